@@ -1,0 +1,123 @@
+"""One row per box, held as columns."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self, TypeVar
+
+import numpy as np
+
+from caltech_eval.boxes.images import Images
+from caltech_eval.boxes.types import Array, Bools, Floats, Ints
+
+Convention = Literal["xywh", "xyxy", "cxcywh"]
+Name = TypeVar("Name", bound=Hashable)
+
+
+def convert(box: Floats, source: Convention, target: Convention) -> Floats:
+    if source == target:
+        return box
+    first, second = box[:, :2], box[:, 2:]
+    near = first - second / 2 if source == "cxcywh" else first
+    size = second - first if source == "xyxy" else second
+    if target == "xyxy":
+        return np.hstack([near, near + size])
+    return np.hstack([near + size / 2 if target == "cxcywh" else near, size])
+
+
+def encode(values: Sequence[Name], known: Iterable[Name] = ()) -> tuple[Ints, tuple[Name, ...]]:
+    """Each value's index among the distinct values, and those values: the known ones, then by first appearance."""
+    index = {value: code for code, value in enumerate(dict.fromkeys(known) | dict.fromkeys(values))}
+    return np.fromiter(map(index.__getitem__, values), np.int64, len(values)), tuple(index)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Boxes:
+    images: Images
+    image: Ints  # index into images
+    # Boxes stay in the convention of their file, because converting moves last bits and those decide ties.
+    box: Floats
+    convention: Convention = "xywh"
+    relative: bool = False  # fractions of the image, not pixels
+    single: bool = False  # stored in less than double precision, which MATLAB then computes in
+    label: Ints  # index into classes
+    classes: tuple[str, ...]
+    fields: Mapping[str, Array] = field(default_factory=dict)  # further columns; see docs/formats.md
+    name: str = ""
+    format: str = "arrays"
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if isinstance(value, np.ndarray):
+                view = value.view()
+                view.flags.writeable = False
+                object.__setattr__(self, name, view)
+
+    def __len__(self) -> int:
+        return len(self.image)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name!r}: {len(self):,} boxes in {len(self.images):,} images>"
+
+    @property
+    def xywh(self) -> Floats:
+        return convert(self.box, self.convention, "xywh")
+
+    @property
+    def xyxy(self) -> Floats:
+        return convert(self.box, self.convention, "xyxy")
+
+    @property
+    def used_classes(self) -> list[str]:
+        counts = np.bincount(self.label, minlength=len(self.classes))
+        return [name for name, count in zip(self.classes, counts, strict=True) if count]
+
+    def flag(self, *names: str) -> Bools:
+        """Where any of these fields is set. A field that the file lacked is false."""
+        flagged = np.zeros(len(self), dtype=bool)
+        for name in self.fields.keys() & names:
+            flagged |= self.fields[name] > 0
+        return flagged
+
+    def labelled(self, names: Iterable[str]) -> Bools:
+        wanted = {name.casefold() for name in names}
+        return np.array([name.casefold() in wanted for name in self.classes], dtype=bool)[self.label]
+
+    def take(self, rows: Bools | Ints) -> Self:
+        if rows.dtype == bool:
+            if rows.all():
+                return self
+            rows = np.flatnonzero(rows)
+        columns: dict[str, Any] = {
+            name: value.take(rows, axis=0) for name, value in vars(self).items() if isinstance(value, np.ndarray)
+        }
+        return replace(self, **columns, fields={name: value[rows] for name, value in self.fields.items()})
+
+    def on_images(self, chosen: Bools | Ints) -> Self:
+        """The boxes of some of the images, which are numbered anew in the order chosen."""
+        images = self.images.take(chosen)
+        renumbered = np.full(len(self.images), -1)
+        renumbered[chosen] = np.arange(len(images))
+        kept = self.take(renumbered[self.image] >= 0)
+        return replace(kept, images=images, image=renumbered[kept.image])
+
+    def noting(self, *notes: str) -> Self:
+        return replace(self, notes=(*self.notes, *notes))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class GroundTruth(Boxes):
+    protocol: str = "generic"  # the one that this kind of file is usually scored under
+    class_ids: tuple[int, ...] = ()  # what a results file calls each class, if the file says
+    dataset: str = ""  # the kit's name for the videos, as the user spelt it
+    other_videos: frozenset[int] = frozenset()  # annotated, but outside the dataset
+    filtered_for: str = ""  # the subset that the file has been reduced to already
+    caveats: tuple[str, ...] = ()  # what must be said beside every figure
+    unscored: frozenset[tuple[str, str]] = frozenset()  # (image, class) pairs that a blacklist removes
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Detections(Boxes):
+    score: Floats
+    # Images that the file cannot speak of, such as the day images for KAIST's night file.
+    out_of_scope: frozenset[str] = frozenset()
