@@ -1,0 +1,1 @@
+"""One module per file format. `loading` recognises a path's format and reads it."""

@@ -1,0 +1,46 @@
+"""JSON decoded straight into typed records, with errors that name the place."""
+
+import codecs
+import re
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from operator import attrgetter
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+
+from caltech_eval.boxes import Floats
+from caltech_eval.errors import InputError
+from caltech_eval.formats.source import File, Source
+
+T = TypeVar("T")
+Box = tuple[float, float, float, float]
+
+
+def begins(pattern: bytes, source: Source) -> bool:
+    return any(re.match(rb"(?:\xef\xbb\xbf)?\s*" + pattern, file.head()) for file in source.having(".json")[:1])
+
+
+def decode(file: File, shape: type[T]) -> T:
+    return decode_bytes(file.read().removeprefix(codecs.BOM_UTF8), shape, file.where)
+
+
+def decode_bytes(data: bytes, shape: type[T], where: str) -> T:
+    try:
+        return msgspec.json.decode(data, type=shape, strict=False)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        near = ""
+        if byte := re.search(r"\(byte (\d+)\)", str(error)):
+            at = int(byte[1])
+            line, excerpt = data.count(b"\n", 0, at) + 1, data[max(at - 20, 0) : at + 20].decode(errors="replace")
+            near = f", line {line}, near {excerpt!r}"
+        raise InputError(f"{where}{near}: {error}. Mend the file; it must be UTF-8, with finite numbers.") from None
+
+
+def column(records: Sequence[Any], name: str) -> Floats:
+    return np.fromiter(map(attrgetter(name), records), np.float64, len(records))
+
+
+def box_column(boxes: Iterable[Box], count: int) -> Floats:
+    return np.fromiter(chain.from_iterable(boxes), np.float64, 4 * count).reshape(-1, 4)

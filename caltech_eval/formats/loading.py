@@ -1,0 +1,105 @@
+"""From a path to boxes: recognise the format, read it, and apply the user's options."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, TypeVar, get_args
+
+import numpy as np
+
+from caltech_eval.boxes import Boxes, Convention, Detections, GroundTruth, convert
+from caltech_eval.errors import InputError, choose, listed
+from caltech_eval.formats import caltech_results, vbb
+from caltech_eval.formats.image_lists import describe_images
+from caltech_eval.formats.layout import first_non_finite
+from caltech_eval.formats.options import Options, Path, Reader
+from caltech_eval.formats.source import Source, open_source
+
+B = TypeVar("B", bound=Boxes)
+
+# The first reader to recognise a source reads it.
+TRUTH_READERS: list[Reader[Any]] = [*vbb.TRUTH]
+DETECTION_READERS: list[Reader[Any]] = [*caltech_results.DETECTIONS]
+
+_PICKLES = (".pkl", ".pickle", ".pt", ".pth", ".joblib")
+_CONVENTIONS = {"xywh": "x y w h", "xyxy": "corners", "cxcywh": "centre and size"}
+
+
+def load_ground_truth(path: Path, **options: Any) -> GroundTruth:
+    """Read annotations from a file, a folder or an archive. docs/api.md lists the options."""
+    chosen, source = Options(**options), open_source(path)
+    reader = _reader(source, TRUTH_READERS, chosen, "ground truth", "--truth-format")
+    truth: GroundTruth = replace(reader.read(source, chosen), name=source.name, format=reader.name)
+    truth = describe_images(truth, chosen, source.where)
+    if not len(truth.images):
+        raise InputError(f"{source.where} has no image to score. Check the path, --dataset and --step.")
+    truth = _adjusted(truth, chosen, source)
+    return _summarised(truth, source, reader, f"{len(truth):,} boxes in {len(truth.images):,} images")
+
+
+def load_detections(path: Path, truth: GroundTruth, **options: Any) -> Detections:
+    """Read one detector's output for the images of `truth`. It is named after the folder or file."""
+    chosen, source = Options(**options), open_source(path)
+    reader = _reader(source, DETECTION_READERS, chosen, "detections", "--format")
+    read: Detections = replace(reader.read(source, truth, chosen), name=source.name, format=reader.name)
+    detections = _adjusted(read.take(read.image >= 0), chosen, source)
+    if len(detections) and detections.relative != truth.relative:
+        raise InputError(
+            f"{source.where if detections.relative else 'The ground truth'} has boxes as fractions of the image, and "
+            "the image sizes are unknown. Give --images FOLDER or --image-size WIDTH HEIGHT."
+        )
+    if unscored := len(read) - len(detections):
+        detections = detections.noting(f"{unscored:,} rows on frames that are not scored")
+    if flat := np.count_nonzero((detections.xywh[:, 2] <= 0) | (detections.xywh[:, 3] <= 0)):
+        detections = detections.noting(f"{flat:,} boxes of zero or negative size, scored as they are")
+    return _summarised(detections, source, reader, f"{len(detections):,} detections")
+
+
+def _reader(source: Source, readers: Sequence[Reader[Any]], options: Options, what: str, flag: str) -> Reader[Any]:
+    pickles = source.having(*_PICKLES)
+    if source.files and (pickles == source.files or source.files[0].head()[:2] in (b"\x80\x02", b"\x80\x04")):
+        raise InputError(
+            f"{source.where} is a pickle, which is never opened because loading one can run any code. "
+            "Save the boxes as COCO JSON or CSV, or give the arrays to caltech_eval.Evaluator."
+        )
+    by_name = {reader.name: reader for reader in readers}
+    if options.format:
+        return by_name[choose(options.format, by_name, f"format of {what}")]
+    for reader in readers:
+        if reader.recognises(source):
+            return reader
+    kinds = Counter(file.suffix or "other" for file in source.files).most_common()
+    raise InputError(
+        f"{source.where} is not {what} in a known format; it holds "
+        f"{listed((f'{count:,} {kind}' for kind, count in kinds), 4) or 'no'} file(s). "
+        f"Check the path, or name the format with {flag}: {listed(by_name, 30)}."
+    )
+
+
+def _adjusted(boxes: B, options: Options, source: Source) -> B:
+    convention = choose(options.boxes, get_args(Convention), "box convention") if options.boxes else boxes.convention
+    relative = boxes.relative if options.relative is None else options.relative
+    boxes = replace(boxes, convention=convention, relative=relative)  # type: ignore[arg-type]
+    how = _CONVENTIONS[convention] + (" as fractions of the image" if relative else "")
+    if relative and not np.isnan(sizes := boxes.images.sizes[boxes.image]).any():
+        boxes = replace(boxes, box=boxes.box * np.tile(sizes, 2), relative=not len(boxes) and _unsized(boxes))
+    if options.truncate and relative and not boxes.relative:
+        boxes = replace(boxes, box=np.trunc(convert(boxes.box, boxes.convention, "xyxy")) + 1, convention="xyxy")
+    if options.scale:
+        boxes, how = replace(boxes, box=boxes.box * np.tile(options.scale, 2)), f"{how} times {listed(options.scale)}"
+    if (row := first_non_finite(boxes.box)) is not None:
+        image = boxes.images.names[boxes.image[row]]
+        raise InputError(
+            f"{source.where}, image {image!r}: {boxes.box[row].tolist()} is not finite. Mend or remove it."
+        )
+    return replace(boxes, notes=(how, *boxes.notes))
+
+
+def _unsized(boxes: Boxes) -> bool:
+    return bool(np.isnan(boxes.images.sizes).any())
+
+
+def _summarised(boxes: B, source: Source, reader: Reader[Any], amount: str) -> B:
+    where = source.where if len(source.where) < 50 else os.path.join("...", os.path.basename(source.where))
+    return replace(boxes, notes=(f"Read {where} as {reader.description}: {'; '.join([amount, *boxes.notes])}.",))
