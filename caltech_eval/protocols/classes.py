@@ -1,0 +1,38 @@
+"""Which of the ground truth's classes each class of the detections is."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from caltech_eval.boxes import Detections, GroundTruth, encode
+from caltech_eval.errors import InputError, listed
+
+PERSON = ("person", "pedestrian", "pedestrain", "persons", "pedestrians", "human", "ped")  # Pedestron's spelling too
+
+
+def is_number(name: str) -> bool:
+    """A class that has only a number, or not even that."""
+    return name.isdecimal() or not name
+
+
+def join_classes(truth: GroundTruth, detections: Detections) -> tuple[GroundTruth, Detections]:
+    """Both over one list of classes: the ground truth's, then those that only the detector knows."""
+    known = {name.casefold(): name for name in truth.classes}
+    people = [name for name in truth.classes if name.casefold() in PERSON]
+    if len(people) == 1:
+        known = dict.fromkeys(PERSON, people[0]) | known
+    names = [name if name in truth.classes else known.get(name.casefold(), name) for name in detections.classes]
+    used, annotated = detections.used_classes, truth.used_classes or list(truth.classes)
+    if used and annotated and not any(names[detections.classes.index(name)] in truth.classes for name in used):
+        only = annotated if len(annotated) == 1 else people if truth.dataset or truth.images.frames else []
+        if len(used) == 1 and len(only) == 1 and (is_number(used[0]) or is_number(only[0])):
+            names = only * len(names)
+        elif any(map(is_number, used + annotated)):
+            raise InputError(
+                f"{detections.name or 'The detector'} has the classes {listed(used) or '(none)'}, and the ground truth "
+                f"has {listed(annotated)}. Label each detection, and give the names behind numbers with --classes."
+            )
+    kept = [name for name, own in zip(names, detections.classes, strict=True) if own in used]
+    classes = encode(kept, truth.classes)[1] or ("object",)
+    recoded = np.array([classes.index(name) if name in classes else -1 for name in names], dtype=np.int64)
+    return replace(truth, classes=classes), replace(detections, classes=classes, label=recoded[detections.label])

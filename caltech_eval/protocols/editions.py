@@ -1,0 +1,1 @@
+EDITIONS: dict[str, str] = {}

@@ -1,0 +1,95 @@
+"""The list of protocols, and `evaluate`, which applies one."""
+
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from caltech_eval.boxes import Detections, GroundTruth
+from caltech_eval.errors import InputError, choose, listed
+from caltech_eval.protocols import caltech
+from caltech_eval.protocols.result import Result
+from caltech_eval.protocols.rules import Protocol, Settings
+
+PROTOCOLS = {protocol.name: protocol for module in (caltech,) for protocol in module.PROTOCOLS}
+
+# What an already filtered file has had applied to it, and so cannot change.
+_FIXED_BY_FILTERING = {"height", "visibility", "aspect", "border", "round_truth", "shift_truth", "reshape_truth"}
+_FIXED_BY_FILTERING |= {"also_counted", "ignored_labels", "border_after_reshaping", "whole_is_hidden", "tallest_counts"}
+
+
+def find_protocol(name: str | Protocol | None, truth: GroundTruth | None = None) -> Protocol:
+    if isinstance(name, Protocol):
+        return name
+    return PROTOCOLS[choose(name or (truth.protocol if truth is not None else ""), PROTOCOLS, "protocol")]
+
+
+def find_subset(name: str | None, protocol: Protocol, truth: GroundTruth) -> str:
+    name = name or (truth.filtered_for if len(protocol.subsets) > 1 else "") or next(iter(protocol.subsets))
+    short = {subset.removesuffix("-all").casefold(): subset for subset in reversed(list(protocol.subsets))}
+    return choose(short.get(name.casefold(), name), protocol.subsets, f"{protocol.name} subset")
+
+
+def evaluate(
+    truth: GroundTruth,
+    detections: Detections,
+    protocol: str | Protocol | None = None,
+    subset: str | None = None,
+    **settings: Any,
+) -> Result:
+    """Score one detector. The protocol follows from the ground truth and the subset is its first, unless given.
+
+    Any of the protocol's rules can be given as a keyword: overlap=0.7, height=(30, 80), bug_for_bug=True.
+    """
+    result = apply(truth, detections, protocol, subset, settings)
+    return replace(result, notes=(*result.notes, *_fault_notes(result, truth, detections, settings)))
+
+
+def apply(
+    truth: GroundTruth, detections: Detections, protocol: str | Protocol | None, subset: str | None, settings: Settings
+) -> Result:
+    """`evaluate`, without working out what the reference's faults would have given."""
+    if detections.images is not truth.images and detections.images.names != truth.images.names:
+        raise InputError("These detections were loaded for another ground truth. Load them again with this one.")
+    definition = find_protocol(protocol, truth)
+    subset = find_subset(subset, definition, truth)
+    own = definition.rules.changed(definition.subsets[subset])
+    implied = definition.adapt(truth, detections, own.changed(settings))
+    rules = own.changed({**implied, **settings})
+    changes = {name: value for name, value in msgspec.structs.asdict(rules).items() if value != getattr(own, name)}
+    if (
+        truth.filtered_for
+        and hasattr(rules, "height")
+        and (subset != truth.filtered_for or changes.keys() & _FIXED_BY_FILTERING)
+    ):
+        raise InputError(
+            f"{truth.name} is already filtered for {truth.filtered_for}: it has lost the labels and the visibility that "
+            "another subset or filter needs. Use the gt file of that subset, or the full annotations."
+        )
+    outcomes = rules.outcomes(truth, detections)
+    notes = list(truth.caveats)
+    if "height_factor" in implied and "height_factor" not in settings:
+        notes.append(f"{detections.name}: heights times 100/128, as the kit has for this name (--height-factor).")
+    counted, classes = outcomes.hits()[0].counted, outcomes.scene.truth.classes
+    if not counted.any():
+        notes.append(f"No annotation is counted in {subset}, so its figures are undefined.")
+    elif not counted.all() and not rules.bug_for_bug:
+        empty = [name for name, count in zip(classes, counted, strict=True) if not count]
+        notes.append(f"Without ground truth, so undefined and left out of the mean: {listed(empty, 20)}.")
+    return Result(detections.name, definition, subset, rules, changes, outcomes, tuple(notes))
+
+
+def _fault_notes(result: Result, truth: GroundTruth, detections: Detections, settings: Settings) -> list[str]:
+    faults = [f.description for f in result.definition.faults if f.may_apply(truth, detections, result.outcomes)]
+    if result.rules.bug_for_bug or not faults:
+        return []
+    faulty = apply(truth, detections, result.definition, result.subset, {**settings, "bug_for_bug": True})
+    right, wrong = result.value(), faulty.value()
+    if np.isclose(right, wrong, rtol=0, atol=1e-12, equal_nan=True):
+        return []
+    digits = next(digits for digits in range(2, 13) if f"{right:.{digits}%}" != f"{wrong:.{digits}%}")
+    return [
+        f"{result.detector}, {result.subset}: the reference program gives {wrong:.{digits}%}, not {right:.{digits}%}, "
+        f"because {' and '.join(faults)}. --bug-for-bug reproduces that."
+    ]
