@@ -1,0 +1,12 @@
+from .boxes import Detections as Detections
+from .boxes import GroundTruth as GroundTruth
+from .engine.curves import Curve as Curve
+from .errors import InputError as InputError
+from .formats.loading import load_detections as load_detections
+from .formats.loading import load_ground_truth as load_ground_truth
+from .output.figures import save_plot as save_plot
+from .output.plots import plot as plot
+from .protocols.evaluation import PROTOCOLS as PROTOCOLS
+from .protocols.evaluation import evaluate as evaluate
+from .protocols.result import Result as Result
+from .version import __version__ as __version__

@@ -1,0 +1,3 @@
+from caltech_eval.cli import main
+
+main()

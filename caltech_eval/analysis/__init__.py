@@ -1,0 +1,1 @@
+"""Figures that derive from results: summaries, intervals, diagnoses and baselines. Nothing here prints."""

@@ -1,0 +1,1 @@
+"""The replaced tools' folder layouts, signatures and output files."""
