@@ -1,5 +1,8 @@
+from .analysis.diagnosis import check as check
 from .boxes import Detections as Detections
 from .boxes import GroundTruth as GroundTruth
+from .dropins.matlab import evaluate_detection_miss_rate as evaluate_detection_miss_rate
+from .dropins.matlab import evaluate_detection_precision as evaluate_detection_precision
 from .engine.curves import Curve as Curve
 from .errors import InputError as InputError
 from .formats.loading import load_detections as load_detections

@@ -1,11 +1,12 @@
 """Ground truth and detections: immutable columns over one list of images."""
 
-from caltech_eval.boxes.columns import Boxes, Convention, Detections, GroundTruth, convert, encode
+from caltech_eval.boxes.columns import B, Boxes, Convention, Detections, GroundTruth, convert, encode
 from caltech_eval.boxes.images import Images
 from caltech_eval.boxes.types import Array, Bools, Floats, Ints
 
 __all__ = [
     "Array",
+    "B",
     "Bools",
     "Boxes",
     "Convention",

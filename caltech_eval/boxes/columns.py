@@ -72,6 +72,10 @@ class Boxes:
         counts = np.bincount(self.label, minlength=len(self.classes))
         return [name for name, count in zip(self.classes, counts, strict=True) if count]
 
+    @property
+    def label_names(self) -> list[str]:
+        return [self.classes[label] for label in self.label.tolist()]
+
     def flag(self, *names: str) -> Bools:
         """Where any of these fields is set. A field that the file lacked is false."""
         flagged = np.zeros(len(self), dtype=bool)
@@ -101,14 +105,22 @@ class Boxes:
         kept = self.take(renumbered[self.image] >= 0)
         return replace(kept, images=images, image=renumbered[kept.image])
 
+    def moved(self, scale: Sequence[float], offset: Sequence[float]) -> Self:
+        shift = np.tile(offset, 2) if self.convention == "xyxy" else np.r_[offset, 0, 0]
+        return replace(self, box=self.box * np.tile(scale, 2) + shift)
+
     def noting(self, *notes: str) -> Self:
         return replace(self, notes=(*self.notes, *notes))
+
+
+B = TypeVar("B", bound=Boxes)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class GroundTruth(Boxes):
     protocol: str = "generic"  # the one that this kind of file is usually scored under
     class_ids: tuple[int, ...] = ()  # what a results file calls each class, if the file says
+    class_codes: Mapping[str, str] = field(default_factory=dict)  # the names behind codes such as WordNet ids
     dataset: str = ""  # the kit's name for the videos, as the user spelt it
     other_videos: frozenset[int] = frozenset()  # annotated, but outside the dataset
     filtered_for: str = ""  # the subset that the file has been reduced to already

@@ -17,6 +17,12 @@ COMMANDS = {
         "demo": "Try it on a small synthetic data set.",
         "evaluate": "Give the benchmark's figure for each detector.",
         "plot": "Draw the miss-rate or precision-recall plot.",
+        "check": "Look for the usual mistakes behind a bad score.",
+    },
+    "Prepare data": {
+        "convert": "Write ground truth or detections in another format.",
+        "extract": "Write the sampled frames of .seq videos, with their annotations.",
+        "protocols": "List the protocols, their subsets and rules, and the formats.",
     },
     "Stand in for other tools": {
         "dbeval": "Caltech's dbEval.m.",

@@ -1,3 +1,4 @@
+from caltech_eval.analysis.diagnosis import with_likely_causes
 from caltech_eval.analysis.summary import summarise
 from caltech_eval.cli.console import json_option, say, show, show_json, table_option
 from caltech_eval.cli.inputs import Inputs, box_command, name_option
@@ -18,7 +19,9 @@ def command(inputs: Inputs, as_json: bool, style: str, names: tuple[str, ...]) -
       caltech-eval evaluate data-USA/annotations data-USA/res/* --subset Reasonable --subset Occ=heavy
     """
     summaries = []
-    for _, result in inputs.scored(names):
+    for detections, result in inputs.scored(names):
+        if result.subset == inputs.subsets[0]:
+            result = with_likely_causes(result, inputs.truth, detections, inputs.settings)
         summaries.append(summarise(result))
     lead = result.metric(inputs.metric)
     metrics = [lead, *(metric for metric in inputs.protocol.metrics if metric.shown and metric is not lead)]

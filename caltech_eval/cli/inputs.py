@@ -47,11 +47,13 @@ READING_OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
     "--relative/--pixels": ("Whether those are fractions of the image.", {"default": None}),
     "--frame-base": ("The detections' number for the first frame or image.", _FRAME),
     "--scale": ("Multiply the detections' coordinates.", {"type": (_POSITIVE, _POSITIVE), "metavar": "X Y"}),
+    "--offset": ("Then move the boxes by this much.", {"type": (float, float), "metavar": "X Y"}),
     "--variable": ("The MAT-file variable that holds the detections.", {"metavar": "NAME"}),
     "--truth-format": ("As --format, for the ground truth.", {"metavar": "NAME"}),
     "--truth-boxes": ("As --boxes, for the ground truth.", _BOXES),
     "--truth-frame-base": ("As --frame-base, for the ground truth.", _FRAME),
     "--truth-variable": ("As --variable, for the ground truth.", {"metavar": "NAME"}),
+    "--truth-classes": ("As --classes, where the ground truth's differ.", {"metavar": "FILE"}),
     "--images": ("A folder of pictures, or a list of the images to score.", {"metavar": "PATH"}),
     "--image-size": ("The size of every image.", {"type": (_POSITIVE, _POSITIVE), "metavar": "W H"}),
     "--classes": ("Class names: a list, data.yaml, label_map.pbtxt, ...", {"metavar": "FILE"}),
@@ -59,8 +61,8 @@ READING_OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
     "--truncate": ("Turn YOLO boxes into whole pixels, as Cartucho's converter does.", {"is_flag": True}),
 }
 _SECTIONS = {"Protocol": PROTOCOL_OPTIONS, "Reading (each overrides a guess)": READING_OPTIONS}
-_FOR_TRUTH = ("dataset", "step", "images", "image_size", "classes", "blacklist", "truncate")
-_FOR_DETECTIONS = ("format", "boxes", "relative", "frame_base", "scale", "variable", "classes", "truncate")
+_FOR_TRUTH = ("dataset", "step", "images", "image_size", "blacklist", "truncate")
+_FOR_DETECTIONS = ("format", "boxes", "relative", "frame_base", "scale", "offset", "variable", "classes", "truncate")
 _RULES = {
     "class": "only_class",
     **{name: name for name in ("overlap", "height", "visibility", "height_factor", "bug_for_bug")},
@@ -76,7 +78,7 @@ class Inputs:
     @property
     def truth_options(self) -> dict[str, Any]:
         own = {name.removeprefix("truth_"): value for name, value in self.given.items() if name.startswith("truth_")}
-        return own | {name: self.given[name] for name in _FOR_TRUTH}
+        return own | {name: self.given[name] for name in _FOR_TRUTH} | {"shared_classes": self.given["classes"]}
 
     @property
     def options(self) -> dict[str, Any]:
@@ -155,7 +157,12 @@ class Inputs:
 
     def protect(self, *outputs: str | None) -> None:
         protect(
-            [self.truth_path, *self.paths, *(self.given[name] for name in ("images", "classes", "blacklist"))], *outputs
+            [
+                self.truth_path,
+                *self.paths,
+                *(self.given[name] for name in ("images", "classes", "truth_classes", "blacklist")),
+            ],
+            *outputs,
         )
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from caltech_eval.boxes import Images
-from caltech_eval.boxes.images import frame_name, video_name
+from caltech_eval.boxes.images import Frames, frame_name, video_name
 from caltech_eval.errors import InputError, choose, listed
 from caltech_eval.formats.options import Options
 from caltech_eval.formats.source import File
@@ -66,6 +66,15 @@ def find_dataset(wanted: str) -> Dataset:
     if not videos:
         raise InputError(f"{dataset.name} has no part {wanted}. Its sets and videos are numbered from 1: UsaTest01005.")
     return dataset._replace(videos=videos)
+
+
+def known_frames(images: Images) -> Frames:
+    if images.frames is None or images.frames.base is None:
+        raise InputError(
+            f"The ground truth's names, such as {images.names[0]!r}, do not say which video frame each image is. "
+            "Name images as in set06_V000_I00029, or give --truth-frame-base."
+        )
+    return images.frames
 
 
 def by_video(files: Iterable[File]) -> dict[int, File]:

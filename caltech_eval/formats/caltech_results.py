@@ -8,7 +8,7 @@ import numpy as np
 from caltech_eval.boxes import Bools, Detections, GroundTruth
 from caltech_eval.boxes.images import Frames, parse_frames, video_name
 from caltech_eval.errors import FrameShiftError, InputError, listed
-from caltech_eval.formats.caltech_datasets import by_video
+from caltech_eval.formats.caltech_datasets import by_video, known_frames
 from caltech_eval.formats.layout import read_rows
 from caltech_eval.formats.locating import locate_frames
 from caltech_eval.formats.options import Options, Reader
@@ -83,10 +83,8 @@ def _refuse_frame_zero(frames: Frames, real: Bools, options: Options, where: str
         )
 
 
-def write(detections: Detections) -> Iterator[Written]:
-    frames = detections.images.frames
-    if frames is None or frames.base is None:
-        raise InputError("The kit's layout needs images that are video frames, named as in set06_V000_I00029.")
+def write_detections(detections: Detections) -> Iterator[Written]:
+    frames = known_frames(detections.images)
     rows = np.column_stack([frames.from_one[detections.image], detections.xywh, detections.score])
     for video in np.unique(frames.video).tolist():
         yield f"{video_name(video)}.txt", rows_text(rows[frames.video[detections.image] == video].tolist(), ",")

@@ -12,12 +12,14 @@ from caltech_eval.boxes.images import parse_frames, without_extension
 from caltech_eval.errors import InputError
 from caltech_eval.formats.caltech_datasets import DATASETS, select_videos, usa_test_images
 from caltech_eval.formats.locating import match_names
-from caltech_eval.formats.options import Options
+from caltech_eval.formats.options import Options, Reader
+from caltech_eval.formats.per_image import images_of
 from caltech_eval.formats.source import File, Source, open_source, parsing
 
 PICTURES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp")
 # These formats need have no entry for an image without objects.
 _SPARSE = ("yolo", "text", "csv", "voc")
+NIGHT_VIDEOS = 9000  # KAIST's test set is by day before set09, and by night from there
 _KAIST_STEP, _KAIST_SIZE, _PADDED_SIZE = 20, (640, 512), (640, 640)
 
 
@@ -38,7 +40,7 @@ def describe_images(truth: GroundTruth, options: Options, where: str) -> GroundT
     if options.images:
         source = open_source(options.images)
         is_list = source.alone and not source.having(*PICTURES, ".seq")
-        truth = _listed(truth, source.files[0]) if is_list else _pictured(truth, source)
+        truth = with_image_list(truth, source.files[0]) if is_list else describe_pictures(truth, source)
     if truth.images.frames is not None and not truth.dataset:
         truth = _as_video_frames(truth, options, where)
     elif (options.dataset or options.step) and not truth.dataset:
@@ -48,8 +50,8 @@ def describe_images(truth: GroundTruth, options: Options, where: str) -> GroundT
     return truth
 
 
-def _listed(truth: GroundTruth, file: File) -> GroundTruth:
-    """Exactly the listed images. A line is a name, perhaps with an index or with a width and a height."""
+def _read_list(file: File) -> tuple[Images, bool]:
+    """The images, and whether the list numbers them. A line is a name, perhaps with an index or with a size."""
     lines = [re.fullmatch(r'"?(.*?)"?((?:[\s,;]+-?\d{1,9}){0,2})[,;]*', line) for line in file.lines()]
     rows = [(line[1], [int(number) for number in re.findall(r"-?\d+", line[2])]) for line in lines if line and line[1]]
     if rows and rows[-1][1]:  # a header has no numbers
@@ -59,10 +61,25 @@ def _listed(truth: GroundTruth, file: File) -> GroundTruth:
     sizes = [pair if len(pair) == 2 else [np.nan, np.nan] for pair in numbers]
     indices = [pair[0] for pair in numbers if len(pair) == 1]
     ids = indices if len(set(indices)) == len(names) else None
-    return _over(truth, Images.named([without_extension(name) for name in names], sizes, ids), file.where, ids is None)
+    return Images.named([without_extension(name) for name in names], sizes, ids), ids is not None
 
 
-def _pictured(truth: GroundTruth, source: Source) -> GroundTruth:
+def with_image_list(truth: GroundTruth, file: File) -> GroundTruth:
+    images, numbered = _read_list(file)
+    return _over(truth, images, file.where, keep_ids=not numbered)
+
+
+def _read_images_alone(source: Source, options: Options) -> GroundTruth:
+    if source.files and source.having(*PICTURES):
+        images = images_of(source.having(*PICTURES))[1]
+    else:
+        images = _read_list(source.the(".txt", ".csv"))[0]
+    nothing = np.zeros(0, dtype=np.int64)
+    truth = GroundTruth(images=images, image=nothing, box=np.zeros((0, 4)), label=nothing, classes=())
+    return describe_pictures(truth, source) if source.having(*PICTURES) else truth
+
+
+def describe_pictures(truth: GroundTruth, source: Source) -> GroundTruth:
     pictures = source.having(*PICTURES)
     if not pictures and not source.having(".seq"):
         raise InputError(f"{source.where} holds no pictures. Give --images a folder of them, or a list of names.")
@@ -123,3 +140,7 @@ def _as_video_frames(truth: GroundTruth, options: Options, where: str) -> Ground
         caveat = f"This is not the full benchmark: it has {len(images):,} images, and UsaTest has {full:,}."
         return replace(truth, caveats=(*truth.caveats, caveat))
     return truth
+
+
+# Never guessed. It lets detections be converted without annotations.
+TRUTH = [Reader("images", "pictures, or a list of their names", lambda source: False, _read_images_alone)]

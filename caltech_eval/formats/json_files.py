@@ -3,9 +3,10 @@
 import codecs
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import chain
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -14,7 +15,6 @@ from caltech_eval.boxes import Floats
 from caltech_eval.errors import InputError
 from caltech_eval.formats.source import File, Source
 
-T = TypeVar("T")
 Box = tuple[float, float, float, float]
 
 
@@ -22,13 +22,16 @@ def begins(pattern: bytes, source: Source) -> bool:
     return any(re.match(rb"(?:\xef\xbb\xbf)?\s*" + pattern, file.head()) for file in source.having(".json")[:1])
 
 
-def decode(file: File, shape: type[T]) -> T:
-    return decode_bytes(file.read().removeprefix(codecs.BOM_UTF8), shape, file.where)
+@cache
+def _decoder(shape: Any) -> "msgspec.json.Decoder[Any]":
+    return msgspec.json.Decoder(shape, strict=False)  # lax, because tools write ids as 1.0
 
 
-def decode_bytes(data: bytes, shape: type[T], where: str) -> T:
+def decode(file: File, shape: Any, lines: bool = False) -> Any:
+    """The file as that type or, with `lines`, as a list of them, one to a line."""
+    data, where = file.read().removeprefix(codecs.BOM_UTF8), file.where
     try:
-        return msgspec.json.decode(data, type=shape, strict=False)
+        return _decoder(shape).decode_lines(data) if lines else _decoder(shape).decode(data)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         near = ""
         if byte := re.search(r"\(byte (\d+)\)", str(error)):

@@ -134,6 +134,11 @@ def read_rows(table: Table, layout: str, optional: int = 0, without: Sequence[st
     return Rows(table, columns, box, convention)
 
 
+def are_fractions(box: Floats) -> bool:
+    """Of the image. Boxes may reach a little past its edge."""
+    return bool(len(box) and np.mean(np.abs(box) <= 1.5) > 0.98 and (box % 1).any())
+
+
 def first_non_finite(box: Floats) -> int | None:
     if not box.size or (box.min() > -MAX_COORDINATE and box.max() < MAX_COORDINATE):
         return None

@@ -4,23 +4,55 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import numpy as np
 
-from caltech_eval.boxes import Boxes, Convention, Detections, GroundTruth, convert
+from caltech_eval.boxes import B, Convention, Detections, GroundTruth, convert
 from caltech_eval.errors import InputError, choose, listed
-from caltech_eval.formats import caltech_results, vbb
+from caltech_eval.formats import (
+    bbgt,
+    benchmark_mat,
+    caltech_results,
+    coco,
+    darknet,
+    ecp,
+    image_lists,
+    matlab_tables,
+    odgt,
+    text_lists,
+    text_per_image,
+    vbb,
+    voc_xml,
+)
 from caltech_eval.formats.image_lists import describe_images
 from caltech_eval.formats.layout import first_non_finite
 from caltech_eval.formats.options import Options, Path, Reader
 from caltech_eval.formats.source import Source, open_source
 
-B = TypeVar("B", bound=Boxes)
-
 # The first reader to recognise a source reads it.
-TRUTH_READERS: list[Reader[Any]] = [*vbb.TRUTH]
-DETECTION_READERS: list[Reader[Any]] = [*caltech_results.DETECTIONS]
+TRUTH_READERS: list[Reader[Any]] = [
+    reader
+    for module in (
+        vbb,
+        odgt,
+        ecp,
+        voc_xml,
+        coco,
+        benchmark_mat,
+        matlab_tables,
+        text_lists,
+        bbgt,
+        text_per_image,
+        image_lists,
+    )
+    for reader in module.TRUTH
+]
+DETECTION_READERS: list[Reader[Any]] = [
+    reader
+    for module in (odgt, ecp, coco, caltech_results, benchmark_mat, matlab_tables, darknet, text_lists, text_per_image)
+    for reader in module.DETECTIONS
+]
 
 _PICKLES = (".pkl", ".pickle", ".pt", ".pth", ".joblib")
 _CONVENTIONS = {"xywh": "x y w h", "xyxy": "corners", "cxcywh": "centre and size"}
@@ -31,7 +63,7 @@ def load_ground_truth(path: Path, **options: Any) -> GroundTruth:
     chosen, source = Options(**options), open_source(path)
     reader = _reader(source, TRUTH_READERS, chosen, "ground truth", "--truth-format")
     truth: GroundTruth = replace(reader.read(source, chosen), name=source.name, format=reader.name)
-    truth = describe_images(truth, chosen, source.where)
+    truth = voc_xml.with_blacklist(describe_images(truth, chosen, source.where), chosen)
     if not len(truth.images):
         raise InputError(f"{source.where} has no image to score. Check the path, --dataset and --step.")
     truth = _adjusted(truth, chosen, source)
@@ -44,7 +76,7 @@ def load_detections(path: Path, truth: GroundTruth, **options: Any) -> Detection
     reader = _reader(source, DETECTION_READERS, chosen, "detections", "--format")
     read: Detections = replace(reader.read(source, truth, chosen), name=source.name, format=reader.name)
     detections = _adjusted(read.take(read.image >= 0), chosen, source)
-    if len(detections) and detections.relative != truth.relative:
+    if len(detections) and len(truth) and detections.relative != truth.relative:
         raise InputError(
             f"{source.where if detections.relative else 'The ground truth'} has boxes as fractions of the image, and "
             "the image sizes are unknown. Give --images FOLDER or --image-size WIDTH HEIGHT."
@@ -69,6 +101,7 @@ def _reader(source: Source, readers: Sequence[Reader[Any]], options: Options, wh
     for reader in readers:
         if reader.recognises(source):
             return reader
+    text_per_image.refuse_yolo_without_confidences(source)
     kinds = Counter(file.suffix or "other" for file in source.files).most_common()
     raise InputError(
         f"{source.where} is not {what} in a known format; it holds "
@@ -83,21 +116,19 @@ def _adjusted(boxes: B, options: Options, source: Source) -> B:
     boxes = replace(boxes, convention=convention, relative=relative)  # type: ignore[arg-type]
     how = _CONVENTIONS[convention] + (" as fractions of the image" if relative else "")
     if relative and not np.isnan(sizes := boxes.images.sizes[boxes.image]).any():
-        boxes = replace(boxes, box=boxes.box * np.tile(sizes, 2), relative=not len(boxes) and _unsized(boxes))
+        # Rounding undoes the error of the division, which could put a height of 50 just under 50.
+        boxes = replace(boxes, box=(boxes.box * np.tile(sizes, 2)).round(9), relative=False)
     if options.truncate and relative and not boxes.relative:
         boxes = replace(boxes, box=np.trunc(convert(boxes.box, boxes.convention, "xyxy")) + 1, convention="xyxy")
-    if options.scale:
-        boxes, how = replace(boxes, box=boxes.box * np.tile(options.scale, 2)), f"{how} times {listed(options.scale)}"
+    if options.scale or options.offset:
+        boxes = boxes.moved(options.scale or (1, 1), options.offset or (0, 0))
+        how += f", times {listed(options.scale or (1, 1))} plus {listed(options.offset or (0, 0))}"
     if (row := first_non_finite(boxes.box)) is not None:
         image = boxes.images.names[boxes.image[row]]
         raise InputError(
             f"{source.where}, image {image!r}: {boxes.box[row].tolist()} is not finite. Mend or remove it."
         )
     return replace(boxes, notes=(how, *boxes.notes))
-
-
-def _unsized(boxes: Boxes) -> bool:
-    return bool(np.isnan(boxes.images.sizes).any())
 
 
 def _summarised(boxes: B, source: Source, reader: Reader[Any], amount: str) -> B:

@@ -9,6 +9,7 @@ import numpy as np
 from caltech_eval.boxes import Bools, GroundTruth, Images, Ints
 from caltech_eval.boxes.images import Frames, parse_frames, without_extension
 from caltech_eval.errors import FrameShiftError, InputError, listed
+from caltech_eval.formats.caltech_datasets import known_frames
 from caltech_eval.formats.options import Options
 
 _FRAMES_PER_VIDEO = 10**7
@@ -72,12 +73,7 @@ def locate_names(names: Sequence[str], truth: GroundTruth, options: Options, whe
 
 def locate_frames(frames: Frames, truth: GroundTruth, options: Options, where: str) -> tuple[Ints, Bools, str]:
     """Each frame's image, whether it is a frame that the ground truth leaves out on purpose, and how it was read."""
-    own = truth.images.frames
-    if own is None or own.base is None:
-        raise InputError(
-            f"{where} lists video frames, but the ground truth's names, such as {truth.images.names[0]!r}, do not say "
-            "which frame each image is. Name images as in set06_V000_I00029, or give --truth-frame-base."
-        )
+    own = known_frames(truth.images)
     scored, annotated = own.video * _FRAMES_PER_VIDEO + own.from_one, np.isin(frames.video, own.video)
 
     def under(base: int) -> Ints:

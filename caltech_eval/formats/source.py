@@ -18,6 +18,7 @@ MAX_DEPTH = 16
 # Real archives of boxes expand 3 to 35 times; only tiny ones do more.
 EXPANSION_ALLOWANCE, MAX_EXPANSION = 200 << 20, 50
 
+_HEAD_BYTES = 1 << 14
 _COMPRESSIONS = {".gz": "gzip", ".tgz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 _JUNK = re.compile(r"(?:^|/)(?:\.[^/.]|__MACOSX(?:/|$)|~\$|Thumbs\.db$|desktop\.ini$)", re.IGNORECASE)
 
@@ -55,7 +56,13 @@ class File:
 
     def head(self) -> bytes:
         """Enough of the file to tell its format by."""
-        return self.read(1 << 14)
+        return self.read(_HEAD_BYTES)
+
+    def opening(self) -> "File":
+        """The whole lines of the head."""
+        head = self.head()
+        lines = head if len(head) < _HEAD_BYTES else head[: max(head.rfind(b"\n"), head.rfind(b"\r"), 0)] or head
+        return File(self.name, self.where, lambda size=-1: lines)
 
     def text(self) -> str:
         try:
@@ -89,6 +96,11 @@ class Source:
         if not files:
             raise InputError(f"{self.where} holds no {' or '.join(suffixes)} file. Check the path and the format.")
         return files
+
+    def above(self, name: str, levels: int) -> list[File]:
+        """Files of that name in the folders that hold this source, nearest first."""
+        paths = (os.path.normpath(os.path.join(self.where, *[".."] * (up + 1), name)) for up in range(levels))
+        return [_on_disk(name, path) for path in paths if os.path.isfile(path)]
 
     def the(self, *suffixes: str) -> File:
         first, *others = self.expecting(*suffixes)

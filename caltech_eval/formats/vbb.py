@@ -1,19 +1,22 @@
 """Caltech's video annotations: vbb files, their text form, and the annotations.json that converters make of them."""
 
+import io
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from caltech_eval.boxes import GroundTruth, encode
+from caltech_eval.boxes.images import video_name
 from caltech_eval.errors import InputError
 from caltech_eval.formats import json_files, mat_elements
-from caltech_eval.formats.caltech_datasets import MAX_FRAMES, Selection, by_video, select_videos
+from caltech_eval.formats.caltech_datasets import MAX_FRAMES, Selection, by_video, known_frames, select_videos
 from caltech_eval.formats.layout import first_non_finite
 from caltech_eval.formats.options import Options, Reader
 from caltech_eval.formats.source import File, Source, parsing
+from caltech_eval.formats.writing import Written
 
 _VERSIONS = (0.06, 1.0, 1.1, 1.2, 1.3, 1.4)
 _NOT_OCCLUDED = (0.0, 0.0, 0.0, 0.0)
@@ -148,3 +151,34 @@ TRUTH = [
     Reader("vbb", "Caltech vbb annotations", _is_vbb, _read_files),
     Reader("vbb-json", "a converter's annotations.json", partial(json_files.begins, rb'\{\s*"set\d\d"'), _read_json),
 ]
+
+
+def write_truth(truth: GroundTruth) -> Iterator[Written]:
+    """Each box becomes an object of its own, since only vbb knows who is who across frames."""
+    import scipy.io
+
+    frames = known_frames(truth.images)
+    labels = np.where(truth.flag("ignore", "crowd", "difficult"), "ignore", np.array(truth.label_names, dtype=object))
+    visible, occluded = truth.fields.get("visible_box", np.zeros((len(truth), 4))), truth.flag("occluded")
+    box, frame = truth.xywh, frames.from_one[truth.image].astype(np.float64)
+    for video in np.unique(frames.video).tolist():
+        rows = np.flatnonzero(frames.video[truth.image] == video)
+        lists = np.empty((1, frames.from_one[frames.video == video].max()), dtype=object)
+        lists.fill(np.zeros((0, 0)))
+        for number in np.unique(frame[rows]):
+            here = [
+                (n + 1.0, box[r], float(occluded[r]), 0.0, visible[r]) for n, r in enumerate(rows) if frame[r] == number
+            ]
+            lists[0, int(number) - 1] = np.array(
+                here, [(name, object) for name in ("id", "pos", "occl", "lock", "posv")]
+            )
+        annotation = {"nFrame": float(lists.size), "objLists": lists, "maxObj": float(len(rows))}
+        annotation |= {
+            "objInit": np.ones(len(rows)),
+            "objLbl": labels[rows],
+            "objStr": frame[rows],
+            "objEnd": frame[rows],
+        }
+        annotation |= {"objHide": np.zeros(len(rows)), "altered": 0.0, "log": 0.0, "logLen": 0.0}
+        scipy.io.savemat(content := io.BytesIO(), {"A": annotation, "vers": _VERSIONS[-1]}, do_compression=True)
+        yield f"{video_name(video)}.vbb", content.getvalue()

@@ -1,12 +1,15 @@
 """Output that appears whole or not at all, and never in place of an input."""
 
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from caltech_eval.boxes import Boxes, Images
+from caltech_eval.boxes.images import without_extension
 from caltech_eval.errors import InputError
 from caltech_eval.formats import options
 
@@ -17,9 +20,25 @@ def rows_text(rows: Iterable[Sequence[object]], separator: str = " ") -> str:
     """Numbers are written with every digit, so that they read back the same."""
 
     def cell(value: object) -> str:
+        if isinstance(value, str) and not re.fullmatch(r'[^\s,;"%#][^\s,;"]*', value):
+            return '"' + " ".join(value.split()).replace('"', '""') + '"'
         return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
     return "".join(separator.join(map(cell, row)) + "\n" for row in rows)
+
+
+def file_stems(images: Images) -> list[str]:
+    """A name for each image's file. Folders become part of the name."""
+    return [without_extension(name).strip("/").replace("/", "_") for name in images.names]
+
+
+def per_image_text(boxes: Boxes, rows: Sequence[Sequence[object]], first_line: str = "") -> Iterator[Written]:
+    """A file for every image, empty ones too."""
+    grouped: list[list[Sequence[object]]] = [[] for _ in boxes.images.names]
+    for image, row in zip(boxes.image.tolist(), rows, strict=True):
+        grouped[image].append(row)
+    for stem, own in zip(file_stems(boxes.images), grouped, strict=True):
+        yield f"{stem}.txt", first_line + rows_text(own)
 
 
 def protect(inputs: Iterable[options.Path | None], *outputs: options.Path | None) -> None:
@@ -28,6 +47,11 @@ def protect(inputs: Iterable[options.Path | None], *outputs: options.Path | None
             target, kept = output.resolve(), source.resolve()
             if kept.is_relative_to(target) or (target.is_relative_to(kept) and _may_be_read(target)):
                 raise InputError(f"Writing {output} would change the input {source}. Choose another place.")
+
+
+def refuse_overwrite(path: options.Path) -> None:
+    if os.path.lexists(path) and not (os.path.isdir(path) and not os.listdir(path)):
+        raise InputError(f"{path} exists already. Choose another name, or give --force to overwrite.")
 
 
 def _may_be_read(path: Path) -> bool:

@@ -8,11 +8,12 @@ import numpy as np
 
 from caltech_eval.boxes import Detections, GroundTruth
 from caltech_eval.errors import InputError, choose, listed
-from caltech_eval.protocols import caltech
+from caltech_eval.protocols import caltech, citypersons, crowdhuman, ecp, kaist, matlab, objects
 from caltech_eval.protocols.result import Result
 from caltech_eval.protocols.rules import Protocol, Settings
 
-PROTOCOLS = {protocol.name: protocol for module in (caltech,) for protocol in module.PROTOCOLS}
+_BENCHMARKS = (caltech, citypersons, kaist, crowdhuman, ecp, matlab, objects)
+PROTOCOLS = {protocol.name: protocol for module in _BENCHMARKS for protocol in module.PROTOCOLS}
 
 # What an already filtered file has had applied to it, and so cannot change.
 _FIXED_BY_FILTERING = {"height", "visibility", "aspect", "border", "round_truth", "shift_truth", "reshape_truth"}
@@ -57,11 +58,12 @@ def apply(
     own = definition.rules.changed(definition.subsets[subset])
     implied = definition.adapt(truth, detections, own.changed(settings))
     rules = own.changed({**implied, **settings})
-    changes = {name: value for name, value in msgspec.structs.asdict(rules).items() if value != getattr(own, name)}
+    stated, values = definition.always_stated, msgspec.structs.asdict(rules)
+    changes = {name: value for name, value in values.items() if value != getattr(own, name) or name in stated}
     if (
         truth.filtered_for
         and hasattr(rules, "height")
-        and (subset != truth.filtered_for or changes.keys() & _FIXED_BY_FILTERING)
+        and (subset.casefold() != truth.filtered_for.casefold() or changes.keys() & _FIXED_BY_FILTERING)
     ):
         raise InputError(
             f"{truth.name} is already filtered for {truth.filtered_for}: it has lost the labels and the visibility that "
@@ -70,7 +72,7 @@ def apply(
     outcomes = rules.outcomes(truth, detections)
     notes = list(truth.caveats)
     if "height_factor" in implied and "height_factor" not in settings:
-        notes.append(f"{detections.name}: heights times 100/128, as the kit has for this name (--height-factor).")
+        notes.append(f"{detections.name}: heights times 100/128, as in the kit (see --height-factor).")
     counted, classes = outcomes.hits()[0].counted, outcomes.scene.truth.classes
     if not counted.any():
         notes.append(f"No annotation is counted in {subset}, so its figures are undefined.")
@@ -90,6 +92,7 @@ def _fault_notes(result: Result, truth: GroundTruth, detections: Detections, set
         return []
     digits = next(digits for digits in range(2, 13) if f"{right:.{digits}%}" != f"{wrong:.{digits}%}")
     return [
-        f"{result.detector}, {result.subset}: the reference program gives {wrong:.{digits}%}, not {right:.{digits}%}, "
-        f"because {' and '.join(faults)}. --bug-for-bug reproduces that."
+        f"{result.detector or 'Detector'}, {result.subset}: the reference program gives {wrong:.{digits}%}, "
+        f"not {f'{right:.{digits}%}'.replace('nan%', 'undefined')}, because {' and '.join(faults)}. "
+        "--bug-for-bug reproduces that."
     ]

@@ -48,9 +48,16 @@ def average_precision(outcomes: Outcomes, rules: Rules) -> Floats:
     return INTEGRATIONS[rules.integration](outcomes.hits()[0])
 
 
+def _average_precision_or_zero(outcomes: Outcomes, rules: Rules) -> Floats:
+    values = average_precision(outcomes, rules)
+    return np.nan_to_num(values) if rules.bug_for_bug and rules.integration != "area" else values
+
+
 MISS_RATE = Metric("log_average_miss_rate", "MR-2", log_average_miss_rate, lower_is_better=True)
 MISS_RATE_4 = Metric("log_average_miss_rate_4", "MR-4", partial(log_average_miss_rate, wide=True), lower_is_better=True)
 MEAN_PRECISION = Metric(
     "mean_precision", "precision", lambda *given: reference_precisions(*given).mean(axis=1), shown=False
 )
 AVERAGE_PRECISION = Metric("average_precision", "AP", average_precision)
+# For references that score a class without ground truth as 0.
+AVERAGE_PRECISION_OR_ZERO = AVERAGE_PRECISION._replace(of_classes=_average_precision_or_zero)

@@ -2,18 +2,17 @@
 
 from dataclasses import replace
 from math import inf
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 
-from caltech_eval.boxes import Bools, Boxes, Detections, Floats, GroundTruth, Ints
+from caltech_eval.boxes import B, Bools, Boxes, Detections, Floats, GroundTruth, Ints
+from caltech_eval.boxes.classes import PERSON, is_number
 from caltech_eval.engine.matching import Kind
 from caltech_eval.engine.outcomes import Scene
 from caltech_eval.errors import InputError, listed
-from caltech_eval.protocols.classes import PERSON, is_number
 from caltech_eval.protocols.rules import Positive, Range, Rules, Settings, need_pixels
 
-B = TypeVar("B", bound=Boxes)
 ASPECT_RATIO = 0.41
 ANY = (0.0, inf)
 # Single rules that ports of any of these benchmarks get wrong.

@@ -92,6 +92,8 @@ class Protocol:
     siblings: tuple[str, ...] = ()  # protocols that papers confuse with this one
     variants: Mapping[str, Settings] = field(default_factory=dict)  # single rules that ports get wrong
 
+    always_stated: tuple[str, ...] = ()  # settings that every signature gives
+
     def __repr__(self) -> str:
         return f"<protocol {self.name}>"
 

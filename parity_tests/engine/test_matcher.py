@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import caltech_eval as ce
+from caltech_eval.boxes.classes import join_classes
 from caltech_eval.engine import overlap
 from caltech_eval.engine.matching import Kind, Matching
 from caltech_eval.engine.outcomes import Scene, score_scene
 from caltech_eval.engine.overlap import Geometry
 from caltech_eval.engine.ranking import falling, stable_order
-from caltech_eval.protocols.classes import join_classes
 from support import scene
 
 boxes = st.tuples(st.integers(0, 3), st.integers(0, 1), st.integers(0, 4), st.integers(1, 3))

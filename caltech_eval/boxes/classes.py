@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from caltech_eval.boxes import Detections, GroundTruth, encode
+from caltech_eval.boxes.columns import B, Detections, GroundTruth, encode
 from caltech_eval.errors import InputError, listed
 
 PERSON = ("person", "pedestrian", "pedestrain", "persons", "pedestrians", "human", "ped")  # Pedestron's spelling too
@@ -13,6 +13,11 @@ PERSON = ("person", "pedestrian", "pedestrain", "persons", "pedestrians", "human
 def is_number(name: str) -> bool:
     """A class that has only a number, or not even that."""
     return name.isdecimal() or not name
+
+
+def keep_class(boxes: B, name: str) -> B:
+    kept = boxes.take(boxes.label == boxes.classes.index(name))
+    return replace(kept, label=np.zeros_like(kept.label), classes=(name,))
 
 
 def join_classes(truth: GroundTruth, detections: Detections) -> tuple[GroundTruth, Detections]:
@@ -32,7 +37,7 @@ def join_classes(truth: GroundTruth, detections: Detections) -> tuple[GroundTrut
                 f"{detections.name or 'The detector'} has the classes {listed(used) or '(none)'}, and the ground truth "
                 f"has {listed(annotated)}. Label each detection, and give the names behind numbers with --classes."
             )
-    kept = [name for name, own in zip(names, detections.classes, strict=True) if own in used]
+    kept = [name for name, own in zip(names, detections.classes, strict=True) if own in used or not is_number(own)]
     classes = encode(kept, truth.classes)[1] or ("object",)
     recoded = np.array([classes.index(name) if name in classes else -1 for name in names], dtype=np.int64)
     return replace(truth, classes=classes), replace(detections, classes=classes, label=recoded[detections.label])

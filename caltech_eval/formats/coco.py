@@ -1,0 +1,235 @@
+"""COCO's JSON, with the further keys that CityPersons and KAIST put in it."""
+
+from collections.abc import Sequence
+from functools import partial
+from operator import attrgetter
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from caltech_eval.boxes import Array, Boxes, Detections, GroundTruth, Images, Ints, encode
+from caltech_eval.boxes.images import without_extension
+from caltech_eval.errors import InputError, listed
+from caltech_eval.formats import json_files
+from caltech_eval.formats.class_lists import class_names
+from caltech_eval.formats.json_files import Box, box_column, column
+from caltech_eval.formats.locating import locate_names, locate_numbers
+from caltech_eval.formats.options import Options, Reader
+from caltech_eval.formats.source import Source
+
+Flag = bool | float
+
+
+class Image(msgspec.Struct, gc=False):
+    id: int | str
+    file_name: str = ""
+    im_name: str = ""
+    width: float | None = None
+    height: float | None = None
+
+    @property
+    def name(self) -> str:
+        return self.file_name or self.im_name or str(self.id)
+
+
+class Category(msgspec.Struct, gc=False):
+    id: int
+    name: str = ""
+
+
+class Annotation(msgspec.Struct, gc=False):
+    image_id: int | str
+    bbox: Box
+    category_id: int = 1
+    id: int | str | None = None
+    iscrowd: Flag | None = None
+    ignore: Flag | None = None
+    difficult: Flag | None = None
+    area: float | None = None
+    height: float | None = None
+    vis_ratio: float | None = None
+    vis_bbox: Box | None = None
+    occlusion: Flag | None = None
+
+
+class Found(msgspec.Struct, gc=False):
+    image_id: int | str
+    bbox: Box
+    score: float
+    category_id: int = 1
+
+
+class Annotations(msgspec.Struct):
+    images: list[Image]
+    annotations: list[Annotation]
+    categories: list[Category] = []
+
+
+class Results(msgspec.Struct):
+    annotations: list[Found]
+    images: list[Image] = []
+    categories: list[Category] = []
+
+
+_FLAGS = {"iscrowd": "crowd", "ignore": "ignore", "difficult": "difficult", "occlusion": "occluded"}
+
+
+def _fields(records: Sequence[Annotation], box: Array) -> dict[str, Array]:
+    """The optional keys that some annotation has. The others take the value that means nothing special."""
+    defaults: dict[str, tuple[str, Any]] = {key: (name, 0) for key, name in _FLAGS.items()}
+    defaults |= {
+        "area": ("area", box[:, 2] * box[:, 3]),
+        "height": ("height", box[:, 3]),
+        "vis_ratio": ("visibility", 1),
+    }
+    fields = {"id_zero": np.array([record.id == 0 for record in records], dtype=bool)}
+    for key, (name, default) in defaults.items():
+        if (values := list(map(attrgetter(key), records))).count(None) < len(values):
+            stored = np.array(values, dtype=np.float64)
+            fields[name] = np.where(np.isnan(stored), default, stored)
+    if any(record.vis_bbox for record in records):
+        fields["visible_box"] = box_column((record.vis_bbox or (0, 0, 0, 0) for record in records), len(records))
+    return fields
+
+
+def _read_truth(source: Source, options: Options) -> GroundTruth:
+    file = source.the(".json")
+    content = json_files.decode(file, Annotations)
+    records, numbered = content.annotations, all(isinstance(image.id, int) for image in content.images)
+    listing = sorted(content.images, key=lambda image: image.id if numbered else str(image.id))  # the order of ties
+    image, ids = encode([record.image_id for record in records], (image.id for image in listing))
+    if len({image.id for image in listing}) < len(listing):
+        raise InputError(f"{file.where} gives two images the same id. Make the ids distinct.")
+    if len(ids) > len(listing):
+        raise InputError(
+            f"{file.where} annotates the image {ids[len(listing)]!r}, which its list of images lacks. Add it."
+        )
+    names = {category.id: category.name for category in content.categories}
+    used = [record.category_id for record in records]
+    label, class_ids = encode(used, sorted({*names, *used}))
+    spelt = [names.get(number) or str(number) for number in class_ids]
+    box = box_column(map(attrgetter("bbox"), records), len(records))
+    fields, sizes = _fields(records, box), [(image.width, image.height) for image in listing]
+    images = Images.named(
+        [image.name if numbered else str(image.id) for image in listing], sizes, ids if numbered else None
+    )
+    return GroundTruth(
+        images=images,
+        image=image,
+        box=box,
+        label=label,
+        classes=tuple(
+            f"{name} ({number})" if spelt.count(name) > 1 else name
+            for name, number in zip(spelt, class_ids, strict=True)
+        ),
+        class_ids=class_ids,
+        fields=fields,
+        protocol="citypersons" if "visibility" in fields else "kaist" if "occluded" in fields else "coco",
+    )
+
+
+def _name_categories(ids: Ints, truth: GroundTruth, options: Options, where: str) -> list[str]:
+    names, known = class_names(options.classes), dict(zip(truth.class_ids, truth.classes, strict=False))
+    if not known and not names and truth.format == "yolo":
+        names = {name if name.isdecimal() else str(index): name for index, name in enumerate(truth.classes)}
+    if known or not names or (len(ids) == 1 and len(names) == 1):
+        return [known.get(number, str(number)) for number in ids.tolist()]
+    # A list numbers its classes from 0, and COCO files usually do from 1.
+    bases = [base for base in (0, 1) if all(str(number - base) in names for number in ids)] if "0" in names else [0]
+    if len(bases) != 1 and len(ids):
+        raise InputError(
+            f"The category ids of {where} ({listed(ids)}) do not settle whether the class list counts from 0 or 1. "
+            "Give --classes a file with an id and a name on each line."
+        )
+    return [names.get(str(number - bases[0]), str(number)) for number in ids.tolist()]
+
+
+def _read_detections(source: Source, truth: GroundTruth, options: Options) -> Detections:
+    file = source.the(".json")
+    content: Any = json_files.decode(file, list[Found] | Results)
+    content = Results(content) if isinstance(content, list) else content
+    records = content.annotations
+    box, score = box_column(map(attrgetter("bbox"), records), len(records)), column(records, "score")
+    (image, image_ids), (label, ids) = (
+        encode(list(map(attrgetter(key), records))) for key in ("image_id", "category_id")
+    )
+
+    # A file with its own lists of images and categories may number them differently, so names decide.
+    own_names = {entry.id: name for entry in content.images if (name := entry.file_name or entry.im_name)}
+    if own_names or not all(isinstance(number, int) for number in image_ids):
+        index, how = locate_names(
+            [own_names.get(number, str(number)) for number in image_ids], truth, options, file.where
+        )
+    else:
+        index, how = locate_numbers(_integers(image_ids, file.where), truth, options, file.where, truth.images.ids)
+    if categories := {category.id: category.name for category in content.categories if category.name}:
+        names = [categories.get(number, str(number)) for number in ids]
+    else:
+        names = _name_categories(_integers(ids, file.where), truth, options, file.where)
+    merged, classes = encode(names)
+    return Detections(
+        images=truth.images,
+        image=index[image],
+        box=box,
+        score=score,
+        label=merged[label],
+        classes=classes,
+        notes=(how,),
+    )
+
+
+def _integers(ids: Sequence[Any], where: str) -> Ints:
+    try:
+        return np.array(ids, dtype=np.int64)
+    except OverflowError:
+        raise InputError(f"{where} has an id of more than 63 bits. Write such ids as strings.") from None
+
+
+def _is_coco(pattern: bytes, source: Source) -> bool:
+    return json_files.begins(pattern, source) and not source.having(".txt", ".xml")[1:]
+
+
+TRUTH = [Reader("coco", "COCO-style JSON", partial(_is_coco, rb"\{"), _read_truth)]
+DETECTIONS = [Reader("coco", "COCO results", partial(_is_coco, rb"[\[{]"), _read_detections)]
+
+
+def _category_ids(truth: GroundTruth) -> list[int]:
+    first = max(truth.class_ids, default=0) + 1
+    return [*truth.class_ids, *range(first, first + len(truth.classes) - len(truth.class_ids))]
+
+
+def _records(boxes: Boxes, truth: GroundTruth, columns: dict[str, Array]) -> list[dict[str, Any]]:
+    ids = {
+        "image_id": boxes.images.ids[boxes.image],
+        "category_id": np.array(_category_ids(truth), dtype=int)[boxes.label],
+    }
+    columns = ids | {"bbox": boxes.xywh} | columns
+    return [dict(zip(columns, row, strict=True)) for row in zip(*(c.tolist() for c in columns.values()), strict=True)]
+
+
+def write_truth(truth: GroundTruth) -> bytes:
+    keys = {"ignore": "ignore", "difficult": "difficult", "occluded": "occlusion", "visible_box": "vis_bbox"}
+    keys |= {"visibility": "vis_ratio", "height": "height", "area": "area"}
+    columns = {"id": np.arange(1, len(truth) + 1), "area": truth.xywh[:, 2] * truth.xywh[:, 3]}
+    columns["iscrowd"] = truth.flag("crowd", "ignore").astype(int)
+    columns |= {keys[name]: values * 1 for name, values in truth.fields.items() if name in keys}
+    images = [
+        {"id": number, "file_name": name if name != without_extension(name) else f"{name}.jpg"}
+        | ({} if np.isnan(size).any() else {"width": int(size[0]), "height": int(size[1])})
+        for number, name, size in zip(truth.images.ids.tolist(), truth.images.names, truth.images.sizes, strict=True)
+    ]
+    categories = [
+        {"id": number, "name": name} for number, name in zip(_category_ids(truth), truth.classes, strict=True)
+    ]
+    return msgspec.json.encode(
+        {"info": {}, "images": images, "categories": categories, "annotations": _records(truth, truth, columns)}
+    )
+
+
+def write_detections(detections: Detections, truth: GroundTruth) -> bytes:
+    if not np.isfinite(detections.score).all():
+        raise InputError(
+            f"JSON cannot hold the scores of {detections.name} that are not finite. Choose another format."
+        )
+    return msgspec.json.encode(_records(detections, truth, {"score": detections.score}))

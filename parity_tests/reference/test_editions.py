@@ -1,0 +1,35 @@
+import caltech_eval as ce
+from caltech_eval.protocols.editions import EDITIONS
+from support import write
+
+CALTECH = "caltech/annotations-new"
+SOURCES = {
+    "original annotations": (["caltech/annotations"], ["caltech", "caltech-csp", "caltech-toolbox"]),
+    "new annotations, CSP's version: 912 pedestrians in Reasonable": ([f"{CALTECH}/csp"], [None]),
+    "new annotations, Pedestron's version: 847 pedestrians in Reasonable": (
+        [f"{CALTECH}/pedestron/gt-{subset}.mat" for subset in ("Reasonable", "All", "Occ=heavy")],
+        [None],
+    ),
+    "CityPersons validation annotations": (["citypersons/val_gt.json", "citypersons/anno_val.mat"], [None]),
+    "improved KAIST test annotations": (["kaist/KAIST_annotation.json", "kaist/annotations_bbgt.tar.gz"], [None]),
+}
+
+
+def fingerprints(public):
+    found = {}
+    for edition, (paths, protocols) in SOURCES.items():
+        for truth in (ce.load_ground_truth(public / path) for path in paths):
+            nothing = ce.load_detections(write("nothing.txt"), truth)
+            for protocol in protocols:
+                for subset in [None] if truth.filtered_for else ce.PROTOCOLS[protocol or truth.protocol].subsets:
+                    found[ce.evaluate(truth, nothing, protocol, subset).fingerprint] = edition
+    return found
+
+
+def test_the_table_is_that_of_the_real_files(public):
+    assert fingerprints(public) == EDITIONS
+
+
+def test_the_fingerprint_is_of_boxes_not_bytes(public, usa_test, detector):
+    cache = ce.load_ground_truth(public / "caltech/matlab-caches/GBJim/gt-Reasonable.mat")
+    assert ce.evaluate(cache, detector("HOG")).signature == ce.evaluate(usa_test, detector("HOG")).signature

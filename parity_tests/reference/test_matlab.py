@@ -1,0 +1,183 @@
+"""MATLAB's two functions. Each case says whether MATLAB or Octave produced its answers."""
+
+import json
+import sys
+import warnings
+
+import matio
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.io
+
+import caltech_eval as ce
+from support import FIXTURES, close, figure, refusal, run_json
+
+CASES = {path.stem: json.loads(path.read_text()) for path in sorted((FIXTURES / "matlab").glob("*.json"))}
+INVALID = json.loads((FIXTURES / "matlab/invalid/invalid_inputs.json").read_text())["cases"]
+
+
+def inputs(case):
+    def typed(image, key):
+        return np.array(image[key], dtype=float).astype(case["dtypes"][key])
+
+    def labels(image):
+        return [pd.Categorical(image["det_labels"], case.get("det_categories", case["classes"]))] * case["label_column"]
+
+    images = case["images"]
+    detections = [(typed(i, "det_boxes").reshape(-1, 4), typed(i, "det_scores"), *labels(i)) for i in images]
+    truth = {
+        name: [typed(i, "gt_boxes").reshape(-1, 4)[np.array(i["gt_labels"], dtype=str) == name] for i in images]
+        for name in case["classes"]
+    }
+    return detections, truth, case["threshold"]
+
+
+def assert_outputs(case, *given):
+    outputs = (
+        *ce.evaluate_detection_miss_rate(*given, bug_for_bug=True),
+        *ce.evaluate_detection_precision(*given, bug_for_bug=True),
+    )
+    for (key, answer), output in zip(case["expected"].items(), outputs, strict=True):
+        if "average" in key:
+            np.testing.assert_allclose(output, answer, rtol=1e-12, atol=0)
+        else:
+            assert [curve.tolist() for curve in output] == answer
+
+
+def test_there_are_cases():
+    assert (len(CASES), len(INVALID)) == (38, 10)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_generated_cases(name):
+    case = CASES[name]
+    assert_outputs(case, *inputs(case))
+    miss, ap = (f(*inputs(case))[0] for f in (ce.evaluate_detection_miss_rate, ce.evaluate_detection_precision))
+    for at, label in enumerate(case["classes"]):
+        objects = any(label in image["gt_labels"] for image in case["images"])
+        found = any(label in image["det_labels"] for image in case["images"])
+        matlab = case["expected"]["log_average_miss_rate"][at]
+        assert miss[at] == close((matlab if found else 1) if objects else None)
+        assert ap[at] == close(case["expected"]["average_precision"][at] if objects else None)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [name for name, case in CASES.items() if "float64" in (case["dtypes"]["det_boxes"], case["dtypes"]["gt_boxes"])],
+)
+def test_generic_equals_the_caltech_toolbox(name):
+    from caltech_eval.formats.arrays import detections_by_image, truth_by_class
+
+    detections, columns, threshold = inputs(CASES[name])
+    truth = truth_by_class(columns)
+    result = ce.evaluate(truth, detections_by_image(detections, truth), "generic", overlap=threshold)
+    counted = result.outcomes.hits()[0].counted > 0
+    answers = np.array(CASES[name]["bbgt_log_average_miss_rate"], dtype=float)
+    np.testing.assert_allclose(result.class_values()[counted], answers[counted], rtol=1e-12)
+
+
+@pytest.mark.parametrize("name", ["real_plates", "real_vehicles"])
+def test_real_cases(name, public):
+    case = json.loads((public / f"matlab/{name}.json").read_text())
+    assert_outputs(case, *inputs(case))
+
+
+@pytest.mark.parametrize("function", [ce.evaluate_detection_miss_rate, ce.evaluate_detection_precision])
+@pytest.mark.parametrize("case", INVALID, ids=lambda case: case["name"])
+def test_invalid_inputs(case, function):
+    with pytest.raises(ce.InputError):
+        function(*inputs(case))
+
+
+BOX = [[1, 1, 5, 5]]
+
+
+@pytest.mark.parametrize(
+    ("detections", "truth"),
+    [
+        ([], []),
+        ([(BOX,)], [BOX]),
+        ([(BOX, [1])], [BOX, BOX]),
+        ([([[1, 2, 3]], [1])], [BOX]),
+        ([(BOX, [1], [None])], {"a": [BOX]}),
+        ([(BOX * 2, [1, 1], ["a", "b"])], [BOX]),
+    ],
+)
+def test_further_invalid_inputs(detections, truth):
+    with pytest.raises(ce.InputError):
+        ce.evaluate_detection_miss_rate(detections, truth)
+
+
+def test_one_class_gives_a_number_and_two_arrays():
+    miss, fppi, rate = ce.evaluate_detection_miss_rate([(BOX, [1], ["car"]), ([], [], [])], [BOX, BOX])
+    assert (miss, fppi.tolist(), rate.tolist()) == (close(0.5), [0], [0.5])
+
+
+def test_matlabs_zero_is_mentioned(caplog):
+    assert ce.evaluate_detection_miss_rate([([], [])], [BOX])[0] == 1
+    assert "gives 0.00%, not 100.00%" in caplog.text
+
+
+def test_single_scores_make_all_scores_single():
+    found = [([[9, 9, 1, 1]], np.float32([0.5])), (BOX, np.float64([0.5 + 1e-12]))]
+    assert ce.evaluate_detection_precision(found, [[], BOX])[0] == 0.5
+
+
+def tables(case):
+    detections, truth, _ = inputs(case)
+    columns = {"Boxes": [row[0] for row in detections], "Scores": [row[1][:, None] for row in detections]}
+    columns["Labels"] = [np.array(row[2], dtype=object)[:, None] for row in detections]
+    return [
+        pd.DataFrame({name: pd.Series(cells, dtype=object) for name, cells in side.items()})
+        for side in (columns, truth)
+    ]
+
+
+MULTICLASS = CASES["random_multiclass"]
+
+
+def assert_file_result(*arguments):
+    (result,) = run_json("evaluate", *arguments, "--bug-for-bug")["results"]
+    assert (result["protocol"], list(result["per_class"])) == ("matlab", MULTICLASS["classes"])
+    for key in ("log_average_miss_rate", "average_precision"):
+        assert [figures[key] for figures in result["per_class"].values()] == close(MULTICLASS["expected"][key])
+
+
+def test_data_frames():
+    assert_outputs(MULTICLASS, *tables(MULTICLASS), MULTICLASS["threshold"])
+
+
+@pytest.mark.parametrize("version", ["v7", "v7.3"])
+def test_tables_in_a_workspace(version):
+    detections, truth = tables(MULTICLASS)
+    truth.insert(0, "imageFilename", [f"{number}.jpg" for number in range(len(truth))])
+    with warnings.catch_warnings(action="ignore"):
+        matio.save_to_mat("work.mat", {"first": detections, "second": detections, "labels": truth}, version=version)
+    assert "first, second. Name one with --variable" in refusal("evaluate", "work.mat", "work.mat")
+    assert_file_result("work.mat", "work.mat", "--variable", "second")
+
+
+def test_struct_arrays():
+    for name, table in zip(["found", "truth"], tables(MULTICLASS), strict=True):
+        scipy.io.savemat(f"{name}.mat", {name: table.to_records(index=False)})
+    assert_file_result("truth.mat", "found.mat")
+
+
+def test_tables_that_matlab_saved(public):
+    files = [public / f"matlab/vehicles_{name}_v7.mat" for name in ("groundTruth", "detectionResults")]
+    answers = json.loads((public / "matlab/real_vehicles.json").read_text())
+    assert figure(*files) == close(answers["expected"]["log_average_miss_rate"][0])
+    printed = answers["printed_by_real_matlab_R2021a"]["average_precision_4dp"]
+    assert round(run_json("evaluate", *files)["results"][0]["metrics"]["average_precision"], 4) == printed
+
+
+@pytest.mark.parametrize("name", ["tables_categoricals_v7", "tables_categoricals_v73", "struct_array_v73"])
+def test_workspaces_without_boxes(name, public):
+    assert "holds no table or struct array of ground truth" in refusal("evaluate", public / f"matlab/{name}.mat", ".")
+
+
+def test_without_the_extra(monkeypatch):
+    scipy.io.savemat("any.mat", {"a": 1})
+    monkeypatch.setitem(sys.modules, "matio", None)
+    assert 'pip install ".[matlab]"' in refusal("evaluate", "any.mat", "any.mat")
