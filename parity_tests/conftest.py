@@ -1,11 +1,14 @@
 import os
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
 import caltech_eval as ce
+from support import RESULTS, TRUTH, close, figure, write
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
@@ -39,6 +42,17 @@ def usa_test(public):
 @pytest.fixture(scope="session")
 def detector(public, usa_test):
     return cache(lambda name: ce.load_detections(public / "caltech/res" / name, usa_test))
+
+
+@pytest.fixture(scope="session")
+def tidy(tmp_path_factory):
+    """The generated detector on a grid of 1/8 pixel, which survives a change of box convention, and its figure."""
+    folder = tmp_path_factory.mktemp("tidy")
+    for path in RESULTS.rglob("*.txt"):
+        rows = np.loadtxt(path, delimiter=",")
+        rows[:, 1:5] = (rows[:, 1:5] * 8).round() / 8
+        np.savetxt(write(folder / path.relative_to(RESULTS)), rows, "%.10g", ",")
+    return SimpleNamespace(folder=folder, figure=close(figure(TRUTH, folder)))
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,7 @@
 """Helpers that tests share."""
 
 import json
+import struct
 from functools import cache
 from pathlib import Path
 
@@ -108,3 +109,17 @@ def scene(people, found, images=1, name="", **fields):
     fields = {"visible_box": np.zeros((len(people), 4))} | {k: np.array(v, dtype=float) for k, v in fields.items()}
     truth = ce.GroundTruth(**columns(people, 2), fields=fields, protocol="caltech")
     return truth, ce.Detections(**columns(found, 3), score=np.array([row[2] for row in found], dtype=float), name=name)
+
+
+def kinds(*arguments, code=1):
+    """What `check` finds, with the figure once mended."""
+    return {finding["kind"]: finding["if_fixed"] for finding in run_json("check", *arguments, code=code)["findings"]}
+
+
+def write_seq(path, frames, padding=0):
+    header = (b"\xed\xfe\0\0".ljust(548, b"\0") + struct.pack("<7I", 640, 480, 24, 8, 0, 102, len(frames))).ljust(
+        1024, b"\0"
+    )
+    return write(
+        path, header + b"".join(struct.pack("<I", len(f) + 4) + f + b"\1" * 8 + bytes(padding) for f in frames)
+    )

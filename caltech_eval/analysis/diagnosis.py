@@ -131,7 +131,7 @@ def _readings(truth: GroundTruth, found: Detections, result: Result) -> Iterator
     yield found, "", ""
     sizes = found.images.sizes[found.image]
     if len(found) and np.abs(found.box).mean() < 1 and not truth.relative and not np.isnan(sizes).any():
-        yield replace(found, box=found.box * np.tile(sizes, 2)), "fractions of the image", "--relative"
+        yield found.in_pixels(), "fractions of the image", "--relative"
     people = truth.take(~truth.flag("ignore", "crowd"))
     for scale, offset in alignments(people, found, getattr(result.rules, "height_factor", 1)):
         options = "--scale {:.10g} {:.10g}".format(*scale) + " --offset {:g} {:g}".format(*offset) * bool(offset.any())

@@ -105,6 +105,10 @@ class Boxes:
         kept = self.take(renumbered[self.image] >= 0)
         return replace(kept, images=images, image=renumbered[kept.image])
 
+    def in_pixels(self) -> Self:
+        """Rounding undoes the error of making fractions, which could put a height of 50 just under 50."""
+        return replace(self, box=(self.box * np.tile(self.images.sizes[self.image], 2)).round(9), relative=False)
+
     def moved(self, scale: Sequence[float], offset: Sequence[float]) -> Self:
         shift = np.tile(offset, 2) if self.convention == "xyxy" else np.r_[offset, 0, 0]
         return replace(self, box=self.box * np.tile(scale, 2) + shift)

@@ -107,7 +107,7 @@ class Inputs:
 
     @property
     def protocol_name(self) -> str | None:
-        return self.given["protocol"] and find_protocol(self.given["protocol"]).name
+        return find_protocol(name).name if (name := self.given.get("protocol")) else None
 
     @property
     def protocol(self) -> Protocol:

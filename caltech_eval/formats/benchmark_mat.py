@@ -40,9 +40,9 @@ def _cells(file: File, name: str) -> list[Any]:
 def _is_cache(name: str, source: Source) -> bool:
     if len(files := source.having(".mat")) > 1 and len(files) == len(source.files):
         source.the(".mat")
-    with suppress(Exception):  # any other MAT-file
+    with suppress(Exception):  # another kind of MAT-file, or a damaged one
         return len(files) == 1 and all(np.size(cell) % 5 == 0 for cell in _cells(files[0], name))
-    return False
+    return files[0].stem.startswith(f"{name}-")
 
 
 def _read_truth(source: Source, options: Options) -> GroundTruth:

@@ -9,11 +9,12 @@ from caltech_eval.boxes import Bools, Detections, GroundTruth
 from caltech_eval.boxes.images import Frames, parse_frames, video_name
 from caltech_eval.errors import FrameShiftError, InputError, listed
 from caltech_eval.formats.caltech_datasets import by_video, known_frames
-from caltech_eval.formats.layout import read_rows
+from caltech_eval.formats.layout import are_fractions, read_rows
 from caltech_eval.formats.locating import locate_frames
 from caltech_eval.formats.options import Options, Reader
+from caltech_eval.formats.per_image import opening_rows
 from caltech_eval.formats.source import Source
-from caltech_eval.formats.table import Table
+from caltech_eval.formats.table import Table, is_number
 from caltech_eval.formats.writing import Written, rows_text
 
 
@@ -21,8 +22,10 @@ def _is_results(source: Source) -> bool:
     files = source.having(".txt", ".csv")
     if any(by_video([file]) for file in files if file.stem[-4:-3] in "Vv"):
         return True
-    frames = [file for file in files if file.stem[:1] in "Ii" and parse_frames([file.full_name])]
-    return bool(frames) and all(len(row) == 5 for row in Table(frames[:200]).sample[:1])
+    if not any(parse_frames([file.full_name]) for file in files[:3]):
+        return False
+    rows = [row for row in opening_rows(source).sample if len(row) == 5 and all(map(is_number, row))]
+    return bool(rows) and not are_fractions(np.array(rows, dtype=float)[:, 1:])  # those would be YOLO's labels
 
 
 def _read(source: Source, truth: GroundTruth, options: Options) -> Detections:

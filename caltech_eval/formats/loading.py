@@ -115,9 +115,8 @@ def _adjusted(boxes: B, options: Options, source: Source) -> B:
     relative = boxes.relative if options.relative is None else options.relative
     boxes = replace(boxes, convention=convention, relative=relative)  # type: ignore[arg-type]
     how = _CONVENTIONS[convention] + (" as fractions of the image" if relative else "")
-    if relative and not np.isnan(sizes := boxes.images.sizes[boxes.image]).any():
-        # Rounding undoes the error of the division, which could put a height of 50 just under 50.
-        boxes = replace(boxes, box=(boxes.box * np.tile(sizes, 2)).round(9), relative=False)
+    if relative and not np.isnan(boxes.images.sizes[boxes.image]).any():
+        boxes = boxes.in_pixels()
     if options.truncate and relative and not boxes.relative:
         boxes = replace(boxes, box=np.trunc(convert(boxes.box, boxes.convention, "xyxy")) + 1, convention="xyxy")
     if options.scale or options.offset:

@@ -37,8 +37,6 @@ _BORDER = (5, 5, 635, 475)
 
 class CaltechRules(PeopleRules, frozen=True, kw_only=True):
     def candidates(self, detections: Detections) -> Detections:
-        if detections.format == "dt-mat":  # the kit saves them reshaped
-            return detections
         if self.bug_for_bug and (joined := detections.flag("frame_file")).any():
             table = np.column_stack([detections.xywh, detections.score])
             table[joined] = rewritten(table[joined], ".5g")

@@ -66,7 +66,7 @@ def apply(
         and (subset.casefold() != truth.filtered_for.casefold() or changes.keys() & _FIXED_BY_FILTERING)
     ):
         raise InputError(
-            f"{truth.name} is already filtered for {truth.filtered_for}: it has lost the labels and the visibility that "
+            f"{truth.name} is already filtered for {truth.filtered_for}, and has lost the labels and visibility that "
             "another subset or filter needs. Use the gt file of that subset, or the full annotations."
         )
     outcomes = rules.outcomes(truth, detections)

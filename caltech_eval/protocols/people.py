@@ -58,6 +58,8 @@ class PeopleRules(Rules, frozen=True, kw_only=True):
             raise InputError(f"No box has the class {self.only_class!r}. Choose --class from: {listed(names, 20)}.")
         people, kinds = self.annotations(truth, detections)
         found = self.within_heights(self.candidates(detections))
+        if (self.reshape_detections or self.height_factor != 1) and found.format != "dt-mat":  # saved reshaped
+            found = with_boxes(found, reshape(found.xywh, self.height_factor))
         people, found = self._as_one_class(people), self._as_one_class(found)
         return Scene(people, found, kinds[None], np.array([[self.overlap]]), self.geometry(truth, detections))
 
@@ -132,15 +134,14 @@ class PeopleRules(Rules, frozen=True, kw_only=True):
         return np.where(unoccluded, inf if self.unoccluded == "infinite" else 1.0, fraction)
 
     def candidates(self, detections: Detections) -> Detections:
-        detections = detections.take(self.is_person(detections))
-        if self.reshape_detections or self.height_factor != 1:
-            return with_boxes(detections, reshape(detections.xywh, self.height_factor))
-        return detections
+        return detections.take(self.is_person(detections))
 
     def within_heights(self, detections: Detections) -> Detections:
         if self.expansion is None:
             return detections
         height, (low, high) = detections.xywh[:, 3], self.height
+        if self.height_factor != 1 and detections.format != "dt-mat":
+            height = height + (self.height_factor - 1) * height  # what reshaping will make of it
         # Caltech multiplies by the reciprocal, which differs from dividing in the last bit.
         low = low * (1 / self.expansion) if self.shortest_detection == "product" else low / self.expansion
         tall_enough = height > low if self.shortest_detection == "above" else height >= low
