@@ -1,4 +1,11 @@
+from .analysis.bootstrap import compare as compare
+from .analysis.bootstrap import interval as interval
+from .analysis.breakdown import break_down as break_down
 from .analysis.diagnosis import check as check
+from .analysis.operating_points import at_best_f1 as at_best_f1
+from .analysis.operating_points import at_fppi as at_fppi
+from .analysis.operating_points import at_score as at_score
+from .analysis.verification import verify as verify
 from .boxes import Detections as Detections
 from .boxes import GroundTruth as GroundTruth
 from .dropins.matlab import evaluate_detection_miss_rate as evaluate_detection_miss_rate
@@ -9,6 +16,7 @@ from .formats.loading import load_detections as load_detections
 from .formats.loading import load_ground_truth as load_ground_truth
 from .output.figures import save_plot as save_plot
 from .output.plots import plot as plot
+from .output.report import report as report
 from .protocols.evaluation import PROTOCOLS as PROTOCOLS
 from .protocols.evaluation import evaluate as evaluate
 from .protocols.result import Result as Result

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from caltech_eval.analysis.baselines import Baseline
 from caltech_eval.boxes import Floats
 from caltech_eval.engine import summaries
 from caltech_eval.engine.curves import Curve
@@ -32,20 +33,21 @@ class Panel(NamedTuple):
     legend_title: str = ""
 
 
-def miss_rate_line(name: str, value: float, curve: Curve, role: Role = "main") -> Line:
-    corners = curve.corners()
-    return Line(name, value, corners.fppi, corners.miss_rate, role)
-
-
 def _line(name: str, value: float, curve: Curve, precision_recall: bool, role: Role) -> Line:
     if not precision_recall:
-        return miss_rate_line(name, value, curve, role)
+        corners = curve if role == "baseline" else curve.corners()
+        return Line(name, value, corners.fppi, corners.miss_rate, role)
     hit = np.diff(curve.true_positives, prepend=0).astype(bool)
     turns = curve.take(hit | np.append(hit[1:], True))  # a run of false positives is a straight drop
     return Line(name, value, turns.recall, turns.precision, role)
 
 
-def panel(results: Sequence[Result], precision_recall: bool = False, metric: str | None = None) -> Panel:
+def panel(
+    results: Sequence[Result],
+    precision_recall: bool = False,
+    metric: str | None = None,
+    baselines: Sequence[Baseline] = (),
+) -> Panel:
     """Miss rate against FPPI if the metric is a miss rate, and otherwise precision against recall."""
     first = results[0]
     if precision_recall and not metric:
@@ -71,6 +73,10 @@ def panel(results: Sequence[Result], precision_recall: bool = False, metric: str
             for name, value in defined.items():
                 label = name if len(results) == 1 else f"{result.detector}: {name}"
                 lines.append(_line(label, value, result.curves[name], precision_recall, role))
+    for baseline in baselines:
+        lines.append(
+            _line(baseline.detector, baseline.metrics[chosen.key], baseline.curve, precision_recall, "baseline")
+        )
     title = first.protocol if first.subset == "all" and len(first.definition.subsets) == 1 else first.subset
     return Panel(title, lines, precision_recall, chosen.heading)
 

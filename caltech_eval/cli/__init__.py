@@ -18,6 +18,10 @@ COMMANDS = {
         "evaluate": "Give the benchmark's figure for each detector.",
         "plot": "Draw the miss-rate or precision-recall plot.",
         "check": "Look for the usual mistakes behind a bad score.",
+        "verify": "Check a paper's figure, and explain a difference.",
+        "compare": "Say whether two detectors really differ.",
+        "report": "Write an HTML page with scores, curves and errors.",
+        "published": "Look up published figures and their sources.",
     },
     "Prepare data": {
         "convert": "Write ground truth or detections in another format.",

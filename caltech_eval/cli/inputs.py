@@ -198,6 +198,3 @@ def box_command(detectors: int = -1, scoring: bool = True) -> Callable[[Callable
         return command
 
     return decorate
-
-
-name_option = click.option("--name", "names", multiple=True, help="What to call each detector, in their order.")

@@ -1,6 +1,7 @@
 """The miss-rate plot and the precision-recall plot."""
 
 import math
+import warnings
 from collections.abc import Sequence
 from itertools import cycle, product
 
@@ -9,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
+from caltech_eval.analysis.baselines import find_baselines
 from caltech_eval.analysis.lines import Line, Panel, panel, worst_first
 from caltech_eval.output.figures import new_figure
 from caltech_eval.output.tables import printable
@@ -94,9 +96,14 @@ def plot(
     *,
     precision_recall: bool = False,
     metric: str | None = None,
+    baselines: bool | Sequence[str] = False,
 ) -> Axes:
-    """Draw the results of one subset on `ax`, or on a new pyplot figure."""
-    shown = panel([results] if isinstance(results, Result) else results, precision_recall, metric)
+    """Draw the results of one subset on `ax`, or on a new pyplot figure. `baselines` is True, or their names."""
+    results = [results] if isinstance(results, Result) else results
+    found, why_not = find_baselines(results[0], () if baselines is True else baselines) if baselines else ([], [])
+    for reason in why_not:
+        warnings.warn(reason, stacklevel=2)
+    shown = panel(results, precision_recall, metric, found)
     if ax is None:
         from matplotlib import pyplot
 

@@ -1,7 +1,7 @@
 """Results arranged as tables."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from math import isnan, nan
+from math import inf, isnan, nan
 
 from caltech_eval.analysis.summary import Summary
 from caltech_eval.errors import listed
@@ -38,7 +38,7 @@ def _footnotes(summaries: Sequence[Summary], metric: Metric) -> list[str]:
     own = [summary for summary in summaries if not summary.baseline]
     notes = [explanation(metric), *dict.fromkeys(note for summary in own for note in summary.notes)]
     if len(own) < len(summaries):
-        notes.append(f"{BASELINE_MARK} Baseline: reproduced with this program from its authors' published detections.")
+        notes.append(f"{BASELINE_MARK} Baseline, reproduced by this program from its authors' published detections.")
     signers: dict[str, list[str]] = {}
     for summary in own:
         signers.setdefault(summary.signature, []).append(summary.detector)
@@ -48,8 +48,15 @@ def _footnotes(summaries: Sequence[Summary], metric: Metric) -> list[str]:
     return notes
 
 
-def score_table(summaries: Sequence[Summary], metrics: Sequence[Metric]) -> Table:
-    """A row per detector: several metrics of one subset, or the first metric of several subsets."""
+def score_table(summaries: Sequence[Summary], metrics: Sequence[Metric], upright: bool = False) -> Table:
+    """A row per detector: several metrics of one subset, or the first metric of several subsets.
+
+    `upright` turns a table with more subsets than detectors, so that it fits a terminal.
+    """
+    if any(summary.baseline for summary in summaries):  # ranked, to show where the user's detector stands
+        sign = 1 if metrics[0].lower_is_better else -1
+        leading = {_name(s): sign * s.metrics[metrics[0].key] for s in summaries if s.subset == summaries[0].subset}
+        summaries = sorted(summaries, key=lambda summary: leading.get(_name(summary), inf))
     first, subsets = summaries[0], list(dict.fromkeys(summary.subset for summary in summaries))
     cells = {(_name(summary), summary.subset): summary for summary in summaries}
     names = list(dict.fromkeys(name for name, _ in cells))
@@ -59,13 +66,15 @@ def score_table(summaries: Sequence[Summary], metrics: Sequence[Metric]) -> Tabl
         columns = [_column([cells.get((name, subset)) for name in names], metrics[0]) for subset in subsets]
     else:
         title = "{}, {}: {counted:,} counted in {images:,} images".format(first.protocol, first.subset, **first.counts)
-        headings = [*(metric.heading for metric in metrics), "True positives", "False positives"]
+        counts = [key for key in ("true_positives", "false_positives", "classes_won") if key in first.counts]
+        counts = counts if len(metrics) < 6 else []
+        headings = [*(metric.heading for metric in metrics), *(key.replace("_", " ").capitalize() for key in counts)]
         columns = [_column(summaries, metric) for metric in metrics]
-        columns += [[summary.counts[key] for summary in summaries] for key in ("true_positives", "false_positives")]
+        columns += [[summary.counts[key] for summary in summaries] for key in counts]
     rows = list(zip(names, *columns, strict=True))
-    return Table(
-        ["Detector", *headings], rows, title + (editions and f" ({editions})"), _footnotes(summaries, metrics[0])
-    )
+    title += editions and f" ({editions})"
+    table = Table(["Detector", *headings], rows, title, _footnotes(summaries, metrics[0]))
+    return table.transposed("Subset") if upright and len(subsets) > max(len(names), 5) else table
 
 
 def flat_table(summaries: Sequence[Summary]) -> Table:

@@ -60,6 +60,10 @@ class Result:
         known = {spelling: metric for metric in self.definition.metrics for spelling in (metric.heading, metric.key)}
         return known[choose(name, known, f"{self.protocol} metric")] if name else self.definition.metrics[0]
 
+    def shown_metrics(self, lead: str | None = None) -> list[Metric]:
+        first = self.metric(lead)
+        return [first, *(metric for metric in self.definition.metrics if metric.shown and metric is not first)]
+
     def class_values(self, name: str | None = None) -> Floats:
         metric = self.metric(name)
         if metric.of_classes is None:
