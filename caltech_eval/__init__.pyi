@@ -17,7 +17,13 @@ from .formats.loading import load_ground_truth as load_ground_truth
 from .output.figures import save_plot as save_plot
 from .output.plots import plot as plot
 from .output.report import report as report
+from .protocols.classification import classify as classify
+from .protocols.classification import top_k_error as top_k_error
+from .protocols.confusion import ConfusionMatrix as ConfusionMatrix
+from .protocols.confusion import ConfusionResult as ConfusionResult
 from .protocols.evaluation import PROTOCOLS as PROTOCOLS
 from .protocols.evaluation import evaluate as evaluate
+from .protocols.evaluator import Evaluator as Evaluator
 from .protocols.result import Result as Result
+from .protocols.segmentation import segment as segment
 from .version import __version__ as __version__

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import settings
 
 import caltech_eval as ce
-from support import RESULTS, TRUTH, close, figure, write
+from support import FIXTURES, RESULTS, TRUTH, close, figure, write
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
@@ -58,3 +58,15 @@ def tidy(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def _in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def case_folder(request):
+    """A synthetic case from the fixtures, or else a real one from the reference data."""
+
+    def find(kind, case):
+        return (
+            folder if (folder := FIXTURES / kind / case).exists() else request.getfixturevalue("public") / kind / case
+        )
+
+    return find

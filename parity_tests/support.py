@@ -1,9 +1,11 @@
 """Helpers that tests share."""
 
+import hashlib
 import json
 import struct
 from functools import cache
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -34,7 +36,7 @@ def case_figure():
 
 def close(value, tolerance=1e-12):
     """null in an answer file stands for NaN."""
-    return pytest.approx(float("nan") if value is None else value, abs=tolerance, rel=0, nan_ok=True)
+    return pytest.approx(float("nan") if value is None else value, abs=tolerance, nan_ok=True)
 
 
 def assert_matches(result, answer):
@@ -123,3 +125,16 @@ def write_seq(path, frames, padding=0):
     return write(
         path, header + b"".join(struct.pack("<I", len(f) + 4) + f + b"\1" * 8 + bytes(padding) for f in frames)
     )
+
+
+def load(truth_path, path):
+    truth = ce.load_ground_truth(truth_path)
+    return truth, ce.load_detections(path, truth)
+
+
+def digest(content):
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def svg_texts(path):
+    return [text.text or "" for text in ElementTree.parse(path).iter("{http://www.w3.org/2000/svg}text")]

@@ -144,22 +144,22 @@ def _readings(truth: GroundTruth, found: Detections, result: Result) -> Iterator
 
 
 def _misread_boxes(truth: GroundTruth, detections: Detections, result: Result, score: Score) -> Mending:
-    best, chosen, described = result, detections, ("", "")
+    best, chosen, described = result, detections, (detections.convention, "", "")
     trials = [
-        (bool(what) + (convention != detections.convention), reading, what, options)
+        (bool(what) + (convention != detections.convention), reading, (convention, what, options))
         for convention in get_args(Convention)
         for reading, what, options in _readings(truth, replace(detections, convention=convention), result)
     ]
-    for _, reading, what, options in sorted(trials, key=lambda trial: trial[0])[1:]:
+    for _, reading, description in sorted(trials, key=lambda trial: trial[0])[1:]:
         with suppress(InputError):  # MATLAB refuses the inverted boxes of a wrong guess
             if _clearly_better(mended := score(reading), best):
-                best, chosen, described = mended, reading, (what, options)
-    what, options = described
+                best, chosen, described = mended, reading, description
+    convention, what, options = described
     findings = []
-    if chosen.convention != detections.convention:
-        options = f"--boxes {chosen.convention} {options}".strip()
-        kind = "centre-boxes" if "cxcywh" in (chosen.convention, detections.convention) else "corner-boxes"
-        mistake = f"The boxes are {_NAMES[chosen.convention]}, but were read as {_NAMES[detections.convention]}."
+    if convention != detections.convention:
+        options = f"--boxes {convention} {options}".strip()
+        kind = "centre-boxes" if "cxcywh" in (convention, detections.convention) else "corner-boxes"
+        mistake = f"The boxes are {_NAMES[convention]}, but were read as {_NAMES[detections.convention]}."
         findings.append(_mended(kind, mistake, f"With {options}", best))
     if what:
         findings.append(_mended("scale", f"The coordinates are {what}.", f"With {options}", best))

@@ -11,9 +11,11 @@ from caltech_eval.boxes import Floats
 from caltech_eval.engine import summaries
 from caltech_eval.engine.curves import Curve
 from caltech_eval.errors import InputError
+from caltech_eval.protocols.confusion import ConfusionResult
 from caltech_eval.protocols.metrics import COCO_LEVELS
 from caltech_eval.protocols.result import Result
 
+Axes = Literal["fppi", "fppw", "precision-recall", "roc"]
 Role = Literal["main", "baseline", "background"]
 _MOST_NAMED_CLASSES = 12
 
@@ -29,8 +31,12 @@ class Line(NamedTuple):
 class Panel(NamedTuple):
     title: str
     lines: list[Line]
-    precision_recall: bool
+    axes: Axes
     legend_title: str = ""
+
+    @property
+    def higher_is_better(self) -> bool:
+        return self.axes in ("precision-recall", "roc")
 
 
 def _line(name: str, value: float, curve: Curve, precision_recall: bool, role: Role) -> Line:
@@ -55,7 +61,7 @@ def panel(
         if metric is None:
             raise InputError(f"The protocol {first.protocol} has no precision figure. Use --protocol generic.")
     chosen = first.metric(metric)
-    if chosen.key == "average_precision" and "AP50" in (m.key for m in first.definition.metrics):
+    if chosen.heading == "AP" and "AP50" in (m.key for m in first.definition.metrics):
         chosen = first.metric("AP50")  # the curves are those of the first threshold
     precision_recall, lines = not chosen.lower_is_better, []
     for result in results:
@@ -78,11 +84,37 @@ def panel(
             _line(baseline.detector, baseline.metrics[chosen.key], baseline.curve, precision_recall, "baseline")
         )
     title = first.protocol if first.subset == "all" and len(first.definition.subsets) == 1 else first.subset
-    return Panel(title, lines, precision_recall, chosen.heading)
+    return Panel(title, lines, "precision-recall" if precision_recall else "fppi", chosen.heading)
 
 
-def worst_first(lines: Sequence[Line], precision_recall: bool) -> list[Line]:
+def classifier_panels(result: ConfusionResult) -> list[Panel]:
+    """ROC and precision-recall curves and, for a window classifier, miss rate against false positives per window."""
+    if not result.curves:
+        raise InputError("Curves need scores, and the predictions are labels.")
+    names = [result.positive] if result.positive else [name for name, c in result.curves.items() if c.counted]
+    role: Role = "background" if len(names) > _MOST_NAMED_CLASSES else "main"
+    own = [(name, result.per_class[name], result.curves[name]) for name in names]
+    roc = [Line(name, figures["roc_auc"], c.fppi, c.recall, role) for name, figures, c in own]
+    precision = [Line(name, figures["average_precision"], c.recall, c.precision, role) for name, figures, c in own]
+    panels = [
+        Panel(f"ROC, mean area {result.metrics['mean_roc_auc']:.2%}", roc, "roc", "area"),
+        Panel(
+            f"Precision and recall, mAP {result.metrics['mean_average_precision']:.2%}",
+            precision,
+            "precision-recall",
+            "AP",
+        ),
+    ]
+    windows = [
+        Line(name, result.metrics["miss_rate_at_1e-4_fppw"], c.fppi, c.miss_rate)
+        for name, _, c in own
+        if result.positive
+    ]
+    return [Panel("Per window", windows, "fppw", "miss rate at 1e-4"), *panels] if windows else panels
+
+
+def worst_first(lines: Sequence[Line], higher_is_better: bool) -> list[Line]:
     def badness(line: Line) -> float:
-        return np.inf if isnan(line.value) else -line.value if precision_recall else line.value
+        return np.inf if isnan(line.value) else -line.value if higher_is_better else line.value
 
     return sorted(lines, key=badness)[::-1]

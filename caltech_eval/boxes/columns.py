@@ -107,7 +107,9 @@ class Boxes:
 
     def in_pixels(self) -> Self:
         """Rounding undoes the error of making fractions, which could put a height of 50 just under 50."""
-        return replace(self, box=(self.box * np.tile(self.images.sizes[self.image], 2)).round(9), relative=False)
+        convention: Convention = "xyxy" if self.convention == "xyxy" else "xywh"
+        box = convert(self.box, self.convention, convention) * np.tile(self.images.sizes[self.image], 2)
+        return replace(self, box=box.round(9), convention=convention, relative=False)
 
     def moved(self, scale: Sequence[float], offset: Sequence[float]) -> Self:
         shift = np.tile(offset, 2) if self.convention == "xyxy" else np.r_[offset, 0, 0]

@@ -23,6 +23,10 @@ COMMANDS = {
         "report": "Write an HTML page with scores, curves and errors.",
         "published": "Look up published figures and their sources.",
     },
+    "Score labels": {
+        "classify": "Accuracy, top-k error and curves of a classifier.",
+        "segment": "IoU and accuracy of segmentation masks.",
+    },
     "Prepare data": {
         "convert": "Write ground truth or detections in another format.",
         "extract": "Write the sampled frames of .seq videos, with their annotations.",
@@ -30,6 +34,8 @@ COMMANDS = {
     },
     "Stand in for other tools": {
         "dbeval": "Caltech's dbEval.m.",
+        "map": "Cartucho/mAP.",
+        "tfod": "TensorFlow's offline_eval_map_corloc.",
     },
 }
 

@@ -38,7 +38,9 @@ class Run:
         for group, lines in groups.items():
             stem = f"{kit_name}{dataset_name[len(kit_name) :]}{'Pr' if self.precision_recall else 'Roc'}{group}"
             yield f"{stem}.txt", "".join(f"{line.name} {f'{line.value:.6f}'.replace('nan', 'NaN')}\n" for line in lines)
-            figure = figure_of([Panel("", self.shown(lines), self.precision_recall)], decimals=0)
+            figure = figure_of(
+                [Panel("", self.shown(lines), "precision-recall" if self.precision_recall else "fppi")], decimals=0
+            )
             yield from ((f"{stem}.{kind}", render(figure, kind)) for kind in self.plot_formats)
 
     def shown(self, lines: list[Line]) -> list[Line]:

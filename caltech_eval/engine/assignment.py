@@ -58,7 +58,9 @@ def assignment_counts(scene: Scene, overlap: float, thresholds: Floats) -> Ints:
 
     Detections and boxes that are unpaired and lie mostly within an ignored box are left out.
     """
-    truth, detections, counted = scene.truth, scene.detections, scene.kinds[0] == Kind.COUNTED
+    # In image order, so that the choice among equally good pairings does not depend on how a file interleaves images.
+    detections = scene.detections.take(stable_order(scene.detections.image))
+    truth, counted = scene.truth, scene.kinds[0] == Kind.COUNTED
     pairs = _pairs_above(scene, detections, counted, overlap, by_own_area=False)
     sheltered_detection, sheltered_box = (
         np.bincount(_pairs_above(scene, boxes, ~counted, overlap, by_own_area=True).visit, minlength=len(boxes)) > 0

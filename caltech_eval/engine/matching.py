@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caltech_eval.boxes import Array, Ints
+from caltech_eval.boxes import Array, Bools, Ints
 from caltech_eval.engine.overlap import Pairs
 from caltech_eval.engine.ranking import falling, run_starts, stable_order
 
@@ -39,6 +39,11 @@ class Matching(NamedTuple):
     best_only: bool = False  # a detection whose best box is taken may not try its second best
 
 
+def lanes_of(views: Bools, levels: int) -> Ints:
+    """For each column, all the lanes of the views in which it is set."""
+    return (views * (((1 << levels) - 1) << np.arange(len(views))[:, None] * levels)).sum(axis=0)
+
+
 def match(pairs: Pairs, kinds: Ints, thresholds: Array, matching: Matching) -> tuple[Ints, Ints]:
     """The accepted pairs' indices, by rising visit, and the lanes in which each is accepted.
 
@@ -52,12 +57,9 @@ def match(pairs: Pairs, kinds: Ints, thresholds: Array, matching: Matching) -> t
     for level, threshold in enumerate(thresholds.astype(pairs.overlap.dtype, copy=False)):
         eligible += passes(pairs.overlap, threshold[pairs.box]) * int(((1 << level) << view_shifts).sum())
 
-    def lanes_where(wanted: tuple[Kind, ...]) -> Ints:
-        return (np.isin(kinds, wanted) * (((1 << levels) - 1) << view_shifts)).sum(axis=0)
-
     tie = kinds.shape[1] - pairs.box if matching.later_wins else pairs.box
     preferred = stable_order(pairs.visit, *falling(pairs.overlap), tie)
-    first_choice = lanes_where(_FIRST_CHOICE)[pairs.box]
+    first_choice = lanes_of(np.isin(kinds, _FIRST_CHOICE), levels)[pairs.box]
     first_lanes, fallback_lanes = eligible & first_choice, eligible & ~first_choice
     first, fallback = (preferred[lanes[preferred] != 0] for lanes in (first_lanes, fallback_lanes))
     if matching.best_only:
@@ -65,7 +67,7 @@ def match(pairs: Pairs, kinds: Ints, thresholds: Array, matching: Matching) -> t
     tried, lanes = np.r_[first, fallback], np.r_[first_lanes[first], fallback_lanes[fallback]]
     in_turn = stable_order(pairs.visit[tried])
     tried = tried[in_turn]
-    won = _settle(pairs.visit[tried], pairs.box[tried], lanes[in_turn], lanes_where(_USED_UP))
+    won = _settle(pairs.visit[tried], pairs.box[tried], lanes[in_turn], lanes_of(np.isin(kinds, _USED_UP), levels))
     accepted = np.flatnonzero(won)
     return tried[accepted], won[accepted]
 

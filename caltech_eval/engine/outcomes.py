@@ -9,7 +9,7 @@ import numpy as np
 
 from caltech_eval.boxes import Bools, Boxes, Detections, Floats, GroundTruth, Ints
 from caltech_eval.engine.curves import Curve, Hits
-from caltech_eval.engine.matching import Kind, Matching, match
+from caltech_eval.engine.matching import Kind, Matching, lanes_of, match
 from caltech_eval.engine.overlap import Geometry, Pairs, overlapping_pairs
 from caltech_eval.engine.ranking import falling, place_in_run, running_total, stable_order
 
@@ -30,7 +30,7 @@ class Scene:
     thresholds: Floats  # a row per level; one column, or one per annotation
     geometry: Geometry
     in_view: Bools | None = None  # a row per view: the detections that are false positives if they match nothing
-    void: Bools | None = None  # annotations that are used up by a detection without crediting it
+    void: Bools | None = None  # per view: annotations that a detection uses up without getting the credit
 
     def group(self, boxes: Boxes) -> Ints:
         return boxes.image * len(self.truth.classes) + boxes.label
@@ -76,6 +76,23 @@ class Outcomes:
         """As if the detector had not made these false positives."""
         in_view = self.scene.in_view
         return replace(self, scene=replace(self.scene, in_view=~false_positives[None] & (in_view is None or in_view)))
+
+    def pooled(self) -> Self:
+        """The classes that have counted boxes, ranked together as one. Of equal scores the later class is first."""
+        scene, counted = (
+            self.scene,
+            np.bincount(self.scene.truth.label, self.scene.kinds[0] == Kind.COUNTED, len(self.class_starts)),
+        )
+        label = scene.detections.label[self.ranking]
+        order = stable_order(*falling(scene.detections.score[self.ranking]), len(counted) - label)
+        order, rank = order[counted[label[order]] > 0], np.full(len(label), -1)
+        rank[order] = np.arange(len(order))
+        claims = self.claims._replace(rank=rank[self.claims.rank])
+        claims = Claims(*(column[np.argsort(claims.rank)[np.count_nonzero(claims.rank < 0) :]] for column in claims))
+        scene = replace(scene, truth=replace(scene.truth, label=np.zeros_like(scene.truth.label), classes=("",)))
+        return type(self)(
+            scene, self.ranking[order], np.array([0, len(order)]), claims, self.ranked_image[order], self.weights
+        )
 
     def hits(self, view: int = 0) -> list[Hits]:
         """The true positives at each overlap threshold. Every score is a function of these."""
@@ -164,9 +181,9 @@ def score_scene(
     thresholds = np.broadcast_to(scene.thresholds, (len(scene.thresholds), len(truth)))
     accepted, lanes = match(pairs, scene.kinds, thresholds, matching)
     visit, box = pairs.visit[accepted], pairs.box[accepted]
-    order = stable_order(visit_rank[visit])
     if scene.void is not None:
-        order = order[~scene.void[box[order]]]
+        lanes &= ~lanes_of(scene.void, len(thresholds))[box]
+    order = stable_order(visit_rank[visit])
     claims = Claims(visit_rank[visit[order]], box[order], lanes[order], depth[visit[order]])
     class_starts = np.searchsorted(detections.label[ranking], np.arange(len(truth.classes) + 1))
     return Outcomes(scene, ranking, class_starts, claims, detections.image[ranking])

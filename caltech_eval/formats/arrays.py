@@ -24,6 +24,15 @@ def as_array(value: Any) -> Array:
     return array.astype(np.float64) if isinstance(value, list | tuple | int) and array.dtype.kind in "iu" else array
 
 
+def whole_numbers(values: Any, what: str) -> Array:
+    array = as_array(values)
+    if array.dtype.kind in "iu":
+        return array
+    if array.dtype.kind not in "bf" or not (np.abs(array * 1.0) < 2**53).all() or (array % 1).any():
+        raise InputError(f"{what} must be whole numbers.")
+    return array.astype(np.int64)
+
+
 def as_boxes(value: Any, where: str) -> Array:
     box = as_array(value)
     if box.size and (box.dtype.kind not in "iuf" or box.shape[-1:] != (4,) or box.ndim > 2):

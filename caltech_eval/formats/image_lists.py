@@ -50,7 +50,7 @@ def describe_images(truth: GroundTruth, options: Options, where: str) -> GroundT
     return truth
 
 
-def _read_list(file: File) -> tuple[Images, bool]:
+def read_image_list(file: File) -> tuple[Images, bool]:
     """The images, and whether the list numbers them. A line is a name, perhaps with an index or with a size."""
     lines = [re.fullmatch(r'"?(.*?)"?((?:[\s,;]+-?\d{1,9}){0,2})[,;]*', line) for line in file.lines()]
     rows = [(line[1], [int(number) for number in re.findall(r"-?\d+", line[2])]) for line in lines if line and line[1]]
@@ -65,7 +65,7 @@ def _read_list(file: File) -> tuple[Images, bool]:
 
 
 def with_image_list(truth: GroundTruth, file: File) -> GroundTruth:
-    images, numbered = _read_list(file)
+    images, numbered = read_image_list(file)
     return _over(truth, images, file.where, keep_ids=not numbered)
 
 
@@ -73,7 +73,7 @@ def _read_images_alone(source: Source, options: Options) -> GroundTruth:
     if source.files and source.having(*PICTURES):
         images = images_of(source.having(*PICTURES))[1]
     else:
-        images = _read_list(source.the(".txt", ".csv"))[0]
+        images = read_image_list(source.the(".txt", ".csv"))[0]
     nothing = np.zeros(0, dtype=np.int64)
     truth = GroundTruth(images=images, image=nothing, box=np.zeros((0, 4)), label=nothing, classes=())
     return describe_pictures(truth, source) if source.having(*PICTURES) else truth

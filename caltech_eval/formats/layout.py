@@ -10,7 +10,7 @@ import numpy as np
 
 from caltech_eval.boxes import Array, Convention, Floats, Ints, encode
 from caltech_eval.errors import InputError
-from caltech_eval.formats.table import Table, heading_cells
+from caltech_eval.formats.table import Table, heading_cells, is_number
 
 MAX_COORDINATE = 1e15  # areas stay finite, even in single precision
 
@@ -44,6 +44,12 @@ _BOX_ROLES = {role for roles in _BOXES.values() for role in roles}
 FLAGS = ("difficult", "crowd", "ignore")
 _TEXT = {"image", "class", "set", "video", *FLAGS}
 _TRUTH_VALUES = {"": 0, "0": 0, "0.0": 0, "-1": 0, "false": 0, "no": 0, "1": 1, "1.0": 1, "true": 1, "yes": 1}
+
+
+def plain_name(cell: str) -> str:
+    """NumPy and spreadsheets write the class 3 as 3.0 or 3.000e+00."""
+    name = cell.strip().strip('"')
+    return f"{float(name):.0f}" if "." in name and is_number(name) and float(name).is_integer() else name
 
 
 def _convention(roles: dict[str, int]) -> Convention | None:
@@ -89,7 +95,7 @@ class Rows:
         if role not in self.columns:
             return np.zeros(len(self.box), dtype=np.int64), ("",)
         codes, spellings = encode(self.columns[role].tolist())
-        merged, names = encode([re.sub(r"^(\d+)\.0*$", r"\1", name.strip().strip('"')) for name in spellings])
+        merged, names = encode([plain_name(name) for name in spellings])
         return merged[codes], names
 
     def flags(self) -> dict[str, Array]:

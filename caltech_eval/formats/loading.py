@@ -22,6 +22,7 @@ from caltech_eval.formats import (
     odgt,
     text_lists,
     text_per_image,
+    tfrecord,
     vbb,
     voc_xml,
 )
@@ -34,6 +35,7 @@ from caltech_eval.formats.source import Source, open_source
 TRUTH_READERS: list[Reader[Any]] = [
     reader
     for module in (
+        tfrecord,
         vbb,
         odgt,
         ecp,
@@ -50,7 +52,18 @@ TRUTH_READERS: list[Reader[Any]] = [
 ]
 DETECTION_READERS: list[Reader[Any]] = [
     reader
-    for module in (odgt, ecp, coco, caltech_results, benchmark_mat, matlab_tables, darknet, text_lists, text_per_image)
+    for module in (
+        tfrecord,
+        odgt,
+        ecp,
+        coco,
+        caltech_results,
+        benchmark_mat,
+        matlab_tables,
+        darknet,
+        text_lists,
+        text_per_image,
+    )
     for reader in module.DETECTIONS
 ]
 
@@ -58,7 +71,7 @@ _PICKLES = (".pkl", ".pickle", ".pt", ".pth", ".joblib")
 _CONVENTIONS = {"xywh": "x y w h", "xyxy": "corners", "cxcywh": "centre and size"}
 
 
-def load_ground_truth(path: Path, **options: Any) -> GroundTruth:
+def load_ground_truth(path: Path | Source, **options: Any) -> GroundTruth:
     """Read annotations from a file, a folder or an archive. docs/api.md lists the options."""
     chosen, source = Options(**options), open_source(path)
     reader = _reader(source, TRUTH_READERS, chosen, "ground truth", "--truth-format")
@@ -70,7 +83,7 @@ def load_ground_truth(path: Path, **options: Any) -> GroundTruth:
     return _summarised(truth, source, reader, f"{len(truth):,} boxes in {len(truth.images):,} images")
 
 
-def load_detections(path: Path, truth: GroundTruth, **options: Any) -> Detections:
+def load_detections(path: Path | Source, truth: GroundTruth, **options: Any) -> Detections:
     """Read one detector's output for the images of `truth`. It is named after the folder or file."""
     chosen, source = Options(**options), open_source(path)
     reader = _reader(source, DETECTION_READERS, chosen, "detections", "--format")

@@ -109,7 +109,9 @@ class Source:
         return first
 
 
-def open_source(path: str | os.PathLike[str]) -> Source:
+def open_source(path: str | os.PathLike[str] | Source) -> Source:
+    if isinstance(path, Source):
+        return path
     where = os.path.normpath(path)
     name = os.path.basename(os.path.abspath(where))
     if os.path.isdir(where):

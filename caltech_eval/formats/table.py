@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, groupby, islice
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from caltech_eval.errors import InputError
 from caltech_eval.formats.source import File
 
 _NUMBER = re.compile(r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf(?:inity)?)", re.IGNORECASE | re.ASCII)
-_WORDS = re.compile(r'[^\s,;"]+')
+WORDS = re.compile(r'[^\s,;"]+')
 _IDLE = r'[ \t,;"]*(?:[%#][^\n]*)?'  # a blank row or a comment
 _IDLE_LINES = re.compile(rf"\n(?![\w-]){_IDLE}(?=\n)")
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
@@ -36,7 +36,7 @@ def split(line: str, delimiter: str | None) -> list[str]:
 
 
 def _is_data(line: str) -> bool:
-    words = _WORDS.findall(line)
+    words = WORDS.findall(line)
     numbers = sum(map(is_number, words))
     unnamed_columns = len(words) > 3 and words == [str(i) for i in range(len(words))]  # pandas' default header
     return (numbers >= 4 or 2 * numbers > len(words)) and not unnamed_columns and line.lstrip(' \t"')[0] not in "%#"
@@ -53,22 +53,22 @@ class _Part(NamedTuple):
     marked: list[bool] | None = None
 
 
-def _tidy(file: File, any_row: bool) -> _Part:
+def _tidy(file: File, is_data: Callable[[str], bool], least_columns: int) -> _Part:
     text = file.text()
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     above: list[str] = []
     for line in re.finditer(r"[^\n]+", text):
-        if (not re.fullmatch(_IDLE, line[0]) if any_row else _is_data(line[0])) or len(above) > _MAX_TITLE_LINES:
+        if is_data(line[0]) or len(above) > _MAX_TITLE_LINES:
             start = line.start()
             break
-        if _WORDS.search(line[0]):
+        if WORDS.search(line[0]):
             above.append(line[0])
     else:
         return _Part(file, above)
     body, first = _IDLE_LINES.sub("", text[start:] + "\n"), line[0]
     marked = None
-    if not any_row and ("difficult" in body or "Difficult" in body or "DIFFICULT" in body):
+    if least_columns > 1 and ("difficult" in body or "Difficult" in body or "DIFFICULT" in body):
         body, marked = _MARK.sub("", body), [bool(_MARK.search(row)) for row in body.split("\n")[:-1]]
     if '"' in body:
         body = _QUOTED_DECIMAL_COMMA.sub(r"\1.\2", body)
@@ -79,9 +79,11 @@ def _tidy(file: File, any_row: bool) -> _Part:
             body = _DECIMAL_COMMA.sub(".", body)
     first = body[: body.find("\n")]
     delimiter = max(";\t,", key=first.count)
-    has_text = not all(map(is_number, _WORDS.findall(first)))
+    if least_columns == 1 and delimiter not in first and any(map(is_number, first.split())):
+        least_columns = 2  # "img.jpg 65" is two cells, and "traffic light" is one
+    has_text = not all(map(is_number, WORDS.findall(first)))
     # Names may hold spaces and headed columns may be blank, so those tables are split at their delimiter alone.
-    if (has_text or (above and delimiter * 2 in first)) and first.count(delimiter) >= (1 if any_row else 3):
+    if (has_text or (above and delimiter * 2 in first)) and first.count(delimiter) >= least_columns - 1:
         return _Part(file, above, body, delimiter, len(split(first, delimiter)), marked)
     body = body.replace(",", " ").replace(";", " ")
     if has_text:
@@ -90,11 +92,13 @@ def _tidy(file: File, any_row: bool) -> _Part:
 
 
 class Table:
-    """The rows of some files, end to end. Rows of boxes are told from titles by their numbers, unless `any_row`."""
+    """The rows of some files, end to end. By default, rows are told from titles by having a box's numbers."""
 
-    def __init__(self, files: Sequence[File], any_row: bool = False) -> None:
+    def __init__(
+        self, files: Sequence[File], is_data: Callable[[str], bool] = _is_data, least_columns: int = 4
+    ) -> None:
         self.files = files
-        self._parts = [_tidy(file, any_row) for file in files]
+        self._parts = [_tidy(file, is_data, least_columns) for file in files]
         self._filled = [part for part in self._parts if part.body]
         self.counts = np.array([part.body.count("\n") for part in self._parts], dtype=np.int64)
 
@@ -116,12 +120,19 @@ class Table:
         """For each file, the titles, comments and header that come before its rows."""
         return [part.above for part in self._parts]
 
+    def rows(self) -> Iterator[list[str]]:
+        """Each row's cells as text, without trailing blanks. Slower than `read`, but rows may differ in length."""
+        for part in self._filled:
+            for line in re.finditer(r"[^\n]+", part.body):
+                cells = [cell.strip() for cell in split(line[0], part.delimiter)]
+                while cells and not cells[-1]:
+                    cells.pop()
+                yield cells
+
     @cached_property
     def sample(self) -> list[list[str]]:
-        """The cells of the first rows, for telling formats apart."""
-        rows = (split(row, p.delimiter) for p in self._filled for row in p.body[:20_000].split("\n")[:-1] or [p.body])
-        cells = [[cell.strip() for cell in row] for row in islice(rows, 400)]
-        return [row[: max((i + 1 for i, cell in enumerate(row) if cell), default=0)] for row in cells]
+        """The first rows, for telling formats apart."""
+        return list(islice(self.rows(), 400))
 
     def place(self, row: int) -> str:
         """File and line of a row, for messages."""

@@ -4,6 +4,7 @@ import math
 import warnings
 from collections.abc import Sequence
 from itertools import cycle, product
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -20,6 +21,15 @@ _KIT_TICKS = (0.05, 0.10, 0.20, 0.30, 0.40, 0.50, 0.64, 0.80, 1)
 _KIT_FPPI, _KIT_LOWEST = (2e-4, 50), 0.035
 # Okabe and Ito's colours, which colour-blind readers can tell apart; dashes carry on where they run out.
 _COLOURS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+_SQUARE, _LOG = (
+    {"xlim": (0, 1), "ylim": (0, 1.02)},
+    {"xlim": (1e-6, 1), "ylim": (0.005, 1), "xscale": "log", "yscale": "log"},
+)
+_AXES: dict[str, dict[str, Any]] = {
+    "precision-recall": _SQUARE | {"xlabel": "recall", "ylabel": "precision"},
+    "roc": _SQUARE | {"xlabel": "false positive rate", "ylabel": "true positive rate"},
+    "fppw": _LOG | {"xlabel": "false positives per window", "ylabel": "miss rate"},
+}
 _DASHES = ("-", "--", "-.", ":")
 
 
@@ -44,17 +54,22 @@ def draw(ax: Axes, shown: Panel, decimals: int = 2) -> None:
             line.x, line.y, dashes, color=colour, linewidth=width, zorder=layer, marker=marker
         )
         entries.append(line)
-    (_precision_axes if shown.precision_recall else _miss_rate_axes)(ax, shown.lines)
+    if shown.axes == "fppi":
+        _miss_rate_axes(ax, shown.lines)
+    else:
+        ax.set(**_AXES[shown.axes])
     ax.grid(color="0.88", linewidth=0.6)
     ax.set_axisbelow(True)
     ax.set_title(printable(shown.title), parse_math=False)
-    entries = worst_first(entries, shown.precision_recall)[:: -1 if shown.precision_recall else 1]
-    beside = len(entries) > (6 if shown.precision_recall else 16)
+    entries = worst_first(entries, shown.higher_is_better)[:: -1 if shown.higher_is_better else 1]
+    beside = len(entries) > (6 if shown.higher_is_better else 16)
+    if not entries:
+        return
     legend = ax.legend(
         [handles[id(line)] for line in entries],
         ["name"] * len(entries),  # set below: Matplotlib would hide _mine and typeset $x$
         title=shown.legend_title or None,
-        loc="upper left" if beside else "lower left",
+        loc="upper left" if beside else "lower right" if shown.axes == "roc" else "lower left",
         bbox_to_anchor=(1, 1) if beside else None,
         ncols=math.ceil(len(entries) / 26) or 1,
         fontsize=8 if len(entries) > 6 else 10,
@@ -77,10 +92,6 @@ def _miss_rate_axes(ax: Axes, lines: Sequence[Line]) -> None:
     ax.set(xlabel="false positives per image", ylabel="miss rate")
     ax.set_yticks(ticks, ["1" if tick == 1 else f"{tick:.{2 + (tick < 0.01)}f}".lstrip("0") for tick in ticks])
     ax.yaxis.set_minor_locator(NullLocator())
-
-
-def _precision_axes(ax: Axes, lines: Sequence[Line]) -> None:
-    ax.set(xlim=(0, 1), ylim=(0, 1.02), xlabel="recall", ylabel="precision")
 
 
 def figure_of(panels: Sequence[Panel], decimals: int = 2) -> Figure:

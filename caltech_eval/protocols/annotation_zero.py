@@ -15,4 +15,4 @@ ANNOTATION_ZERO = Fault(
 def with_void_annotation(scene: Scene, rules: Rules) -> Scene:
     if not rules.bug_for_bug:
         return scene
-    return replace(scene, void=scene.truth.flag("id_zero") & (scene.kinds[0] == Kind.COUNTED))
+    return replace(scene, void=scene.truth.flag("id_zero") & (scene.kinds == Kind.COUNTED))

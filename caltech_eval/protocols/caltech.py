@@ -83,7 +83,7 @@ _VARIANTS: dict[str, Settings] = {
     "annotations shifted by -1 to be 0-based": {"shift_truth": -1},
     "border rule applied after reshaping": {"border_after_reshaping": True},
     "a visible box equal to the full box taken as invisible": {"whole_is_hidden": True},
-    "counted boxes not reshaped": {"reshape_truth": "none"},
+    "counted boxes not reshaped": {"reshape_truth": "nobody"},
     "ignored person boxes reshaped too": {"reshape_truth": "persons"},
     "detections not reshaped": {"reshape_detections": False, "height_factor": 1},
     "no 100/128 height factor": {"height_factor": 1},

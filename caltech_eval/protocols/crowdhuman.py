@@ -54,7 +54,7 @@ def jaccard_indices(outcomes: Outcomes, rules: CrowdHumanRules) -> Floats:
     """At each score threshold, the mean over the images that hold anything."""
     index, occupied = _jaccard_by_image(outcomes.scene, rules.overlap)
     weights = np.ones(index.shape[1]) if outcomes.weights is None else outcomes.weights
-    return ratio(index @ weights, occupied @ weights)
+    return ratio((index * weights).sum(axis=1), (occupied * weights).sum(axis=1))
 
 
 def _jaccard_index(outcomes: Outcomes, rules: CrowdHumanRules) -> float:

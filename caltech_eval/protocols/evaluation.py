@@ -8,11 +8,23 @@ import numpy as np
 
 from caltech_eval.boxes import Detections, GroundTruth
 from caltech_eval.errors import InputError, choose, listed
-from caltech_eval.protocols import caltech, citypersons, crowdhuman, ecp, kaist, matlab, objects
+from caltech_eval.protocols import (
+    caltech,
+    citypersons,
+    coco,
+    crowdhuman,
+    ecp,
+    ilsvrc,
+    kaist,
+    matlab,
+    objects,
+    tensorflow,
+    voc,
+)
 from caltech_eval.protocols.result import Result
 from caltech_eval.protocols.rules import Protocol, Settings
 
-_BENCHMARKS = (caltech, citypersons, kaist, crowdhuman, ecp, matlab, objects)
+_BENCHMARKS = (caltech, citypersons, kaist, crowdhuman, ecp, matlab, objects, voc, tensorflow, coco, ilsvrc)
 PROTOCOLS = {protocol.name: protocol for module in _BENCHMARKS for protocol in module.PROTOCOLS}
 
 # What an already filtered file has had applied to it, and so cannot change.
@@ -87,12 +99,16 @@ def _fault_notes(result: Result, truth: GroundTruth, detections: Detections, set
     if result.rules.bug_for_bug or not faults:
         return []
     faulty = apply(truth, detections, result.definition, result.subset, {**settings, "bug_for_bug": True})
-    right, wrong = result.value(), faulty.value()
-    if np.isclose(right, wrong, rtol=0, atol=1e-12, equal_nan=True):
+    for metric in result.shown_metrics()[:2]:
+        right, wrong = result.value(metric.key), faulty.value(metric.key)
+        if not np.isclose(right, wrong, rtol=0, atol=1e-12, equal_nan=True):
+            break
+    else:
         return []
     digits = next(digits for digits in range(2, 13) if f"{right:.{digits}%}" != f"{wrong:.{digits}%}")
     return [
-        f"{result.detector or 'Detector'}, {result.subset}: the reference program gives {wrong:.{digits}%}, "
+        f"{result.detector or 'Detector'}, {metric.heading}, {result.subset}: "
+        f"the reference program gives {wrong:.{digits}%}, "
         f"not {f'{right:.{digits}%}'.replace('nan%', 'undefined')}, because {' and '.join(faults)}. "
         "--bug-for-bug reproduces that."
     ]

@@ -50,7 +50,9 @@ def average_precision(outcomes: Outcomes, rules: Rules) -> Floats:
 
 def _average_precision_or_zero(outcomes: Outcomes, rules: Rules) -> Floats:
     values = average_precision(outcomes, rules)
-    return np.nan_to_num(values) if rules.bug_for_bug and rules.integration != "area" else values
+    # The area comes out as 0 only if there are no detections either.
+    zero = (rules.integration != "area") | (np.diff(outcomes.class_starts) == 0)
+    return np.where(np.isnan(values) & zero & rules.bug_for_bug, 0, values)
 
 
 MISS_RATE = Metric("log_average_miss_rate", "MR-2", log_average_miss_rate, lower_is_better=True)

@@ -41,7 +41,7 @@ class PeopleRules(Rules, frozen=True, kw_only=True):
     aspect: float = 0.0  # w / h must be this near to 0.41 or, if negative, this far from it
     border: tuple[float, float, float, float] | None = None
     border_after_reshaping: bool = False
-    reshape_truth: Literal["none", "counted", "persons"] = "none"
+    reshape_truth: Literal["nobody", "counted", "persons"] = "nobody"
     reshape_detections: bool = False
     height_factor: Positive = 1.0
     expansion: Positive | None = None  # of the height range, for detections; None keeps them all
@@ -98,7 +98,7 @@ class PeopleRules(Rules, frozen=True, kw_only=True):
             counted &= (x >= self.border[0]) & (y >= self.border[1])
             counted &= (x + w <= self.border[2]) & (y + h <= self.border[3])
         box = _upright(box, truth.fields.get("angle"))
-        if self.reshape_truth != "none":
+        if self.reshape_truth != "nobody":
             box = np.where((counted if self.reshape_truth == "counted" else person)[:, None], reshape(box), box)
         return with_boxes(truth, box), np.where(counted, Kind.COUNTED, ignored)
 

@@ -57,7 +57,9 @@ class Result:
 
     def metric(self, name: str | None = None) -> Metric:
         """A metric by its key or its heading, or else the headline."""
-        known = {spelling: metric for metric in self.definition.metrics for spelling in (metric.heading, metric.key)}
+        known = {
+            spelling: metric for metric in self.definition.metrics[::-1] for spelling in (metric.heading, metric.key)
+        }
         return known[choose(name, known, f"{self.protocol} metric")] if name else self.definition.metrics[0]
 
     def shown_metrics(self, lead: str | None = None) -> list[Metric]:

@@ -1,7 +1,6 @@
 import csv
 import shutil
 from pathlib import Path
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -11,13 +10,9 @@ import caltech_eval as ce
 from caltech_eval.analysis.lines import Line
 from caltech_eval.dropins.dbeval import Run
 from caltech_eval.output.plots import legend_entry
-from support import CASE, FIXTURES, RESULTS, TRUTH, expected, refusal, run, snapshot, write
+from support import CASE, FIXTURES, RESULTS, TRUTH, expected, refusal, run, snapshot, svg_texts, write
 
 ANSWERS = expected("caltech/generated")["cases"]["case1"]
-
-
-def texts(path):
-    return [text.text for text in ElementTree.parse(path).iter("{http://www.w3.org/2000/svg}text")]
 
 
 @pytest.fixture
@@ -46,7 +41,7 @@ def test_ticks_and_a_legend_from_worst_to_best():
         "-o",
         "a.svg",
     )
-    shown = texts("a.svg")
+    shown = svg_texts("a.svg")
     assert {".05", ".10", ".20", ".30", ".40", ".50", ".64", ".80", "1", "miss rate"} <= set(shown)
     assert [text.split()[1] for text in shown if text and "%" in text] == ["other", "own"]
     assert "50.94% own" in shown
@@ -72,9 +67,9 @@ def test_a_detector_that_found_nothing_and_an_undefined_score():
     for path in RESULTS.rglob("*.txt"):
         write("nothing" / path.relative_to(RESULTS))
     run("plot", TRUTH, "nothing", "-o", "a.svg")
-    assert "100.00% nothing" in texts("a.svg")
+    assert "100.00% nothing" in svg_texts("a.svg")
     run("plot", TRUTH, RESULTS, "--height", 9000, "inf", "--pr", "-o", "a.svg")
-    assert "n/a Generated" in texts("a.svg")
+    assert "n/a Generated" in svg_texts("a.svg")
 
 
 def test_bad_outputs_leave_nothing_behind():
@@ -111,7 +106,7 @@ class TestDbeval:
         run("dbeval", "--experiment=all", "--experiment=Occ=heavy", "--plot-per-algorithm", "--plot-format=svg")
         lines = [f"{name} {ANSWERS[name]['lamr']:.6f}" for name in ("All", "Occ=heavy")]
         assert Path("results/UsaTestRocGenerated.txt").read_text().splitlines() == lines
-        assert f"{100 * ANSWERS['All']['lamr']:.0f}% All" in texts("results/UsaTestRocGenerated.svg")
+        assert f"{100 * ANSWERS['All']['lamr']:.0f}% All" in svg_texts("results/UsaTestRocGenerated.svg")
 
     def test_datasets_and_precision_mode(self):
         run("dbeval", "--dataset=usatest01", "--dataset=UsaTest02", "--pr", "--algorithm=generated")

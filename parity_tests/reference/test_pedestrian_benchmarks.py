@@ -11,14 +11,9 @@ from caltech_eval.engine import summaries
 from caltech_eval.engine.curves import Hits
 from caltech_eval.protocols.crowdhuman import jaccard_indices
 from caltech_eval.protocols.metrics import REFERENCES
-from support import FIXTURES, assert_matches, close, expected, refusal, run, write
+from support import FIXTURES, assert_matches, close, expected, load, refusal, run, write
 
 CITYPERSONS, KAIST, CROWDHUMAN, ECP = map(expected, ["citypersons", "kaist", "crowdhuman", "ecp"])
-
-
-def load(truth_path, path):
-    truth = ce.load_ground_truth(truth_path)
-    return truth, ce.load_detections(path, truth)
 
 
 def edge(benchmark, case, suffix="json"):

@@ -97,7 +97,9 @@ def test_reshaping_goes_through_differences():
 
 def test_overlap_of_exactly_the_threshold_matches():
     assert outcomes(
-        [((100, 100, 41, 150),)], [(100, 100, 41, 75)], settings={"reshape_truth": "none", "reshape_detections": False}
+        [((100, 100, 41, 150),)],
+        [(100, 100, 41, 75)],
+        settings={"reshape_truth": "nobody", "reshape_detections": False},
     ) == ([1], [1])
 
 
@@ -148,7 +150,7 @@ def test_nobody_counted_is_undefined():
 
 
 def test_halves_round_away_from_zero():
-    settings = {"round_truth": True, "border": None, "reshape_truth": "none"}
+    settings = {"round_truth": True, "border": None, "reshape_truth": "nobody"}
     result = ce.evaluate(*scene([(0, (-2.5, 0.49999999999999994, 20.5, 50.5))], []), **settings)
     assert result.truth.xywh.tolist() == [[-3, 0, 21, 51]]
 

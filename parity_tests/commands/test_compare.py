@@ -1,0 +1,98 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import caltech_eval as ce
+from caltech_eval.analysis.bootstrap import sampling_units
+from caltech_eval.boxes import Images
+from support import FIXTURES, RESULTS, TRUTH, close, load, run, run_json
+
+OTHER = FIXTURES / "caltech/case2/res/Generated"
+
+
+def duplicated(boxes, copies):
+    """Every image literally repeated."""
+    first = np.cumsum(copies) - copies
+    rows = np.arange(len(boxes)).repeat(copies[boxes.image])
+    copy = np.concatenate([np.zeros(0, int), *map(np.arange, copies[boxes.image])])
+    images = Images.named([f"copy{n}" for n in range(copies.sum())], (640, 480))
+    return replace(boxes.take(rows), images=images, image=first[boxes.image[rows]] + copy)
+
+
+@pytest.mark.parametrize(
+    "protocol", ["caltech", "crowdhuman", "matlab", "voc2007", "tf-weighted-pascal", "coco", "ilsvrc"]
+)
+@pytest.mark.parametrize("seed", range(3))
+def test_weights_equal_literal_duplication(protocol, seed):
+    rng = np.random.default_rng(seed)
+    people = protocol in ("caltech", "crowdhuman")
+    truth, detections = (
+        load(TRUTH, RESULTS) if people else load(FIXTURES / "coco/flags/gt.json", FIXTURES / "coco/flags/dt.json")
+    )
+    detections = replace(detections, score=rng.random(len(detections)))
+    name, unit = sampling_units(truth.images)
+    assert name == ("videos" if people else "images")
+    copies = rng.permutation(np.arange(unit.max() + 1) % 4)[unit]
+    result = ce.evaluate(truth, detections, protocol)
+    literal = ce.evaluate(duplicated(truth, copies), duplicated(detections, copies), protocol)
+    assert replace(result, outcomes=result.outcomes.weighted(copies)).metrics == close(literal.metrics)
+
+
+def simulated(rng, videos, frames=12):
+    """One person and one false positive per frame. A video's frames share its difficulty."""
+    count = videos * frames
+    images = Images.named([f"set{v // 900:02}_V{v % 900:03}_I{f:05}" for v in range(videos) for f in range(frames)])
+    image, box = np.arange(count), np.tile([[0.0, 0, 9, 9]], (count, 1))
+    shared = {"images": images, "classes": ("person",)}
+    truth = ce.GroundTruth(image=image, box=box, label=image * 0, **shared)
+    score = np.r_[rng.normal(0.5, 1, videos).repeat(frames) + rng.normal(0, 0.5, count), rng.normal(0, 1, count)]
+    found = ce.Detections(
+        image=np.r_[image, image], box=np.r_[box, box + 50], label=np.r_[image, image] * 0, score=score, **shared
+    )
+    return ce.evaluate(truth, found)
+
+
+def test_coverage_by_simulation():
+    rng = np.random.default_rng(1)
+    true_value, by_video, by_image = simulated(rng, 20_000).value("AP"), [], []
+    for _ in range(120):
+        result = simulated(rng, 50)
+        scene = result.outcomes.scene
+        unnamed = replace(scene.truth, images=Images.named([str(n) for n in range(len(scene.truth.images))]))
+        independent = replace(result, outcomes=replace(result.outcomes, scene=replace(scene, truth=unnamed)))
+        for covered, sample in ((by_video, result), (by_image, independent)):
+            low, high = ce.interval(sample, "AP", resamples=200).interval
+            covered.append(low <= true_value <= high)
+    assert 0.88 <= np.mean(by_video) < 1
+    assert np.mean(by_image) < 0.8  # which is why frames are not resampled
+
+
+def test_output_is_seeded_and_antisymmetric():
+    forward, again, backward = (
+        run_json("compare", TRUTH, *pair) for pair in [(RESULTS, OTHER)] * 2 + [(OTHER, RESULTS)]
+    )
+    assert forward == again != run_json("compare", TRUTH, RESULTS, OTHER, "--seed", 1, "--resamples", 50)
+    assert forward["difference"] == -backward["difference"] == forward["values"][0] - forward["values"][1] < 0
+    assert forward["interval"] == close([-end for end in backward["interval"][::-1]])
+    assert (forward["seed"], forward["p_value"]) == (0, 2 / 1001)
+    printed = run("compare", TRUTH, RESULTS, OTHER).stdout
+    assert all(words in printed for words in ("4 videos, seed 0", "not the noise between training runs", "too narrow"))
+
+
+def test_a_detector_against_itself():
+    found = run_json("compare", TRUTH, RESULTS, RESULTS)
+    assert (found["difference"], found["interval"], found["p_value"]) == (0, [0, 0], 1)
+
+
+def test_evaluate_with_an_interval():
+    (result,) = run_json("evaluate", TRUTH, RESULTS, "--interval")["results"]
+    low, high = result["intervals"]["log_average_miss_rate"]
+    assert low < result["metrics"]["log_average_miss_rate"] < high
+
+
+def test_real_gaps(usa_test, detector):
+    first, close_by, better = (ce.evaluate(usa_test, detector(name)) for name in ("RPN+BF", "SA-FastRCNN", "SDS-RCNN"))
+    assert ce.interval(first).interval == close((0.075, 0.121), 0.004)
+    assert ce.compare(first, close_by).p_value > 0.5
+    assert ce.compare(first, better).interval[0] > 0
