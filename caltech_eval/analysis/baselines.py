@@ -3,7 +3,7 @@
 import lzma
 from collections.abc import Sequence
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -12,6 +12,7 @@ from caltech_eval.engine.curves import Curve
 from caltech_eval.errors import choose, listed
 from caltech_eval.protocols.result import Result
 
+DATA = Path(__file__).parent.parent / "data"
 # Settings that say how to read one detector, and leave the benchmark as it is.
 _OWN_SETTINGS = {"height_factor", "only_class"}
 
@@ -43,7 +44,7 @@ class Baseline(msgspec.Struct, frozen=True):
 
 @cache
 def shipped() -> list[Baseline]:
-    packed = files("caltech_eval").joinpath("data/baselines.json.xz").read_bytes()
+    packed = (DATA / "baselines.json.xz").read_bytes()
     return msgspec.json.decode(lzma.decompress(packed), type=list[Baseline])
 
 

@@ -5,9 +5,8 @@ import re
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
-from importlib.resources import files
 
-from caltech_eval.analysis.baselines import shipped
+from caltech_eval.analysis.baselines import DATA, shipped
 from caltech_eval.errors import InputError, listed
 from caltech_eval.protocols.editions import EDITIONS
 from caltech_eval.protocols.result import Result
@@ -72,7 +71,7 @@ class Published:
 @cache
 def published() -> list[Published]:
     figures = []
-    for row in csv.DictReader(files("caltech_eval").joinpath("data/published.csv").read_text("utf-8").splitlines()):
+    for row in csv.DictReader((DATA / "published.csv").read_text("utf-8").splitlines()):
         percent = round(Decimal(row["value"]), int(row["decimals"])).scaleb(2 * (row["unit"] == "fraction"))
         subset = _SUBSETS.get(row["benchmark"], {}).get(row["setup"], row["setup"])
         figures.append(

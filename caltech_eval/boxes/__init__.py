@@ -1,6 +1,6 @@
 """Ground truth and detections: immutable columns over one list of images."""
 
-from caltech_eval.boxes.columns import B, Boxes, Convention, Detections, GroundTruth, convert, encode
+from caltech_eval.boxes.columns import B, Boxes, Codes, Convention, Detections, GroundTruth, convert, encode
 from caltech_eval.boxes.images import Images
 from caltech_eval.boxes.types import Array, Bools, Floats, Ints
 
@@ -9,6 +9,7 @@ __all__ = [
     "B",
     "Bools",
     "Boxes",
+    "Codes",
     "Convention",
     "Detections",
     "Floats",

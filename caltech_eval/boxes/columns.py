@@ -24,10 +24,21 @@ def convert(box: Floats, source: Convention, target: Convention) -> Floats:
     return np.hstack([near + size / 2 if target == "cxcywh" else near, size])
 
 
-def encode(values: Sequence[Name], known: Iterable[Name] = ()) -> tuple[Ints, tuple[Name, ...]]:
+class Codes(dict[Name, int]):
+    """Numbers values in the order in which they first appear."""
+
+    def __missing__(self, value: Name) -> int:
+        return self.setdefault(value, len(self))
+
+    def of(self, values: Iterable[Name]) -> Ints:
+        return np.fromiter(map(self.__getitem__, values), np.int64)
+
+
+def encode(values: Iterable[Name], known: Iterable[Name] = ()) -> tuple[Ints, tuple[Name, ...]]:
     """Each value's index among the distinct values, and those values: the known ones, then by first appearance."""
-    index = {value: code for code, value in enumerate(dict.fromkeys(known) | dict.fromkeys(values))}
-    return np.fromiter(map(index.__getitem__, values), np.int64, len(values)), tuple(index)
+    codes = Codes[Name]()
+    codes.of(known)
+    return codes.of(values), tuple(codes)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)

@@ -10,7 +10,7 @@ from caltech_eval.engine.ranking import running_total
 from caltech_eval.errors import InputError
 
 # Real data has about one overlapping pair per detection. A pile of identical boxes has their product.
-MAX_PAIRS, MAX_PAIRS_PER_DETECTION = 5_000_000, 10
+MAX_PAIRS, MAX_PAIRS_PER_DETECTION = 2_000_000, 10
 _CHUNK = 1 << 16  # pairs at a time: small enough to stay in the processor's cache
 
 

@@ -1,5 +1,6 @@
 """COCO's JSON, with the further keys that CityPersons and KAIST put in it."""
 
+import codecs
 from collections.abc import Sequence
 from functools import partial
 from operator import attrgetter
@@ -8,12 +9,12 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from caltech_eval.boxes import Array, Boxes, Detections, GroundTruth, Images, Ints, encode
+from caltech_eval.boxes import Array, Boxes, Codes, Detections, GroundTruth, Images, Ints, encode
 from caltech_eval.boxes.images import without_extension
 from caltech_eval.errors import InputError, listed
 from caltech_eval.formats import json_files
 from caltech_eval.formats.class_lists import class_names
-from caltech_eval.formats.json_files import Box, box_column, column
+from caltech_eval.formats.json_files import Box, box_column
 from caltech_eval.formats.locating import locate_names, locate_numbers
 from caltech_eval.formats.options import Options, Reader
 from caltech_eval.formats.source import Source
@@ -147,12 +148,22 @@ def _name_categories(ids: Ints, truth: GroundTruth, options: Options, where: str
 
 def _read_detections(source: Source, truth: GroundTruth, options: Options) -> Detections:
     file = source.the(".json")
-    content: Any = json_files.decode(file, list[Found] | Results)
-    content = Results(content) if isinstance(content, list) else content
-    records = content.annotations
-    box, score = box_column(map(attrgetter("bbox"), records), len(records)), column(records, "score")
-    (image, image_ids), (label, ids) = (
-        encode(list(map(attrgetter(key), records))) for key in ("image_id", "category_id")
+    is_list = file.head().removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"[")
+    content = Results([]) if is_list else json_files.decode(file, Results)
+    image_codes, label_codes, parts = Codes[int | str](), Codes[int](), []
+    for records in json_files.decode_list(file, Found) if is_list else [content.annotations]:
+        parts.append(
+            (
+                image_codes.of([record.image_id for record in records]),
+                label_codes.of([record.category_id for record in records]),
+                box_column([record.bbox for record in records], len(records)),
+                np.array([record.score for record in records], dtype=np.float64),
+            )
+        )
+    (image, label, box, score), image_ids, ids = (
+        map(np.concatenate, zip(*parts, strict=True)),
+        list(image_codes),
+        list(label_codes),
     )
 
     # A file with its own lists of images and categories may number them differently, so names decide.

@@ -2,7 +2,8 @@
 
 import codecs
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import chain
 from operator import attrgetter
@@ -16,6 +17,8 @@ from caltech_eval.errors import InputError
 from caltech_eval.formats.source import File, Source
 
 Box = tuple[float, float, float, float]
+_FAULTS = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+_PART_BYTES = 1 << 17
 
 
 def begins(pattern: bytes, source: Source) -> bool:
@@ -32,13 +35,28 @@ def decode(file: File, shape: Any, lines: bool = False) -> Any:
     data, where = file.read().removeprefix(codecs.BOM_UTF8), file.where
     try:
         return _decoder(shape).decode_lines(data) if lines else _decoder(shape).decode(data)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+    except _FAULTS as error:
         near = ""
         if byte := re.search(r"\(byte (\d+)\)", str(error)):
             at = int(byte[1])
             line, excerpt = data.count(b"\n", 0, at) + 1, data[max(at - 20, 0) : at + 20].decode(errors="replace")
             near = f", line {line}, near {excerpt!r}"
         raise InputError(f"{where}{near}: {error}. Mend the file; it must be UTF-8, with finite numbers.") from None
+
+
+def decode_list(file: File, item: Any) -> Iterator[list[Any]]:
+    """A list of objects, a part at a time: records that never leave the processor's cache decode twice as fast."""
+    data, shape, done = file.read(), list[item], 0
+    start = data.find(b"[") + 1
+    # A cut at "}," that is not between two items leaves a part unbalanced, which fails like any other fault.
+    with suppress(*_FAULTS):
+        while (end := data.find(b"},", start + _PART_BYTES)) >= 0:
+            part = _decoder(shape).decode(b"[%s]" % memoryview(data)[start : end + 1])
+            start, done = end + 2, done + len(part)
+            yield part
+        yield _decoder(shape).decode(b"[" + data[start:])
+        return
+    yield decode(file, shape)[done:]
 
 
 def column(records: Sequence[Any], name: str) -> Floats:

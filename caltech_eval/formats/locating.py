@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from difflib import get_close_matches
 
 import numpy as np
 
@@ -43,6 +42,8 @@ def match_names(names: Sequence[str], known: Sequence[str]) -> Ints:
 
 
 def _unknown_image(where: str, name: str, images: Images) -> InputError:
+    from difflib import get_close_matches
+
     shown = "/".join(name.split("/")[-3:])
     nearest = get_close_matches(without_extension(shown), images.names[:20_000], 1, 0)
     return InputError(

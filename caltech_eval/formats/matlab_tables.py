@@ -1,7 +1,6 @@
 """Tables and struct arrays that users saved from MATLAB, in MAT-files of version 7 or 7.3."""
 
 import re
-import tempfile
 import warnings
 from collections.abc import Callable, Sequence
 from itertools import pairwise
@@ -76,6 +75,8 @@ def _truth_columns(columns: Columns) -> Columns | None:
 
 
 def _choose(source: Source, options: Options, shape: Callable[[Columns], Any], what: str, flag: str) -> tuple[Any, str]:
+    import tempfile
+
     with needs_extra("matlab", "Reading MATLAB tables"):
         import matio
     file = source.the(".mat")

@@ -2,8 +2,6 @@
 
 import os
 import re
-import shutil
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -62,6 +60,8 @@ def _may_be_read(path: Path) -> bool:
 @contextmanager
 def _staged(path: Path) -> Iterator[Path]:
     """A scratch folder on the same file system, so that a rename can put its content in place."""
+    import tempfile
+
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".partial-") as folder:
@@ -86,7 +86,7 @@ def write_file(path: options.Path, content: str | bytes) -> None:
 def write_folder(folder: options.Path, files: Iterable[Written]) -> int:
     """Adds or replaces files once all are made, and deletes nothing. Gives their number."""
     folder, names = Path(folder).absolute(), set()
-    with _staged(folder) as scratch:
+    with _staged(folder / "new" if folder.is_dir() else folder) as scratch:
         for name, content in files:
             # Names come from users' files and archives, which must not choose where we write.
             if name in names or any(part in ("", ".", "..") for part in name.split("/")) or set(name) & set("\\:\0"):
@@ -95,9 +95,9 @@ def write_folder(folder: options.Path, files: Iterable[Written]) -> int:
             (scratch / "new" / name).parent.mkdir(parents=True, exist_ok=True)
             (scratch / "new" / name).write_bytes(_encoded(content))
         if names and not folder.exists():
-            shutil.move(scratch / "new", folder)
+            os.replace(scratch / "new", folder)
         else:
             for name in names:
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                shutil.move(scratch / "new" / name, folder / name)
+                os.replace(scratch / "new" / name, folder / name)
     return len(names)
