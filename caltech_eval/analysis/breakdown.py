@@ -14,7 +14,6 @@ from caltech_eval.engine.curves import Curve
 from caltech_eval.engine.matching import Kind
 from caltech_eval.engine.outcomes import HIT, IGNORED, MISS
 from caltech_eval.engine.ranking import falling, stable_order
-from caltech_eval.protocols.people import PeopleRules
 from caltech_eval.protocols.result import Result
 
 KINDS = ("background", "poor localisation", "duplicate")
@@ -87,7 +86,7 @@ def break_down(result: Result, metric: str | None = None) -> Breakdown:
     ranked = stable_order(*falling(score))
     ranked = ranked[outcomes.detection_outcome[ranked] != IGNORED]
     curve = Curve.of(score[ranked], outcomes.detection_outcome[ranked] == HIT, result.counts.counted, len(truth.images))
-    thresholds = {f"{fppi:g} false positives per image": at_fppi(curve, fppi) for fppi in (0.1, 1)}
+    thresholds = {f"{fppi:g} FPPI": at_fppi(curve, fppi) for fppi in (0.1, 1)}
     if not result.metric(metric).lower_is_better:
         thresholds["the best F1"] = at_best_f1(curve)
     kept = score >= list(thresholds.values())[-1].score
@@ -96,17 +95,13 @@ def break_down(result: Result, metric: str | None = None) -> Breakdown:
     costs = [replace(result, outcomes=outcomes.without(kinds == code)).value(metric) for code in range(len(KINDS))]
     counted = outcomes.truth_outcome != IGNORED
     missed, false = counted & ~np.append(kept, False)[outcomes.found_by], ranked[(kept & (kinds >= 0))[ranked]]
-    by_visibility = []
-    if truth.fields.keys() & {"visibility", "visible_box"}:
-        rules = result.rules if isinstance(result.rules, PeopleRules) else PeopleRules()
-        visible = truth.fields.get("visibility") if "visibility" in truth.fields else rules.visible_fraction(truth)
-        by_visibility = _bins(np.asarray(visible), _VISIBILITIES, ".0%", counted, missed)
+    visibility = truth.fields.get("visibility", np.full(len(truth), np.nan))
     tallest = stable_order(*falling(truth.xywh[:, 3]))
     return Breakdown(
         thresholds,
         [FalsePositives(kind, int((kinds[false] == code).sum()), costs[code]) for code, kind in enumerate(KINDS)],
         [] if truth.relative else _bins(truth.xywh[:, 3], _HEIGHTS, "g", counted, missed),
-        by_visibility,
+        _bins(visibility, _VISIBILITIES, ".0%", counted, missed),
         _worst(result, counted, missed, false),
         false,
         tallest[missed[tallest]],

@@ -19,7 +19,7 @@ _UNDATED: dict[str, dict[str, None]] = {"png": {}, "pdf": {"CreationDate": None}
 
 
 def new_figure(panels: int = 1, size: tuple[float, float] = (6.4, 4.8)) -> tuple[Figure, list[Axes]]:
-    columns = min(panels, 2 if panels <= 4 else 3)
+    columns = min(panels, 2 if panels == 4 else 3)
     rows = math.ceil(panels / columns)
     figure = Figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
     return figure, [figure.add_subplot(rows, columns, number + 1) for number in range(panels)]

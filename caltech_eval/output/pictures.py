@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
-from caltech_eval.boxes import Floats, Images
+from caltech_eval.boxes import Bools, Floats, Images
 from caltech_eval.engine.outcomes import HIT, IGNORED, MISS
 from caltech_eval.formats import seq
 from caltech_eval.formats.caltech_datasets import by_video
@@ -24,6 +24,7 @@ _CROP_SIZE = (132, 176)
 class Crop(NamedTuple):
     image: int
     corners: Floats
+    detection: int = -1  # its row, where the crop is of a false positive
 
 
 def open_pictures(source: Source, images: Images, wanted: set[int]) -> Iterator[tuple[int, Image.Image]]:
@@ -44,13 +45,12 @@ def open_pictures(source: Source, images: Images, wanted: set[int]) -> Iterator[
                     yield own[number], decode(data, file.where)
 
 
-def _draw(canvas: Image.Image, result: Result, image: int, place: Floats, least_score: float, labelled: bool) -> None:
+def _draw(canvas: Image.Image, result: Result, image: int, place: Floats, drawn: Bools, labelled: bool) -> None:
     """`place` has the factors and then the offsets that carry the image's coordinates onto the canvas."""
     pen, truth, found = ImageDraw.Draw(canvas), result.truth, result.detections
-    confident = (found.image == image) & (found.score >= least_score) & (result.outcomes.detection_outcome != IGNORED)
     sides = (
         (truth, truth.image == image, result.outcomes.truth_outcome, _TRUTH_COLOURS),
-        (found, confident, result.outcomes.detection_outcome, _DETECTION_COLOURS),
+        (found, drawn & (found.image == image), result.outcomes.detection_outcome, _DETECTION_COLOURS),
     )
     for boxes, chosen, outcome, colours in sides:
         shown = boxes.take(chosen)
@@ -69,13 +69,20 @@ def _jpeg(picture: Image.Image) -> bytes:
 def annotated(result: Result, source: Source) -> Iterator[tuple[int, bytes]]:
     images = result.truth.images
     for image, picture in open_pictures(source, images, set(range(len(images)))):
-        _draw(picture, result, image, np.array([[1, 1], [0, 0]]), -np.inf, labelled=True)
+        _draw(
+            picture,
+            result,
+            image,
+            np.array([[1, 1], [0, 0]]),
+            result.outcomes.detection_outcome != IGNORED,
+            labelled=True,
+        )
         yield image, _jpeg(picture)
 
 
 def crops(result: Result, source: Source, wanted: Sequence[Crop], least_score: float) -> dict[int, bytes]:
     """The surroundings of each box as a JPEG, by its position among the wanted."""
-    made = {}
+    made, hits = {}, (result.outcomes.detection_outcome == HIT) & (result.detections.score >= least_score)
     for image, picture in open_pictures(source, result.truth.images, {crop.image for crop in wanted}):
         to_pixels = np.array(picture.size) if result.truth.relative else np.ones(2)
         for position, crop in enumerate(wanted):
@@ -85,6 +92,7 @@ def crops(result: Result, source: Source, wanted: Sequence[Crop], least_score: f
                 origin = (near + far) / 2 - np.array(_CROP_SIZE) / 2 / zoom
                 window = (*origin, *(origin + np.array(_CROP_SIZE) / zoom))
                 canvas = picture.transform(_CROP_SIZE, Image.Transform.EXTENT, window, Image.Resampling.BICUBIC)
-                _draw(canvas, result, image, np.array([to_pixels * zoom, -origin * zoom]), least_score, labelled=False)
+                drawn = hits | (np.arange(len(hits)) == crop.detection)
+                _draw(canvas, result, image, np.array([to_pixels * zoom, -origin * zoom]), drawn, labelled=False)
                 made[position] = _jpeg(canvas)
     return made

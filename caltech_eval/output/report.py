@@ -58,12 +58,12 @@ def _tables(result: Result, errors: Breakdown, metric: str | None) -> list[Table
 def _sheets(result: Result, errors: Breakdown, pictures: Source) -> Iterator[tuple[str, list[tuple[str, str]]]]:
     names, least = result.truth.images.names, list(errors.thresholds.values())[-1].score
     false, missed = result.detections.take(errors.false_rows[:_CROPS]), result.truth.take(errors.missed_rows[:_CROPS])
-    wanted = [Crop(*place) for boxes in (false, missed) for place in zip(boxes.image.tolist(), boxes.xyxy, strict=True)]
+    wanted = [*map(Crop, false.image, false.xyxy, errors.false_rows), *map(Crop, missed.image, missed.xyxy)]
     captions = [f"score {score:.4g}" for score in false.score] + missed.label_names
     made = sorted(crops(result, pictures, wanted, least).items())
     for title, is_false in (("Top false positives", True), ("Largest misses", False)):
         own = ((at, data) for at, data in made if (at < len(false)) == is_false)
-        if sheet := [(_embedded(data, "jpeg"), f"{names[wanted[at].image]}, {captions[at]}") for at, data in own]:
+        if sheet := [(_embedded(data, "jpeg"), f"{names[wanted[at].image]} {captions[at]}") for at, data in own]:
             yield title, sheet
 
 

@@ -92,6 +92,8 @@ class PeopleRules(Rules, frozen=True, kw_only=True):
             fields = {name: _round(column) for name, column in truth.fields.items() if name == "visible_box"}
             truth = replace(with_boxes(truth, _round(truth.xywh)), fields={**truth.fields, **fields})
         counted = person & ~truth.flag("ignore", "crowd", "difficult") & self.qualifies(truth)
+        if "visible_box" in truth.fields and "visibility" not in truth.fields:  # it cannot be told after reshaping
+            truth = replace(truth, fields={**truth.fields, "visibility": self.visible_fraction(truth)})
         box = truth.xywh + [self.shift_truth, self.shift_truth, 0, 0]
         if self.border:
             x, y, w, h = (reshape(box) if self.border_after_reshaping else box).T

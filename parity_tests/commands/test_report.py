@@ -15,7 +15,7 @@ NAMES = ["a_b&c", "$x$", "_mine", "=1+1", "<img src=x onerror=alert(1)>|[red]*"]
 
 
 def test_errors_are_broken_down():
-    a, b, c = (100, 100, 41, 100), (300, 100, 25, 60), (500, 100, 41, 100)
+    a, b, c = (100, 100, 41, 100), (300, 100, 25, 60), (510, 100, 21, 100)
     found = [
         ((400, 300, 41, 100), 9),
         (a, 8),
@@ -25,7 +25,7 @@ def test_errors_are_broken_down():
         ((400, 300, 41, 100), 4),
         (c, 3),
     ]
-    visible = [(0, 0, 0, 0), (0, 0, 0, 0), (500, 100, 41, 70)]
+    visible = [(0, 0, 0, 0), (0, 0, 0, 0), (510, 100, 21, 70)]
     result = ce.evaluate(*scene([(0, a), (0, b), (0, c)], [(0, *row) for row in found], images=3, visible_box=visible))
     assert false_positive_kinds(result).tolist() == [0, -1, 2, 1, -1, 0, -1]
     errors = ce.break_down(result)
@@ -99,7 +99,7 @@ def test_the_page_in_a_browser(width, browser):
         "poor localisation",
         "Misses by visibility",
         "Worst videos",
-        "0.1 false positives",
+        "0.1 FPPI",
         "Largest misses",
         "set06_V000_I",
         "set07_V000_I",

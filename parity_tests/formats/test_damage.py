@@ -13,11 +13,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scipy.io
-from formats.test_vbb import OBJECTS, TEXT
 
 import caltech_eval as ce
 from caltech_eval.formats import seq
 from caltech_eval.formats.source import open_file
+from formats.test_vbb import OBJECTS, TEXT
 from support import FIXTURES, TRUTH, refusal, write, write_seq, write_vbb
 
 PIECES = [

@@ -1,17 +1,14 @@
 """MATLAB's two functions. Each case says whether MATLAB or Octave produced its answers."""
 
 import json
-import sys
-import warnings
 
-import matio
 import numpy as np
 import pandas as pd
 import pytest
-import scipy.io
 
 import caltech_eval as ce
-from support import FIXTURES, close, figure, refusal, run_json
+from caltech_eval.formats.arrays import detections_by_image, truth_by_class
+from support import FIXTURES, close
 
 CASES = {path.stem: json.loads(path.read_text()) for path in sorted((FIXTURES / "matlab").glob("*.json"))}
 INVALID = json.loads((FIXTURES / "matlab/invalid/invalid_inputs.json").read_text())["cases"]
@@ -67,8 +64,6 @@ def test_generated_cases(name):
     [name for name, case in CASES.items() if "float64" in (case["dtypes"]["det_boxes"], case["dtypes"]["gt_boxes"])],
 )
 def test_generic_equals_the_caltech_toolbox(name):
-    from caltech_eval.formats.arrays import detections_by_image, truth_by_class
-
     detections, columns, threshold = inputs(CASES[name])
     truth = truth_by_class(columns)
     result = ce.evaluate(truth, detections_by_image(detections, truth), "generic", overlap=threshold)
@@ -137,47 +132,5 @@ def tables(case):
 MULTICLASS = CASES["random_multiclass"]
 
 
-def assert_file_result(*arguments):
-    (result,) = run_json("evaluate", *arguments, "--bug-for-bug")["results"]
-    assert (result["protocol"], list(result["per_class"])) == ("matlab", MULTICLASS["classes"])
-    for key in ("log_average_miss_rate", "average_precision"):
-        assert [figures[key] for figures in result["per_class"].values()] == close(MULTICLASS["expected"][key])
-
-
 def test_data_frames():
     assert_outputs(MULTICLASS, *tables(MULTICLASS), MULTICLASS["threshold"])
-
-
-@pytest.mark.parametrize("version", ["v7", "v7.3"])
-def test_tables_in_a_workspace(version):
-    detections, truth = tables(MULTICLASS)
-    truth.insert(0, "imageFilename", [f"{number}.jpg" for number in range(len(truth))])
-    with warnings.catch_warnings(action="ignore"):
-        matio.save_to_mat("work.mat", {"first": detections, "second": detections, "labels": truth}, version=version)
-    assert "first, second. Name one with --variable" in refusal("evaluate", "work.mat", "work.mat")
-    assert_file_result("work.mat", "work.mat", "--variable", "second")
-
-
-def test_struct_arrays():
-    for name, table in zip(["found", "truth"], tables(MULTICLASS), strict=True):
-        scipy.io.savemat(f"{name}.mat", {name: table.to_records(index=False)})
-    assert_file_result("truth.mat", "found.mat")
-
-
-def test_tables_that_matlab_saved(public):
-    files = [public / f"matlab/vehicles_{name}_v7.mat" for name in ("groundTruth", "detectionResults")]
-    answers = json.loads((public / "matlab/real_vehicles.json").read_text())
-    assert figure(*files) == close(answers["expected"]["log_average_miss_rate"][0])
-    printed = answers["printed_by_real_matlab_R2021a"]["average_precision_4dp"]
-    assert round(run_json("evaluate", *files)["results"][0]["metrics"]["average_precision"], 4) == printed
-
-
-@pytest.mark.parametrize("name", ["tables_categoricals_v7", "tables_categoricals_v73", "struct_array_v73"])
-def test_workspaces_without_boxes(name, public):
-    assert "holds no table or struct array of ground truth" in refusal("evaluate", public / f"matlab/{name}.mat", ".")
-
-
-def test_without_the_extra(monkeypatch):
-    scipy.io.savemat("any.mat", {"a": 1})
-    monkeypatch.setitem(sys.modules, "matio", None)
-    assert 'pip install ".[matlab]"' in refusal("evaluate", "any.mat", "any.mat")

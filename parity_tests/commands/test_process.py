@@ -1,0 +1,56 @@
+"""The program as a process: what it imports, and how it ends."""
+
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from support import RESULTS, TRUTH, refusal, write, write_seq
+
+PROGRAM = [sys.executable, "-m", "caltech_eval"]
+
+
+@pytest.mark.parametrize(
+    ("code", "absent"),
+    [
+        ("import caltech_eval", {"numpy", "matplotlib", "scipy", "h5py"}),
+        ("from caltech_eval.cli import program; program(['--help'], standalone_mode=False)", {"numpy", "rich"}),
+        (
+            f"from caltech_eval.cli import program as p; p(['evaluate', r'{TRUTH}', r'{RESULTS}'], standalone_mode=False)",
+            {"matplotlib", "scipy", "h5py", "PIL", "pandas", "torch", "jinja2"},
+        ),
+    ],
+)
+def test_heavy_libraries_wait_until_they_are_needed(code, absent):
+    loaded = subprocess.check_output([sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"], text=True)
+    assert "caltech_eval" in loaded.split()
+    assert not absent & set(loaded.split())
+
+
+def test_a_closed_pipe_is_quiet():
+    with subprocess.Popen([*PROGRAM, "published"], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", -signal.SIGPIPE)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_run_leaves_nothing(stop):
+    write_seq("a.seq", [b"\xff\xd8a"] * 300_000)
+    with subprocess.Popen([*PROGRAM, "extract", "a.seq", "--step=1", "-o", "out"], stderr=subprocess.PIPE) as process:
+        while process.poll() is None and not next(Path().glob(".partial-*/new/images/*"), None):
+            time.sleep(0.01)
+        process.send_signal(stop)
+        assert (process.stderr.read(), process.wait()) == (b"", 128 + stop)
+    assert [path.name for path in Path().iterdir()] == ["a.seq"]
+
+
+def test_an_unwritable_place():
+    assert "cannot be written" in refusal("plot", TRUTH, RESULTS, "-o", write("file") / "a.png")
+
+
+def test_a_missing_extra_gives_the_command_that_installs_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "google_crc32c", None)
+    assert 'pip install ".[tfrecord]"' in refusal("evaluate", write("a.tfrecord"), "a.tfrecord")
