@@ -35,7 +35,7 @@ def join_classes(truth: GroundTruth, detections: Detections) -> tuple[GroundTrut
         elif any(map(is_number, used + annotated)):
             raise InputError(
                 f"{detections.name or 'The detector'} has the classes {listed(used) or '(none)'}, and the ground truth "
-                f"has {listed(annotated)}. Label each detection, and give the names behind numbers with --classes."
+                f"has {listed(annotated) or '(none)'}. Label every box, and name class numbers with --classes."
             )
     kept = [name for name, own in zip(names, detections.classes, strict=True) if own in used or not is_number(own)]
     classes = encode(kept, truth.classes)[1] or ("object",)

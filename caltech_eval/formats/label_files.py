@@ -14,12 +14,13 @@ from caltech_eval.formats.locating import match_names
 from caltech_eval.formats.source import File, open_file, parsing
 from caltech_eval.formats.table import WORDS, Table, heading_cells, is_number
 
-_ID_HEADING = re.compile(r"|id|index|(?:image|img|file|sample|window)s?[ _]?(?:id|name|path)?|name|path", re.IGNORECASE)
-_HEADING = re.compile(
-    r"y_?true|"
-    r"(?:(?:true|predicted|actual|y)[ _]?)?(?:labels?|class|category|pred(?:iction|icted)?s?|truth|target|scores?)",
-    re.IGNORECASE,
-)
+_ID_HEADING = r"id|index|(?:image|img|file|sample|window)s?_?(?:id|name|path)?|name|path"
+_LABEL = r"labels?|class(?:_?id|_?name)?|category"
+# For each side, the headings that mark its column, most telling first.
+_HEADINGS = {
+    "labels": (rf"(?:true|actual|gt)_?(?:{_LABEL})?|y_?true|(?:ground_?)?truth|target", _LABEL),
+    "predictions": (rf"(?:y_?)?pred(?:iction|icted)?s?_?(?:{_LABEL})?", r"scores?|prob(?:ability)?|confidence", _LABEL),
+}
 
 
 class Samples(NamedTuple):
@@ -32,47 +33,82 @@ class Samples(NamedTuple):
     typed: bool = False  # from text, not from an array
 
 
-def _read_text(file: File) -> Samples:
+def _headed(names: list[str], *patterns: str) -> list[int]:
+    """The columns that the first fitting pattern names."""
+    plain = [name.casefold().replace(" ", "_") for name in names]
+    found = ([at for at, name in enumerate(plain) if re.fullmatch(pattern, name)] for pattern in patterns)
+    return next(filter(None, found), [])
+
+
+def _table(file: File) -> tuple[Table, list[str]]:
+    """The rows, and the header's cells. Rows may be all words, so titles are told by comparison with a later row."""
     lines = [line for line in file.opening().lines() if WORDS.search(line) and line[0] not in "#%"]
-    last, opening = WORDS.findall(lines[-1] if lines else ""), lines[:20]
-    headers = [at for at, line in enumerate(opening) if _HEADING.fullmatch(heading_cells(line)[-1])]
-    words, fractional = sum(not is_number(word) for word in last), any("." in word for word in last if is_number(word))
+    numbers = [word for line in lines[-1:] for word in WORDS.findall(line) if is_number(word)]
+    patterns = [_ID_HEADING, *_HEADINGS["labels"], *_HEADINGS["predictions"]]
+    headers = [
+        at
+        for at, line in enumerate(lines[:5])
+        if line not in lines[at + 1 :] and _headed(heading_cells(line), *patterns)
+    ]
+    above = lines[: headers[-1] + 1] if headers else []
 
     def is_data(line: str) -> bool:
-        own = WORDS.findall(line)
-        if not own or line.strip() in opening[: max(headers, default=-1) + 1] or line.lstrip()[0] in "#%":
+        words = WORDS.findall(line)
+        if not words or line.strip() in above or line.lstrip()[0] in "#%":
             return False
-        unnamed_columns = fractional and len(own) > 1 and own == [str(number) for number in range(len(own))]
-        return words == len(last) or (
-            any(map(is_number, own)) and sum(not is_number(w) for w in own) <= words and not unnamed_columns
-        )
+        unnamed_columns = len(words) > 1 and words == list(map(str, range(len(words)))) and "." in "".join(numbers)
+        return 2 * sum(map(is_number, words)) >= len(numbers) and not unnamed_columns
 
     table = Table([file], is_data, least_columns=1)
     if not len(table):
         raise InputError(f"{file.where} holds no labels or scores.")
-    rows, heading = table.sample, [heading_cells(line) for line in table.above[0][-1:] if line.lstrip()[0] not in "#%"]
-    names = heading[0] if heading and len(heading[0]) == len(rows[0]) else None
+    candidates = (heading_cells(line) for line in above[-1:] or table.above[0][-1:])
+    return table, next((cells for cells in candidates if len(cells) >= len(table.sample[0])), [])
+
+
+def _id_column(rows: list[list[str]], names: list[str]) -> int | None:
+    if len(rows[0]) == 1:
+        return None
     firsts = [row[0] for row in rows]
-    unique_text = (
+    file_names = (
         len(set(firsts)) == len(firsts) and not is_number(firsts[0]) and ("." in firsts[0] or is_number(rows[0][-1]))
     )
-    has_ids = len(rows[0]) > 1 and bool(unique_text or (names and _ID_HEADING.fullmatch(names[0])))
-    if fractional:
+    return next(iter(_headed(names, _ID_HEADING, "") or [0] * file_names), None)
+
+
+def _read_text(file: File, side: str) -> Samples:
+    table, names = _table(file)
+    identity, first = _id_column(table.sample, names), table.sample[0]
+    chosen = _headed(names, *_HEADINGS[side])
+    if side == "predictions" and sum("." in cell and is_number(cell) for cell in first) > len(chosen):
+        chosen = []  # a score per class, whatever else is there
+    scores = [at for at in chosen or range(len(first)) if at != identity and at < len(first) and is_number(first[at])]
+    if any(
+        not float(row[at]).is_integer() for row in table.sample for at in scores if at < len(row) and is_number(row[at])
+    ):
+        scores = [at for at in scores if chosen or at not in _headed(names, *_HEADINGS["labels"])]
         read = table.read(
-            {at: object if at < has_ids else float for at in range(len(rows[0]))}, "as many scores as the first"
+            dict.fromkeys(scores, float) | ({} if identity is None else {identity: object}), "the same number of scores"
         )
-        ids, values = read.pop(0).tolist() if has_ids else None, np.column_stack(list(read.values()))
-    else:
-        rows = list(table.rows())
-        ids, width = [row.pop(0) for row in rows] if has_ids else None, max(map(len, rows))
-        if [] in rows:
-            raise InputError(f"{table.place(rows.index([]))}: there is no label. Add it.")
-        values = np.array([row + row[:1] * (width - len(row)) for row in rows])
-        numeric = [all(map(is_number, row)) for row in rows]
-        if sum(numeric) > 0.9 * len(rows) and not all(numeric):
-            raise InputError(f"{table.place(numeric.index(False))}: this is not a number, as the other rows are.")
-        values = values.astype(float) if all(numeric) else values
-    return Samples(values, file.where, ids, names and names[has_ids:], typed=True)
+        ids = None if identity is None else [name.strip() for name in read[identity].tolist()]
+        return Samples(
+            np.column_stack([read[at] for at in scores]), file.where, ids, [names[at] for at in scores if names], True
+        )
+    cells = list(table.rows())
+    rows = [
+        [cell for at, cell in enumerate(row) if cell and at != identity and (at in chosen or not chosen)]
+        for row in cells
+    ]
+    numeric = [all(map(is_number, row)) for row in rows]
+    if [] in rows or 0.9 * len(rows) < sum(numeric) < len(rows):
+        place = table.place(rows.index([]) if [] in rows else numeric.index(False))
+        raise InputError(f"{place}: the label is missing, or is not a number as the others are. Mend it.")
+    width, ids = (
+        max(map(len, rows)),
+        None if identity is None else ["".join(row[identity : identity + 1]) for row in cells],
+    )
+    values = np.array([row + row[:1] * (width - len(row)) for row in rows]).astype(float if all(numeric) else str)
+    return Samples(values, file.where, ids, [name for at, name in enumerate(names) if at != identity], typed=True)
 
 
 def _samples(given: Any, what: str) -> Samples:
@@ -83,7 +119,7 @@ def _samples(given: Any, what: str) -> Samples:
             plain = file.where.endswith(file.name)  # not compressed, so it can be mapped and need not be copied
             samples = Samples(np.load(file.where, "r") if plain else np.load(io.BytesIO(file.read())), file.where)
     else:
-        samples = _read_text(file)
+        samples = _read_text(file, what)
     values = np.asarray(samples.values, str if samples.values.dtype.kind in "OS" else None)
     if values.ndim not in (1, 2) or not values.size or values.dtype.kind not in "biufU":
         raise InputError(f"{samples.where} needs a row per sample, not {values.dtype} of shape {values.shape}.")

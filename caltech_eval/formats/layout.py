@@ -1,6 +1,7 @@
 """What a table's columns mean: by its header if it has one, and otherwise by the format's own order."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -48,7 +49,7 @@ _TRUTH_VALUES = {"": 0, "0": 0, "0.0": 0, "-1": 0, "false": 0, "no": 0, "1": 1, 
 
 def plain_name(cell: str) -> str:
     """NumPy and spreadsheets write the class 3 as 3.0 or 3.000e+00."""
-    name = cell.strip().strip('"')
+    name = unicodedata.normalize("NFKC", cell).strip().strip('"')
     return f"{float(name):.0f}" if "." in name and is_number(name) and float(name).is_integer() else name
 
 
@@ -95,7 +96,9 @@ class Rows:
         if role not in self.columns:
             return np.zeros(len(self.box), dtype=np.int64), ("",)
         codes, spellings = encode(self.columns[role].tolist())
-        merged, names = encode([plain_name(name) for name in spellings])
+        plain = [plain_name(name) for name in spellings]
+        usual = {name.casefold(): name for name in reversed(plain)}  # a typed class may vary in its letter case
+        merged, names = encode([usual[name.casefold()] for name in plain] if role == "class" else plain)
         return merged[codes], names
 
     def flags(self) -> dict[str, Array]:
@@ -137,6 +140,8 @@ def read_rows(table: Table, layout: str, optional: int = 0, without: Sequence[st
     for values in (box, *(column[:, None] for role, column in columns.items() if role not in {*_TEXT, "score"})):
         if (row := first_non_finite(values)) is not None:
             raise InputError(f"{table.place(row)}: {values[row].tolist()} is not finite. Mend or remove the row.")
+    if "image" in columns and len(box) and columns["image"][-1].strip().casefold() in ("total", "sum"):
+        raise InputError(f"{table.place(len(box) - 1)} is a row of totals. Remove it.")
     return Rows(table, columns, box, convention)
 
 

@@ -1,5 +1,6 @@
 """Which of the ground truth's images a detection belongs to. -1 stands for a frame that is not scored."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
@@ -30,7 +31,7 @@ def match_names(names: Sequence[str], known: Sequence[str]) -> Ints:
         return np.array([exact[name] for name in names], dtype=np.int64)
 
     def spellings(name: str) -> list[str]:
-        parts = without_extension(name).split("/")
+        parts = without_extension(unicodedata.normalize("NFC", name)).split("/")
         tails = ["_".join(parts[start:]) for start in range(len(parts))]
         return list(dict.fromkeys(tails + [tail.casefold() for tail in tails]))
 

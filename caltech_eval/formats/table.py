@@ -18,7 +18,8 @@ _NUMBER = re.compile(r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf(?:inity
 WORDS = re.compile(r'[^\s,;"]+')
 _IDLE = r'[ \t,;"]*(?:[%#][^\n]*)?'  # a blank row or a comment
 _IDLE_LINES = re.compile(rf"\n(?![\w-]){_IDLE}(?=\n)")
-_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
+_DECIMAL_POINT = re.compile(r'(?<![^\s,;"])-?\d+\.\d+(?![^\s,;"])')
+_DECIMAL_COMMA = re.compile(r"(?<!\d)(\d+),(\d+)")
 _QUOTED_DECIMAL_COMMA = re.compile(r'"(-?\d+),(\d+(?:[eE][-+]?\d+)?)"')
 _SPACED_NAME = re.compile(r"^ *([^\W\d]\S*(?: [^\W\d]\S*)+)(?=[ \t]+[-+.\d])", re.MULTILINE)
 _MARK = re.compile(r'[ \t,;]+"?difficult"?[ \t,;]*$', re.MULTILINE | re.IGNORECASE)
@@ -53,6 +54,20 @@ class _Part(NamedTuple):
     marked: list[bool] | None = None
 
 
+def _with_decimal_points(body: str, first: str, where: str) -> str:
+    """A comma is a decimal mark where it is quoted, or where something else separates the columns."""
+    if (comma := body.find(",")) < 0:
+        return body
+    cells = re.split(r"[\s;]+", body[body.rfind("\n", 0, comma) + 1 : body.find("\n", comma)].strip())
+    bare = (";" in first or len(cells) >= 4) and all(is_number(cell.replace(",", ".")) for cell in cells if "," in cell)
+    pattern = _DECIMAL_COMMA if bare else _QUOTED_DECIMAL_COMMA
+    if not (bare or '"' in body) or not (found := pattern.search(body)):
+        return body
+    if pointed := _DECIMAL_POINT.search(body):
+        raise InputError(f"{where} has both {found[0]} and {pointed[0]}. Save it without thousands separators.")
+    return pattern.sub(r"\1.\2", body)
+
+
 def _tidy(file: File, is_data: Callable[[str], bool], least_columns: int) -> _Part:
     text = file.text()
     if "\r" in text:
@@ -70,13 +85,7 @@ def _tidy(file: File, is_data: Callable[[str], bool], least_columns: int) -> _Pa
     marked = None
     if least_columns > 1 and ("difficult" in body or "Difficult" in body or "DIFFICULT" in body):
         body, marked = _MARK.sub("", body), [bool(_MARK.search(row)) for row in body.split("\n")[:-1]]
-    if '"' in body:
-        body = _QUOTED_DECIMAL_COMMA.sub(r"\1.\2", body)
-    if (comma := body.find(",")) >= 0:
-        # A comma is a decimal mark where something else separates the columns.
-        cells = re.split(r"[\s;]+", body[body.rfind("\n", 0, comma) + 1 : body.find("\n", comma)].strip())
-        if (";" in first or len(cells) >= 4) and all(is_number(c.replace(",", ".")) for c in cells if "," in c):
-            body = _DECIMAL_COMMA.sub(".", body)
+    body = _with_decimal_points(body, first, file.where)
     first = body[: body.find("\n")]
     delimiter = max(";\t,", key=first.count)
     if least_columns == 1 and delimiter not in first and any(map(is_number, first.split())):
@@ -183,4 +192,6 @@ def heading_cells(line: str) -> list[str]:
     delimiter = max(";\t,", key=line.count)
     if delimiter not in line:
         return line.split()
-    return [cell.strip() for cell in next(csv.reader([line[:100_000]], delimiter=delimiter))]
+    return [
+        cell.strip() for cell in next(csv.reader([line[:100_000].rstrip(delimiter + " ")], delimiter=delimiter), [])
+    ]

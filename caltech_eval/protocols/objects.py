@@ -1,5 +1,6 @@
 """Protocols that score every class alike, and `generic`, which is for people's own data sets."""
 
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -25,6 +26,8 @@ class ObjectRules(Rules, frozen=True, kw_only=True):
     def scene(self, truth: GroundTruth, detections: Detections) -> Scene:
         if self.pixel:
             need_pixels(truth, detections)
+        if self.only_class and detections.classes == ("",):
+            detections = replace(detections, classes=(choose(self.only_class, truth.classes, "class"),))
         truth, detections = self.select(*join_classes(truth, detections))
         if self.only_class:
             name = choose(self.only_class, truth.classes, "class")

@@ -191,6 +191,17 @@ def test_files_as_people_save_them(saving, form, names, tidy):
     assert figure(TRUTH, path) == tidy.figure
 
 
+@pytest.mark.parametrize("rows", ['1,"1,010",2.5,30,60,1', "1;1.010;2,5;30;60;1"])
+def test_thousands_separators_are_refused(rows):
+    assert "thousands separators" in refusal("evaluate", TRUTH, write("mine.txt", rows))
+
+
+def test_typed_classes_and_totals():
+    table = "image,class,x,y,w,h\na,Café,1,1,5,5\nb,cafe\u0301,1,1,5,5\n"
+    assert ce.load_ground_truth(write("truth.csv", table)).classes == ("Café",)
+    assert "line 4 is a row of totals" in refusal("evaluate", write("truth.csv", table + "Total,,2,2,10,10"), ".")
+
+
 def test_other_encodings_are_refused_by_name():
     assert "Save it as UTF-8" in refusal("evaluate", TRUTH, write("mine.txt", "1,2,3,4,5,6".encode("utf-16")))
 

@@ -115,6 +115,11 @@ FORMS = {
         "id;dog;cat;bird\n1;0,1;0,8;0,1\n2;0,8;0,1;0,1\n3;0,6;0,3;0,1\n4;0,1;0;0,9",
     ),
     "ranked lists": ("1\n2\n1\n3", "1 2 3\n2 1\n2 1 3\n3 1 2"),
+    "further columns": (
+        "note,label,file,\nok,cat,a,\n,dog,b,\nok,cat,c,\nok,bird,d,",
+        "cat,dog,bird,file,note\n.8,.1,.1,a,x\n.1,.8,.1,b,x\n.3,.6,.1,c,x\n0,.1,.9,d,x",
+    ),
+    "one file for both": ("label,prediction\n0,0\n1,1\n0,1\n2,2",) * 2,
     "one-hot": ("1,0,0\n0,1,0\n1,0,0\n0,0,1", "1,0,0\n0,1,0\n0,1,0\n0,0,1"),
 }
 
@@ -157,9 +162,9 @@ def test_bad_or_ambiguous_labels(labels, predictions, message):
 
 
 def test_miss_rate_per_window():
-    # Two of 20,000 negatives may pass. They let through the positives above the third best negative: 6 of 10.
-    np.save("labels.npy", np.repeat([-1, 1], [20_000, 10]))
-    np.save("scores.npy", np.r_[np.linspace(-9, -1, 19_997), 4.5, 6.5, 8.5, np.arange(1, 11)])
+    # Two of 29,000 negatives may pass. They let through the positives above the third best negative: 6 of 10.
+    np.save("labels.npy", np.repeat([-1, 1], [29_000, 10]))
+    np.save("scores.npy", np.r_[np.linspace(-9, -1, 28_996), 2.5, 4.5, 6.5, 8.5, np.arange(1, 11)])
     result = result_of("classify", "labels.npy", "scores.npy", "--curves", "curves.svg")
     assert result["metrics"]["miss_rate_at_1e-4_fppw"] == close(0.4)
     assert {"false positives per window", "40.00% 1", "true positive rate", "precision"} <= set(svg_texts("curves.svg"))
@@ -216,6 +221,31 @@ def test_colours_borders_and_a_table_of_ones_own():
     colours = write("colours.csv", "name,r,g,b\nvoid,0,0,0\nclass 1,255,255,255\nsky,0,0,255\nodd,9,8,7")
     result = ce.segment("truth", "mine", colours=colours, ignore=0)
     assert (result.classes, result.matrix.tolist()) == (["class 1", "sky", "odd"], [[1, 0, 0], [0, 1, 1], [0, 0, 0]])
+
+
+def test_each_protocols_colours_and_ignored_label():
+    mask(
+        "isprs.png", [[(255, 255, 255), (0, 0, 255), (0, 255, 255), (0, 255, 0), (255, 255, 0), (255, 0, 0), (0, 0, 0)]]
+    )
+    mask("numbers.png", [[1, 2, 3, 4, 5, 6, 0]])
+    assert ce.segment("isprs.png", "numbers.png").matrix.tolist() == np.eye(6).tolist()
+    mask("voc.png", [[(128, 0, 0), (0, 64, 128), (224, 224, 192), (0, 0, 0)]])
+    mask("numbers.png", [[1, 20, 255, 0]])
+    assert np.flatnonzero(np.diagonal(ce.segment("voc.png", "numbers.png").matrix)).tolist() == [0, 1, 20]
+    assert ce.segment("numbers.png", "numbers.png").classes == ["0", "1", "20"]
+    for protocol, recall in (("voc2007", 3 / 21), ("voc2012", 1)):
+        assert ce.segment("voc.png", "voc.png", protocol, bug_for_bug=True).metrics["mean_recall"] == close(recall)
+    mask("beyond.png", [[(128, 64, 128)] * 4])
+    assert "unknown colour" in refusal("segment", "voc.png", "beyond.png")
+
+
+def test_array_labels_from_one():
+    assert ce.classify([1, 2], [[0.9, 0.1], [0.2, 0.8]]).metrics["overall_accuracy"] == 1
+
+
+def test_a_single_score_decides_at_its_threshold():
+    assert ce.classify([0, 1, 1], [0.2, 0.5, 1.0]).matrix.tolist() == [[1, 0], [0, 2]]
+    assert ce.classify(["no", "yes"], [-0.1, 0.1]).metrics["overall_accuracy"] == 1
 
 
 def test_mask_errors_name_the_file():
