@@ -11,15 +11,16 @@ import pytest
 from support import RESULTS, TRUTH, refusal, write, write_seq
 
 PROGRAM = [sys.executable, "-m", "caltech_eval"]
+RUN = "from caltech_eval.cli import program; program({}, standalone_mode=False)"
 
 
 @pytest.mark.parametrize(
     ("code", "absent"),
     [
         ("import caltech_eval", {"numpy", "matplotlib", "scipy", "h5py"}),
-        ("from caltech_eval.cli import program; program(['--help'], standalone_mode=False)", {"numpy", "rich"}),
+        (RUN.format(["--help"]), {"numpy", "rich"}),
         (
-            f"from caltech_eval.cli import program as p; p(['evaluate', r'{TRUTH}', r'{RESULTS}'], standalone_mode=False)",
+            RUN.format(["evaluate", str(TRUTH), str(RESULTS)]),
             {"matplotlib", "scipy", "h5py", "PIL", "pandas", "torch", "jinja2"},
         ),
     ],

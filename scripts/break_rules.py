@@ -1,0 +1,146 @@
+"""Break each rule on purpose, and confirm that a test fails without the real data.
+
+usage: break_rules.py [PART_OF_A_MODULE_NAME...]
+
+It changes, one at a time and only in memory, the strictness of each comparison in the protocols and the engine, and
+each number, switch and keyword in the protocols' tables.
+"""
+
+import ast
+import copy
+import importlib.abc
+import importlib.util
+import multiprocessing
+import os
+import signal
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+RULES, MATCHER = "rules", "engine/test_matcher.py"
+PEOPLE = [
+    RULES,
+    "reference/test_caltech.py",
+    "reference/test_caltech_variants.py",
+    "reference/test_pedestrian_benchmarks.py",
+]
+OBJECTS = [RULES, "reference/test_average_precision.py", "reference/test_matlab.py", "reference/test_cartucho.py"]
+MODULES = {
+    **dict.fromkeys(["protocols.caltech", "protocols.people", "protocols.citypersons", "protocols.kaist"], PEOPLE),
+    **dict.fromkeys(["protocols.crowdhuman", "protocols.ecp", "engine.assignment"], PEOPLE),
+    **dict.fromkeys(["protocols.objects", "protocols.matlab", "protocols.voc", "protocols.tensorflow"], OBJECTS),
+    **dict.fromkeys(["protocols.coco", "protocols.ilsvrc"], OBJECTS),
+    **dict.fromkeys(["protocols.rules", "protocols.metrics", "engine.summaries"], (*PEOPLE, *OBJECTS[1:])),
+    **dict.fromkeys(["engine.overlap", "engine.outcomes"], (MATCHER, *OBJECTS)),
+    **dict.fromkeys(["protocols.segmentation", "protocols.classification"], ("reference/test_confusion.py",)),
+}
+STRICTNESS = {ast.Lt: ast.LtE, ast.LtE: ast.Lt, ast.Gt: ast.GtE, ast.GtE: ast.Gt}
+NOT_RULES = {"frozen", "kw_only", "eq", "shown", "lower_is_better", "VARIANTS", "_VARIANTS", "variants", "siblings"}
+NOT_RULES |= {"Fraction", "Positive", "Range"}
+# Comparisons whose strictness cannot move a figure: limits, notes, and values that are never equal there.
+NO_EFFECT = ("self.aspect > 0", "heights * widths >", "total >", "sizes > 1", "curve.images <", "seen <=")
+
+
+def table_nodes(node):
+    """Everything outside function bodies that is a rule."""
+    name = getattr(node, "arg", None) or getattr(
+        getattr(node, "targets", [getattr(node, "target", None)])[0], "id", None
+    )
+    if name in NOT_RULES or isinstance(node, ast.FunctionDef | ast.Lambda):
+        return
+    yield node
+    for field, value in ast.iter_fields(node):
+        for child in value if isinstance(value, list) else [value]:
+            if isinstance(child, ast.AST) and field != "annotation":
+                yield from table_nodes(child)
+
+
+def faults(tree, in_tables):
+    """(node, attribute, broken value) for each way to break the module."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Compare) and type(node.ops[0]) in STRICTNESS:
+            yield node, "ops", [STRICTNESS[type(node.ops[0])](), *node.ops[1:]]
+    for node in table_nodes(tree) if in_tables else ():
+        if isinstance(node, ast.Constant) and isinstance(value := node.value, int | float):
+            yield (
+                node,
+                "value",
+                not value if isinstance(value, bool) else value + 1 if isinstance(value, int) else value * 1.1 or 0.1,
+            )
+        if isinstance(node, ast.Call) and getattr(node.func, "id", "").endswith("Rules"):
+            for keyword in (k for k in node.keywords if isinstance(getattr(k.value, "value", 0), str)):
+                yield node, "keywords", [other for other in node.keywords if other is not keyword]
+
+
+def path_of(module):
+    return ROOT / "caltech_eval" / f"{module.replace('.', '/')}.py"
+
+
+def mutants(module):
+    tree = ast.parse(path_of(module).read_text(encoding="utf-8"))
+    for node, attribute, broken in list(faults(tree, module.startswith("protocols"))):
+        if not (before := ast.unparse(node)).startswith(NO_EFFECT):
+            original = getattr(node, attribute)
+            setattr(node, attribute, broken)
+            yield module, f"{module}:{node.lineno}: {before[-70:]} -> {ast.unparse(node)[-70:]}", copy.deepcopy(tree)
+            setattr(node, attribute, original)
+
+
+def survives(mutant):
+    """Runs in a process of its own, which has not imported the package yet."""
+    module, description, tree = mutant
+
+    class Importer(importlib.abc.MetaPathFinder, importlib.abc.Loader):
+        def find_spec(self, name, path, target=None):
+            return importlib.util.spec_from_loader(name, self) if name == f"caltech_eval.{module}" else None
+
+        def exec_module(self, loaded):
+            exec(compile(tree, path_of(module), "exec"), vars(loaded))
+
+    sys.meta_path.insert(0, Importer())
+    for stream in (1, 2):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    signal.alarm(120)  # a broken loop that never ends counts as noticed
+    tests = [str(ROOT / "parity_tests" / name) for name in MODULES[module]]
+    return (
+        description
+        if pytest.main(["-xq", "--tb=no", "--assert=plain", "-p", "no:cacheprovider", *tests]) == 0
+        else None
+    )
+
+
+def main(wanted):
+    for name in ("CALTECH_EVAL_DATA", "CI"):
+        os.environ.pop(name, None)
+    for library in (
+        "hypothesis.strategies",
+        "scipy.io",
+        "scipy.optimize",
+        "h5py",
+        "pandas",
+        "sklearn.metrics",
+        "matplotlib.figure",
+    ):
+        importlib.import_module(library)  # once, before forking
+    modules = [module for module in MODULES if not wanted or any(part in module for part in wanted)]
+    intact = [
+        (m, "intact", ast.parse(path_of(m).read_text(encoding="utf-8")))
+        for m in {tuple(MODULES[m]): m for m in modules}.values()
+    ]
+    broken = [mutant for module in modules for mutant in mutants(module)]
+    with multiprocessing.get_context("fork").Pool(maxtasksperchild=1) as pool:
+        if not all(pool.map(survives, intact, chunksize=1)):
+            sys.exit("The tests fail with nothing broken.")
+        survivors = 0
+        for description in filter(None, pool.imap(survives, broken)):
+            survivors += 1
+            print("unnoticed:", description, flush=True)
+    print(f"{len(broken) - survivors} of {len(broken)} broken rules were noticed.")
+    sys.exit(bool(survivors))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
