@@ -1,0 +1,176 @@
+"""What benchmark.py times. Python is given as (set-up, timed expression); the expression's value is the answer."""
+
+from typing import NamedTuple
+
+
+class Task(NamedTuple):
+    name: str
+    command: str | None
+    python: tuple[str, str] | None = None
+    peers: tuple[tuple[str, str, str], ...] = ()  # name, set-up, expression. The fastest is shown.
+    answer: str | None = None  # the key in the command's JSON that must equal Python's answer
+    sizes: tuple[str, ...] = ("small", "real", "tenfold")
+
+
+MR = "log_average_miss_rate"
+CALTECH = "data-USA/annotations data-USA/res/A"
+LOAD = "t = ce.load_ground_truth('data-USA/annotations'); "
+LOAD += "a, b = (ce.load_detections(f'data-USA/res/{name}', t) for name in 'AB')"
+SCORED = f"{LOAD}; r, s = ce.evaluate(t, a), ce.evaluate(t, b)"
+LOADMAT = (
+    "loadmat of the vbb files",
+    "import glob, scipy.io; files = [f for f in glob.glob('data-USA/annotations/*/*') if '/set06' <= f[20:]]",
+    "any(not scipy.io.loadmat(f) for f in files) or None",
+)
+NUMPY = ("import numpy", "import numpy", "None")
+
+
+def from_files(truth, found, subsets="None,", more=""):
+    loading = f"t := ce.load_ground_truth({truth!r}), d := ce.load_detections({found!r}, t)"
+    return (
+        "ce.load_ground_truth, ce.evaluate",
+        f"({loading}, [ce.evaluate(t, d, subset=s{more}).metrics for s in ({subsets})])[-1][0]",
+    )
+
+
+def coco_peer(module, results, setup=""):
+    scorer = "COCOeval_faster" if module == "faster_coco_eval" else "COCOeval"
+    steps = f"(e := m.{scorer}(g, g.loadRes(d), 'bbox'), e.evaluate(), e.accumulate(), e.summarize(), e.stats[0])[-1]"
+    return module, f"import {module} as m; {setup}g = m.COCO('gt.json'); d = {results}", steps
+
+
+ARRAY = "import numpy as np; rows = np.load('dt.npy'); "
+RUST = ("ultrafast_pycocotools", "hotcoco")
+BATCH = "{'image_id': rows[:, 0], 'boxes': rows[:, 1:5], 'scores': rows[:, 5], 'labels': rows[:, 6]}"
+TILE = "import numpy as np; from PIL import Image; "
+TILE += "x, y = (np.asarray(Image.open(f'masks/{side}/0.png')) for side in ('truth', 'mine'))"
+SCORES = "import numpy as np; y, s = np.load('labels.npy'), np.load('scores.npy')"
+SKLEARN = "from sklearn import metrics; "
+ONE_CLASS = (
+    "import pandas as pd; t = ce.load_ground_truth('input/ground-truth'); "
+    "d = ce.load_detections('input/detection-results', t); "
+    "frame = lambda b, **more: pd.DataFrame(dict(zip(['x_top_left', 'y_top_left', 'width', 'height'], b.xywh.T), id=0, "
+    "image=pd.Categorical(b.image, range(len(t.images))), class_label=pd.Categorical(b.label_names), **more))"
+)
+BRAMBOX = (
+    "brambox",
+    f"import brambox as bb, caltech_eval as ce; {ONE_CLASS}; p, q = (b.take(b.label == 0) for b in (t, d)); "
+    "people, found = frame(p, ignore=False), frame(q, confidence=q.score)",
+    "bb.stat.lamr(bb.stat.mr_fppi(found, people, 0.5)) and None",  # it interpolates, so its figure differs
+)
+CROWD = (
+    "import numpy as np; rng = np.random.default_rng(SEED); h = rng.uniform(40, 120, 5000); "
+    "box = np.c_[rng.uniform(0, 3000, 5000), rng.uniform(0, 1500, 5000), 0.41 * h, h]; "
+    "e = ce.Evaluator('generic', boxes='xywh'); "
+    "e.update({'image_id': 1, 'boxes': box.repeat(10, 0) + rng.normal(0, 3, (50000, 4)), "
+    "'scores': rng.random(50000)}, {'boxes': box})"
+)
+CITY = ("Reasonable", "Reasonable_small", "Reasonable_occ=heavy", "All")
+TIMES = ("Reasonable-all", "Reasonable-day", "Reasonable-night")
+
+
+def benchmark(name, truth, found, subsets=(None,), option="", setting=""):
+    paths = f"DATA/{truth}", f"DATA/{found}"
+    command = " ".join(["evaluate", *paths, *(f"--subset={subset}" for subset in subsets if subset), option])
+    return Task(name, command, from_files(*paths, f"*{subsets},", setting), (NUMPY,), MR, ("real",))
+
+
+CROWDHUMAN = [f"generated/crowdhuman/generated4370_{side}.odgt.gz" for side in ("gt", "dt")]
+TASKS = [
+    Task("Caltech, Reasonable", f"evaluate {CALTECH}", from_files(*CALTECH.split()), (LOADMAT,), MR),
+    Task(
+        "Caltech, 18 subsets",
+        f"evaluate {CALTECH} --all-subsets",
+        from_files(*CALTECH.split(), "ce.PROTOCOLS['caltech'].subsets"),
+        (LOADMAT,),
+        MR,
+    ),
+    Task(
+        "plot",
+        f"plot {CALTECH} --baselines -o a.pdf",
+        (f"{SCORED}; ce.plot", "ce.save_plot(ce.plot(r).figure, 'b.pdf')"),
+        (LOADMAT,),
+    ),
+    Task("check", f"check {CALTECH}", (f"{LOAD}; ce.check", "ce.check(t, a).computed"), (LOADMAT,), "computed"),
+    Task(
+        "verify",
+        f"verify {CALTECH} --claim 1.23",
+        (f"{LOAD}; ce.verify", "ce.verify(t, a, '1.23').computed"),
+        (LOADMAT,),
+        "computed",
+    ),
+    Task("compare", f"compare {CALTECH} data-USA/res/B", (SCORED, "ce.compare(r, s).p_value"), (LOADMAT,), "p_value"),
+    Task("report", f"report {CALTECH} -o a.html", (f"{SCORED}; ce.report", "ce.report([r]) and None"), (LOADMAT,)),
+    Task("convert", f"convert {CALTECH} --to coco -o a.json --force", peers=(LOADMAT,)),
+    Task("dbeval", "dbeval --algorithm A", peers=(LOADMAT,)),
+    Task("extract", "extract video.seq -o frames --force", peers=(NUMPY,)),
+    benchmark("CityPersons, 4 subsets", "public/citypersons/val_gt.json", "public/citypersons/mgan.json.gz", CITY),
+    benchmark(
+        "KAIST, 3 subsets",
+        "public/kaist/KAIST_annotation.json",
+        "public/kaist/MLPD_result.txt",
+        TIMES,
+        "--protocol kaist-python",
+        ", protocol='kaist-python'",
+    ),
+    benchmark("CrowdHuman, no Jaccard index", *CROWDHUMAN, option="--set jaccard=false", setting=", jaccard=False"),
+    benchmark("CrowdHuman", *CROWDHUMAN),
+    Task(
+        "COCO from JSON",
+        "evaluate gt.json dt.json",
+        from_files("gt.json", "dt.json"),
+        tuple(coco_peer(m, "'dt.json'") for m in (*RUST, "faster_coco_eval")),
+        "AP",
+    ),
+    Task(
+        "COCO from arrays",
+        None,
+        (
+            f"{ARRAY}e = ce.Evaluator(truth=ce.load_ground_truth('gt.json'), boxes='xywh')",
+            f"e.update({BATCH}) or e.compute().metrics",
+        ),
+        tuple(coco_peer(module, "rows", ARRAY) for module in RUST),
+    ),
+    Task(
+        "Miss rate from arrays", None, (ONE_CLASS, "ce.evaluate(t, d, 'generic', only_class='c00').value()"), (BRAMBOX,)
+    ),
+    Task("map, no plots", "map -np", from_files("input/ground-truth", "input/detection-results"), (NUMPY,)),
+    Task(
+        "tfod",
+        "tfod --eval_dir out --eval_config_path eval.pbtxt --input_config_path input.pbtxt",
+        from_files("boxes.tfrecord", "boxes.tfrecord"),
+        (NUMPY,),
+    ),
+    Task(
+        "classify",
+        "classify labels.npy scores.npy",
+        ("ce.classify", "ce.classify('labels.npy', 'scores.npy').metrics['top_5_error']"),
+        (NUMPY,),
+        "top_5_error",
+    ),
+    Task(
+        "Top-5 error",
+        None,
+        (f"{SCORES}; ce.top_k_error", "ce.top_k_error(y, s)"),
+        (("scikit-learn", SKLEARN + SCORES, "1 - metrics.top_k_accuracy_score(y, s, k=5)"),),
+    ),
+    Task(
+        "segment",
+        "segment masks/truth masks/mine",
+        ("ce.segment", "ce.segment('masks/truth', 'masks/mine').metrics"),
+        (NUMPY,),
+        "mean_iou",
+    ),
+    Task(
+        "Confusion matrix of a tile",
+        None,
+        (f"{TILE}; m = ce.ConfusionMatrix()", "m.update(x, y) or int(m.counts[1, 2])"),
+        (("scikit-learn", SKLEARN + TILE, "int(metrics.confusion_matrix(x.ravel(), y.ravel())[1, 2])"),),
+        sizes=("small", "real"),
+    ),
+    Task("5,000 people in one image", None, (CROWD, "e.compute().metrics"), sizes=("real",)),
+    *(
+        Task(command, command, peers=(NUMPY,), sizes=("small",))
+        for command in ("--help", "demo", "protocols", "published")
+    ),
+]
