@@ -19,6 +19,9 @@ def listed(names: Iterable[object], most: int = 8) -> str:
 
 def choose(wanted: str, names: Iterable[str], what: str) -> str:
     """The name that a user meant, in any letter case."""
+    names = list(names)
+    if wanted in names:
+        return wanted
     known = {name.casefold(): name for name in names}
     if wanted.casefold() not in known:
         raise InputError(f"There is no {what} named {wanted!r}. Choose from: {listed(known.values(), 40)}.")

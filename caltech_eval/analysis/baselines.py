@@ -48,13 +48,18 @@ def shipped() -> list[Baseline]:
     return msgspec.json.decode(lzma.decompress(packed), type=list[Baseline])
 
 
+def _harmless(result: Result) -> set[str]:
+    """Only KAIST's Python script has faults that would move a baseline."""
+    return set() if result.protocol == "kaist-python" else {"bug_for_bug"}
+
+
 def find_baselines(result: Result, names: Sequence[str] = ()) -> tuple[list[Baseline], list[str]]:
     """Those that are comparable with a result, or else a note that says why none is."""
     candidates = [b for b in shipped() if b.protocol == result.protocol]
     found = [b for b in candidates if (b.subset, b.fingerprint) == (result.subset, result.fingerprint)]
     if not candidates:
         reason = f"they exist only for {listed(dict.fromkeys(b.protocol for b in shipped()))}"
-    elif changed := sorted(result.changes.keys() - _OWN_SETTINGS):
+    elif changed := sorted(result.changes.keys() - _OWN_SETTINGS - _harmless(result)):
         reason = f"they were scored under the protocol's own rules, and this run changes {listed(changed)}"
     elif not found:
         sizes = dict.fromkeys(

@@ -67,7 +67,7 @@ def check(
         detections, findings = _load_despite_shift(detections, truth, reading or {}, score)
     result = score(detections)
     computed = None if findings else result.value()
-    for mistake in (_shifted_images, _misread_boxes, _duplicates):
+    for mistake in (_shifted_images, _shifted_classes, _misread_boxes, _duplicates):
         found, detections, result = mistake(truth, detections, result, score)
         findings += found
     return Diagnosis(computed, [*findings, *_missing_images(detections, result), *_short_curve(result)])
@@ -123,6 +123,19 @@ def _shifted_images(truth: GroundTruth, detections: Detections, result: Result, 
         if _clearly_better(mended := score(moved), result):
             what = f"Each image's detections belong to the image {'after' if shift > 0 else 'before'} it."
             return [_mended("frame-shift", what, f"Numbered rightly (try --frame-base {base})", mended)], moved, mended
+    return [], detections, result
+
+
+def _shifted_classes(truth: GroundTruth, detections: Detections, result: Result, score: Score) -> Mending:
+    """Models number their classes consecutively, from 0 or from 1, whatever the annotations' ids are."""
+    ids = dict(zip(truth.classes, truth.class_ids, strict=False))
+    numbers = [int(name) if name.isdecimal() else ids.get(name) for name in detections.classes]
+    for base in (0, 1) if len(ids) > 1 and None not in numbers else ():
+        names = dict(enumerate(truth.classes, base))
+        moved = replace(detections, classes=tuple(names.get(number or 0, f"{number}?") for number in numbers))
+        if _clearly_better(mended := score(moved), result):
+            what = f"The category ids are positions in the list of classes, from {base}, and not the annotations' ids."
+            return [_mended("class-shift", what, "With --classes naming them in order", mended)], moved, mended
     return [], detections, result
 
 

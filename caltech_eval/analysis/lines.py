@@ -55,14 +55,16 @@ def panel(
     baselines: Sequence[Baseline] = (),
 ) -> Panel:
     """Miss rate against FPPI if the metric is a miss rate, and otherwise precision against recall."""
+    if not results:
+        raise InputError("There is no result to plot.")
     first = results[0]
     if precision_recall and not metric:
         metric = next((m.key for m in first.definition.metrics if m.key.endswith("_precision")), None)
         if metric is None:
             raise InputError(f"The protocol {first.protocol} has no precision figure. Use --protocol generic.")
     chosen = first.metric(metric)
-    if chosen.heading == "AP" and "AP50" in (m.key for m in first.definition.metrics):
-        chosen = first.metric("AP50")  # the curves are those of the first threshold
+    if "AP50" in (m.key for m in first.definition.metrics):  # COCO's curves are those of its first threshold
+        chosen = first.metric("AP50" if len(first.outcomes.scene.thresholds) > 1 else "AP")
     precision_recall, lines = not chosen.lower_is_better, []
     for result in results:
         values = dict(zip(result.curves, result.class_values(chosen.key).tolist(), strict=True))

@@ -1,10 +1,22 @@
 """Ground truth and detections: immutable columns over one list of images."""
 
-from caltech_eval.boxes.columns import B, Boxes, Codes, Convention, Detections, GroundTruth, convert, encode
+from caltech_eval.boxes.columns import (
+    FLAGS,
+    B,
+    Boxes,
+    Codes,
+    Convention,
+    Detections,
+    GroundTruth,
+    convert,
+    encode,
+    owners,
+)
 from caltech_eval.boxes.images import Images
 from caltech_eval.boxes.types import Array, Bools, Floats, Ints
 
 __all__ = [
+    "FLAGS",
     "Array",
     "B",
     "Bools",
@@ -18,4 +30,5 @@ __all__ = [
     "Ints",
     "convert",
     "encode",
+    "owners",
 ]

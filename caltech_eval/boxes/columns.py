@@ -1,6 +1,6 @@
 """One row per box, held as columns."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self, TypeVar
 
@@ -10,6 +10,7 @@ from caltech_eval.boxes.images import Images
 from caltech_eval.boxes.types import Array, Bools, Floats, Ints
 
 Convention = Literal["xywh", "xyxy", "cxcywh"]
+FLAGS = ("ignore", "difficult", "crowd")
 Name = TypeVar("Name", bound=Hashable)
 
 
@@ -22,6 +23,17 @@ def convert(box: Floats, source: Convention, target: Convention) -> Floats:
     if target == "xyxy":
         return np.hstack([near, near + size])
     return np.hstack([near + size / 2 if target == "cxcywh" else near, size])
+
+
+def owners(groups: Sequence[Sized]) -> Ints:
+    """For the items of all the groups, end to end, the group that each is from."""
+    return np.arange(len(groups)).repeat([len(group) for group in groups])
+
+
+def _read_only(column: Array) -> Array:
+    view = column.view()
+    view.flags.writeable = False
+    return view
 
 
 class Codes(dict[Name, int]):
@@ -60,9 +72,8 @@ class Boxes:
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
             if isinstance(value, np.ndarray):
-                view = value.view()
-                view.flags.writeable = False
-                object.__setattr__(self, name, view)
+                object.__setattr__(self, name, _read_only(value))
+        object.__setattr__(self, "fields", {name: _read_only(column) for name, column in self.fields.items()})
 
     def __len__(self) -> int:
         return len(self.image)
@@ -93,6 +104,11 @@ class Boxes:
         for name in self.fields.keys() & names:
             flagged |= self.fields[name] > 0
         return flagged
+
+    @property
+    def flagged(self) -> Bools:
+        """Marked in any of the ways that formats have for "do not count this"."""
+        return self.flag(*FLAGS)
 
     def labelled(self, names: Iterable[str]) -> Bools:
         wanted = {name.casefold() for name in names}
@@ -148,5 +164,6 @@ class GroundTruth(Boxes):
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Detections(Boxes):
     score: Floats
+    reshaped: bool = False  # to the Caltech kit's aspect ratio, as its caches are
     # Images that the file cannot speak of, such as the day images for KAIST's night file.
     out_of_scope: frozenset[str] = frozenset()

@@ -1,5 +1,6 @@
 import sys
 import textwrap
+from dataclasses import replace
 
 import click
 
@@ -21,13 +22,13 @@ def command(inputs: Inputs, as_json: bool) -> None:
     Example:
       caltech-eval check data-USA/annotations data-USA/res/Mine
     """
-    found = check(
-        inputs.truth, inputs.paths[0], inputs.protocol, inputs.subset, reading=inputs.options, **inputs.settings
-    )
+    lead = inputs.protocol.metric(inputs.metric)
+    protocol = replace(inputs.protocol, metrics=(lead,))
+    found = check(inputs.truth, inputs.paths[0], protocol, inputs.subset, reading=inputs.options, **inputs.settings)
     if as_json:
         show_json(found)
     else:
-        figure = "cannot be scored" if found.computed is None else f"{found.computed:.2%}"
+        figure = "cannot be scored" if found.computed is None else f"{lead.heading} {found.computed:.2%}"
         click.echo(f"{inputs.protocol.name}, {inputs.subset}, as it is: {figure}.")
         for finding in found.findings:
             click.echo(f"\n{finding.kind}\n" + textwrap.indent(printable(finding.message), "  "))

@@ -4,12 +4,10 @@ import os
 
 import click
 
-from caltech_eval.cli.console import json_option, say, show, show_json, table_option
+from caltech_eval.cli.console import MOST_CLASSES_UNASKED, json_option, say, show, show_json, table_option
 from caltech_eval.cli.options import Function
 from caltech_eval.output.confusion import confusion_json, confusion_tables
 from caltech_eval.protocols.confusion import ConfusionResult
-
-_MOST_CLASSES_UNASKED = 40
 
 
 def output_options(function: Function) -> Function:
@@ -32,4 +30,4 @@ def present(result: ConfusionResult, path: str, as_json: bool, style: str, per_c
     elif style == "csv":
         show(confusion_tables(result, per_class)[:1], style)
     else:
-        show(confusion_tables(result, per_class or len(result.classes) <= _MOST_CLASSES_UNASKED), style)
+        show(confusion_tables(result, per_class or len(result.classes) <= MOST_CLASSES_UNASKED), style)

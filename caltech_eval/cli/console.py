@@ -10,6 +10,7 @@ import msgspec
 from caltech_eval.output.tables import WRITERS, Table, as_text, printable
 
 T = TypeVar("T")
+MOST_CLASSES_UNASKED = 40  # listed one by one without --per-class
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, with fractions at full precision.")
 table_option = click.option(

@@ -5,6 +5,7 @@ from caltech_eval.cli.inputs import Inputs, box_command
 from caltech_eval.errors import InputError
 from caltech_eval.formats.conversion import TARGETS, converted, save
 from caltech_eval.formats.writing import refuse_overwrite
+from caltech_eval.protocols.caltech import WINDOW_DETECTORS
 
 
 @box_command(scoring=False)
@@ -28,6 +29,9 @@ def command(inputs: Inputs, to: str, output: str, only_class: str | None, force:
     inputs.protect(output)
     if not force:
         refuse_overwrite(output)
-    content, notes = converted(inputs.truth, inputs.load(inputs.paths[0]) if inputs.paths else None, to, only_class)
+    detections = inputs.load(inputs.paths[0]) if inputs.paths else None
+    content, notes = converted(inputs.truth, detections, to, only_class)
+    if detections is not None and detections.name in WINDOW_DETECTORS:
+        notes.append(f"Caltech scales {detections.name} by its name. Keep the name, or give --height-factor 0.78125.")
     save(output, content)
     say(*notes, f"Wrote {output}.")

@@ -4,12 +4,10 @@ from caltech_eval.analysis.baselines import find_baselines
 from caltech_eval.analysis.bootstrap import interval
 from caltech_eval.analysis.diagnosis import with_likely_causes
 from caltech_eval.analysis.summary import Summary, summarise, summarise_baseline, with_classes_won
-from caltech_eval.cli.console import json_option, say, show, show_json, table_option
+from caltech_eval.cli.console import MOST_CLASSES_UNASKED, json_option, say, show, show_json, table_option
 from caltech_eval.cli.inputs import Inputs, box_command
 from caltech_eval.cli.options import baseline_options, name_option, resampling_options
 from caltech_eval.output.scores import class_table, flat_table, score_table
-
-_MOST_CLASSES_UNASKED = 40
 
 
 @box_command()
@@ -47,7 +45,7 @@ def command(
         metrics = result.shown_metrics(inputs.metric)
         if result.subset == inputs.subsets[0]:
             result = with_likely_causes(result, inputs.truth, detections, inputs.settings)
-        per_class |= score is not None or (len(inputs.paths) == 1 < len(result.truth.classes) <= _MOST_CLASSES_UNASKED)
+        per_class |= score is not None or (len(inputs.paths) == 1 < len(result.truth.classes) <= MOST_CLASSES_UNASKED)
         summaries.append(summarise(result, per_class or (as_json and "average_precision" in result.metrics), score))
         if with_interval:
             summaries[-1] = summaries[-1].with_interval(metrics[0].key, interval(result, inputs.metric, **resampling))
@@ -55,7 +53,7 @@ def command(
             found, why_not = find_baselines(result, baseline)
             placed[result.subset] = [summarise_baseline(one) for one in found]
             say(*why_not)
-    if inputs.protocol.name == "ilsvrc" and len(summaries) > 1:
+    if inputs.protocol.ranks_by_classes_won and len(summaries) > 1:
         summaries = with_classes_won(summaries)
     classes = [class_table(summary, metrics) for summary in summaries if per_class]
     summaries += [summary for subset in placed.values() for summary in subset]

@@ -1,6 +1,5 @@
 """The input and protocol options that every command on boxes shares."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, wraps
@@ -12,6 +11,7 @@ from caltech_eval.boxes import Detections, GroundTruth
 from caltech_eval.cli.console import progress, say
 from caltech_eval.errors import InputError
 from caltech_eval.formats.loading import load_detections, load_ground_truth
+from caltech_eval.formats.source import distinct_names
 from caltech_eval.formats.writing import protect
 from caltech_eval.protocols.evaluation import evaluate, find_protocol, find_subset
 from caltech_eval.protocols.result import Result
@@ -136,18 +136,9 @@ class Inputs:
         """Each detector on each subset. One detector's boxes are in memory at a time."""
         if names and len(set(names)) != len(self.paths):
             raise InputError(f"Give one distinct --name for each of the {len(self.paths)} detectors, in their order.")
-        subsets, taken = self.subsets, set[str]()
-        stems = [os.path.basename(os.path.abspath(path)).split(".")[0] for path in self.paths]
-        for number, path in enumerate(progress(self.paths, "Scoring")):
+        for path, name in zip(progress(self.paths, "Scoring"), names or distinct_names(self.paths), strict=True):
             detections = self.load(path)
-            name = names[number] if names else detections.name
-            if not names and stems.count(name) > 1:  # runs/a/results.json and runs/b/results.json
-                name = os.path.relpath(
-                    path, os.path.commonpath([os.path.dirname(os.path.abspath(p)) for p in self.paths])
-                )
-            name = name if name not in taken else f"{path} ({number + 1})"
-            taken.add(name)
-            for subset in subsets:
+            for subset in self.subsets:
                 # Renamed afterwards, since a name can set the height factor and a legend must not move a figure.
                 result = evaluate(self.truth, detections, self.protocol, subset, **self.settings)
                 yield detections, replace(result, detector=name)

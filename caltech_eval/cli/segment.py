@@ -33,7 +33,5 @@ def command(truth_masks: str, predicted_masks: str, **given: Any) -> None:
       caltech-eval segment VOC2012/SegmentationClass predictions --protocol voc2012 --images val.txt
     """
     reading = {key: given.pop(key) for key in _READING}
-    if given["plot"] and given["plot"].lower().endswith(".png"):
-        protect([truth_masks, predicted_masks], given["plot"] + ".mask")  # among masks, a picture would be read as one
-    protect([truth_masks, predicted_masks], given["plot"])
+    protect([truth_masks, predicted_masks], given["plot"], of_pictures=True)
     present(segment(truth_masks, predicted_masks, **reading), predicted_masks, **given)

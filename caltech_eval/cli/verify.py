@@ -23,7 +23,8 @@ def command(inputs: Inputs, claim: str, also_truth: tuple[str, ...], effects: bo
     Example:
       caltech-eval verify data-USA/annotations data-USA/res/RPN+BF --claim 9.58
     """
-    detections, others = inputs.load(inputs.paths[0]), [load_ground_truth(path) for path in also_truth]
+    shared = {name: inputs.given[name] for name in ("dataset", "step", "images", "image_size")}
+    detections, others = inputs.load(inputs.paths[0]), [load_ground_truth(path, **shared) for path in also_truth]
     say(*(other.notes[0] for other in others))
     trying = {"also_truth": others, "metric": inputs.metric, "always_try": effects, **inputs.settings}
     verdict = verify(inputs.truth, detections, claim, inputs.protocol, inputs.subset, **trying)

@@ -68,6 +68,9 @@ class Outcomes:
             self._known[function, argument] = function(self, argument)
         return self._known[function, argument]
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_known": {}}
+
     def weighted(self, weights: Ints) -> Self:
         """As if each image were there that many times."""
         return replace(self, weights=weights)
@@ -79,10 +82,8 @@ class Outcomes:
 
     def pooled(self) -> Self:
         """The classes that have counted boxes, ranked together as one. Of equal scores the later class is first."""
-        scene, counted = (
-            self.scene,
-            np.bincount(self.scene.truth.label, self.scene.kinds[0] == Kind.COUNTED, len(self.class_starts)),
-        )
+        scene = self.scene
+        counted = np.bincount(scene.truth.label, scene.kinds[0] == Kind.COUNTED, len(self.class_starts))
         label = scene.detections.label[self.ranking]
         order = stable_order(*falling(scene.detections.score[self.ranking]), len(counted) - label)
         order, rank = order[counted[label[order]] > 0], np.full(len(label), -1)

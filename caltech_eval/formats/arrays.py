@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from caltech_eval.boxes import Array, Detections, Floats, GroundTruth, Images, Ints, encode
+from caltech_eval.boxes import Array, Detections, Floats, GroundTruth, Images, Ints, encode, owners
 from caltech_eval.errors import InputError, listed
 from caltech_eval.formats.layout import first_non_finite
 
@@ -59,7 +59,7 @@ def label_text(label: Any) -> str:
 def stack(blocks: Sequence[Array], what: str) -> tuple[Ints, Floats]:
     """Each box's block, and all the boxes."""
     box = np.concatenate([np.zeros((0, 4)), *blocks], dtype=np.float64, casting="unsafe")
-    block = np.arange(len(blocks)).repeat([len(boxes) for boxes in blocks])
+    block = owners(blocks)
     if (row := first_non_finite(box)) is not None:
         raise InputError(f"{what}, image {block[row] + 1}: the box {box[row].tolist()} is not finite.")
     return block, box
@@ -81,7 +81,7 @@ def truth_by_class(columns: dict[str, Sequence[Any]], names: Sequence[str] = ())
         image=np.concatenate(images),
         box=np.concatenate(boxes),
         single=all(map(_single, blocks)),
-        label=np.arange(len(columns)).repeat([len(image) for image in images]),
+        label=owners(images),
         classes=tuple(map(label_text, columns)),
         protocol="matlab",
     )

@@ -46,7 +46,7 @@ def write_truth(truth: GroundTruth) -> Iterator[Written]:
     """Version 3, with fractions kept: the toolbox rounds them as it reads."""
     visible, nothing = truth.fields.get("visible_box", np.zeros((len(truth), 4))), np.zeros(len(truth))
     occluded = truth.fields.get("occluded", visible.any(axis=1) & (visible != truth.xywh).any(axis=1))
-    ignored, angle = truth.flag("ignore", "crowd", "difficult"), truth.fields.get("angle", nothing)
+    ignored, angle = truth.flagged, truth.fields.get("angle", nothing)
     numbers = np.column_stack([truth.xywh, occluded, visible, ignored, angle]).tolist()
     rows = [[name, *row] for name, row in zip(truth.label_names, numbers, strict=True)]
     return per_image_text(truth, rows, "% bbGt version=3\n")

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from caltech_eval.boxes import Detections, Floats, GroundTruth, Images, Ints
+from caltech_eval.boxes import Detections, Floats, GroundTruth, Images, Ints, owners
+from caltech_eval.engine.curves import ratio
 from caltech_eval.errors import InputError
 from caltech_eval.formats import mat_elements
 from caltech_eval.formats.caltech_datasets import usa_test_images
@@ -22,7 +23,7 @@ _CITYPERSONS_SIZE, _PEDESTRIAN = (2048, 1024), 1
 def _stack(cells: Sequence[Any], width: int) -> tuple[Ints, Floats]:
     """MATLAB stores columns first, and whole numbers in narrow types."""
     blocks = [np.asarray(cell, dtype=np.float64).reshape(width, -1).T for cell in cells]
-    return np.arange(len(blocks)).repeat([len(block) for block in blocks]), np.vstack([np.zeros((0, width)), *blocks])
+    return owners(blocks), np.vstack([np.zeros((0, width)), *blocks])
 
 
 def _cells(file: File, name: str) -> list[Any]:
@@ -78,7 +79,7 @@ def _read_detections(source: Source, truth: GroundTruth, options: Options) -> De
             "They are paired by position, so use the same --dataset and --step as the kit did."
         )
     columns: dict[str, Any] = {"image": image, "box": rows[:, :4], "score": rows[:, 4], "label": np.zeros_like(image)}
-    return Detections(images=truth.images, classes=("",), notes=("already reshaped",), **columns)
+    return Detections(images=truth.images, classes=("",), reshaped=True, notes=("already reshaped",), **columns)
 
 
 def _citypersons_cells(file: File) -> list[tuple[str, Sequence[float]]]:
@@ -98,6 +99,7 @@ def _read_citypersons(source: Source, options: Options) -> GroundTruth:
     with parsing(file.where, "CityPersons annotations"):
         names, cells = zip(*_citypersons_cells(file), strict=True)
         image, rows = _stack(cells, 10)
+    visibility = ratio(rows[:, 8] * rows[:, 9], rows[:, 3] * rows[:, 4])
     return GroundTruth(
         images=Images.named(names, _CITYPERSONS_SIZE),
         image=image,
@@ -105,7 +107,7 @@ def _read_citypersons(source: Source, options: Options) -> GroundTruth:
         label=np.zeros_like(image),
         classes=("pedestrian",),
         class_ids=(_PEDESTRIAN,),
-        fields={"ignore": rows[:, 0] != _PEDESTRIAN, "visible_box": rows[:, 6:]},
+        fields={"ignore": rows[:, 0] != _PEDESTRIAN, "visible_box": rows[:, 6:], "visibility": visibility},
         protocol="citypersons",
     )
 

@@ -134,11 +134,15 @@ def _name_categories(ids: Ints, truth: GroundTruth, options: Options, where: str
     names, known = class_names(options.classes), dict(zip(truth.class_ids, truth.classes, strict=False))
     if not known and not names and truth.format == "yolo":
         names = {name if name.isdecimal() else str(index): name for index, name in enumerate(truth.classes)}
-    if known or not names or (len(ids) == 1 and len(names) == 1):
+    if len(ids) == 1 and truth.protocol in ("citypersons", "kaist"):  # their other categories are not scored
+        return [""]
+    if not names or (len(ids) == 1 and len(names) == 1):
         return [known.get(number, str(number)) for number in ids.tolist()]
     # A list numbers its classes from 0, and COCO files usually do from 1.
     bases = [base for base in (0, 1) if all(str(number - base) in names for number in ids)] if "0" in names else [0]
-    if len(bases) != 1 and len(ids):
+    if len(bases) != 1 and known.keys() >= set(ids.tolist()):
+        return [known[number] for number in ids.tolist()]
+    if len(bases) != 1:
         raise InputError(
             f"The category ids of {where} ({listed(ids)}) do not settle whether the class list counts from 0 or 1. "
             "Give --classes a file with an id and a name on each line."
@@ -160,11 +164,8 @@ def _read_detections(source: Source, truth: GroundTruth, options: Options) -> De
                 np.array([record.score for record in records], dtype=np.float64),
             )
         )
-    (image, label, box, score), image_ids, ids = (
-        map(np.concatenate, zip(*parts, strict=True)),
-        list(image_codes),
-        list(label_codes),
-    )
+    image, label, box, score = map(np.concatenate, zip(*parts, strict=True))
+    image_ids, ids = list(image_codes), list(label_codes)
 
     # A file with its own lists of images and categories may number them differently, so names decide.
     own_names = {entry.id: name for entry in content.images if (name := entry.file_name or entry.im_name)}

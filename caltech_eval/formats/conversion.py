@@ -1,13 +1,12 @@
 """Write ground truth or detections in another format, and say what that format cannot hold."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from caltech_eval.boxes import Detections, GroundTruth, encode
-from caltech_eval.boxes.classes import PERSON, join_classes, keep_class
+from caltech_eval.boxes import FLAGS, B, Detections, GroundTruth
+from caltech_eval.boxes.classes import PERSON, join_classes, regions_as_flags
 from caltech_eval.boxes.images import frame_name
 from caltech_eval.errors import InputError, choose, listed
 from caltech_eval.formats import bbgt, caltech_results, coco, seq, text_per_image, vbb, voc_xml
@@ -18,8 +17,6 @@ from caltech_eval.formats.source import Source
 from caltech_eval.formats.writing import Written, write_file, write_folder
 
 Content = str | bytes | Iterable[Written]  # one file, or a folder
-_FLAGS = ("ignore", "crowd", "difficult")
-_REGION_LABELS = ("people", "person?", "ignore")
 _UNIMPORTANT = ("id_zero", "frame_file")
 
 
@@ -46,43 +43,34 @@ TARGETS = {
 }
 
 
-def _regions_as_flags(truth: GroundTruth) -> GroundTruth:
-    """Elsewhere an ignore region only shelters its own class, so the pedestrian benchmarks' become flagged persons."""
-    labels = (*_REGION_LABELS, "cyclist") if truth.protocol == "kaist" else _REGION_LABELS
-    if truth.protocol not in ("caltech", "caltech-csp", "kaist") or not (region := truth.labelled(labels)).any():
-        return truth
-    label, classes = encode(np.where(region, "person", np.array(truth.label_names, dtype=object)).tolist(), ["person"])
-    fields = {**truth.fields, "ignore": truth.flag("ignore") | region}
-    return replace(truth, label=label, classes=classes, class_ids=(), fields=fields)
+def _of_class(boxes: B, name: str | None) -> B:
+    """The list of classes stays whole, so that ground truth and detections keep the same numbers."""
+    return boxes.take(boxes.label == boxes.classes.index(choose(name, boxes.classes, "class"))) if name else boxes
 
 
-def converted(
-    truth: GroundTruth, detections: Detections | None, to: str, only_class: str | None = None
+def _detections(
+    truth: GroundTruth, detections: Detections, to: str, only_class: str | None
 ) -> tuple[Content, list[str]]:
-    """The detections if there are any, or else the ground truth, and notes on what is lost."""
-    to = choose(to, TARGETS, "target format")
     target, notes = TARGETS[to], []
-    if (truth if detections is None else detections).relative and to != "yolo":
-        raise InputError(f"{to} needs pixels, and the image sizes are unknown. Give --images or --image-size.")
+    detections = _of_class(detections, only_class)
     if not target.for_people:
-        truth = _regions_as_flags(truth)
-    if detections is not None:
-        if only_class:
-            detections = keep_class(detections, choose(only_class, detections.classes, "class"))
-        if not target.for_people:
-            truth, detections = join_classes(truth, detections)
-        elif len(detections.used_classes) > 1:
-            if not (people := detections.labelled(PERSON)).any():
-                raise InputError(f"{to} holds one class. Choose it with --class: {listed(detections.used_classes)}.")
-            notes.append(f"{to} holds one class: {np.count_nonzero(~people):,} detections of others are left out.")
-            detections = detections.take(people)
-        return target.detections(detections, truth), notes
+        truth, detections = join_classes(truth, detections)
+    elif len(detections.used_classes) > 1:
+        if not (people := detections.labelled(PERSON)).any():
+            raise InputError(f"{to} holds one class. Choose it with --class: {listed(detections.used_classes)}.")
+        notes.append(f"{to} holds one class: {np.count_nonzero(~people):,} detections of others are left out.")
+        detections = detections.take(people)
+    return target.detections(detections, truth), notes
 
-    if only_class:
-        truth = replace(keep_class(truth, choose(only_class, truth.classes, "class")), class_ids=())
-    flagged = truth.flag(*_FLAGS)
-    if lost := [name for name in truth.fields if name not in (*target.holds, *_FLAGS, *_UNIMPORTANT)]:
-        notes.append(f"{to} cannot hold: {listed(name.replace('_', ' ') for name in lost)}. Some subsets need that.")
+
+def _truth(truth: GroundTruth, to: str) -> tuple[Content, list[str]]:
+    target, flagged, notes = TARGETS[to], truth.flagged, []
+    if lost := [name.replace("_", " ") for name in truth.fields if name not in (*target.holds, *FLAGS, *_UNIMPORTANT)]:
+        notes.append(f"{to} cannot hold: {listed(lost)}. Some subsets need that.")
+    if truth.filtered_for:
+        notes.append(f"{to} cannot say that these boxes are filtered already. Scored again, they give other figures.")
+    if target.for_people and "visible_box" not in truth.fields:
+        notes.append(f"{to} must give everyone a visible box, and the source has none. All are written as unoccluded.")
     if flagged.any() and to == "yolo":
         notes.append(f"yolo has no ignore regions: {flagged.sum():,} ignored, crowd or difficult boxes are left out.")
         truth = truth.take(~flagged)
@@ -90,6 +78,21 @@ def converted(
         kept_as = "ignore regions" if target.for_people else "difficult boxes"
         notes.append(f"{flagged.sum():,} ignored, crowd or difficult boxes are kept as {kept_as}.")
     return target.truth(truth), notes
+
+
+def converted(
+    truth: GroundTruth, detections: Detections | None, to: str, only_class: str | None = None
+) -> tuple[Content, list[str]]:
+    """The detections if there are any, or else the ground truth, and notes on what is lost."""
+    to = choose(to, TARGETS, "target format")
+    if (truth if detections is None else detections).relative and to != "yolo":
+        raise InputError(f"{to} needs pixels, and the image sizes are unknown. Give --images or --image-size.")
+    truth = truth if TARGETS[to].for_people else regions_as_flags(truth)
+    return (
+        _truth(_of_class(truth, only_class), to)
+        if detections is None
+        else _detections(truth, detections, to, only_class)
+    )
 
 
 def save(path: Path, content: Content) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from caltech_eval.boxes import Detections, GroundTruth, Images, Ints, encode
+from caltech_eval.boxes import Detections, GroundTruth, Images, Ints, encode, owners
 from caltech_eval.errors import InputError
 from caltech_eval.formats import json_files
 from caltech_eval.formats.json_files import Box, box_column
@@ -60,7 +60,7 @@ def _items(files: Sequence[File]) -> tuple[Ints, list[Item], dict[str, Any]]:
     items = [item for frame in frames for item in frame]
     label, classes = encode([{"cyclist": "rider"}.get(item.identity, item.identity) for item in items])
     box = box_column((item.corners for item in items), len(items))
-    file = np.arange(len(files)).repeat([len(frame) for frame in frames])
+    file = owners(frames)
     return file, items, {"box": box, "convention": "xyxy", "label": label, "classes": classes}
 
 

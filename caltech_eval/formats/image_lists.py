@@ -126,7 +126,9 @@ def _as_video_frames(truth: GroundTruth, options: Options, where: str) -> Ground
         sampled = [base for base in (0, 1) if frames._replace(base=base).step % 10 == 0]
         base = 0 if frames.number.min() == 0 else next(iter(sampled), None)
     frames, images = frames._replace(base=base), replace(truth.images, frame_base=base)
-    kaist = truth.protocol == "kaist" or frames.step == _KAIST_STEP or frames.video.max() >= 11_000
+    kaist = (
+        frames.step == _KAIST_STEP or frames.video.max() >= 11_000 or (truth.protocol == "kaist" and frames.step % 30)
+    )
     size = padded_size(images.names[0]) or (_KAIST_SIZE if kaist else DATASETS["Usa"].image_size)
     protocol = "kaist" if kaist else "caltech-csp" if truth.format == "bbgt" else "caltech"
     if kaist and truth.format == "bbgt":  # as in the benchmark's JSON annotations, which results refer to

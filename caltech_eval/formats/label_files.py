@@ -46,9 +46,7 @@ def _table(file: File) -> tuple[Table, list[str]]:
     numbers = [word for line in lines[-1:] for word in WORDS.findall(line) if is_number(word)]
     patterns = [_ID_HEADING, *_HEADINGS["labels"], *_HEADINGS["predictions"]]
     headers = [
-        at
-        for at, line in enumerate(lines[:5])
-        if line not in lines[at + 1 :] and _headed(heading_cells(line), *patterns)
+        at for at, line in enumerate(lines[:5]) if lines.count(line) == 1 and _headed(heading_cells(line), *patterns)
     ]
     above = lines[: headers[-1] + 1] if headers else []
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from caltech_eval.boxes import Array, Convention, Floats, Ints, encode
+from caltech_eval.boxes import FLAGS, Array, Convention, Floats, Ints, encode
 from caltech_eval.errors import InputError
 from caltech_eval.formats.table import Table, heading_cells, is_number
 
@@ -42,7 +42,6 @@ _BOXES: dict[Convention, tuple[str, ...]] = {
     "xywh": ("x", "y", "w", "h"),
 }
 _BOX_ROLES = {role for roles in _BOXES.values() for role in roles}
-FLAGS = ("difficult", "crowd", "ignore")
 _TEXT = {"image", "class", "set", "video", *FLAGS}
 _TRUTH_VALUES = {"": 0, "0": 0, "0.0": 0, "-1": 0, "false": 0, "no": 0, "1": 1, "1.0": 1, "true": 1, "yes": 1}
 
@@ -74,12 +73,14 @@ def header(table: Table) -> dict[str, int]:
     """The position of each column that a header names, or nothing if no line names a whole box."""
     agreed: dict[str, int] = {}
     for file, count, lines in zip(table.files, table.counts.tolist(), table.above, strict=True):
-        named = [roles for roles in map(_roles, lines) if _convention(roles)]
-        if named and agreed not in ({}, named[-1]):
-            raise InputError(f"{file.where} has another header than the files before it. Give them the same columns.")
-        if named:
-            agreed = named[-1]
-        elif not count and (text := [line for line in lines if line.lstrip()[0] not in "%#"]):
+        text = [line for line in lines if line.lstrip()[0] not in "%#"]
+        if heading := next((line for line in reversed(lines) if _convention(_roles(line))), None):
+            if agreed not in ({}, _roles(heading)):
+                raise InputError(f"{file.where} has another header than the files before it. Give them the same.")
+            if stray := [line for line in lines[lines.index(heading) + 1 :] if line in text and re.search(r"\d", line)]:
+                raise InputError(f"{file.where}: {stray[0][:60]!r} is not a whole row. Mend or remove it.")
+            agreed = _roles(heading)
+        elif text and not count:
             raise InputError(f"{file.where} holds no rows of numbers, only {text[0][:60]!r}. Mend or remove it.")
     return dict(agreed)
 

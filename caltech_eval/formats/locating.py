@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from caltech_eval.boxes import Bools, GroundTruth, Images, Ints
-from caltech_eval.boxes.images import Frames, parse_frames, without_extension
+from caltech_eval.boxes.images import Frames, parse_frames, video_name, without_extension
 from caltech_eval.errors import FrameShiftError, InputError, listed
 from caltech_eval.formats.caltech_datasets import known_frames
 from caltech_eval.formats.options import Options
@@ -99,6 +99,15 @@ def locate_frames(frames: Frames, truth: GroundTruth, options: Options, where: s
             f"but counted from {base} the scored ones are {listed(np.unique(own.from_one) - 1 + base, 3)}. "
             + (f"If it counts from {better[0]}, give --frame-base {better[0]}." if better else "Check --step.")
         )
+    silent = annotated & ~np.isin(frames.video, frames.video[index >= 0])
+    for other in (base - 1, base + 1) if silent.any() else ():
+        # One stray row is the kit's way to say "no detections". Several that are all one off are a mistake.
+        near = silent & (under(other) >= 0)
+        if len(np.unique(frames.number[near])) > 2 and near.sum() > 0.5 * silent.sum():
+            raise InputError(
+                f"In {where}, {listed(map(video_name, np.unique(frames.video[near])), 3)} count frames from {other} "
+                f"and the other videos from {base}. Number them all alike."
+            )
     between = annotated & (frames._replace(base=base).from_one % own.step != 0)
     return index, between | np.isin(frames.video, list(truth.other_videos)), f"frames from {base}"
 
@@ -114,7 +123,8 @@ def locate_numbers(
     index = look_up(numbers, ids)
     if (index < 0).any():
         stray = numbers[np.argmin(index)]
-        shifted = stray in (ids.min() - 1, ids.max() + 1) and 0 <= (base := int(stray > ids.max())) <= 1
+        base = int(stray > ids.max())
+        shifted = stray in (ids.min() - 1, ids.max() + 1) and base != ids.min()
         raise (FrameShiftError if shifted else InputError)(
             f"{where} has detections for image {stray:.15g}, but the ground truth's run from {ids[0]} "
             f"({truth.images.names[0]!r}) to {ids[-1]} ({truth.images.names[-1]!r}). "

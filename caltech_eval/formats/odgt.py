@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 
-from caltech_eval.boxes import Detections, GroundTruth, Images, Ints
+from caltech_eval.boxes import Detections, GroundTruth, Images, Ints, owners
 from caltech_eval.formats import json_files
 from caltech_eval.formats.json_files import Box, box_column, column
 from caltech_eval.formats.locating import locate_names
@@ -56,7 +56,7 @@ def _lines(source: Source, shape: type[L]) -> dict[str, L]:
 
 
 def _flatten(lists: Sequence[list[Any]]) -> tuple[Ints, list[Any]]:
-    return np.arange(len(lists)).repeat([len(items) for items in lists]), [item for items in lists for item in items]
+    return owners(lists), [item for items in lists for item in items]
 
 
 def _read_truth(source: Source, options: Options) -> GroundTruth:

@@ -3,7 +3,7 @@
 import io
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -127,6 +127,17 @@ def open_source(path: str | os.PathLike[str] | Source) -> Source:
     with parsing(where, "an archive"):
         stream = where if file.name == name else io.BytesIO(file.read())
         return Source(where, file.stem, _sorted(_members(where, stream, is_tar), where))
+
+
+def distinct_names(paths: Sequence[str]) -> list[str]:
+    """The sources' names, with their folders where that is needed: a/results.json and b/results.json."""
+    whole = [os.path.abspath(path) for path in paths]
+    names = [os.path.basename(p) if os.path.isdir(p) else _on_disk(os.path.basename(p), p).stem for p in whole]
+    shared = os.path.commonpath([os.path.dirname(path) for path in whole])
+    names = [
+        os.path.relpath(p, shared) if names.count(name) > 1 else name for p, name in zip(whole, names, strict=True)
+    ]
+    return [f"{name} ({at + 1})" if name in names[:at] else name for at, name in enumerate(names)]
 
 
 def open_file(path: str | os.PathLike[str]) -> File:

@@ -40,7 +40,12 @@ def _is_data(line: str) -> bool:
     words = WORDS.findall(line)
     numbers = sum(map(is_number, words))
     unnamed_columns = len(words) > 3 and words == [str(i) for i in range(len(words))]  # pandas' default header
-    return (numbers >= 4 or 2 * numbers > len(words)) and not unnamed_columns and line.lstrip(' \t"')[0] not in "%#"
+    mistyped = numbers < 4 <= sum(word.lstrip("+-.")[:1].isdigit() for word in words)  # to be refused, not skipped
+    return (
+        (numbers >= 4 or mistyped or 2 * numbers > len(words))
+        and not unnamed_columns
+        and line.lstrip(' \t"')[0] not in "%#"
+    )
 
 
 class _Part(NamedTuple):

@@ -123,7 +123,7 @@ def refuse_yolo_without_confidences(source: Source) -> None:
 
 def write_text(boxes: Boxes) -> Iterator[Written]:
     numbers = np.column_stack([boxes.score, boxes.xyxy]) if isinstance(boxes, Detections) else boxes.xyxy
-    columns = zip(boxes.label_names, numbers.tolist(), boxes.flag("difficult", "ignore", "crowd").tolist(), strict=True)
+    columns = zip(boxes.label_names, numbers.tolist(), boxes.flagged.tolist(), strict=True)
     return per_image_text(boxes, [[name, *row, *["difficult"] * flagged] for name, row, flagged in columns])
 
 

@@ -54,7 +54,7 @@ def _parse_mat(data: bytes, step: int) -> Video:
                 names[identity] = at(label_cells[int(identity) - 1]).text()
             x, y, w, h = at(record["pos"]).numbers()
             visible = at(record["posv"]).numbers() if version > 1.1 else _NOT_OCCLUDED
-            occluded = any(at(record["occl"]).numbers())
+            occluded = max(at(record["occl"]).numbers(), default=0)
             video.rows.append((frame, x, y, w, h, *(visible if len(visible) == 4 else _NOT_OCCLUDED), occluded))
             video.labels.append(names[identity])
     return video
@@ -158,8 +158,11 @@ def write_truth(truth: GroundTruth) -> Iterator[Written]:
     import scipy.io
 
     frames = known_frames(truth.images)
-    labels = np.where(truth.flag("ignore", "crowd", "difficult"), "ignore", np.array(truth.label_names, dtype=object))
-    visible, occluded = truth.fields.get("visible_box", np.zeros((len(truth), 4))), truth.flag("occluded")
+    labels = np.where(truth.flagged, "ignore", np.array(truth.label_names, dtype=object))
+    visible, occluded = (
+        truth.fields.get("visible_box", np.zeros((len(truth), 4))),
+        truth.fields.get("occluded", np.zeros(len(truth))),
+    )
     box, frame = truth.xywh, frames.from_one[truth.image].astype(np.float64)
     for video in np.unique(frames.video).tolist():
         rows = np.flatnonzero(frames.video[truth.image] == video)

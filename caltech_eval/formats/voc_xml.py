@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from caltech_eval.boxes import Detections, GroundTruth, Images, encode
+from caltech_eval.boxes import Detections, GroundTruth, Images, encode, owners
 from caltech_eval.errors import InputError, listed
 from caltech_eval.formats.class_lists import class_ids, named, truth_class_names
 from caltech_eval.formats.image_lists import with_image_list
@@ -64,7 +64,7 @@ def _truth(images: Images, pictures: list[Picture], source: Source, options: Opt
     label, classes = named(*encode([name for name, _, _ in objects]), names, source.where)
     truth = GroundTruth(
         images=Images.named(images.names, [picture.size for picture in pictures]),
-        image=np.arange(len(pictures)).repeat([len(picture.objects) for picture in pictures]),
+        image=owners([picture.objects for picture in pictures]),
         box=np.array([corners for _, corners, _ in objects]).reshape(-1, 4),
         convention="xyxy",
         label=label,
@@ -142,7 +142,7 @@ def write_truth(truth: GroundTruth) -> Iterator[Written]:
     for root, stem, (width, height) in zip(roots, stems, np.nan_to_num(truth.images.sizes).tolist(), strict=True):
         ElementTree.SubElement(root, "filename").text = f"{stem}.jpg"
         add(root, "size", width=width, height=height, depth=3)
-    flagged = truth.flag("difficult", "ignore", "crowd").tolist()
+    flagged = truth.flagged.tolist()
     for image, name, box, flag in zip(truth.image, truth.label_names, truth.xyxy.tolist(), flagged, strict=True):
         item = add(roots[image], "object", name=name, pose="Unspecified", truncated=0, difficult=int(flag))
         add(item, "bndbox", **dict(zip(_CORNERS, box, strict=True)))

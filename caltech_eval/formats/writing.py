@@ -39,11 +39,11 @@ def per_image_text(boxes: Boxes, rows: Sequence[Sequence[object]], first_line: s
         yield f"{stem}.txt", first_line + rows_text(own)
 
 
-def protect(inputs: Iterable[options.Path | None], *outputs: options.Path | None) -> None:
+def protect(inputs: Iterable[options.Path | None], *outputs: options.Path | None, of_pictures: bool = False) -> None:
     for output in (Path(path) for path in outputs if path):
         for source in (Path(path) for path in inputs if path):
             target, kept = output.resolve(), source.resolve()
-            if kept.is_relative_to(target) or (target.is_relative_to(kept) and _may_be_read(target)):
+            if kept.is_relative_to(target) or (target.is_relative_to(kept) and _may_be_read(target, of_pictures)):
                 raise InputError(f"Writing {output} would change the input {source}. Choose another place.")
 
 
@@ -52,9 +52,11 @@ def refuse_overwrite(path: options.Path) -> None:
         raise InputError(f"{path} exists already. Choose another name, or give --force to overwrite.")
 
 
-def _may_be_read(path: Path) -> bool:
+def _may_be_read(path: Path, of_pictures: bool) -> bool:
     """Inside an input folder, only a plot or a page cannot be mistaken for boxes on the next run."""
-    return path.suffix.lower() not in (".pdf", ".svg", ".html") and (path.suffix.lower() != ".png" or path.exists())
+    return path.suffix.lower() not in (".pdf", ".svg", ".html") and (
+        path.suffix.lower() != ".png" or of_pictures or path.exists()
+    )
 
 
 @contextmanager

@@ -107,7 +107,7 @@ def class_table(summary: Summary, metrics: Sequence[Metric]) -> Table:
         for point in (figures[key] for key in points):
             row += [point.score, Percent(point.precision), Percent(point.recall), Percent(point.f1)]
         rows.append(row)
-    return Table(columns, rows, f"{summary.detector}, by class")
+    return Table(columns, rows, f"{summary.detector}, {summary.subset}, by class".replace(", all, by", ", by"))
 
 
 def curves_csv(results: Iterable[Result]) -> str:

@@ -30,7 +30,7 @@ EXPERIMENTS: dict[str, Settings] = {
 }
 
 # These detectors report their whole window, in which the person is 100 of 128 pixels tall.
-_WINDOW_DETECTORS = ("HOG", "FtrMine", "PoseInv", "HikSvm", "AFS", "AFS+Geo", "MLS")
+WINDOW_DETECTORS = ("HOG", "FtrMine", "PoseInv", "HikSvm", "AFS", "AFS+Geo", "MLS")
 _WITHOUT_BORDER = ("InriaTest", "TudBrussels", "ETH")
 _BORDER = (5, 5, 635, 475)
 
@@ -60,8 +60,8 @@ def _adapt_to_dataset(truth: GroundTruth, detections: Detections, rules: PeopleR
 
 def _adapt(truth: GroundTruth, detections: Detections, rules: PeopleRules) -> Settings:
     on_inria = truth.dataset.casefold() == "inriatest"
-    window = detections.name in _WINDOW_DETECTORS or (detections.name == "FeatSynth" and on_inria)
-    factor = {"height_factor": 100 / 128} if window and detections.format != "dt-mat" else {}
+    window = detections.name in WINDOW_DETECTORS or (detections.name == "FeatSynth" and on_inria)
+    factor = {"height_factor": 100 / 128} if window and not detections.reshaped else {}
     return {**_adapt_to_dataset(truth, detections, rules), **factor}
 
 

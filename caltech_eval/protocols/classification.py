@@ -1,6 +1,5 @@
 """A classifier's labels, ranked lists or scores against the true labels."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -46,29 +45,24 @@ def classify(
 ) -> ConfusionResult:
     """Each input is an array or a path, with a row per sample. docs/classification.md has the forms and options."""
     (given, table), names = read_pair(labels, predictions), class_names(classes)
-    kind, truth = kind or forms.guess_kind(table.values), given.values
+    kind, truth = kind or forms.guess_kind(table), given.values
     if kind != "scores":
         guesses = table.values[:, :: 5 if kind == "localisation" else 1]
         found = forms.from_guesses(truth, table._replace(values=guesses), shift, names)
     elif table.values.shape[1] == 1:
         found = forms.from_one_score(truth, table, positive, threshold, names)
     else:
-        # Arrays count from 0 unless their labels say otherwise. Text may well count from 1.
-        from_zero = (
-            shift is None and not given.typed and truth.dtype.kind != "U" and truth.max() < table.values.shape[1]
-        )
-        found = forms.from_scores(truth, table, 0 if from_zero else shift, names)
+        found = forms.from_scores(truth, table, shift, names, given.typed)
 
-    uses = Counter(found.classes)  # ImageNet has two classes called crane
-    spelt = [f"{name} ({at})" if uses[name] > 1 else name for at, name in enumerate(found.classes)]
     # Of several true labels, the matrix takes the predicted one if it is among them.
-    right, matrix = (found.truth == found.predicted[:, None]).any(axis=1), Confusion(len(spelt))
+    right, matrix = (found.truth == found.predicted[:, None]).any(axis=1), Confusion(len(found.classes))
     matrix.add(np.where(right, found.predicted, found.truth[:, 0]), found.predicted)
-    result = ConfusionResult.of(matrix.counts, spelt, "classification", found.notes)
+    notes = [f"The predictions were read as {kind}, {table.values.shape[1]:,} a sample (--kind).", *found.notes]
+    result = ConfusionResult.of(matrix.counts, found.classes, "classification", notes)
     for k in top:
         result.metrics[f"top_{k}_error"] = _top_k(found.place, found.truth, k) if k <= found.depth else np.nan
-    curves = {spelt[label]: curve for label, curve in found.curves.items()}
-    return _with_curves(result, curves, forms.positive_class(spelt, positive)) if curves else result
+    curves = {result.classes[label]: curve for label, curve in found.curves.items()}
+    return _with_curves(result, curves, forms.positive_class(result.classes, positive)) if curves else result
 
 
 def _with_curves(result: ConfusionResult, curves: dict[str, Curve], positive: int | None) -> ConfusionResult:

@@ -1,7 +1,8 @@
 """The result of classification and of segmentation, and the matrix that a training loop can fill."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -31,6 +32,8 @@ class ConfusionResult:
     def of(
         cls, matrix: Ints, classes: Sequence[str], protocol: str = "confusion", notes: Sequence[str] = ()
     ) -> "ConfusionResult":
+        uses = Counter(classes)  # ImageNet has two classes called crane
+        classes = [f"{name} ({at})" if uses[name] > 1 else name for at, name in enumerate(classes)]
         columns = {key: values.tolist() for key, values in class_figures(matrix).items()}
         per_class = {name: {key: columns[key][at] for key in columns} for at, name in enumerate(classes)}
         if undefined := [name for name, own in per_class.items() if np.isnan(own["precision"] + own["recall"])]:
@@ -52,8 +55,10 @@ class ConfusionMatrix(Confusion):
     """Accumulates class numbers over batches or tiles. `classes` is their number or their names, if known."""
 
     def __init__(self, classes: int | Sequence[str] | None = None, ignore: int | None = None) -> None:
-        self.names = None if classes is None or isinstance(classes, int) else list(classes)
-        super().__init__(len(classes) if isinstance(classes, Sequence) else classes, ignore)
+        count, self.names = (
+            (len(classes), list(map(str, classes))) if isinstance(classes, Collection) else (classes, None)
+        )
+        super().__init__(count, ignore)
 
     def update(self, truth: Any, predicted: Any) -> None:
         """Arrays or tensors of the same shape. Where the truth is the ignore label, nothing is counted."""

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from caltech_eval.boxes import B, Bools, Detections, Floats, GroundTruth, Ints
-from caltech_eval.boxes.classes import PERSON, is_number
+from caltech_eval.boxes.classes import PERSON, is_unnamed
 from caltech_eval.engine.matching import Kind
 from caltech_eval.engine.outcomes import Scene
 from caltech_eval.errors import choose
@@ -56,7 +56,7 @@ class EcpRules(PeopleRules, frozen=True, kw_only=True):
         return passes
 
     def candidates(self, detections: Detections) -> Detections:
-        if any(map(is_number, detections.used_classes)):
+        if any(map(is_unnamed, detections.used_classes)):
             return _clipped(found := super().candidates(detections), found.xyxy)
         return _clipped(found := detections.take(detections.labelled(_LABELS[self.person])), found.xyxy)
 

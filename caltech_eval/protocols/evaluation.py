@@ -38,8 +38,12 @@ def find_protocol(name: str | Protocol | None, truth: GroundTruth | None = None)
     return PROTOCOLS[choose(name or (truth.protocol if truth is not None else ""), PROTOCOLS, "protocol")]
 
 
-def find_subset(name: str | None, protocol: Protocol, truth: GroundTruth) -> str:
-    name = name or (truth.filtered_for if len(protocol.subsets) > 1 else "") or next(iter(protocol.subsets))
+def find_subset(name: str | None, protocol: Protocol, truth: GroundTruth | None) -> str:
+    name = (
+        name
+        or (truth.filtered_for if truth is not None and len(protocol.subsets) > 1 else "")
+        or next(iter(protocol.subsets))
+    )
     short = {subset.removesuffix("-all").casefold(): subset for subset in reversed(list(protocol.subsets))}
     return choose(short.get(name.casefold(), name), protocol.subsets, f"{protocol.name} subset")
 

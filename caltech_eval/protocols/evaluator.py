@@ -15,7 +15,7 @@ from caltech_eval.formats.class_lists import ClassList, class_names, named
 from caltech_eval.formats.layout import first_non_finite
 from caltech_eval.formats.locating import locate_names, locate_numbers
 from caltech_eval.formats.options import Options
-from caltech_eval.protocols.evaluation import evaluate, find_protocol
+from caltech_eval.protocols.evaluation import evaluate, find_protocol, find_subset
 from caltech_eval.protocols.result import Result
 
 _NO_BOXES: Record = {"box": np.zeros((0, 4))}
@@ -40,14 +40,10 @@ class Evaluator:
         **settings: Any,
     ) -> None:
         definition = find_protocol(protocol, truth)
-        definition.rules.changed(settings)  # a misspelt setting should not wait for the end of an epoch
-        self.protocol, self.subset, self.settings, self.truth, self.name = (
-            definition.name,
-            subset,
-            settings,
-            truth,
-            name,
-        )
+        find_subset(subset, definition, truth)
+        definition.rules.changed(settings)  # a misspelt name should not wait for the end of an epoch
+        self.protocol, self.subset, self.settings = definition.name, subset, settings
+        self.truth, self.name = truth, name
         self.boxes = choose(boxes, ["xyxy", "xywh", "cxcywh"], "box convention")
         self.classes = {str(k): v for k, v in classes.items()} if isinstance(classes, Mapping) else class_names(classes)
         self.reset()
@@ -80,8 +76,7 @@ class Evaluator:
             ]
             new_found = dict(batches.split(ours, batches.DETECTION_KEYS, ids[0]))
             new_people = {} if truth is None else dict(batches.split(theirs, batches.TRUTH_KEYS, ids[1]))
-            _add(self._found, new_found)
-            _add(self._people, new_people)
+            self._add(new_found, new_people)
             if (size := theirs.get("image_size", ours.get("image_size"))) is not None:
                 self._sizes |= dict.fromkeys(new_found | new_people, as_array(size).ravel()[:2].tolist())
 
@@ -93,10 +88,20 @@ class Evaluator:
                 for key in ("protocol", "subset", "settings", "boxes", "classes")
             ):
                 raise InputError("Only evaluators that were made with the same arguments can be merged.")
-            _add(self._found, other._found)
-            _add(self._people, other._people)
+            self._add(other._found, other._people)
             self._sizes |= other._sizes
         return self
+
+    def _add(self, found: dict[ImageId, Record], people: dict[ImageId, Record]) -> None:
+        for image in people.keys() & self._people.keys():
+            if _content(people[image]) != _content(self._people[image]):
+                raise InputError(f"Image {image!r} was given twice, with different ground truth. Give each its own id.")
+        self._people |= people
+        # Two runs of one image can differ in their last bits. Keeping the lesser makes the order irrelevant.
+        repeats = {
+            image: min(found[image], self._found[image], key=_content) for image in found.keys() & self._found.keys()
+        }
+        self._found |= found | repeats
 
     def compute(self, subset: str | None = None) -> Result:
         images = self._found.keys() | self._people.keys()
@@ -172,12 +177,5 @@ class Evaluator:
             vars(self)[key] = {i: {name: c[stop - n : stop] for name, c in columns.items()} for i, stop, n in spans}
 
 
-def _add(records: dict[ImageId, Record], new: dict[ImageId, Record]) -> None:
-    """Two runs of one image can differ in their last bits. Keeping the lesser makes the order of merging irrelevant."""
-
-    def content(record: Record) -> list[Any]:
-        return [-len(record["box"]), *(record[name].tolist() for name in sorted(record) if len(record["box"]))]
-
-    for image, record in new.items():
-        if records.setdefault(image, record) is not record:
-            records[image] = min(records[image], record, key=content)
+def _content(record: Record) -> list[Any]:
+    return [-len(record["box"]), *(record[name].tolist() for name in sorted(record) if len(record["box"]))]

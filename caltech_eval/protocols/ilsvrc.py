@@ -38,6 +38,7 @@ ILSVRC = Protocol(
     "the ILSVRC development kit",
     IlsvrcRules(pixel=1, later_wins=False),
     (AVERAGE_PRECISION, Metric("median_average_precision", "median AP", None, _median)),
+    ranks_by_classes_won=True,
     siblings=("voc2012",),
     variants=VARIANTS | {"no tolerance for small boxes": {"tolerance": 0}},
 )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from caltech_eval.boxes import Detections, Floats, GroundTruth
-from caltech_eval.boxes.classes import is_number
+from caltech_eval.boxes.classes import is_unnamed
 from caltech_eval.engine.outcomes import Outcomes
 from caltech_eval.errors import InputError, listed
 from caltech_eval.protocols.metrics import AVERAGE_PRECISION_OR_ZERO, MISS_RATE, log_average_miss_rate
@@ -24,8 +24,8 @@ class MatlabRules(ObjectRules, frozen=True, kw_only=True):
 
     def outcomes(self, truth: GroundTruth, detections: Detections) -> Outcomes:
         known = {name.casefold() for name in truth.classes}
-        unknown = [name for name in detections.classes if name.casefold() not in known and not is_number(name)]
-        if unknown and not all(map(is_number, truth.classes)):
+        unknown = [name for name in detections.classes if name.casefold() not in known and not is_unnamed(name)]
+        if unknown and not all(map(is_unnamed, truth.classes)):
             raise InputError(
                 f"MATLAB refuses detections whose categories ({listed(unknown)}) are not classes of the ground truth "
                 f"({listed(truth.classes)}). Remove those categories, or use the protocol generic."

@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from caltech_eval.boxes import Boxes, Detections, Floats, GroundTruth, Ints
-from caltech_eval.boxes.classes import join_classes, keep_class
+from caltech_eval.boxes import FLAGS, Bools, Boxes, Detections, Floats, GroundTruth, Ints
+from caltech_eval.boxes.classes import join_classes, keep_class, regions_as_flags
 from caltech_eval.engine.matching import Kind
 from caltech_eval.engine.outcomes import Scene
 from caltech_eval.errors import choose
@@ -28,7 +28,7 @@ class ObjectRules(Rules, frozen=True, kw_only=True):
             need_pixels(truth, detections)
         if self.only_class and detections.classes == ("",):
             detections = replace(detections, classes=(choose(self.only_class, truth.classes, "class"),))
-        truth, detections = self.select(*join_classes(truth, detections))
+        truth, detections = self.select(*join_classes(regions_as_flags(truth), detections))
         if self.only_class:
             name = choose(self.only_class, truth.classes, "class")
             truth, detections = keep_class(truth, name), keep_class(detections, name)
@@ -41,7 +41,7 @@ class ObjectRules(Rules, frozen=True, kw_only=True):
 
     def kinds(self, truth: GroundTruth) -> Ints:
         kinds = np.full(len(truth), Kind.COUNTED)
-        for flag in ("ignore", "difficult", "crowd"):
+        for flag in FLAGS:
             if (kind := Kind[getattr(self, flag).upper()]) != Kind.COUNTED:
                 kinds[truth.flag(flag)] = kind
         return kinds
@@ -51,7 +51,7 @@ class ObjectRules(Rules, frozen=True, kw_only=True):
         return np.array([own.get(name, self.overlap) for name in truth.classes])[truth.label][None]
 
 
-def has_area(boxes: Boxes) -> np.ndarray:
+def has_area(boxes: Boxes) -> Bools:
     box = boxes.xywh
     return (box[:, 2] > 0) & (box[:, 3] > 0)
 

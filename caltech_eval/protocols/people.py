@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from caltech_eval.boxes import B, Bools, Boxes, Detections, Floats, GroundTruth, Ints
-from caltech_eval.boxes.classes import PERSON, is_number
+from caltech_eval.boxes.classes import PERSON, REGION_LABELS, is_unnamed
 from caltech_eval.engine.matching import Kind
 from caltech_eval.engine.outcomes import Scene
 from caltech_eval.errors import InputError, listed
@@ -29,7 +29,7 @@ VARIANTS: dict[str, Settings] = {
 class PeopleRules(Rules, frozen=True, kw_only=True):
     person: str = "person"  # what the benchmark calls the class
     also_counted: tuple[str, ...] = ()
-    ignored_labels: tuple[str, ...] | None = ("people", "person?", "ignore")  # others are removed; None ignores all
+    ignored_labels: tuple[str, ...] | None = REGION_LABELS  # others are removed; None ignores all
     ignored_by_union: bool = False
     round_truth: bool = False
     shift_truth: float = 0.0
@@ -58,7 +58,7 @@ class PeopleRules(Rules, frozen=True, kw_only=True):
             raise InputError(f"No box has the class {self.only_class!r}. Choose --class from: {listed(names, 20)}.")
         people, kinds = self.annotations(truth, detections)
         found = self.within_heights(self.candidates(detections))
-        if (self.reshape_detections or self.height_factor != 1) and found.format != "dt-mat":  # saved reshaped
+        if (self.reshape_detections or self.height_factor != 1) and not found.reshaped:
             found = with_boxes(found, reshape(found.xywh, self.height_factor))
         people, found = self._as_one_class(people), self._as_one_class(found)
         return Scene(people, found, kinds[None], np.array([[self.overlap]]), self.geometry(truth, detections))
@@ -70,10 +70,11 @@ class PeopleRules(Rules, frozen=True, kw_only=True):
         used = boxes.used_classes
         if self.only_class and boxes.labelled([self.only_class]).any():
             return boxes.labelled([self.only_class])
-        named, alone = boxes.labelled(PERSON), len(used) == 1 and (isinstance(boxes, Detections) or is_number(used[0]))
-        if alone or named.any() or boxes.labelled(self.ignored_labels or used).all():
-            return named | alone
-        if isinstance(boxes, GroundTruth) and boxes.format in ("vbb", "vbb-json", "bbgt"):  # their labels are fixed
+        if len(used) == 1 and is_unnamed(used[0]):
+            return boxes.labelled(used)
+        # Annotations may hold nobody but ignore regions, and the benchmarks' own formats have fixed labels.
+        nobody = boxes.labelled(REGION_LABELS).all() or boxes.format in ("vbb", "vbb-json", "bbgt")
+        if (named := boxes.labelled(PERSON)).any() or nobody:
             return named
         raise InputError(
             f"{boxes.name or 'The input'} has the classes {listed(used)}, and none is called person. "
@@ -91,7 +92,7 @@ class PeopleRules(Rules, frozen=True, kw_only=True):
         if self.round_truth:
             fields = {name: _round(column) for name, column in truth.fields.items() if name == "visible_box"}
             truth = replace(with_boxes(truth, _round(truth.xywh)), fields={**truth.fields, **fields})
-        counted = person & ~truth.flag("ignore", "crowd", "difficult") & self.qualifies(truth)
+        counted = person & ~truth.flagged & self.qualifies(truth)
         if "visible_box" in truth.fields and "visibility" not in truth.fields:  # it cannot be told after reshaping
             truth = replace(truth, fields={**truth.fields, "visibility": self.visible_fraction(truth)})
         box = truth.xywh + [self.shift_truth, self.shift_truth, 0, 0]
@@ -142,7 +143,7 @@ class PeopleRules(Rules, frozen=True, kw_only=True):
         if self.expansion is None:
             return detections
         height, (low, high) = detections.xywh[:, 3], self.height
-        if self.height_factor != 1 and detections.format != "dt-mat":
+        if self.height_factor != 1 and not detections.reshaped:
             height = height + (self.height_factor - 1) * height  # what reshaping will make of it
         # Caltech multiplies by the reciprocal, which differs from dividing in the last bit.
         low = low * (1 / self.expansion) if self.shortest_detection == "product" else low / self.expansion

@@ -28,7 +28,8 @@ class Predictions(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-def guess_kind(values: Array) -> Kind:
+def guess_kind(table: Samples) -> Kind:
+    values = table.values
     if values.dtype.kind == "U":
         return "labels"
     sample = values[:: max(len(values) // 500, 1)] if values.shape[1] > 1 else values
@@ -37,8 +38,15 @@ def guess_kind(values: Array) -> Kind:
         _, left, top, right, bottom = sample.reshape(-1, 5).T
         if (right > left).all() and (bottom > top).all():  # ILSVRC's five numbers per guess
             return "localisation"
-    one_hot = values.shape[1] > 2 and np.isin(sample, (0, 1)).all()
-    return "labels" if whole.all() and not one_hot else "scores"
+    if not whole.all() or (values.dtype.kind == "f" and values.shape[1] > 1 and not table.typed):
+        return "scores"
+    if values.shape[1] == 2 and np.isin(sample, (0, 1)).all():
+        raise InputError(
+            f"{table.where} may hold two scores or two ranked labels. Give --kind scores or --kind labels."
+        )
+    # A ranked list names no class twice, but for the first, which fills short rows.
+    later = np.sort(np.where(sample[:, 1:] == sample[:, :1], np.nan, sample[:, 1:]), axis=1)
+    return "scores" if (later[:, 1:] == later[:, :-1]).any() else "labels"
 
 
 def positive_class(classes: Sequence[str], wanted: str | None) -> int | None:
@@ -135,7 +143,11 @@ def _curves(scores: Array, truth: Ints) -> Iterator[Curve]:
         yield from map(class_scores.score_curve, columns, positives[start:])
 
 
-def from_scores(truth: Array, table: Samples, shift: int | None, names: dict[str, str]) -> Predictions:
+def from_scores(truth: Array, table: Samples, shift: int | None, names: dict[str, str], typed: bool) -> Predictions:
+    if shift is None and not typed and truth.dtype.kind != "U" and truth.max() < table.values.shape[1]:
+        # Arrays count from 0, unless counting from 1 is plainly the better fit. Text may well count from 1.
+        offset = truth[:, 0] - table.values.argmax(axis=1)
+        shift = None if np.mean(offset == 1) > np.mean(offset == 0) + 0.3 else 0
     truth, classes = score_columns(truth, table, shift, names)
     place, curves = places(truth, table), dict(enumerate(_curves(table.values, truth)))
     return Predictions(classes, truth, table.values.argmax(axis=1), place, np.inf, curves)

@@ -12,7 +12,7 @@ from caltech_eval.engine.curves import Curve, defined_mean
 from caltech_eval.engine.matching import Kind
 from caltech_eval.engine.outcomes import HIT, IGNORED, MISS, Outcomes
 from caltech_eval.engine.ranking import stable_order
-from caltech_eval.errors import InputError, choose
+from caltech_eval.errors import InputError
 from caltech_eval.protocols import metrics
 from caltech_eval.protocols.editions import EDITIONS
 from caltech_eval.protocols.rules import Metric, Protocol, Rules, Settings
@@ -56,11 +56,7 @@ class Result:
         return self.outcomes.scene.detections
 
     def metric(self, name: str | None = None) -> Metric:
-        """A metric by its key or its heading, or else the headline."""
-        known = {
-            spelling: metric for metric in self.definition.metrics[::-1] for spelling in (metric.heading, metric.key)
-        }
-        return known[choose(name, known, f"{self.protocol} metric")] if name else self.definition.metrics[0]
+        return self.definition.metric(name)
 
     def shown_metrics(self, lead: str | None = None) -> list[Metric]:
         first = self.metric(lead)

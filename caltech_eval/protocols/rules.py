@@ -92,7 +92,19 @@ class Protocol:
     siblings: tuple[str, ...] = ()  # protocols that papers confuse with this one
     variants: Mapping[str, Settings] = field(default_factory=dict)  # single rules that ports get wrong
 
+    ranks_by_classes_won: bool = False
     always_stated: tuple[str, ...] = ()  # settings that every signature gives
+
+    def metric(self, name: str | None = None) -> Metric:
+        """A metric by its key or its heading, or else the headline."""
+        known = {spelling: metric for metric in self.metrics[::-1] for spelling in (metric.heading, metric.key)}
+        return known[choose(name, known, f"{self.name} metric")] if name else self.metrics[0]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """By name, so that results can pass between processes."""
+        from caltech_eval.protocols.evaluation import find_protocol
+
+        return find_protocol, (self.name,)
 
     def __repr__(self) -> str:
         return f"<protocol {self.name}>"

@@ -111,6 +111,8 @@ def segment(
     """Score a folder of masks. docs/classification.md has the protocols and options."""
     pairs = mask_pairs(truth, predicted, images)
     rules = PROTOCOLS[choose(protocol, PROTOCOLS, "protocol")] if protocol else _guess(open_mask(pairs[0][0]))
+    if colours and protocol and rules.name != "plain":
+        raise InputError(f"The protocol {rules.name} has its own colours. Leave out --colours or --protocol.")
     if colours:
         table = read_colours(colours)
         own = {colour: label for label, colour in enumerate(table.values())}

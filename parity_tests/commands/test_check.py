@@ -1,5 +1,6 @@
 """Each usual mistake, applied to a detector that is right, is named with the figure that it hid."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import pytest
 import caltech_eval as ce
 from caltech_eval.cli.demo import DATA
 from caltech_eval.engine.suppression import survivors
-from support import close, expected, figure, kinds, run, scene, snapshot, write
+from support import FIXTURES, close, expected, figure, kinds, run, scene, snapshot, write
 
 SERIOUS = {"frame-shift", "corner-boxes", "centre-boxes", "scale", "duplicates"}
 
@@ -104,6 +105,14 @@ def test_images_numbered_one_off():
     rows = np.loadtxt(DATA / "res/Two-stage/set06/V000.txt", delimiter=",") / [30, 1, 1, 1, 1, 1]
     np.savetxt("mine.txt", rows[rows[:, 0] > 1] - [1, 0, 0, 0, 0, 0])
     assert kinds(DATA / "annotations", "mine.txt")["frame-shift"] < 0.25
+
+
+def test_classes_numbered_from_zero():
+    folder = FIXTURES / "coco/plain"
+    found = [box | {"category_id": box["category_id"] - 1} for box in json.loads((folder / "dt.json").read_text())]
+    right = close(expected("coco")["cases"]["plain"]["stats"]["AP"])
+    assert kinds(folder / "gt.json", write("mine.json", found))["class-shift"] == right
+    assert figure(folder / "gt.json", "mine.json", "--classes", FIXTURES / "voc/plain/classes.txt") == right
 
 
 def test_a_sound_detector_exits_with_0():

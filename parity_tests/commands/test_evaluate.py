@@ -1,3 +1,4 @@
+import pickle
 import shutil
 from pathlib import Path
 
@@ -5,7 +6,7 @@ import numpy as np
 import pytest
 
 import caltech_eval as ce
-from support import RESULTS, TRUTH, case_figure, close, expected, figure, refusal, run, run_json, snapshot, write
+from support import RESULTS, TRUTH, case_figure, close, expected, figure, load, refusal, run, run_json, snapshot, write
 
 ANSWERS = expected("caltech/generated")["cases"]["case1"]
 
@@ -135,6 +136,31 @@ def test_frames_counted_from_zero(mine, frames):
     for path in mine.rglob("*.txt"):
         write(path, "".join(f"{frame},1,2,30,60,1\n" for frame in frames))
     assert "--frame-base 0" in refusal("evaluate", TRUTH, mine)
+
+
+def test_one_video_counted_from_zero_is_refused_but_a_dummy_row_is_not(mine):
+    write(mine / "set07/V001.txt", "".join(f"{frame},1,2,30,60,1\n" for frame in (29, 59, 89)))
+    assert "set07/V001 count frames from 0" in refusal("evaluate", TRUTH, mine)
+    write(mine / "set07/V001.txt", "1,0,0,0,0,0")
+    assert figure(TRUTH, mine) < 1
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("a.txt", "person 1O 1O 50 110\nperson 1 1 50 110"), ("a.csv", "image,x,y,w,h\na,n/a,n/a,n/a,5\na,1,1,5,5")],
+)
+def test_a_mistyped_first_row_is_not_taken_for_a_title(name, text):
+    assert name in refusal("evaluate", write(name, text), RESULTS)
+
+
+def test_a_lone_class_that_is_no_person_must_be_named():
+    write("mine/set06_V000_I00029.txt", "car 0.9 10 10 50 110")
+    assert "--class" in refusal("evaluate", TRUTH, "mine")
+
+
+def test_results_pickle():
+    result = ce.evaluate(*load(TRUTH, RESULTS), "coco")
+    assert repr(result.metrics) == repr(pickle.loads(pickle.dumps(result)).metrics)
 
 
 def test_boxes_without_size_are_scored_and_counted(mine):

@@ -123,6 +123,11 @@ def test_a_repeat_that_differs_is_settled_the_same_way_in_any_order():
     assert filled("voc2012", runs).compute().metrics == filled("voc2012", runs[::-1]).compute().metrics
 
 
+def test_one_id_for_two_images_is_refused():
+    with pytest.raises(ce.InputError, match="different ground truth"):
+        filled("coco", [IMAGES[0], (IMAGES[1][0], IMAGES[1][1] | {"image_id": 1})])
+
+
 def test_it_pickles_compactly():
     evaluator, row = ce.Evaluator("coco"), {"boxes": np.ones((5, 4), "f4"), "labels": np.ones(5, "i2")}
     evaluator.update([row | {"image_id": n, "scores": np.ones(5, "f4")} for n in range(1000)], [row] * 1000)

@@ -28,7 +28,9 @@ def test_detections_round_trip(to, tidy):
 @pytest.mark.parametrize("to", ["caltech", "bbgt", "coco"])
 def test_ground_truth_round_trips_with_every_subset(to):
     def scores(truth):
-        results = run_json("evaluate", truth, RESULTS, "--protocol", "caltech", "--all-subsets")["results"]
+        results = run_json("evaluate", truth, RESULTS, *["--protocol", "caltech"] * (to == "bbgt"), "--all-subsets")[
+            "results"
+        ]
         return [(result["metrics"], result["signature"]) for result in results]
 
     assert scores(convert(to, TRUTH)[0]) == scores(TRUTH)
@@ -42,6 +44,19 @@ def test_forms_without_visibility_say_so(to):
     ours, theirs = (run_json("evaluate", t, RESULTS, "--visibility", 0, "inf")["results"][0] for t in (path, TRUTH))
     assert ours["counts"]["counted"] == theirs["counts"]["counted"]
     assert ("no ignore regions" in notes) == (to == "yolo") == (ours["counts"] != theirs["counts"])
+
+
+def test_a_converted_copy_is_the_same_under_protocols_that_know_only_classes():
+    ours, theirs = (
+        run_json("evaluate", t, RESULTS, "--protocol=generic")["results"] for t in (convert("coco", TRUTH)[0], TRUTH)
+    )
+    assert (ours, list(ours[0]["per_class"])) == ([theirs[0] | {"notes": ours[0]["notes"]}], ["person"])
+
+
+def test_one_class_keeps_its_number():
+    write("truth/a.txt", "cat 0 0 9 9\ndog 0 0 9 9")
+    run("convert", "truth", "--class", "dog", "--image-size", 10, 10, "--to", "yolo", "-o", "out")
+    assert Path("out/a.txt").read_text() == "1 0.45 0.45 0.9 0.9\n"
 
 
 def test_the_converters_annotations_json():

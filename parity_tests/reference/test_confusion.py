@@ -239,7 +239,22 @@ def test_each_protocols_colours_and_ignored_label():
     assert "unknown colour" in refusal("segment", "voc.png", "beyond.png")
 
 
+def test_hard_scores_are_not_taken_for_ranked_lists():
+    labels = np.array([0, 1, 1, 0])
+    for scores in (np.eye(2)[labels], 2 * np.eye(3, dtype=int)[labels]):
+        assert ce.classify(labels, scores).metrics["overall_accuracy"] == 1
+    with pytest.raises(ce.InputError, match="--kind"):
+        ce.classify(labels, np.eye(2, dtype=int)[labels])
+
+
+def test_a_class_that_is_called_like_a_heading():
+    labels = write("labels.txt", "target\nbackground\ntarget\nbackground")
+    assert ce.classify(labels, labels).matrix.sum() == 4
+
+
 def test_array_labels_from_one():
+    with pytest.raises(ce.InputError, match="--shift"):
+        ce.classify([1, 2], np.eye(3)[:2])
     assert ce.classify([1, 2], [[0.9, 0.1], [0.2, 0.8]]).metrics["overall_accuracy"] == 1
 
 
