@@ -85,6 +85,9 @@ def with_likely_causes(result: Result, truth: GroundTruth, detections: Detection
     with suppress(InputError):  # the first subset may need fields that the chosen one did not
         if absurd(apply(truth, detections, result.definition, subset, settings)):
             findings = check(truth, detections, result.definition, subset, **settings).findings
+            # Cut-off scores explain an absurd figure only if the detections that remain are good.
+            poor = result.counts.true_positives < result.counts.false_positives
+            findings = [finding for finding in findings if not (poor and finding.kind == "short-curve")]
             causes = [f"{result.detector}, likely cause ({finding.kind}): {finding.message}" for finding in findings]
             return replace(result, notes=(*result.notes, *causes))
     return result

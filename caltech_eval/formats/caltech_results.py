@@ -43,6 +43,8 @@ def _read(source: Source, truth: GroundTruth, options: Options) -> Detections:
     pieces = []
     if joined or not apart:
         rows = read_rows(Table(list(joined.values())), "frame x y w h score")
+        if len(rows.box) > 9 and (rows.box[:, 0] == -1).all():
+            raise InputError(f"{rows.table.place(0)} has MOT's columns. Remove the second, which is always -1.")
         number = rows.columns["frame"]
         whole = np.where(number % 1 == 0, number, -1).astype(np.int64)
         frames = Frames(np.array(list(joined), dtype=np.int64)[rows.table.file_of_row], whole, 1)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from caltech_eval.boxes import Ints, encode
-from caltech_eval.errors import InputError
+from caltech_eval.errors import InputError, listed
 from caltech_eval.formats.options import Options, Path
 from caltech_eval.formats.source import File, Source, open_file, parsing
 from caltech_eval.formats.table import Table
@@ -61,7 +61,7 @@ def truth_class_names(source: Source, options: Options, levels: int) -> tuple[di
     own, shared = None if options.classes else own_class_list(source, levels), class_names(options.shared_classes)
     if own is None:
         return class_names(options.classes) or shared, ()
-    if shared and shared != class_names(own):
+    if "0" in shared and shared != class_names(own):
         raise InputError(f"{own.where} differs from the --classes list. Name the ground truth's with --truth-classes.")
     return class_names(own), (f"classes from {own.where}",)
 
@@ -75,7 +75,10 @@ def class_ids(names: dict[str, str]) -> tuple[int, ...]:
 def named(label: Ints, classes: Sequence[str], names: dict[str, str], where: str) -> tuple[Ints, tuple[str, ...]]:
     """Labels recoded to the listed classes, followed by any others in alphabetical order."""
     if names and (stray := [name for name in classes if name.isdecimal() and name not in names]):
-        raise InputError(f"{where} uses the class number {stray[0]}, which the class list lacks. Check --classes.")
+        raise InputError(
+            f"{where} uses the class number {stray[0]}, but the class list has {listed(names, 3)}. "
+            "Give each number with its name."
+        )
     spelt = [names.get(name, name) for name in classes]
     recoded, found = encode(
         spelt, [*names.values(), *sorted(spelt, key=lambda name: name.rjust(20 * name.isdecimal()))]

@@ -15,7 +15,7 @@ from caltech_eval.errors import InputError, listed
 from caltech_eval.formats import json_files
 from caltech_eval.formats.class_lists import class_names
 from caltech_eval.formats.json_files import Box, box_column
-from caltech_eval.formats.locating import locate_names, locate_numbers
+from caltech_eval.formats.locating import locate_names, locate_numbers, match_names
 from caltech_eval.formats.options import Options, Reader
 from caltech_eval.formats.source import Source
 
@@ -59,6 +59,7 @@ class Found(msgspec.Struct, gc=False):
     bbox: Box
     score: float
     category_id: int = 1
+    file_name: str = ""
 
 
 class Annotations(msgspec.Struct):
@@ -74,6 +75,7 @@ class Results(msgspec.Struct):
 
 
 _FLAGS = {"iscrowd": "crowd", "ignore": "ignore", "difficult": "difficult", "occlusion": "occluded"}
+_PEOPLE_KEYS = {"visibility": "citypersons", "occluded": "kaist"}  # which tell those files from COCO's own
 
 
 def _fields(records: Sequence[Annotation], box: Array) -> dict[str, Array]:
@@ -126,7 +128,7 @@ def _read_truth(source: Source, options: Options) -> GroundTruth:
         ),
         class_ids=class_ids,
         fields=fields,
-        protocol="citypersons" if "visibility" in fields else "kaist" if "occluded" in fields else "coco",
+        protocol=next((name for key, name in _PEOPLE_KEYS.items() if key in fields and len(set(used)) == 1), "coco"),
     )
 
 
@@ -155,7 +157,10 @@ def _read_detections(source: Source, truth: GroundTruth, options: Options) -> De
     is_list = file.head().removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"[")
     content = Results([]) if is_list else json_files.decode(file, Results)
     image_codes, label_codes, parts = Codes[int | str](), Codes[int](), []
+    own_names = {entry.id: name for entry in content.images if (name := entry.file_name or entry.im_name)}
     for records in json_files.decode_list(file, Found) if is_list else [content.annotations]:
+        if records and records[0].file_name:  # Ultralytics' ids are not the annotations'
+            own_names |= {record.image_id: record.file_name for record in records}
         parts.append(
             (
                 image_codes.of([record.image_id for record in records]),
@@ -168,10 +173,13 @@ def _read_detections(source: Source, truth: GroundTruth, options: Options) -> De
     image_ids, ids = list(image_codes), list(label_codes)
 
     # A file with its own lists of images and categories may number them differently, so names decide.
-    own_names = {entry.id: name for entry in content.images if (name := entry.file_name or entry.im_name)}
-    if own_names or not all(isinstance(number, int) for number in image_ids):
+    named = (match_names(list(own_names.values()), truth.images.names) >= 0).any() if own_names else False
+    if named or not all(isinstance(number, int) for number in image_ids):
         index, how = locate_names(
-            [own_names.get(number, str(number)) for number in image_ids], truth, options, file.where
+            [own_names[number] if named and number in own_names else str(number) for number in image_ids],
+            truth,
+            options,
+            file.where,
         )
     else:
         index, how = locate_numbers(_integers(image_ids, file.where), truth, options, file.where, truth.images.ids)

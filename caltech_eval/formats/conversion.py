@@ -67,6 +67,8 @@ def _truth(truth: GroundTruth, to: str) -> tuple[Content, list[str]]:
     target, flagged, notes = TARGETS[to], truth.flagged, []
     if lost := [name.replace("_", " ") for name in truth.fields if name not in (*target.holds, *FLAGS, *_UNIMPORTANT)]:
         notes.append(f"{to} cannot hold: {listed(lost)}. Some subsets need that.")
+    if (to, truth.protocol) == ("bbgt", "caltech"):
+        notes.append("bbgt is scored under caltech-csp by default. For the same figures, give --protocol caltech.")
     if truth.filtered_for:
         notes.append(f"{to} cannot say that these boxes are filtered already. Scored again, they give other figures.")
     if target.for_people and "visible_box" not in truth.fields:

@@ -20,7 +20,7 @@ _ALIASES = {
     "frame": "frame frameid framenumber frameno frameindex index imageindex imagenumber",
     "set": "set setid",
     "video": "video videoid videoname sequence seq",
-    "class": "classname categoryname labelname class label category classid categoryid cls",
+    "class": "classname categoryname labelname predictedclass predclass class label category classid categoryid cls",
     "score": "score confidence conf scores prob probability",
     "x": "x xmin x1 left bbleft bboxx",
     "y": "y ymin y1 top bbtop bboxy",

@@ -68,6 +68,11 @@ DETECTION_READERS: list[Reader[Any]] = [
 ]
 
 _PICKLES = (".pkl", ".pickle", ".pt", ".pth", ".joblib")
+_ADVICE = {
+    ".xlsx": "Save the sheet as CSV.",
+    ".csv": "A table needs a header, and a column for each number, such as image,class,score,x,y,w,h.",
+    ".yaml": "For a YOLO data set, name its folder of labels, such as labels/val. Polygons are not read.",
+}
 _CONVENTIONS = {"xywh": "x y w h", "xyxy": "corners", "cxcywh": "centre and size"}
 
 
@@ -116,7 +121,13 @@ def _reader(source: Source, readers: Sequence[Reader[Any]], options: Options, wh
     for reader in readers:
         if reader.recognises(source):
             return reader
-    text_per_image.refuse_yolo_without_confidences(source)
+    if readers is DETECTION_READERS:
+        text_per_image.refuse_yolo_without_confidences(source)
+    others = DETECTION_READERS if readers is TRUTH_READERS else TRUTH_READERS
+    if other := next((reader for reader in others if reader.recognises(source)), None):
+        raise InputError(f"{source.where} is not {what}, but {other.description}. Give the annotations first.")
+    if advice := next((advice for suffix, advice in _ADVICE.items() if source.having(suffix)), None):
+        raise InputError(f"{source.where} is not {what} in a known format. {advice}")
     kinds = Counter(file.suffix or "other" for file in source.files).most_common()
     raise InputError(
         f"{source.where} is not {what} in a known format; it holds "

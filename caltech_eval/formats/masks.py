@@ -56,7 +56,9 @@ def open_mask(file: File) -> Any:
 
 
 def colours_in(picture: Any) -> set[Colour]:
-    return {colour for _, colour in picture.convert("RGB").getcolors(1 << 12) or ()}
+    """Of a thinned copy, which is enough to tell a data set by."""
+    thinned = picture.resize((min(picture.width, 1024), min(picture.height, 1024)), 0)
+    return {colour for _, colour in thinned.convert("RGB").getcolors(1 << 12) or ()}
 
 
 def read_colours(path: Path) -> dict[str, Colour]:

@@ -1,13 +1,15 @@
 """Folders with one file per image."""
 
+import os
 import posixpath
+import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from caltech_eval.boxes import GroundTruth, Images, Ints
 from caltech_eval.boxes.images import parse_frames, without_extension
-from caltech_eval.errors import InputError
+from caltech_eval.errors import InputError, listed
 from caltech_eval.formats.locating import locate_names
 from caltech_eval.formats.options import Options
 from caltech_eval.formats.source import File, Source
@@ -27,6 +29,7 @@ _BESIDE = {
     "license",
     "readme",
 }
+_SPLIT = re.compile(r"train|val|valid|test", re.IGNORECASE)
 
 
 def text_files(source: Source) -> list[File]:
@@ -56,6 +59,12 @@ def images_of(files: Sequence[File]) -> tuple[list[File], Images]:
     names = [without_extension(file.name.lstrip("/")[shared:].lstrip("/")) for file in files]
     if frames is not None and parse_frames(names) is None:  # the folders name the set and the video
         names = [without_extension(file.full_name[file.full_name.lower().rfind("set") :]) for file in files]
+    splits = {part.lower(): file for file in files for part in file.name.split("/")[:-1] if _SPLIT.fullmatch(part)}
+    if len(splits) > 1:
+        example = next(file for name, file in splits.items() if not name.startswith("train"))
+        raise InputError(
+            f"The files are of several splits ({listed(splits)}). Name one: {os.path.dirname(example.where)}."
+        )
     keys = names if frames is None else np.sort(frames.video * 10**7 + frames.number).tolist()
     _refuse_twins(files, keys)
     return list(files), Images.named(names)

@@ -80,6 +80,8 @@ def _boxes(rows: Rows, name: str, names: dict[str, str], where: str) -> dict[str
 def _read_truth(name: str, source: Source, options: Options) -> GroundTruth:
     files, images = images_of(text_files(source) or source.expecting(".txt"))
     rows = read_rows(Table(files), _TRUTH_LAYOUTS[name])
+    if name == "yolo" and any(len(row) > 6 for row in rows.table.sample):
+        raise InputError(f"{source.where} has polygons or keypoints. Export boxes, with five numbers on each line.")
     names, notes = truth_class_names(source, options, levels=2 if name == "yolo" else 0)
     truth = GroundTruth(
         images=images,

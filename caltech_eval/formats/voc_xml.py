@@ -1,5 +1,6 @@
 """XML annotations: PASCAL VOC's, ILSVRC's, and CVAT's single file."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
@@ -9,7 +10,7 @@ import numpy as np
 from caltech_eval.boxes import Detections, GroundTruth, Images, encode, owners
 from caltech_eval.errors import InputError, listed
 from caltech_eval.formats.class_lists import class_ids, named, truth_class_names
-from caltech_eval.formats.image_lists import with_image_list
+from caltech_eval.formats.image_lists import PICTURES, describe_pictures, with_image_list
 from caltech_eval.formats.options import Options, Reader
 from caltech_eval.formats.per_image import images_of
 from caltech_eval.formats.source import File, Source, open_file, parsing
@@ -95,7 +96,11 @@ def _read_voc(source: Source, options: Options) -> GroundTruth:
             f"{source.where} has several image sets. Name the one to score, as in --images {found[0].where}."
         )
     if found and not options.images:
-        truth = with_image_list(truth, found[0])
+        return with_image_list(truth, found[0])
+    # labelImg keeps pictures beside their annotations, and writes none for a picture without objects.
+    beside = [file for file in source.having(*PICTURES) if os.path.dirname(file.name) == os.path.dirname(files[0].name)]
+    if beside and not options.images:
+        return describe_pictures(truth, replace(source, files=beside))
     return truth
 
 

@@ -55,10 +55,8 @@ class ConfusionMatrix(Confusion):
     """Accumulates class numbers over batches or tiles. `classes` is their number or their names, if known."""
 
     def __init__(self, classes: int | Sequence[str] | None = None, ignore: int | None = None) -> None:
-        count, self.names = (
-            (len(classes), list(map(str, classes))) if isinstance(classes, Collection) else (classes, None)
-        )
-        super().__init__(count, ignore)
+        self.names: list[str] = list(map(str, classes)) if isinstance(classes, Collection) else []
+        super().__init__(len(classes) if isinstance(classes, Collection) else classes, ignore)
 
     def update(self, truth: Any, predicted: Any) -> None:
         """Arrays or tensors of the same shape. Where the truth is the ignore label, nothing is counted."""

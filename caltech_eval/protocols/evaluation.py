@@ -95,6 +95,12 @@ def apply(
     elif not counted.all() and not rules.bug_for_bug:
         empty = [name for name, count in zip(classes, counted, strict=True) if not count]
         notes.append(f"Without ground truth, so undefined and left out of the mean: {listed(empty, 20)}.")
+        detected = np.diff(outcomes.class_starts) > 0
+        unfound = [name for name, count, seen in zip(classes, counted, detected, strict=True) if count and not seen]
+        if unfound and (detected & (counted == 0)).any():
+            notes.append(
+                f"Without detections, so never found: {listed(unfound, 20)}. Are some of these the same classes?"
+            )
     return Result(detections.name, definition, subset, rules, changes, outcomes, tuple(notes))
 
 

@@ -96,6 +96,9 @@ class Evaluator:
         for image in people.keys() & self._people.keys():
             if _content(people[image]) != _content(self._people[image]):
                 raise InputError(f"Image {image!r} was given twice, with different ground truth. Give each its own id.")
+        for image in found.keys() & self._found.keys():
+            if not _alike(found[image], self._found[image]):
+                raise InputError(f"Image {image!r} was given twice, with other detections. Give them in one update.")
         self._people |= people
         # Two runs of one image can differ in their last bits. Keeping the lesser makes the order irrelevant.
         repeats = {
@@ -175,6 +178,14 @@ class Evaluator:
             ids, counts, columns = state[key]
             spans = zip(ids, np.cumsum(counts).tolist(), counts.tolist(), strict=True)
             vars(self)[key] = {i: {name: c[stop - n : stop] for name, c in columns.items()} for i, stop, n in spans}
+
+
+def _alike(first: Record, second: Record) -> bool:
+    """Whether these can be two runs of a model on one image: the best box of the one is in the other."""
+    if not (len(first["box"]) and len(second["box"])):
+        return True
+    best = first["box"][first["score"].argmax()]
+    return bool(np.isclose(second["box"], best, rtol=0.02, atol=0.02 * np.abs(best).max()).all(axis=1).any())
 
 
 def _content(record: Record) -> list[Any]:

@@ -50,6 +50,8 @@ class PeopleRules(Rules, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if self.height[0] > self.height[1] or self.visibility[0] > self.visibility[1]:
             raise ValueError("a range must give its lower end first")
+        if 1 < self.visibility[0] < inf:
+            raise ValueError("visibility is a fraction, such as 0.65")
 
     def scene(self, truth: GroundTruth, detections: Detections) -> Scene:
         need_pixels(truth, detections)

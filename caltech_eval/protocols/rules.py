@@ -48,7 +48,8 @@ class Rules(msgspec.Struct, frozen=True, kw_only=True):
         try:
             return msgspec.convert(known, type(self), strict=False)
         except msgspec.ValidationError as error:
-            raise InputError(f"A setting is not valid: {str(error).replace('$.', '')}.") from None
+            given = ", ".join(f"{name}={value}" for name, value in settings.items())
+            raise InputError(f"A setting is not valid ({given}): {str(error).replace('$.', '')}.") from None
 
     def scene(self, truth: GroundTruth, detections: Detections) -> Scene:
         """Which boxes play, and as what."""

@@ -1,8 +1,7 @@
 """Folders of masks, added into one confusion matrix."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 
@@ -19,9 +18,10 @@ from caltech_eval.protocols.confusion import ConfusionResult
 class MaskProtocol:
     name: str
     headline: str
-    ignore: int
+    ignore: int | None
     classes: Mapping[int, str] = field(default_factory=dict)  # any number is a class if this is empty
     colours: Mapping[Colour, int] = field(default_factory=lambda: {(grey, grey, grey): grey for grey in range(256)})
+    white_is_one: bool = False
     absent_is_zero: bool = False  # a fault of the reference
 
 
@@ -51,6 +51,7 @@ PROTOCOLS = {
     protocol.name: protocol
     for protocol in [
         MaskProtocol("plain", "mean_iou", 255),
+        MaskProtocol("binary", "mean_iou", None, {0: "background", 1: "foreground"}, white_is_one=True),
         _VOC,
         replace(_VOC, name="voc2007", headline="mean_recall", absent_is_zero=True),
         MaskProtocol(
@@ -64,10 +65,16 @@ PROTOCOLS = {
 }
 
 
-def _guess(picture: Any) -> MaskProtocol:
-    """Only colours say which benchmark a mask is from: VOC's palette serves other data sets too."""
-    seen = colours_in(picture) if picture.mode.startswith("RGB") else set()
-    return next((protocol for protocol in PROTOCOLS.values() if seen <= protocol.colours.keys()), PROTOCOLS["plain"])
+def _guess(masks: Iterable[File]) -> MaskProtocol:
+    """From the first mask that is not blank. A palette tells nothing, since VOC's serves other data sets too."""
+    for picture in map(open_mask, masks):
+        if picture.mode == "P" or not (seen := colours_in(picture)):
+            break
+        if seen == {(0, 0, 0), (255, 255, 255)} and not picture.mode.startswith("I"):
+            return PROTOCOLS["binary"]
+        if len(seen) > 1 or max(map(max, seen)) != min(map(min, seen)):
+            return next((p for p in PROTOCOLS.values() if seen <= p.colours.keys()), PROTOCOLS["plain"])
+    return PROTOCOLS["plain"]
 
 
 def _count(matrix: Confusion, reader: MaskReader, files: Sequence[File], rules: MaskProtocol) -> None:
@@ -84,6 +91,8 @@ def _count(matrix: Confusion, reader: MaskReader, files: Sequence[File], rules: 
     for truth, predicted in zip(
         *(reader.strips(p, file.where) for p, file in zip(pictures, files, strict=True)), strict=True
     ):
+        if rules.white_is_one:
+            truth, predicted = (np.where(labels == 255, 1, labels) for labels in (truth, predicted))
         ignored = truth == rules.ignore
         for file, labels in zip(files, (truth, predicted), strict=True):
             wrong = ((labels < low) | (labels > high) | (labels == rules.ignore)) & ~(
@@ -92,7 +101,7 @@ def _count(matrix: Confusion, reader: MaskReader, files: Sequence[File], rules: 
             if wrong.any():
                 raise InputError(
                     f"{file.where} has the label {labels[wrong][0]}, but {rules.name} has {low} to {high}, "
-                    f"and {rules.ignore} only where the ground truth is left out. Check --protocol and --ignore."
+                    f"and leaves out {rules.ignore} in the ground truth. Check --protocol and --ignore."
                 )
         matrix.add(truth, predicted)
 
@@ -110,7 +119,9 @@ def segment(
 ) -> ConfusionResult:
     """Score a folder of masks. docs/classification.md has the protocols and options."""
     pairs = mask_pairs(truth, predicted, images)
-    rules = PROTOCOLS[choose(protocol, PROTOCOLS, "protocol")] if protocol else _guess(open_mask(pairs[0][0]))
+    rules = PROTOCOLS[choose(protocol, PROTOCOLS, "protocol")] if protocol else _guess(mask for mask, _ in pairs[:50])
+    if rules.white_is_one and not protocol and (ignore is not None or classes):
+        rules = PROTOCOLS["plain"]
     if colours and protocol and rules.name != "plain":
         raise InputError(f"The protocol {rules.name} has its own colours. Leave out --colours or --protocol.")
     if colours:
@@ -128,9 +139,9 @@ def segment(
         _count(matrix, reader, pair, rules)
 
     present = np.flatnonzero(matrix.counts.sum(axis=0) + matrix.counts.sum(axis=1)).tolist()
-    labels = sorted({*rules.classes, *present} - {rules.ignore})
+    labels = sorted(label for label in {*rules.classes, *present} if label != rules.ignore)
     names = [rules.classes.get(label, str(label)) for label in labels]
-    notes = [f"{len(pairs):,} masks. Pixels whose true label is {rules.ignore} are left out."]
+    notes = [f"{len(pairs):,} masks." + f" The true label {rules.ignore} is left out." * (rules.ignore is not None)]
     result = ConfusionResult.of(matrix.counts[np.ix_(labels, labels)], names, rules.name, notes)
     metrics = {rules.headline: result.metrics[rules.headline]} | result.metrics
     recalls = np.nan_to_num([figures["recall"] for figures in result.per_class.values()])

@@ -119,13 +119,22 @@ def test_tensors_are_fetched_and_copied():
 
 
 def test_a_repeat_that_differs_is_settled_the_same_way_in_any_order():
-    runs = [({"image_id": 1, "boxes": [[x, 0, 10, 10]], "scores": [1]}, {"boxes": [[0, 0, 10, 10]]}) for x in (0, 9)]
-    assert filled("voc2012", runs).compute().metrics == filled("voc2012", runs[::-1]).compute().metrics
+    runs = [
+        ({"image_id": 1, "boxes": [[x, 0, 10, 10]], "scores": [1]}, {"boxes": [[0, 0, 10, 10]]}) for x in (3.3, 3.4)
+    ]
+    assert [filled("tf-pascal", order).compute().value() for order in (runs, runs[::-1])] == [1, 1]
 
 
 def test_one_id_for_two_images_is_refused():
     with pytest.raises(ce.InputError, match="different ground truth"):
         filled("coco", [IMAGES[0], (IMAGES[1][0], IMAGES[1][1] | {"image_id": 1})])
+
+
+def test_an_image_in_several_updates_is_refused():
+    evaluator = ce.Evaluator(truth=TIES[0])
+    evaluator.update({"image_id": 1, "boxes": [[0, 0, 9, 9]], "scores": [1]})
+    with pytest.raises(ce.InputError, match="in one update"):
+        evaluator.update({"image_id": 1, "boxes": [[20, 0, 29, 9]], "scores": [1]})
 
 
 def test_it_pickles_compactly():

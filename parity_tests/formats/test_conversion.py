@@ -110,6 +110,20 @@ def test_yolo_labels_take_sizes_names_and_empty_images_from_their_data_set():
     assert figure("set/labels/val", "mine", "--images", listing, "--image-size", 200, 100) == close(0)
 
 
+def test_several_splits_are_not_scored_together():
+    for split in ("train", "val"):
+        write(f"set/labels/{split}/{split}1.txt", "0 0.5 0.5 0.5 0.5")
+    assert "Name one: set/labels/val" in refusal("evaluate", "set", ".")
+
+
+def test_a_results_file_name_outranks_its_id_and_one_key_does_not_make_a_pedestrian_benchmark():
+    box = {"bbox": [0, 0, 9, 9], "occlusion": 0}
+    images = [{"id": 1, "file_name": "2.jpg"}, {"id": 2, "file_name": "1.jpg"}]
+    annotations = [box | {"image_id": n, "category_id": n} for n in (1, 2)]
+    found = [box | {"image_id": 3 - n, "file_name": f"{3 - n}.jpg", "category_id": n, "score": 1} for n in (1, 2)]
+    assert figure(write("gt.json", {"images": images, "annotations": annotations}), write("dt.json", found)) == close(1)
+
+
 def test_nothing_is_overwritten_unasked_and_an_input_never():
     shutil.copytree(RESULTS, "mine")
     write("out.json", "precious")

@@ -120,6 +120,7 @@ FORMS = {
         "cat,dog,bird,file,note\n.8,.1,.1,a,x\n.1,.8,.1,b,x\n.3,.6,.1,c,x\n0,.1,.9,d,x",
     ),
     "one file for both": ("label,prediction\n0,0\n1,1\n0,1\n2,2",) * 2,
+    "a fold and a confidence": ("label,fold\n0,1\n1,2\n0,2\n2,0", "pred,confidence\n0,0.9\n1,0.8\n1,0.7\n2,0.6"),
     "one-hot": ("1,0,0\n0,1,0\n1,0,0\n0,0,1", "1,0,0\n0,1,0\n0,1,0\n0,0,1"),
 }
 
@@ -261,6 +262,13 @@ def test_array_labels_from_one():
 def test_a_single_score_decides_at_its_threshold():
     assert ce.classify([0, 1, 1], [0.2, 0.5, 1.0]).matrix.tolist() == [[1, 0], [0, 2]]
     assert ce.classify(["no", "yes"], [-0.1, 0.1]).metrics["overall_accuracy"] == 1
+
+
+@pytest.mark.parametrize("white", [1, 255])
+def test_black_and_white_masks(white):
+    mask("truth/a.png", [[0, 0]]), mask("truth/b.png", [[0, 255]])
+    mask("mine/a.png", [[0, white]]), mask("mine/b.png", [[0, white]])
+    assert ce.segment("truth", "mine").matrix.tolist() == [[2, 1], [0, 1]]
 
 
 def test_mask_errors_name_the_file():
