@@ -41,7 +41,7 @@ def main():
         os.chdir(folder)
         run(sys.executable, "-m", "build", "--outdir", "dist", ROOT)
         use("wheel", str(next(Path("dist").glob("*.whl"))), False, data)
-        use("git", f"caltech-eval[all] @ git+{ROOT.as_uri()}", True, data)
+        use("git", f"caltech-eval[all] @ git+file://localhost{ROOT.as_posix()}", True, data)
 
 
 if __name__ == "__main__":

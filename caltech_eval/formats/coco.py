@@ -9,8 +9,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from caltech_eval.boxes import Array, Boxes, Codes, Detections, GroundTruth, Images, Ints, encode
-from caltech_eval.boxes.images import without_extension
+from caltech_eval.boxes import Array, Codes, Detections, GroundTruth, Images, Ints, encode
 from caltech_eval.errors import InputError, listed
 from caltech_eval.formats import json_files
 from caltech_eval.formats.class_lists import class_names
@@ -152,6 +151,17 @@ def _name_categories(ids: Ints, truth: GroundTruth, options: Options, where: str
     return [names.get(str(number - bases[0]), str(number)) for number in ids.tolist()]
 
 
+def _locate_images(
+    ids: list[int | str], names: dict[int | str, str], truth: GroundTruth, options: Options, where: str
+) -> tuple[Ints, str]:
+    """A file that names its images may number them differently, so names decide if the ground truth has them too."""
+    if names and (match_names(list(names.values()), truth.images.names) >= 0).any():
+        return locate_names([names.get(number, str(number)) for number in ids], truth, options, where)
+    if not all(isinstance(number, int) for number in ids):
+        return locate_names(list(map(str, ids)), truth, options, where)
+    return locate_numbers(_integers(ids, where), truth, options, where, truth.images.ids)
+
+
 def _read_detections(source: Source, truth: GroundTruth, options: Options) -> Detections:
     file = source.the(".json")
     is_list = file.head().removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"[")
@@ -172,17 +182,7 @@ def _read_detections(source: Source, truth: GroundTruth, options: Options) -> De
     image, label, box, score = map(np.concatenate, zip(*parts, strict=True))
     image_ids, ids = list(image_codes), list(label_codes)
 
-    # A file with its own lists of images and categories may number them differently, so names decide.
-    named = (match_names(list(own_names.values()), truth.images.names) >= 0).any() if own_names else False
-    if named or not all(isinstance(number, int) for number in image_ids):
-        index, how = locate_names(
-            [own_names[number] if named and number in own_names else str(number) for number in image_ids],
-            truth,
-            options,
-            file.where,
-        )
-    else:
-        index, how = locate_numbers(_integers(image_ids, file.where), truth, options, file.where, truth.images.ids)
+    index, how = _locate_images(image_ids, own_names, truth, options, file.where)
     if categories := {category.id: category.name for category in content.categories if category.name}:
         names = [categories.get(number, str(number)) for number in ids]
     else:
@@ -212,44 +212,3 @@ def _is_coco(pattern: bytes, source: Source) -> bool:
 
 TRUTH = [Reader("coco", "COCO-style JSON", partial(_is_coco, rb"\{"), _read_truth)]
 DETECTIONS = [Reader("coco", "COCO results", partial(_is_coco, rb"[\[{]"), _read_detections)]
-
-
-def _category_ids(truth: GroundTruth) -> list[int]:
-    first = max(truth.class_ids, default=0) + 1
-    return [*truth.class_ids, *range(first, first + len(truth.classes) - len(truth.class_ids))]
-
-
-def _records(boxes: Boxes, truth: GroundTruth, columns: dict[str, Array]) -> list[dict[str, Any]]:
-    ids = {
-        "image_id": boxes.images.ids[boxes.image],
-        "category_id": np.array(_category_ids(truth), dtype=int)[boxes.label],
-    }
-    columns = ids | {"bbox": boxes.xywh} | columns
-    return [dict(zip(columns, row, strict=True)) for row in zip(*(c.tolist() for c in columns.values()), strict=True)]
-
-
-def write_truth(truth: GroundTruth) -> bytes:
-    keys = {"ignore": "ignore", "difficult": "difficult", "occluded": "occlusion", "visible_box": "vis_bbox"}
-    keys |= {"visibility": "vis_ratio", "height": "height", "area": "area"}
-    columns = {"id": np.arange(1, len(truth) + 1), "area": truth.xywh[:, 2] * truth.xywh[:, 3]}
-    columns["iscrowd"] = truth.flag("crowd", "ignore").astype(int)
-    columns |= {keys[name]: values * 1 for name, values in truth.fields.items() if name in keys}
-    images = [
-        {"id": number, "file_name": name if name != without_extension(name) else f"{name}.jpg"}
-        | ({} if np.isnan(size).any() else {"width": int(size[0]), "height": int(size[1])})
-        for number, name, size in zip(truth.images.ids.tolist(), truth.images.names, truth.images.sizes, strict=True)
-    ]
-    categories = [
-        {"id": number, "name": name} for number, name in zip(_category_ids(truth), truth.classes, strict=True)
-    ]
-    return msgspec.json.encode(
-        {"info": {}, "images": images, "categories": categories, "annotations": _records(truth, truth, columns)}
-    )
-
-
-def write_detections(detections: Detections, truth: GroundTruth) -> bytes:
-    if not np.isfinite(detections.score).all():
-        raise InputError(
-            f"JSON cannot hold the scores of {detections.name} that are not finite. Choose another format."
-        )
-    return msgspec.json.encode(_records(detections, truth, {"score": detections.score}))

@@ -9,7 +9,7 @@ from caltech_eval.boxes import FLAGS, B, Detections, GroundTruth
 from caltech_eval.boxes.classes import PERSON, join_classes, regions_as_flags
 from caltech_eval.boxes.images import frame_name
 from caltech_eval.errors import InputError, choose, listed
-from caltech_eval.formats import bbgt, caltech_results, coco, seq, text_per_image, vbb, voc_xml
+from caltech_eval.formats import bbgt, caltech_results, coco_writing, seq, text_per_image, vbb, voc_xml
 from caltech_eval.formats.caltech_datasets import by_video
 from caltech_eval.formats.locating import match_names
 from caltech_eval.formats.options import Path
@@ -35,7 +35,9 @@ TARGETS = {
         bbgt.write_truth, lambda found, _: bbgt.write_detections(found), ("visible_box", "occluded", "angle"), True
     ),
     "coco": Target(
-        coco.write_truth, coco.write_detections, ("visible_box", "occluded", "visibility", "height", "area")
+        coco_writing.write_truth,
+        coco_writing.write_detections,
+        ("visible_box", "occluded", "visibility", "height", "area"),
     ),
     "voc": Target(voc_xml.write_truth, lambda found, _: voc_xml.write_detections(found)),
     "yolo": Target(text_per_image.write_yolo, lambda found, _: text_per_image.write_yolo(found)),

@@ -2,11 +2,10 @@
 
 import codecs
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from itertools import chain
-from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -59,8 +58,17 @@ def decode_list(file: File, item: Any) -> Iterator[list[Any]]:
     yield decode(file, shape)[done:]
 
 
-def column(records: Sequence[Any], name: str) -> Floats:
-    return np.fromiter(map(attrgetter(name), records), np.float64, len(records))
+def decode_lines(file: File, item: Any) -> Iterator[list[Any]]:
+    """An object on each line, likewise a part at a time."""
+    data, start, done = file.read(), 0, 0
+    with suppress(*_FAULTS):
+        while start <= len(data):
+            end = data.find(b"\n", start + _PART_BYTES) % (len(data) + 1)  # -1 becomes the end
+            part = _decoder(item).decode_lines(memoryview(data)[start:end])
+            start, done = end + 1, done + len(part)
+            yield part
+        return
+    yield decode(file, item, lines=True)[done:]
 
 
 def box_column(boxes: Iterable[Box], count: int) -> Floats:

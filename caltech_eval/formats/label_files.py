@@ -74,39 +74,41 @@ def _id_column(rows: list[list[str]], names: list[str]) -> int | None:
     return next(iter(_headed(names, _ID_HEADING, "") or [0] * file_names), None)
 
 
-def _read_text(file: File, side: str) -> Samples:
-    table, names = _table(file)
-    identity, first = _id_column(table.sample, names), table.sample[0]
-    chosen = _headed(names, *_HEADINGS[side])
-    if side == "predictions" and sum("." in cell and is_number(cell) for cell in first) > len(chosen):
-        chosen = []  # a score per class, whatever else is there
-    scores = [at for at in chosen or range(len(first)) if at != identity and at < len(first) and is_number(first[at])]
-    if any(
-        not float(row[at]).is_integer() for row in table.sample for at in scores if at < len(row) and is_number(row[at])
-    ):
-        scores = [at for at in scores if chosen or at not in _headed(names, *_HEADINGS["labels"])]
-        read = table.read(
-            dict.fromkeys(scores, float) | ({} if identity is None else {identity: object}), "the same number of scores"
-        )
-        ids = None if identity is None else [name.strip() for name in read[identity].tolist()]
-        return Samples(
-            np.column_stack([read[at] for at in scores]), file.where, ids, [names[at] for at in scores if names], True
-        )
+def _score_columns(rows: list[list[str]], columns: list[int]) -> list[int]:
+    """The numeric ones, if any of their numbers has a fraction."""
+    numeric = [at for at in columns if at < len(rows[0]) and is_number(rows[0][at])]
+    cells = (row[at] for row in rows for at in numeric if at < len(row))
+    return numeric if any(is_number(cell) and not float(cell).is_integer() for cell in cells) else []
+
+
+def _read_scores(table: Table, columns: list[int], identity: int | None) -> tuple[Array, list[str] | None]:
+    types: dict[int, type] = dict.fromkeys(columns, float)
+    read = table.read(types if identity is None else types | {identity: object}, "the same number of scores")
+    ids = None if identity is None else [name.strip() for name in read[identity].tolist()]
+    return np.column_stack([read[at] for at in columns]), ids
+
+
+def _read_labels(table: Table, columns: list[int], identity: int | None) -> tuple[Array, list[str] | None]:
+    """Without chosen columns, every cell but the id is a label, however many a row has."""
     cells = list(table.rows())
-    rows = [
-        [cell for at, cell in enumerate(row) if cell and at != identity and (at in chosen or not chosen)]
-        for row in cells
-    ]
+    rows = [[c for at, c in enumerate(row) if c and at != identity and (at in columns or not columns)] for row in cells]
     numeric = [all(map(is_number, row)) for row in rows]
     if [] in rows or 0.9 * len(rows) < sum(numeric) < len(rows):
         place = table.place(rows.index([]) if [] in rows else numeric.index(False))
         raise InputError(f"{place}: the label is missing, or is not a number as the others are. Mend it.")
-    width, ids = (
-        max(map(len, rows)),
-        None if identity is None else ["".join(row[identity : identity + 1]) for row in cells],
-    )
+    width = max(map(len, rows))
     values = np.array([row + row[:1] * (width - len(row)) for row in rows]).astype(float if all(numeric) else str)
-    return Samples(values, file.where, ids, [name for at, name in enumerate(names) if at != identity], typed=True)
+    return values, None if identity is None else ["".join(row[identity : identity + 1]) for row in cells]
+
+
+def _read_text(file: File, side: str) -> Samples:
+    table, names = _table(file)
+    identity, chosen = _id_column(table.sample, names), _headed(names, *_HEADINGS[side])
+    others = [at for at in range(len(table.sample[0])) if at not in (identity, *_headed(names, *_HEADINGS["labels"]))]
+    per_class = _score_columns(table.sample, [at for at in others if at not in chosen]) if side == "predictions" else []
+    scores = per_class if len(per_class) > 1 or not chosen else _score_columns(table.sample, chosen)
+    values, ids = _read_scores(table, scores, identity) if scores else _read_labels(table, chosen, identity)
+    return Samples(values, file.where, ids, [names[at] for at in scores or others if names], typed=True)
 
 
 def _samples(given: Any, what: str) -> Samples:

@@ -1,18 +1,20 @@
 """CrowdHuman's files: a JSON object per line and image."""
 
-from collections.abc import Sequence
-from operator import attrgetter
-from typing import Any, TypeVar
+from collections.abc import Callable
+from typing import Any
 
 import msgspec
 import numpy as np
 
-from caltech_eval.boxes import Detections, GroundTruth, Images, Ints, owners
+from caltech_eval.boxes import Array, Codes, Detections, GroundTruth, Images, Ints
 from caltech_eval.formats import json_files
-from caltech_eval.formats.json_files import Box, box_column, column
+from caltech_eval.formats.json_files import Box, box_column
 from caltech_eval.formats.locating import locate_names
 from caltech_eval.formats.options import Options, Reader
 from caltech_eval.formats.source import Source
+
+Columns = Callable[[list[Any]], dict[str, Array]]
+_ABSENT = (np.nan, np.nan, np.nan, np.nan)
 
 
 class Attributes(msgspec.Struct, gc=False, frozen=True):
@@ -47,53 +49,60 @@ class ResultLine(Line, kw_only=True):
     dtboxes: list[Found]
 
 
-L = TypeVar("L", bound=Line)
+def _read(source: Source, shape: type, boxes: str, columns: Columns) -> tuple[Images, Ints, dict[str, Array]]:
+    """The images, each box's image, and the boxes' columns. A repeated ID replaces the earlier line."""
+    codes, lines, parts = Codes[str](), [], []
+    for part in json_files.decode_lines(source.the(".odgt", ".jsonl", ".json"), shape):
+        lines += [(codes[str(line.ID)], len(getattr(line, boxes)), line.width, line.height) for line in part]
+        parts.append(columns([box for line in part for box in getattr(line, boxes)]))
+    table = np.array(lines, dtype=np.float64).reshape(-1, 4)
+    image, count = table[:, :2].astype(np.int64).T
+    last = len(image) - 1 - np.unique(image[::-1], return_index=True)[1]
+    kept = np.flatnonzero(np.isin(np.arange(len(image)), last).repeat(count))
+    joined = {name: np.concatenate([part[name] for part in parts]).take(kept, axis=0) for name in parts[0]}
+    return Images.named(list(codes), table[last, 2:]), image.repeat(count)[kept], joined
 
 
-def _lines(source: Source, shape: type[L]) -> dict[str, L]:
-    """A repeated ID replaces the earlier line."""
-    return {str(line.ID): line for line in json_files.decode(source.the(".odgt", ".jsonl", ".json"), shape, lines=True)}
+def _people(people: list[Person]) -> dict[str, Array]:
+    ignored = [person.tag.lower() != "person" or person.extra.ignore != 0 for person in people]
+    return {
+        "box": box_column([person.fbox for person in people], len(people)),
+        "visible_box": box_column([person.vbox or _ABSENT for person in people], len(people)),
+        "head_box": box_column([person.hbox or _ABSENT for person in people], len(people)),
+        "ignore": np.array(ignored, dtype=bool),
+        "head_ignore": np.array([person.head_attr.ignore != 0 for person in people], dtype=bool),
+    }
 
 
-def _flatten(lists: Sequence[list[Any]]) -> tuple[Ints, list[Any]]:
-    return owners(lists), [item for items in lists for item in items]
+def _found(found: list[Found]) -> dict[str, Array]:
+    scores = np.array([item.score for item in found], dtype=np.float64)
+    return {"box": box_column([item.box for item in found], len(found)), "score": scores}
 
 
 def _read_truth(source: Source, options: Options) -> GroundTruth:
-    lines = _lines(source, TruthLine)
-    image, people = _flatten([line.gtboxes for line in lines.values()])
-    fields = {
-        "ignore": np.array(
-            [person.tag.lower() != "person" or person.extra.ignore != 0 for person in people], dtype=bool
-        ),
-        "head_ignore": column(people, "head_attr.ignore") != 0,
-    }
-    for name, key in (("visible_box", "vbox"), ("head_box", "hbox")):
-        if all(boxes := list(map(attrgetter(key), people))):
-            fields[name] = box_column(boxes, len(people))
+    images, image, columns = _read(source, TruthLine, "gtboxes", _people)
     return GroundTruth(
-        images=Images.named(list(lines), [(line.width, line.height) for line in lines.values()]),
+        images=images,
         image=image,
-        box=box_column(map(attrgetter("fbox"), people), len(people)),
+        box=columns.pop("box"),
         label=np.zeros_like(image),
         classes=("person",),
-        fields=fields,
+        fields={name: column for name, column in columns.items() if not np.isnan(column).any()},
         protocol="crowdhuman",
     )
 
 
 def _read_detections(source: Source, truth: GroundTruth, options: Options) -> Detections:
-    lines = _lines(source, ResultLine)
-    index, how = locate_names(list(lines), truth, options, source.where)
-    line, found = _flatten([line.dtboxes for line in lines.values()])
+    images, image, columns = _read(source, ResultLine, "dtboxes", _found)
+    index, how = locate_names(images.names, truth, options, source.where)
     sizes = np.full((len(truth.images) + 1, 2), np.nan)  # the last row is for frames that are not scored
-    sizes[index] = np.array([(line.width, line.height) for line in lines.values()], dtype=np.float64).reshape(-1, 2)
+    sizes[index] = images.sizes
     return Detections(
         images=truth.images.with_sizes(sizes[:-1]),
-        image=index[line],
-        box=box_column(map(attrgetter("box"), found), len(found)),
-        score=column(found, "score"),
-        label=np.zeros_like(line),
+        image=index[image],
+        box=columns["box"],
+        score=columns["score"],
+        label=np.zeros_like(image),
         classes=("",),
         notes=(how,),
     )

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import caltech_eval as ce
+from caltech_eval.formats import json_files
 from support import TRUTH, close, expected, figure, refusal, run, write
 
 SCHEMES = {
@@ -246,3 +247,13 @@ def test_pickles_are_refused(name):
 def test_json_errors_name_the_place():
     assert "$[0].bbox" in refusal("evaluate", TRUTH, write("a.json", [{"image_id": 1, "bbox": [1, 2, 3], "score": 1}]))
     assert "line 2, near" in refusal("evaluate", TRUTH, write("b.json", '[\n{"image_id": 1, "bbox": [NaN, 2, 3, 4]}]'))
+
+
+def test_json_is_read_whole_wherever_its_parts_are_cut(monkeypatch):
+    monkeypatch.setattr(json_files, "_PART_BYTES", 1)
+    found = [{"image_id": 1, "bbox": [1, 2, 3, 4], "score": score} for score in range(5)]
+    found[2] = {"segmentation": {"counts": "},"}} | found[2]
+    truth = ce.load_ground_truth(TRUTH)
+    assert ce.load_detections(write("a.json", found), truth).score.tolist() == list(range(5))
+    lines = [{"ID": truth.images.names[n % 2], "dtboxes": [{"box": [1, 2, 3, 4], "score": n}]} for n in range(3)]
+    assert ce.load_detections(write("a.odgt", "\n".join(map(json.dumps, lines))), truth).score.tolist() == [1, 2]
