@@ -24,7 +24,7 @@ table_option = click.option(
 
 def say(*notes: str) -> None:
     for note in notes:
-        print(printable(note), file=sys.stderr)
+        print(printable(note), file=sys.stderr, flush=True)
 
 
 def show(tables: Iterable[Table], style: str = "text") -> None:
