@@ -96,5 +96,5 @@ def _settle(visit: Ints, box: Ints, lanes: Ints, used_up: Ints) -> Ints:
         for following in (next_of_detection[ready], next_of_box[ready]):
             waiting[following] -= 1
             released.append(following[waiting[following] == 0])
-        ready = np.concatenate(released)
+        ready = np.sort(np.concatenate(released))  # in order, for the processor's cache
     return won

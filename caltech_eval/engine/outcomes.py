@@ -1,5 +1,6 @@
 """Match a whole data set, and keep what happened to every box."""
 
+from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -58,8 +59,8 @@ class Outcomes:
     ranking: Ints  # detection rows, class by class, best first
     class_starts: Ints  # where each class begins in the ranking, and where the last ends
     claims: Claims
-    ranked_image: Ints
     weights: Ints | None = None  # how often each image counts
+    ranked_weights: Ints | None = None  # the same for each ranked detection
     _known: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     def remember(self, function: Callable[[Self, Argument], Value], argument: Argument) -> Value:
@@ -73,7 +74,11 @@ class Outcomes:
 
     def weighted(self, weights: Ints) -> Self:
         """As if each image were there that many times."""
-        return replace(self, weights=weights)
+        return replace(self, weights=weights, ranked_weights=weights[self._ranked_image])
+
+    @cached_property
+    def _ranked_image(self) -> Ints:
+        return self.scene.detections.image[self.ranking]
 
     def without(self, false_positives: Bools) -> Self:
         """As if the detector had not made these false positives."""
@@ -91,9 +96,8 @@ class Outcomes:
         claims = self.claims._replace(rank=rank[self.claims.rank])
         claims = Claims(*(column[np.argsort(claims.rank)[np.count_nonzero(claims.rank < 0) :]] for column in claims))
         scene = replace(scene, truth=replace(scene.truth, label=np.zeros_like(scene.truth.label), classes=("",)))
-        return type(self)(
-            scene, self.ranking[order], np.array([0, len(order)]), claims, self.ranked_image[order], self.weights
-        )
+        pooled = type(self)(scene, self.ranking[order], np.array([0, len(order)]), claims)
+        return pooled if self.weights is None else pooled.weighted(self.weights)
 
     def hits(self, view: int = 0) -> list[Hits]:
         """The true positives at each overlap threshold. Every score is a function of these."""
@@ -105,9 +109,9 @@ class Outcomes:
         counts = self.scene.kinds[view] == Kind.COUNTED
         counted = np.bincount(truth.label, weights[truth.image] * counts, len(truth.classes)).astype(np.int64)
         # Treat every detection as a false positive, then take back the few that claimed a box.
-        alarm = weights[self.ranked_image]
+        alarm = np.ones(len(self.ranking), dtype=bool) if self.ranked_weights is None else self.ranked_weights
         if in_view is not None:
-            alarm = alarm * in_view[view][self.ranking]
+            alarm = alarm * in_view[view].take(self.ranking)
         alarms_before = running_total(alarm)
         rank, box, lanes, depth = self.claims
         claim_alarm, claim_before = alarm[rank], alarms_before[rank]
@@ -169,16 +173,18 @@ def score_scene(
     ranking = stable_order(detections.label, *falling(detections.score), *tie)
     if above is not None:
         ranking = ranking[detections.score[ranking] > above]
-    group = scene.group(detections)[ranking]
+    group = scene.group(detections)
     later_first = [*falling(detections.score[ranking]), len(detections) - ranking] if ties == "reversed" else []
-    visit_rank = stable_order(group, *later_first)
-    depth = place_in_run(group[visit_rank])
+    visit_rank = stable_order(group.take(ranking), *later_first)
+    visits = ranking.take(visit_rank)
+    depth = place_in_run(group.take(visits))
     if most is not None and depth.max(initial=0) >= most:
-        kept = np.zeros(len(ranking), dtype=bool)
-        kept[visit_rank] = depth < most
-        ranking, visit_rank, depth = ranking[kept], running_total(kept)[visit_rank[depth < most]], depth[depth < most]
+        within, kept = depth < most, np.zeros(len(ranking), dtype=bool)
+        kept[visit_rank] = within
+        ranking, visit_rank = ranking[kept], running_total(kept)[visit_rank[within]]
+        visits, depth = visits[within], depth[within]
 
-    pairs = scene.pairs(ranking[visit_rank], scene.kinds[0] == Kind.REGION, float(scene.thresholds.min(initial=1)))
+    pairs = scene.pairs(visits, scene.kinds[0] == Kind.REGION, float(scene.thresholds.min(initial=1)))
     thresholds = np.broadcast_to(scene.thresholds, (len(scene.thresholds), len(truth)))
     accepted, lanes = match(pairs, scene.kinds, thresholds, matching)
     visit, box = pairs.visit[accepted], pairs.box[accepted]
@@ -186,5 +192,5 @@ def score_scene(
         lanes &= ~lanes_of(scene.void, len(thresholds))[box]
     order = stable_order(visit_rank[visit])
     claims = Claims(visit_rank[visit[order]], box[order], lanes[order], depth[visit[order]])
-    class_starts = np.searchsorted(detections.label[ranking], np.arange(len(truth.classes) + 1))
-    return Outcomes(scene, ranking, class_starts, claims, detections.image[ranking])
+    starts = [bisect_left(ranking, label, key=detections.label.item) for label in range(len(truth.classes) + 1)]
+    return Outcomes(scene, ranking, np.array(starts), claims)

@@ -13,6 +13,8 @@ def stable_order(*keys: Ints) -> Ints:
     """
     count = len(keys[0])
     position, position_bits = np.arange(count), count.bit_length()
+    while keys and (keys[-1][1:] >= keys[-1][:-1]).all():  # position says the same, as it often does of the image
+        keys = keys[:-1]
     passes, used = [position.copy()], position_bits
     for key in reversed(keys):
         bits = int(key.max(initial=0)).bit_length()

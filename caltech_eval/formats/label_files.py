@@ -116,8 +116,8 @@ def _samples(given: Any, what: str) -> Samples:
         samples = Samples(as_array(given), what)
     elif (file := open_file(given)).head().startswith(b"\x93NUMPY"):
         with parsing(file.where, "an array of numbers or text, without pickles"):
-            plain = file.where.endswith(file.name)  # not compressed, so it can be mapped and need not be copied
-            samples = Samples(np.load(file.where, "r") if plain else np.load(io.BytesIO(file.read())), file.where)
+            plain = file.where.endswith(file.name)  # not compressed, so it can be mapped; "c" never writes to it
+            samples = Samples(np.load(file.where, "c") if plain else np.load(io.BytesIO(file.read())), file.where)
     else:
         samples = _read_text(file, what)
     values = np.asarray(samples.values, str if samples.values.dtype.kind in "OS" else None)

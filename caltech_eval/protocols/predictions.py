@@ -15,7 +15,8 @@ from caltech_eval.formats.label_files import Samples
 
 Kind = Literal["labels", "scores", "localisation"]
 _POSITIVE = (*PERSON, "positive", "pos", "true", "yes")
-_COLUMNS_AT_ONCE, _NOWHERE = 64, np.iinfo(np.int64).max
+_COLUMNS_AT_ONCE, _ROWS_AT_ONCE = 64, 256
+_NOWHERE = np.iinfo(np.int64).max
 
 
 class Predictions(NamedTuple):
@@ -138,7 +139,10 @@ def _curves(scores: Array, truth: Ints) -> Iterator[Curve]:
     label, row = np.divmod(np.unique(truth * len(truth) + np.arange(len(truth))[:, None]), len(truth))
     positives = np.split(scores[row, label], np.searchsorted(label, np.arange(1, scores.shape[1])))
     for start in range(0, scores.shape[1], _COLUMNS_AT_ONCE):
-        columns = scores[:, start : start + _COLUMNS_AT_ONCE].copy().T.copy()  # two copies beat one strided one
+        block = scores[:, start : start + _COLUMNS_AT_ONCE]
+        columns = np.empty(block.shape[::-1], block.dtype)
+        for top in range(0, len(block), _ROWS_AT_ONCE):  # transposing is fast only within the processor's cache
+            columns[:, top : top + _ROWS_AT_ONCE] = block[top : top + _ROWS_AT_ONCE].T
         columns.sort(axis=1)
         yield from map(class_scores.score_curve, columns, positives[start:])
 
