@@ -157,6 +157,8 @@ def _locate_images(
     """A file that names its images may number them differently, so names decide if the ground truth has them too."""
     if names and (match_names(list(names.values()), truth.images.names) >= 0).any():
         return locate_names([names.get(number, str(number)) for number in ids], truth, options, where)
+    if truth.class_ids and set(map(str, truth.images.ids.tolist())) >= set(ids):  # COCO's ids, written as text
+        ids = list(map(int, ids))
     if not all(isinstance(number, int) for number in ids):
         return locate_names(list(map(str, ids)), truth, options, where)
     return locate_numbers(_integers(ids, where), truth, options, where, truth.images.ids)

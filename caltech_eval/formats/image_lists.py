@@ -56,7 +56,8 @@ def read_image_list(file: File) -> tuple[Images, bool]:
     rows = [(line[1], [int(number) for number in re.findall(r"-?\d+", line[2])]) for line in lines if line and line[1]]
     if rows and rows[-1][1]:  # a header has no numbers
         rows = [row for row in rows if row[1]]
-    listing = dict(rows)
+    if not (listing := dict(rows)):
+        raise InputError(f"{file.where} lists no image. Write a name on each line.")
     names, numbers = list(listing), list(listing.values())
     sizes = [pair if len(pair) == 2 else [np.nan, np.nan] for pair in numbers]
     indices = [pair[0] for pair in numbers if len(pair) == 1]
@@ -101,8 +102,8 @@ def _over(truth: GroundTruth, wanted: Images, where: str, keep_ids: bool) -> Gro
     """The same annotations over another list of images."""
     old = match_names(wanted.names, truth.images.names)
     annotated = np.flatnonzero(old >= 0)
-    if len(annotated) < (1 if truth.format in _SPARSE else len(wanted)) or not len(wanted):
-        stray = wanted.names[int(np.argmin(old))] if len(wanted) else ""
+    if len(annotated) < (1 if truth.format in _SPARSE else len(wanted)):
+        stray = wanted.names[int(np.argmin(old))]
         raise InputError(f"{where} lists {stray!r}, but the ground truth has names such as {truth.images.names[:1]}.")
     if len(np.unique(old[annotated])) < len(annotated):
         raise InputError(f"{where} lists an image twice, under different spellings. List each once.")

@@ -11,7 +11,7 @@ import pytest
 
 import caltech_eval as ce
 from caltech_eval.formats import json_files
-from support import TRUTH, close, expected, figure, refusal, run, write
+from support import FIXTURES, TRUTH, close, expected, figure, refusal, run, write
 
 SCHEMES = {
     "kit": "set{s:02}_V{v:03}_I{f0:05}",
@@ -257,3 +257,9 @@ def test_json_is_read_whole_wherever_its_parts_are_cut(monkeypatch):
     assert ce.load_detections(write("a.json", found), truth).score.tolist() == list(range(5))
     lines = [{"ID": truth.images.names[n % 2], "dtboxes": [{"box": [1, 2, 3, 4], "score": n}]} for n in range(3)]
     assert ce.load_detections(write("a.odgt", "\n".join(map(json.dumps, lines))), truth).score.tolist() == [1, 2]
+
+
+def test_numbers_that_may_be_ids_or_names():
+    truth = FIXTURES / "citypersons/edge/baseline_gt.json"  # its image 1 is named "0"
+    assert figure(truth, write("a.json", [{"image_id": "1", "bbox": [20, 50, 40, 100], "score": "1"}])) == close(0.75)
+    assert "ids or names" in refusal("evaluate", truth, write("a.csv", "image_id,x,y,w,h,score\n1,20,50,40,100,1"))

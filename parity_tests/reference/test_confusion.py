@@ -162,10 +162,11 @@ def test_bad_or_ambiguous_labels(labels, predictions, message):
     assert message in refusal("classify", write("labels.txt", labels), write("mine.txt", predictions))
 
 
-def test_miss_rate_per_window():
-    # Two of 29,000 negatives may pass. They let through the positives above the third best negative: 6 of 10.
-    np.save("labels.npy", np.repeat([-1, 1], [29_000, 10]))
-    np.save("scores.npy", np.r_[np.linspace(-9, -1, 28_996), 2.5, 4.5, 6.5, 8.5, np.arange(1, 11)])
+@pytest.mark.parametrize("negatives", [20_000, 29_000])
+def test_miss_rate_per_window(negatives):
+    # Two of the negatives may pass. They let through the positives above the third best negative: 6 of 10.
+    np.save("labels.npy", np.repeat([-1, 1], [negatives, 10]))
+    np.save("scores.npy", np.r_[np.linspace(-9, -1, negatives - 4), 2.5, 4.5, 6.5, 8.5, np.arange(1, 11)])
     result = result_of("classify", "labels.npy", "scores.npy", "--curves", "curves.svg")
     assert result["metrics"]["miss_rate_at_1e-4_fppw"] == close(0.4)
     assert {"false positives per window", "40.00% 1", "true positive rate", "precision"} <= set(svg_texts("curves.svg"))

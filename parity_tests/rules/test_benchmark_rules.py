@@ -104,6 +104,21 @@ def test_the_jaccard_index_keeps_scores_above_each_threshold():
     assert evaluate("crowdhuman", [((0, 0, 2, 1),)], [((0, 0, 1, 1), 1)], union_epsilon=0).value("JI") == 0
 
 
+def test_the_jaccard_thresholds_are_tenths():
+    result = evaluate("crowdhuman", [(PERSON,)], [(PERSON, 0.901)])
+    assert jaccard_indices(result.outcomes, result.rules) == close([1] * 10, 1e-5)
+
+
+def test_visibility_is_a_fraction():
+    assert evaluate("citypersons", [(PERSON,)], [], visibility=(1, 1)).counts.counted == 1
+    with pytest.raises(ce.InputError, match="fraction"):
+        evaluate("citypersons", [(PERSON,)], [], visibility=(65, 100))
+
+
+def test_only_ilsvrc_ranks_by_classes_won():
+    assert [name for name, protocol in ce.PROTOCOLS.items() if protocol.ranks_by_classes_won] == ["ilsvrc"]
+
+
 def test_the_jaccard_index_pairs_optimally_and_shelters():
     people = [((0, 0, 10, 10),), ((3, 0, 10, 10),), (PERSON,), ((90, 90, 99, 200), "mask")]
     result = evaluate("crowdhuman", people, [((1, 0, 10, 10), 3), ((-1, 0, 10, 10), 2), ((150, 100, 30, 50), 1)])
