@@ -53,6 +53,7 @@ def command(
             found, why_not = find_baselines(result, baseline)
             placed[result.subset] = [summarise_baseline(one) for one in found]
             say(*why_not)
+        del result  # so that two results' boxes are never in memory together
     if inputs.protocol.ranks_by_classes_won and len(summaries) > 1:
         summaries = with_classes_won(summaries)
     classes = [class_table(summary, metrics) for summary in summaries if per_class]

@@ -140,8 +140,10 @@ class Inputs:
             detections = self.load(path)
             for subset in self.subsets:
                 # Renamed afterwards, since a name can set the height factor and a legend must not move a figure.
-                result = evaluate(self.truth, detections, self.protocol, subset, **self.settings)
-                yield detections, replace(result, detector=name)
+                yield (
+                    detections,
+                    replace(evaluate(self.truth, detections, self.protocol, subset, **self.settings), detector=name),
+                )
 
     def results(self, names: Sequence[str] = ()) -> list[Result]:
         return [result for _, result in self.scored(names)]

@@ -13,7 +13,7 @@ from caltech_eval.errors import InputError
 from caltech_eval.formats.class_lists import class_names, named, truth_class_names
 from caltech_eval.formats.image_lists import NIGHT_VIDEOS
 from caltech_eval.formats.layout import Rows, are_fractions, header, read_rows
-from caltech_eval.formats.locating import locate_names, locate_numbers, match_names
+from caltech_eval.formats.locating import locate_names, locate_numbers, look_up, match_names
 from caltech_eval.formats.options import Options, Reader
 from caltech_eval.formats.per_image import text_files
 from caltech_eval.formats.source import File, Source
@@ -136,13 +136,14 @@ def _csv_rows(source: Source, scored: bool) -> tuple[Rows, bool]:
 def _read_csv_detections(source: Source, truth: GroundTruth, options: Options) -> Detections:
     rows, relative = _csv_rows(source, scored=True)
     image, names = _image_names(rows)
-    if (
-        all(name.isdecimal() and len(name) < 19 for name in names)
-        and (match_names(names, truth.images.names) < 0).any()
-    ):
-        index, how = locate_numbers(np.array(names, dtype=np.int64), truth, options, source.where, truth.images.ids)
+    numbers = np.array([name for name in names if name.isdecimal() and len(name) < 19], dtype=np.int64)
+    if len(numbers) == len(names) and (match_names(names, truth.images.names) < 0).any():
+        index, how = locate_numbers(numbers, truth, options, source.where, truth.images.ids)
     else:
         index, how = locate_names(names, truth, options, source.where)
+        by_id = look_up(numbers, truth.images.ids)
+        if truth.class_ids and len(numbers) == len(names) and (by_id >= 0).all() and (by_id != index).any():
+            raise InputError(f"The numbers in {source.where} may be image ids or names. Write the whole file names.")
     return replace(_detections(rows, index[image], how, truth, options, source.where), relative=relative)
 
 
