@@ -90,6 +90,11 @@ class Boxes:
         return convert(self.box, self.convention, "xyxy")
 
     @property
+    def has_area(self) -> Bools:
+        box = self.xywh
+        return (box[:, 2] > 0) & (box[:, 3] > 0)
+
+    @property
     def used_classes(self) -> list[str]:
         counts = np.bincount(self.label, minlength=len(self.classes))
         return [name for name, count in zip(self.classes, counts, strict=True) if count]

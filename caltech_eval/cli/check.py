@@ -24,12 +24,14 @@ def command(inputs: Inputs, as_json: bool) -> None:
     """
     lead = inputs.protocol.metric(inputs.metric)
     protocol = replace(inputs.protocol, metrics=(lead,))
-    found = check(inputs.truth, inputs.paths[0], protocol, inputs.subset, reading=inputs.options, **inputs.settings)
+    found = check(
+        inputs.truth, inputs.paths[0], protocol, inputs.require_one_subset(), reading=inputs.options, **inputs.settings
+    )
     if as_json:
         show_json(found)
     else:
         figure = "cannot be scored" if found.computed is None else f"{lead.heading} {found.computed:.2%}"
-        click.echo(f"{inputs.protocol.name}, {inputs.subset}, as it is: {figure}.")
+        click.echo(f"{inputs.protocol.name}, {inputs.require_one_subset()}, as it is: {figure}.")
         for finding in found.findings:
             click.echo(f"\n{finding.kind}\n" + textwrap.indent(printable(finding.message), "  "))
         click.echo("" if found.findings else "None of the usual mistakes was found.\n", nl=False)

@@ -24,7 +24,8 @@ def command(inputs: Inputs, as_json: bool, names: tuple[str, ...], resamples: in
     Example:
       caltech-eval compare data-USA/annotations data-USA/res/RPN+BF data-USA/res/SDS-RCNN
     """
-    first, second = (result for result in inputs.results(names) if result.subset == inputs.subset)
+    inputs.require_one_subset()
+    first, second = inputs.results(names)
     found = compare(first, second, inputs.metric, resamples, seed)
     if as_json:
         more = {"seed": seed, "notes": [str(found.resampling)], "results": [summarise(first), summarise(second)]}

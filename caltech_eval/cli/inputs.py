@@ -100,18 +100,15 @@ class Inputs:
 
     @cached_property
     def truth(self) -> GroundTruth:
-        self.protocol_name  # noqa: B018 - a misspelt name is reported before the slow part
+        if name := self.given.get("protocol"):
+            find_protocol(name)  # a misspelt name is reported before the slow part
         truth = load_ground_truth(self.truth_path, **self.truth_options)
         say(*truth.notes)
         return truth
 
     @property
-    def protocol_name(self) -> str | None:
-        return find_protocol(name).name if (name := self.given.get("protocol")) else None
-
-    @property
     def protocol(self) -> Protocol:
-        return find_protocol(self.protocol_name, self.truth)
+        return find_protocol(self.given["protocol"], self.truth)
 
     @property
     def subsets(self) -> list[str]:
@@ -121,8 +118,7 @@ class Inputs:
             dict.fromkeys(find_subset(name, self.protocol, self.truth) for name in self.given["subset"] or [None])
         )
 
-    @property
-    def subset(self) -> str:
+    def require_one_subset(self) -> str:
         if len(self.subsets) > 1:
             raise InputError("This command works on one subset at a time. Give a single --subset.")
         return self.subsets[0]

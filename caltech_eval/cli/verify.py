@@ -27,7 +27,7 @@ def command(inputs: Inputs, claim: str, also_truth: tuple[str, ...], effects: bo
     detections, others = inputs.load(inputs.paths[0]), [load_ground_truth(path, **shared) for path in also_truth]
     say(*(other.notes[0] for other in others))
     trying = {"also_truth": others, "metric": inputs.metric, "always_try": effects, **inputs.settings}
-    verdict = verify(inputs.truth, detections, claim, inputs.protocol, inputs.subset, **trying)
+    verdict = verify(inputs.truth, detections, claim, inputs.protocol, inputs.require_one_subset(), **trying)
     if as_json:
         show_json(verdict)
     else:

@@ -103,7 +103,7 @@ def load_detections(path: Path | Source, truth: GroundTruth, **options: Any) -> 
         detections = detections.noting(f"{unscored:,} rows on frames that are not scored")
     if unranked := np.count_nonzero(np.isnan(detections.score)):
         detections = detections.noting(f"{unranked:,} scores are NaN, which rank first, as in MATLAB")
-    if flat := np.count_nonzero((detections.xywh[:, 2] <= 0) | (detections.xywh[:, 3] <= 0)):
+    if flat := np.count_nonzero(~detections.has_area):
         detections = detections.noting(f"{flat:,} boxes of zero or negative size, scored as they are")
     return _summarised(detections, source, reader, f"{len(detections):,} detections")
 

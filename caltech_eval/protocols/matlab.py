@@ -7,14 +7,14 @@ from caltech_eval.boxes.classes import is_unnamed
 from caltech_eval.engine.outcomes import Outcomes
 from caltech_eval.errors import InputError, listed
 from caltech_eval.protocols.metrics import AVERAGE_PRECISION_OR_ZERO, MISS_RATE, log_average_miss_rate
-from caltech_eval.protocols.objects import VARIANTS, ObjectRules, has_area
+from caltech_eval.protocols.objects import VARIANTS, ObjectRules
 from caltech_eval.protocols.rules import Fault, Protocol, Rules
 
 
 class MatlabRules(ObjectRules, frozen=True, kw_only=True):
     def select(self, truth: GroundTruth, detections: Detections) -> tuple[GroundTruth, Detections]:
         for boxes, what in ((truth, "Ground truth"), (detections, "Detections")):
-            if not (valid := has_area(boxes)).all():
+            if not (valid := boxes.has_area).all():
                 row = int(np.argmin(valid))
                 raise InputError(
                     f"{boxes.name or what}, image {boxes.images.names[boxes.image[row]]}: MATLAB refuses the box "

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from caltech_eval.boxes import FLAGS, Bools, Boxes, Detections, Floats, GroundTruth, Ints
+from caltech_eval.boxes import FLAGS, Detections, Floats, GroundTruth, Ints
 from caltech_eval.boxes.classes import join_classes, keep_class, regions_as_flags
 from caltech_eval.engine.matching import Kind
 from caltech_eval.engine.outcomes import Scene
@@ -49,11 +49,6 @@ class ObjectRules(Rules, frozen=True, kw_only=True):
     def thresholds(self, truth: GroundTruth) -> Floats:
         own = {choose(name, truth.classes, "class"): overlap for name, overlap in self.class_overlaps}
         return np.array([own.get(name, self.overlap) for name in truth.classes])[truth.label][None]
-
-
-def has_area(boxes: Boxes) -> Bools:
-    box = boxes.xywh
-    return (box[:, 2] > 0) & (box[:, 3] > 0)
 
 
 VARIANTS: dict[str, Settings] = {

@@ -9,13 +9,13 @@ from caltech_eval.engine.curves import ratio
 from caltech_eval.engine.outcomes import Outcomes
 from caltech_eval.engine.ranking import falling, run_starts, stable_order
 from caltech_eval.protocols.metrics import AVERAGE_PRECISION, average_precision
-from caltech_eval.protocols.objects import VARIANTS, ObjectRules, has_area
+from caltech_eval.protocols.objects import VARIANTS, ObjectRules
 from caltech_eval.protocols.rules import Metric, Protocol, Rules
 
 
 class TensorFlowRules(ObjectRules, frozen=True, kw_only=True):
     def select(self, truth: GroundTruth, detections: Detections) -> tuple[GroundTruth, Detections]:
-        return truth, detections.take(has_area(detections))
+        return truth, detections.take(detections.has_area)
 
 
 def _corloc(outcomes: Outcomes, rules: Rules) -> Floats:
