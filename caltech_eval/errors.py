@@ -1,31 +1,31 @@
-"""The error that users are meant to see."""
+"""The errors that users are meant to see."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 
 class InputError(ValueError):
-    """Bad input or usage. The message gives the file, the place and the way out."""
+    """Bad input or usage. The message names the file, the place and the fix.
+
+    Examples
+    --------
+    >>> try:
+    ...     ce.load_ground_truth("nowhere")
+    ... except ce.InputError as error:
+    ...     print(error)
+    nowhere does not exist. Check the path.
+    """
 
 
 class FrameShiftError(InputError):
-    """The detections miss the scored frames, as they do when frames are counted from the wrong number."""
+    """The detections miss the scored frames, because they count frames from another number."""
 
 
-def listed(names: Iterable[object], most: int = 8) -> str:
-    texts = [str(name) for name in names]
-    return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
-
-
-def choose(wanted: str, names: Iterable[str], what: str) -> str:
-    """The name that a user meant, in any letter case."""
-    names = list(names)
-    if wanted in names:
-        return wanted
-    known = {name.casefold(): name for name in names}
-    if wanted.casefold() not in known:
-        raise InputError(f"There is no {what} named {wanted!r}. Choose from: {listed(known.values(), 40)}.")
-    return known[wanted.casefold()]
+def missing_extra(extra: str, purpose: str) -> InputError:
+    return InputError(
+        f'{purpose} needs the "{extra}" extra. '
+        f'In the caltech-eval clone, run: pip install ".[{extra}]"'
+    )
 
 
 @contextmanager
@@ -33,6 +33,18 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
+        raise missing_extra(extra, purpose) from error
+
+
+@contextmanager
+def parsing(where: str, what: str) -> Iterator[None]:
+    """Libraries raise errors of every type on a damaged file. This turns them into ours."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        reason = " ".join(str(getattr(error, "strerror", None) or error).split())
         raise InputError(
-            f'{purpose} needs the "{extra}" extra. In the caltech-eval clone, run: pip install ".[{extra}]"'
+            f"{where} cannot be read as {what} ({reason}). Fix it, or export it again."
         ) from error

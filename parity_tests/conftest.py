@@ -8,24 +8,31 @@ import pytest
 from hypothesis import settings
 
 import caltech_eval as ce
-from support import FIXTURES, RESULTS, TRUTH, close, figure, write
+from caltech_eval.benchmarks.registry import BUILT_IN
+from support import FIXTURES, RESULTS, TRUTH, close, headline, write
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=150
+)
 settings.load_profile("seeded")
+
+BOX_COLUMNS = slice(1, 5)  # of the kit's result files
+EXACT_GRID = 1 / 8  # of a pixel; boxes on it survive any change of convention
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield
     if report.skipped and os.environ.get("CI"):
-        report.outcome, report.longrepr = "failed", f"In CI a skip is a failure: {report.longrepr}"
+        report.outcome = "failed"
+        report.longrepr = f"In CI a skip is a failure: {report.longrepr}"
     return report
 
 
 @pytest.fixture(scope="session")
 def data():
     if not os.environ.get("CALTECH_EVAL_DATA"):
-        pytest.skip("needs the real benchmarks, which may not be redistributed; set CALTECH_EVAL_DATA (docs/parity.md)")
+        pytest.skip("needs the real benchmarks; set CALTECH_EVAL_DATA (see docs/parity.md)")
     return Path(os.environ["CALTECH_EVAL_DATA"]).resolve()
 
 
@@ -46,13 +53,13 @@ def detector(public, usa_test):
 
 @pytest.fixture(scope="session")
 def tidy(tmp_path_factory):
-    """The generated detector on a grid of 1/8 pixel, which survives a change of box convention, and its figure."""
+    """The folder of the generated detector with its boxes on the exact grid, and its score."""
     folder = tmp_path_factory.mktemp("tidy")
     for path in RESULTS.rglob("*.txt"):
         rows = np.loadtxt(path, delimiter=",")
-        rows[:, 1:5] = (rows[:, 1:5] * 8).round() / 8
+        rows[:, BOX_COLUMNS] = (rows[:, BOX_COLUMNS] / EXACT_GRID).round() * EXACT_GRID
         np.savetxt(write(folder / path.relative_to(RESULTS)), rows, "%.10g", ",")
-    return SimpleNamespace(folder=folder, figure=close(figure(TRUTH, folder)))
+    return SimpleNamespace(folder=folder, score=close(headline(TRUTH, folder)))
 
 
 @pytest.fixture(autouse=True)
@@ -60,13 +67,20 @@ def _in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture(autouse=True)
+def _forget_registered_protocols():
+    yield
+    for name in ce.PROTOCOLS.keys() - BUILT_IN.keys():
+        del ce.PROTOCOLS[name]
+
+
 @pytest.fixture
 def case_folder(request):
     """A synthetic case from the fixtures, or else a real one from the reference data."""
 
     def find(kind, case):
-        return (
-            folder if (folder := FIXTURES / kind / case).exists() else request.getfixturevalue("public") / kind / case
-        )
+        if (FIXTURES / kind / case).exists():
+            return FIXTURES / kind / case
+        return request.getfixturevalue("public") / kind / case
 
     return find

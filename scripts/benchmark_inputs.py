@@ -12,19 +12,22 @@ import numpy as np
 from PIL import Image
 
 import caltech_eval as ce
-from caltech_eval.boxes import Images
+from caltech_eval.boxes import ClassList, Images
 from caltech_eval.cli.demo import DATA
-from caltech_eval.formats.conversion import converted, save
-from caltech_eval.formats.tensorflow_messages import message_classes
+from caltech_eval.conversion.convert import converted
+from caltech_eval.formats.common.tensorflow_messages import message_classes
 
 SCALES = {"small": 0.01, "real": 1, "tenfold": 10}
 
 
 def objects(rng, images, classes=80, per_image=100):
-    """Like COCO's validation set: about 7 objects and 100 detections an image, with a few common classes."""
+    """Like COCO's validation set: about 7 objects in an image, and a few common classes."""
 
     def boxes(count):
-        size = np.minimum(rng.lognormal(3.9, 0.9, (count, 1)) * rng.lognormal(0, 0.3, (count, 2)), 400) + 2
+        size = (
+            np.minimum(rng.lognormal(3.9, 0.9, (count, 1)) * rng.lognormal(0, 0.3, (count, 2)), 400)
+            + 2
+        )
         return np.c_[rng.random((count, 2)) * ([640, 480] - size), size]
 
     def labels(count):
@@ -32,10 +35,10 @@ def objects(rng, images, classes=80, per_image=100):
 
     image = np.arange(images).repeat(np.minimum(rng.geometric(1 / 7.4, images), 60))
     shared = {"images": Images.named([f"{n + 1:012}" for n in range(images)], (640, 480))}
-    shared["classes"] = tuple(f"c{n:02}" for n in range(classes))
-    fields = {"crowd": rng.random(len(image)) < 0.012}
+    shared["class_list"] = ClassList.named(f"c{n:02}" for n in range(classes))
+    crowd = rng.random(len(image)) < 0.012
     truth = ce.GroundTruth(
-        image=image, box=boxes(len(image)).round(2), label=labels(len(image)), fields=fields, **shared
+        image=image, box=boxes(len(image)).round(2), label=labels(len(image)), crowd=crowd, **shared
     )
     count = images * per_image
     source, kind, error = (
@@ -43,9 +46,13 @@ def objects(rng, images, classes=80, per_image=100):
         rng.random(count),
         rng.uniform(0.02, 0.2, count),
     )
-    near = truth.box[source] + rng.normal(0, 0.6, (count, 4)) * error[:, None] * np.tile(truth.box[source, 2:], 2)
+    near = truth.box[source] + rng.normal(0, 0.6, (count, 4)) * error[:, None] * np.tile(
+        truth.box[source, 2:], 2
+    )
     box = np.where(kind[:, None] < 0.18, np.abs(near), boxes(count)).round(2)
-    score = np.where(kind < 0.18, np.clip(rng.normal(1 - 4 * error, 0.15), 0, 1), rng.beta(1, 9, count)).round(5)
+    score = np.where(
+        kind < 0.18, np.clip(rng.normal(1 - 4 * error, 0.15), 0, 1), rng.beta(1, 9, count)
+    ).round(5)
     label = np.where(kind < 0.5, truth.label[source], labels(count))
     return truth, ce.Detections(image=image[source], box=box, label=label, score=score, **shared)
 
@@ -67,25 +74,34 @@ def write_records(truth, found):
                 }
             example = message_classes()["Example"]()
             for key, column in values.items():
-                feature, kind = example.features.feature.add(key=f"image/{key}").value, np.asarray(column).dtype.kind
-                getattr(feature, {"S": "bytes_list", "i": "int64_list", "f": "float_list"}[kind]).value.extend(
-                    list(column)
+                feature, kind = (
+                    example.features.feature.add(key=f"image/{key}").value,
+                    np.asarray(column).dtype.kind,
                 )
+                getattr(
+                    feature, {"S": "bytes_list", "i": "int64_list", "f": "float_list"}[kind]
+                ).value.extend(list(column))
             payload = example.SerializeToString()
             stream.write(masked(struct.pack("<Q", len(payload))) + masked(payload))
-    Path("map.pbtxt").write_text("".join(f"item {{id: {n} name: '{c}'}}" for n, c in enumerate(truth.classes, 1)))
-    Path("input.pbtxt").write_text("label_map_path: 'map.pbtxt' tf_record_input_reader {input_path: 'boxes.tfrecord'}")
+    Path("map.pbtxt").write_text(
+        "".join(f"item {{id: {n} name: '{c}'}}" for n, c in enumerate(truth.classes, 1))
+    )
+    Path("input.pbtxt").write_text(
+        "label_map_path: 'map.pbtxt' tf_record_input_reader {input_path: 'boxes.tfrecord'}"
+    )
     Path("eval.pbtxt").write_text("metrics_set: 'pascal_voc_detection_metrics'")
 
 
 def write_caltech(rng, size):
-    """The demo's data, or the real test set with MS-CNN, whose tenfold version adds low-scoring detections."""
+    """The demo's data, or the real test set. The tenfold size adds low-scoring detections."""
     folder = DATA if size == "small" else Path(os.environ["CALTECH_EVAL_DATA"], "public/caltech")
     Path("data-USA/res").mkdir(parents=True)
     Path("data-USA/annotations").symlink_to(folder / "annotations")
     truth = ce.load_ground_truth(folder / "annotations")
     for ours, name in zip(
-        "AB", ["Two-stage", "Transformer"] if size == "small" else ["MS-CNN", "SDS-RCNN"], strict=True
+        "AB",
+        ["Two-stage", "Transformer"] if size == "small" else ["MS-CNN", "SDS-RCNN"],
+        strict=True,
     ):
         found = ce.load_detections(folder / "res" / name, truth)
         if size == "tenfold":
@@ -93,9 +109,11 @@ def write_caltech(rng, size):
             found = found.take(np.arange(len(found)).repeat(10))
             moved = found.box + extra[:, None] * rng.normal(0, 60, (len(found), 4)) * [1, 0.2, 0, 0]
             found = replace(
-                found, box=moved.round(4), score=(found.score - extra * (1 + rng.random(len(found)))).round(6)
+                found,
+                box=moved.round(4),
+                score=(found.score - extra * (1 + rng.random(len(found)))).round(6),
             )
-        save(f"data-USA/res/{ours}", converted(truth, found, "caltech")[0])
+        converted(truth, found, "caltech").save(f"data-USA/res/{ours}")
 
 
 def main(folder, size, seed):
@@ -103,12 +121,12 @@ def main(folder, size, seed):
     rng, scale = np.random.default_rng(int(seed)), SCALES[size]
     write_caltech(rng, size)
     truth, found = objects(rng, int(5000 * scale))
-    save("gt.json", converted(truth, None, "coco")[0])
-    save("dt.json", converted(truth, found, "coco")[0])
+    converted(truth, None, "coco").save("gt.json")
+    converted(truth, found, "coco").save("dt.json")
     truth, found = objects(rng, max(int(1000 * scale), 30), classes=20, per_image=30)
-    truth = replace(truth, fields={})
-    save("input/ground-truth", converted(truth, None, "text")[0])
-    save("input/detection-results", converted(truth, found, "text")[0])
+    truth = replace(truth, crowd=None)
+    converted(truth, None, "text").save("input/ground-truth")
+    converted(truth, found, "text").save("input/detection-results")
     write_records(truth, found)
 
     labels = rng.integers(1000 if scale >= 1 else 10, size=int(50_000 * scale))
@@ -125,7 +143,10 @@ def main(folder, size, seed):
     Image.fromarray(rng.integers(255, size=(60, 80, 3), dtype=np.uint8)).resize((640, 480)).save(
         jpeg := io.BytesIO(), "JPEG"
     )
-    frames, frame = max(int(1800 * scale), 60), struct.pack("<I", jpeg.tell() + 4) + jpeg.getvalue() + b"\1" * 8
+    frames, frame = (
+        max(int(1800 * scale), 60),
+        struct.pack("<I", jpeg.tell() + 4) + jpeg.getvalue() + b"\1" * 8,
+    )
     header = b"\xed\xfe\0\0".ljust(548, b"\0") + struct.pack("<7I", 640, 480, 24, 8, 0, 102, frames)
     Path("video.seq").write_bytes(header.ljust(1024, b"\0") + frame * frames)
 

@@ -1,6 +1,11 @@
-"""What benchmark.py times. Python is given as (set-up, timed expression); the expression's value is the answer."""
+"""What benchmark.py times.
+
+Python code is a set-up and a timed expression, whose value is the answer.
+"""
 
 from typing import NamedTuple
+
+SIZES = ("small", "real", "tenfold")
 
 
 class Task(NamedTuple):
@@ -9,7 +14,7 @@ class Task(NamedTuple):
     python: tuple[str, str] | None = None
     peers: tuple[tuple[str, str, str], ...] = ()  # name, set-up, expression. The fastest is shown.
     answer: str | None = None  # the key in the command's JSON that must equal Python's answer
-    sizes: tuple[str, ...] = ("small", "real", "tenfold")
+    sizes: tuple[str, ...] = SIZES
 
 
 MR = "log_average_miss_rate"
@@ -19,7 +24,8 @@ LOAD += "a, b = (ce.load_detections(f'data-USA/res/{name}', t) for name in 'AB')
 SCORED = f"{LOAD}; r, s = ce.evaluate(t, a), ce.evaluate(t, b)"
 LOADMAT = (
     "loadmat of the vbb files",
-    "import glob, scipy.io; files = [f for f in glob.glob('data-USA/annotations/*/*') if '/set06' <= f[20:]]",
+    "import glob, scipy.io; every = glob.glob('data-USA/annotations/*/*'); "
+    "files = [f for f in every if f.split('/')[2] >= 'set06']",
     "any(not scipy.io.loadmat(f) for f in files) or None",
 )
 NUMPY = ("import numpy", "import numpy", "None")
@@ -35,13 +41,18 @@ def from_files(truth, found, subsets="None,", more=""):
 
 def coco_peer(module, results, setup=""):
     scorer = "COCOeval_faster" if module == "faster_coco_eval" else "COCOeval"
-    steps = f"(e := m.{scorer}(g, g.loadRes(d), 'bbox'), e.evaluate(), e.accumulate(), e.summarize(), e.stats[0])[-1]"
+    steps = (
+        f"(e := m.{scorer}(g, g.loadRes(d), 'bbox'), "
+        "e.evaluate(), e.accumulate(), e.summarize(), e.stats[0])[-1]"
+    )
     return module, f"import {module} as m; {setup}g = m.COCO('gt.json'); d = {results}", steps
 
 
 ARRAY = "import numpy as np; rows = np.load('dt.npy'); "
 RUST = ("ultrafast_pycocotools", "hotcoco")
-BATCH = "{'image_id': rows[:, 0], 'boxes': rows[:, 1:5], 'scores': rows[:, 5], 'labels': rows[:, 6]}"
+BATCH = (
+    "{'image_id': rows[:, 0], 'boxes': rows[:, 1:5], 'scores': rows[:, 5], 'labels': rows[:, 6]}"
+)
 TILE = "import numpy as np; from PIL import Image; "
 TILE += "x, y = (np.asarray(Image.open(f'masks/{side}/0.png')) for side in ('truth', 'mine'))"
 SCORES = "import numpy as np; y, s = np.load('labels.npy'), np.load('scores.npy')"
@@ -49,14 +60,18 @@ SKLEARN = "from sklearn import metrics; "
 ONE_CLASS = (
     "import pandas as pd; t = ce.load_ground_truth('input/ground-truth'); "
     "d = ce.load_detections('input/detection-results', t); "
-    "frame = lambda b, **more: pd.DataFrame(dict(zip(['x_top_left', 'y_top_left', 'width', 'height'], b.xywh.T), id=0, "
-    "image=pd.Categorical(b.image, range(len(t.images))), class_label=pd.Categorical(b.label_names), **more))"
+    "frame = lambda b, **more: pd.DataFrame("
+    "dict(zip(['x_top_left', 'y_top_left', 'width', 'height'], b.xywh.T), id=0, "
+    "image=pd.Categorical(b.image, range(len(t.images))), "
+    "class_label=pd.Categorical(b.label_names), **more))"
 )
 BRAMBOX = (
     "brambox",
-    f"import brambox as bb, caltech_eval as ce; {ONE_CLASS}; p, q = (b.take(b.label == 0) for b in (t, d)); "
+    f"import brambox as bb, caltech_eval as ce; {ONE_CLASS}; "
+    "p, q = (b.take(b.label == 0) for b in (t, d)); "
     "people, found = frame(p, ignore=False), frame(q, confidence=q.score)",
-    "bb.stat.lamr(bb.stat.mr_fppi(found, people, 0.5)) and None",  # it interpolates, so its figure differs
+    # It interpolates, so its score differs and is not compared.
+    "bb.stat.lamr(bb.stat.mr_fppi(found, people, 0.5)) and None",
 )
 CROWD = (
     "import numpy as np; rng = np.random.default_rng(SEED); h = rng.uniform(40, 120, 5000); "
@@ -71,13 +86,17 @@ TIMES = ("Reasonable-all", "Reasonable-day", "Reasonable-night")
 
 def benchmark(name, truth, found, subsets=(None,), option="", setting=""):
     paths = f"DATA/{truth}", f"DATA/{found}"
-    command = " ".join(["evaluate", *paths, *(f"--subset={subset}" for subset in subsets if subset), option])
+    command = " ".join(
+        ["evaluate", *paths, *(f"--subset={subset}" for subset in subsets if subset), option]
+    )
     return Task(name, command, from_files(*paths, f"*{subsets},", setting), (NUMPY,), MR, ("real",))
 
 
 CROWDHUMAN = [f"generated/crowdhuman/generated4370_{side}.odgt.gz" for side in ("gt", "dt")]
 TASKS = [
-    Task("Caltech, Reasonable", f"evaluate {CALTECH}", from_files(*CALTECH.split()), (LOADMAT,), MR),
+    Task(
+        "Caltech, Reasonable", f"evaluate {CALTECH}", from_files(*CALTECH.split()), (LOADMAT,), MR
+    ),
     Task(
         "Caltech, 18 subsets",
         f"evaluate {CALTECH} --all-subsets",
@@ -91,7 +110,13 @@ TASKS = [
         (f"{SCORED}; ce.plot", "ce.save_plot(ce.plot(r).figure, 'b.pdf')"),
         (LOADMAT,),
     ),
-    Task("check", f"check {CALTECH}", (f"{LOAD}; ce.check", "ce.check(t, a).computed"), (LOADMAT,), "computed"),
+    Task(
+        "check",
+        f"check {CALTECH}",
+        (f"{LOAD}; ce.check", "ce.check(t, a).computed"),
+        (LOADMAT,),
+        "computed",
+    ),
     Task(
         "verify",
         f"verify {CALTECH} --claim 1.23",
@@ -99,12 +124,28 @@ TASKS = [
         (LOADMAT,),
         "computed",
     ),
-    Task("compare", f"compare {CALTECH} data-USA/res/B", (SCORED, "ce.compare(r, s).p_value"), (LOADMAT,), "p_value"),
-    Task("report", f"report {CALTECH} -o a.html", (f"{SCORED}; ce.report", "ce.report([r]) and None"), (LOADMAT,)),
+    Task(
+        "compare",
+        f"compare {CALTECH} data-USA/res/B",
+        (SCORED, "ce.compare(r, s).p_value"),
+        (LOADMAT,),
+        "p_value",
+    ),
+    Task(
+        "report",
+        f"report {CALTECH} -o a.html",
+        (f"{SCORED}; ce.report", "ce.report([r]) and None"),
+        (LOADMAT,),
+    ),
     Task("convert", f"convert {CALTECH} --to coco -o a.json --force", peers=(LOADMAT,)),
     Task("dbeval", "dbeval --algorithm A", peers=(LOADMAT,)),
     Task("extract", "extract video.seq -o frames --force", peers=(NUMPY,)),
-    benchmark("CityPersons, 4 subsets", "public/citypersons/val_gt.json", "public/citypersons/mgan.json.gz", CITY),
+    benchmark(
+        "CityPersons, 4 subsets",
+        "public/citypersons/val_gt.json",
+        "public/citypersons/mgan.json.gz",
+        CITY,
+    ),
     benchmark(
         "KAIST, 3 subsets",
         "public/kaist/KAIST_annotation.json",
@@ -113,7 +154,12 @@ TASKS = [
         "--protocol kaist-python",
         ", protocol='kaist-python'",
     ),
-    benchmark("CrowdHuman, no Jaccard index", *CROWDHUMAN, option="--set jaccard=false", setting=", jaccard=False"),
+    benchmark(
+        "CrowdHuman, no Jaccard index",
+        *CROWDHUMAN,
+        option="--set jaccard=false",
+        setting=", jaccard=False",
+    ),
     benchmark("CrowdHuman", *CROWDHUMAN),
     Task(
         "COCO from JSON",
@@ -132,9 +178,17 @@ TASKS = [
         tuple(coco_peer(module, "rows", ARRAY) for module in RUST),
     ),
     Task(
-        "Miss rate from arrays", None, (ONE_CLASS, "ce.evaluate(t, d, 'generic', only_class='c00').value()"), (BRAMBOX,)
+        "Miss rate from arrays",
+        None,
+        (ONE_CLASS, "ce.evaluate(t, d, 'generic', only_class='c00').value()"),
+        (BRAMBOX,),
     ),
-    Task("map, no plots", "map -np", from_files("input/ground-truth", "input/detection-results"), (NUMPY,)),
+    Task(
+        "map, no plots",
+        "map -np",
+        from_files("input/ground-truth", "input/detection-results"),
+        (NUMPY,),
+    ),
     Task(
         "tfod",
         "tfod --eval_dir out --eval_config_path eval.pbtxt --input_config_path input.pbtxt",
@@ -165,7 +219,13 @@ TASKS = [
         "Confusion matrix of a tile",
         None,
         (f"{TILE}; m = ce.ConfusionMatrix()", "m.update(x, y) or int(m.counts[1, 2])"),
-        (("scikit-learn", SKLEARN + TILE, "int(metrics.confusion_matrix(x.ravel(), y.ravel())[1, 2])"),),
+        (
+            (
+                "scikit-learn",
+                SKLEARN + TILE,
+                "int(metrics.confusion_matrix(x.ravel(), y.ravel())[1, 2])",
+            ),
+        ),
         sizes=("small", "real"),
     ),
     Task("5,000 people in one image", None, (CROWD, "e.compute().metrics"), sizes=("real",)),

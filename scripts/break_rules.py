@@ -2,8 +2,8 @@
 
 usage: break_rules.py [PART_OF_A_MODULE_NAME...]
 
-It changes, one at a time and only in memory, the strictness of each comparison in the protocols and the engine, and
-each number, switch and keyword in the protocols' tables.
+It changes the strictness of each comparison in the protocols and the engine, and each number,
+switch and keyword in the protocols' tables. It does so one at a time, and only in memory.
 """
 
 import ast
@@ -12,6 +12,7 @@ import importlib.abc
 import importlib.util
 import multiprocessing
 import os
+import re
 import signal
 import sys
 from pathlib import Path
@@ -19,28 +20,41 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
-RULES, MATCHER = "rules", "engine/test_matcher.py"
-PEOPLE = [
-    RULES,
+MATCHER = "engine/test_matcher.py"
+PEOPLE = (
+    "rules",
     "reference/test_caltech.py",
     "reference/test_caltech_variants.py",
     "reference/test_pedestrian_benchmarks.py",
-]
-OBJECTS = [RULES, "reference/test_average_precision.py", "reference/test_matlab.py", "reference/test_cartucho.py"]
-MODULES = {
-    **dict.fromkeys(["protocols.caltech", "protocols.people", "protocols.citypersons", "protocols.kaist"], PEOPLE),
-    **dict.fromkeys(["protocols.crowdhuman", "protocols.ecp", "engine.assignment"], PEOPLE),
-    **dict.fromkeys(["protocols.objects", "protocols.matlab", "protocols.voc", "protocols.tensorflow"], OBJECTS),
-    **dict.fromkeys(["protocols.coco", "protocols.ilsvrc"], OBJECTS),
-    **dict.fromkeys(["protocols.rules", "protocols.metrics", "engine.summaries"], (*PEOPLE, *OBJECTS[1:])),
-    **dict.fromkeys(["engine.overlap", "engine.outcomes"], (MATCHER, *OBJECTS)),
-    **dict.fromkeys(["protocols.segmentation", "protocols.classification"], ("reference/test_confusion.py",)),
+)
+OBJECTS = (
+    "rules",
+    "reference/test_average_precision.py",
+    "reference/test_matlab.py",
+    "reference/test_cartucho.py",
+)
+MODULES_OF_TESTS = {
+    PEOPLE: (
+        "benchmarks.caltech benchmarks.caltech_text benchmarks.citypersons benchmarks.kaist "
+        "benchmarks.crowdhuman benchmarks.ecp scoring.people scoring.people_steps engine.assignment"
+    ),
+    OBJECTS: (
+        "benchmarks.generic benchmarks.matlab benchmarks.voc benchmarks.tensorflow benchmarks.coco "
+        "benchmarks.ilsvrc scoring.objects"
+    ),
+    (*PEOPLE, *OBJECTS[1:]): "scoring.rules scoring.metrics engine.summaries",
+    (MATCHER, *OBJECTS): "engine.iou engine.match_all engine.outcomes",
 }
+MODULES = {name: tests for tests, names in MODULES_OF_TESTS.items() for name in names.split()}
 STRICTNESS = {ast.Lt: ast.LtE, ast.LtE: ast.Lt, ast.Gt: ast.GtE, ast.GtE: ast.Gt}
-NOT_RULES = {"frozen", "kw_only", "eq", "shown", "lower_is_better", "VARIANTS", "_VARIANTS", "variants", "siblings"}
-NOT_RULES |= {"Fraction", "Positive", "Range"}
-# Comparisons whose strictness cannot move a figure: limits, notes, and values that are never equal there.
-NO_EFFECT = ("self.aspect > 0", "heights * widths >", "total >", "sizes > 1", "curve.images <", "seen <=")
+# Names and keywords whose values move no score.
+NOT_RULES = {
+    *("frozen", "kw_only", "eq", "shown", "lower_is_better", "Fraction", "Positive", "Range"),
+    *("NotNegative", "Thresholds", "VARIANTS", "PORTING_MISTAKES", "variants", "siblings"),
+    *("datasets", "DATASETS", "_USA_TEST", "_TEST_VIDEOS", "_TRAINING_VIDEOS", "_SCORED_FRAMES"),
+}
+# Comparisons whose strictness cannot move a score: limits, and values that are never equal there.
+NO_EFFECT = ("aspect > 0", "room <", "len(")
 
 
 def table_nodes(node):
@@ -67,10 +81,16 @@ def faults(tree, in_tables):
             yield (
                 node,
                 "value",
-                not value if isinstance(value, bool) else value + 1 if isinstance(value, int) else value * 1.1 or 0.1,
+                not value
+                if isinstance(value, bool)
+                else value + 1
+                if isinstance(value, int)
+                else value * 1.1 or 0.1,
             )
-        if isinstance(node, ast.Call) and getattr(node.func, "id", "").endswith("Rules"):
-            for keyword in (k for k in node.keywords if isinstance(getattr(k.value, "value", 0), str)):
+        if isinstance(node, ast.Call) and re.search(r"Rules|^Step$", ast.unparse(node.func)):
+            for keyword in (
+                k for k in node.keywords if isinstance(getattr(k.value, "value", 0), str)
+            ):
                 yield node, "keywords", [other for other in node.keywords if other is not keyword]
 
 
@@ -80,11 +100,15 @@ def path_of(module):
 
 def mutants(module):
     tree = ast.parse(path_of(module).read_text(encoding="utf-8"))
-    for node, attribute, broken in list(faults(tree, module.startswith("protocols"))):
+    for node, attribute, broken in list(faults(tree, not module.startswith("engine"))):
         if not (before := ast.unparse(node)).startswith(NO_EFFECT):
             original = getattr(node, attribute)
             setattr(node, attribute, broken)
-            yield module, f"{module}:{node.lineno}: {before[-70:]} -> {ast.unparse(node)[-70:]}", copy.deepcopy(tree)
+            yield (
+                module,
+                f"{module}:{node.lineno}: {before[-70:]} -> {ast.unparse(node)[-70:]}",
+                copy.deepcopy(tree),
+            )
             setattr(node, attribute, original)
 
 
@@ -94,7 +118,11 @@ def survives(mutant):
 
     class Importer(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         def find_spec(self, name, path, target=None):
-            return importlib.util.spec_from_loader(name, self) if name == f"caltech_eval.{module}" else None
+            return (
+                importlib.util.spec_from_loader(name, self)
+                if name == f"caltech_eval.{module}"
+                else None
+            )
 
         def exec_module(self, loaded):
             exec(compile(tree, path_of(module), "exec"), vars(loaded))

@@ -1,4 +1,4 @@
-"""Install from a built wheel and from a git URL, each in a new venv outside the checkout, and use the result."""
+"""Install from a wheel and from a git URL, each in a new venv outside the checkout, and use it."""
 
 import os
 import subprocess
@@ -18,7 +18,9 @@ def run(*command, code=0):
 
 def use(name, requirement, has_extras, data):
     venv.create(name, with_pip=True)
-    python, program = (str(Path(name, "bin", tool).absolute()) for tool in ("python", "caltech-eval"))
+    python, program = (
+        str(Path(name, "bin", tool).absolute()) for tool in ("python", "caltech-eval")
+    )
     run(python, "-m", "pip", "install", requirement)
     assert next(Path(name).glob("lib/*/site-packages/caltech_eval/py.typed"))
     assert "synthetic" in run(program, "demo")
@@ -26,17 +28,25 @@ def use(name, requirement, has_extras, data):
     printed = run(program, "evaluate", records, records, code=0 if has_extras else 2)
     assert ("tf-pascal" if has_extras else 'pip install ".[tfrecord]"') in printed
 
-    folder, detector = (data / "public/caltech", "RPN+BF") if data else (ROOT / "fixtures/caltech/case1", "Generated")
+    folder, detector = (
+        (data / "public/caltech", "RPN+BF")
+        if data
+        else (ROOT / "fixtures/caltech/case1", "Generated")
+    )
     inputs = folder / "annotations", folder / "res" / detector
     printed = run(program, "evaluate", *inputs, "--baselines")
-    assert all(words in printed for words in (("9.58", "SDS-RCNN †") if data else ("50.94", "No baselines")))
+    assert all(
+        words in printed
+        for words in (("9.58", "SDS-RCNN †") if data else ("50.94", "No baselines"))
+    )
     run(program, "report", *inputs, "-o", f"{name}.html")
     assert "Worst videos" in Path(f"{name}.html").read_text(encoding="utf-8")
     print(f"{name}: the demo, {'a real' if data else 'a synthetic'} evaluation and the report ran")
 
 
 def main():
-    data = Path(path).resolve() if (path := os.environ.get("CALTECH_EVAL_DATA")) else None
+    path = os.environ.get("CALTECH_EVAL_DATA")
+    data = Path(path).resolve() if path else None
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         run(sys.executable, "-m", "build", "--outdir", "dist", ROOT)

@@ -1,4 +1,4 @@
-"""Rebuild the shipped baselines from the published detections. Needs CALTECH_EVAL_DATA (see docs/parity.md)."""
+"""Rebuild the shipped baselines from the published detections. Needs CALTECH_EVAL_DATA."""
 
 import lzma
 import os
@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 import caltech_eval as ce
-from caltech_eval.analysis.baselines import Baseline
+from caltech_eval.published.baselines import Baseline
 
 TARGET = Path(__file__).parent.parent / "caltech_eval/data/baselines.json.xz"
 CALTECH = {
@@ -40,7 +40,12 @@ BENCHMARKS = [
     ("caltech/annotations", ["caltech"], "caltech/res/{}", CALTECH),
     ("caltech/annotations-new/*/gt-*.mat", ["caltech"], "caltech/res/{}", CALTECH),
     ("kaist/KAIST_annotation.json", ["kaist", "kaist-python"], "kaist/{}_result.txt*", KAIST),
-    ("citypersons/val_gt.json", ["citypersons"], "citypersons/mgan.json.gz", {"MGAN": "Pang et al."}),
+    (
+        "citypersons/val_gt.json",
+        ["citypersons"],
+        "citypersons/mgan.json.gz",
+        {"MGAN": "Pang et al."},
+    ),
 ]
 
 

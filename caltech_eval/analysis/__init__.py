@@ -1,1 +1,1 @@
-"""Figures that derive from results: summaries, intervals, diagnoses and baselines. Nothing here prints."""
+"""What follows from results: summaries, intervals and diagnoses. Nothing here prints."""

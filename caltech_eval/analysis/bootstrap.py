@@ -1,4 +1,4 @@
-"""How much a figure owes to which videos or images happen to be in the test set."""
+"""How much a score owes to which videos or images happen to be in the test set."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,9 +7,11 @@ import numpy as np
 
 from caltech_eval.boxes import Floats, Images, Ints
 from caltech_eval.errors import InputError
-from caltech_eval.protocols.result import Result
+from caltech_eval.messages import option
+from caltech_eval.scoring.result import Result
 
 CONFIDENCE = 0.95
+RESAMPLES = 1000
 CAUTION = "This measures test-set sampling, not the noise between training runs."
 _FEW_UNITS = 20
 
@@ -22,11 +24,13 @@ class Resampling:
     units: int
 
     def __str__(self) -> str:
-        few = f" With so few {self.unit} it is likely to be too narrow." * (self.units < _FEW_UNITS)
-        return (
-            f"{CONFIDENCE:.0%} interval from {self.resamples:,} resamples of {self.units:,} {self.unit}, "
-            f"seed {self.seed}. {CAUTION}{few}"
+        text = (
+            f"{CONFIDENCE:.0%} interval from {self.resamples:,} resamples of {self.units:,} "
+            f"{self.unit}, seed {self.seed}. {CAUTION}"
         )
+        if self.units < _FEW_UNITS:
+            text += f" With so few {self.unit} it is likely to be too narrow."
+        return text
 
 
 @dataclass(frozen=True)
@@ -46,46 +50,122 @@ class Comparison:
     resampling: Resampling
 
 
-def sampling_units(images: Images) -> tuple[str, Ints]:
-    """Frames of a video are correlated, so whole videos are drawn where there are several."""
-    if images.frames is not None and len(videos := np.unique(images.frames.video)) > 1:
-        return "videos", np.searchsorted(videos, images.frames.video)
-    return "images", np.arange(len(images))
+def interval(
+    result: Result, metric: str | None = None, resamples: int = RESAMPLES, seed: int = 0
+) -> Interval:
+    """A 95% bootstrap interval for a score. Whole videos are drawn, if there are several.
 
+    Parameters
+    ----------
+    result : Result
+    metric : str, optional
+        By default, the protocol's headline.
+    resamples, seed : int
 
-def _resample(results: Sequence[Result], metric: str | None, resamples: int, seed: int) -> tuple[Floats, Resampling]:
-    """Each result's figure on the same resamples. The stored outcomes are reweighted; nothing is matched again."""
-    if resamples < 1 or seed < 0:
-        raise InputError("The number of resamples must be positive, and the seed not negative.")
-    name, unit = sampling_units(results[0].truth.images)
-    generator, count = np.random.default_rng(seed), int(unit.max()) + 1
-    values = np.empty((resamples, len(results)))
-    for row in values:
-        weights = np.bincount(generator.integers(count, size=count), minlength=count)[unit]
-        row[:] = [replace(result, outcomes=result.outcomes.weighted(weights)).value(metric) for result in results]
-    return values[~np.isnan(values).any(axis=1)], Resampling(resamples, seed, name, count)
+    Returns
+    -------
+    Interval
+        With the `value`, the `interval` as (low, high), and the `resampling` in words.
 
-
-def _percentiles(values: Floats) -> tuple[float, float]:
-    low, high = np.quantile(values, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]) if len(values) else (np.nan, np.nan)
-    return float(low), float(high)
-
-
-def interval(result: Result, metric: str | None = None, resamples: int = 1000, seed: int = 0) -> Interval:
+    Examples
+    --------
+    >>> low, high = ce.interval(result, resamples=200).interval
+    >>> low < result.value() < high
+    True
+    """
     values, resampling = _resample([result], metric, resamples, seed)
     return Interval(result.value(metric), _percentiles(values[:, 0]), resampling)
 
 
 def compare(
-    first: Result, second: Result, metric: str | None = None, resamples: int = 1000, seed: int = 0
+    first: Result,
+    second: Result,
+    metric: str | None = None,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
 ) -> Comparison:
-    """A paired bootstrap of the first detector's figure minus the second's, with a two-sided p-value."""
-    if len({(r.protocol, r.subset, r.truth.images.names) for r in (first, second)}) > 1:
-        raise InputError("Results can be compared only under the same protocol and subset, on the same images.")
-    values, resampling = _resample([first, second], metric, resamples, seed)
-    differences = values[:, 0] - values[:, 1]
+    """Whether two detectors really differ, by a paired bootstrap.
+
+    Parameters
+    ----------
+    first, second : Result
+        Under the same protocol and subset, on the same images.
+    metric, resamples, seed
+        As for `interval`.
+
+    Returns
+    -------
+    Comparison
+        With the `difference` (first minus second), its `interval`, and a two-sided `p_value`.
+
+    Examples
+    --------
+    >>> other = ce.evaluate(truth, ce.load_detections(DEMO / "res/Sliding-window", truth))
+    >>> ce.compare(result, other, resamples=200).p_value < 0.05
+    True
+    """
+    if len({(one.protocol, one.subset, one.truth.images.names) for one in (first, second)}) > 1:
+        raise InputError(
+            "Results can be compared only under the same protocol and subset, on the same images."
+        )
+    resampled, resampling = _resample([first, second], metric, resamples, seed)
+    differences = resampled[:, 0] - resampled[:, 1]
+    values = (first.value(metric), second.value(metric))
+    return Comparison(
+        metric=first.metric(metric).key,
+        values=values,
+        difference=values[0] - values[1],
+        interval=_percentiles(differences),
+        p_value=_p_value(differences),
+        resampling=resampling,
+    )
+
+
+def sampling_units(images: Images) -> tuple[str, Ints]:
+    """Frames of a video are correlated, so whole videos are drawn where there are several."""
+    if images.frames is not None:
+        videos, video_of_image = np.unique(images.frames.video, return_inverse=True)
+        if len(videos) > 1:
+            return "videos", video_of_image
+    return "images", np.arange(len(images))
+
+
+def _resample(
+    results: Sequence[Result], metric: str | None, resamples: int, seed: int
+) -> tuple[Floats, Resampling]:
+    """A row for each resample on which all the scores are defined, and a column for each result.
+
+    The stored outcomes are given weights. Nothing is matched again.
+    """
+    if resamples < 1 or seed < 0:
+        raise InputError(
+            f"{option('resamples')} must be 1 or more, and {option('seed')} 0 or more."
+        )
+    unit_name, unit_of_image = sampling_units(results[0].truth.images)
+    unit_count = int(unit_of_image.max()) + 1
+    generator = np.random.default_rng(seed)
+    values = np.empty((resamples, len(results)))
+    for row in range(resamples):
+        drawn = generator.integers(unit_count, size=unit_count)
+        weights = np.bincount(drawn, minlength=unit_count)[unit_of_image]
+        for column, result in enumerate(results):
+            resampled = replace(result, outcomes=result.outcomes.weighted(weights))
+            values[row, column] = resampled.value(metric)
+    is_defined = ~np.isnan(values).any(axis=1)
+    return values[is_defined], Resampling(resamples, seed, unit_name, unit_count)
+
+
+def _percentiles(values: Floats) -> tuple[float, float]:
+    if not len(values):
+        return np.nan, np.nan
+    low, high = np.quantile(values, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
+    return float(low), float(high)
+
+
+def _p_value(differences: Floats) -> float:
+    if not len(differences):
+        return np.nan
+    smaller_tail = min(np.count_nonzero(differences <= 0), np.count_nonzero(differences >= 0))
     # The observed sample counts as one more, so that the p-value is never 0.
-    tail = (min(np.count_nonzero(differences <= 0), np.count_nonzero(differences >= 0)) + 1) / (len(differences) + 1)
-    a, b = first.value(metric), second.value(metric)
-    p_value = float(min(2 * tail, 1)) if len(differences) else np.nan
-    return Comparison(first.metric(metric).key, (a, b), a - b, _percentiles(differences), p_value, resampling)
+    one_sided = (smaller_tail + 1) / (len(differences) + 1)
+    return float(min(2 * one_sided, 1))

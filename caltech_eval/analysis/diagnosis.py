@@ -1,27 +1,38 @@
-"""The usual mistakes behind a bad score, each with the figure that mending it would give."""
+"""Why a score is bad: each mistake that is found, with the score that its fix gives."""
 
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import Any, get_args
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from caltech_eval.analysis.alignment import alignments
-from caltech_eval.boxes import Convention, Detections, GroundTruth
-from caltech_eval.engine.matching import Kind
+from caltech_eval.analysis import mistakes
+from caltech_eval.analysis.mistakes import FRAME_BASES, Fix, Keywords
+from caltech_eval.boxes import Detections, GroundTruth
 from caltech_eval.engine.ranking import falling, run_starts, stable_order
 from caltech_eval.engine.suppression import survivors
 from caltech_eval.errors import FrameShiftError, InputError
-from caltech_eval.formats.loading import load_detections
-from caltech_eval.formats.options import Path
-from caltech_eval.protocols.evaluation import apply
-from caltech_eval.protocols.result import Result
-from caltech_eval.protocols.rules import Protocol, Settings
+from caltech_eval.evaluation.evaluate import SettingValue, protocol_for, score
+from caltech_eval.files.file import Path
+from caltech_eval.loading.detections import load_detections, read_detections
+from caltech_eval.loading.options import Options
+from caltech_eval.messages import option
+from caltech_eval.scoring.protocol import Protocol
+from caltech_eval.scoring.result import Result
+from caltech_eval.scoring.rules import Settings
 
-ABSURD_MISS_RATE, ABSURD_AP = 0.85, 0.05
+# A fix must gain this much or, from a score that is nearly nothing, multiply it.
 _CLEAR_GAIN = 0.05
-_NAMES = {"xywh": "x, y, width and height", "xyxy": "corners (x1, y1, x2, y2)", "cxcywh": "a centre and a size"}
+_CLEAR_FACTOR = 4
+_SUPPRESSION_GAIN = 0.02
+_SUPPRESSION_IOU = 0.5
+_MANY_DUPLICATES = 0.25  # of the confident detections
+_FEWEST_CONFIDENT = 20
+# Some images without detections are normal. Many are not, nor is a long stretch of them.
+_MANY_LOST = 0.1  # of the counted boxes
+_LONG_STRETCH = 20  # images
+_LOST_IN_STRETCH = 10  # boxes
 
 
 @dataclass(frozen=True)
@@ -37,197 +48,223 @@ class Diagnosis:
     findings: list[Finding]
 
 
-Score = Callable[[Detections], Result]
-
-
-def _quality(result: Result) -> float:
-    return float(np.nan_to_num(1 - result.value() if result.metric().lower_is_better else result.value()))
-
-
-def _clearly_better(mended: Result, result: Result, gain: float = _CLEAR_GAIN) -> bool:
-    return _quality(mended) > min(_quality(result) + gain, 4 * _quality(result) + gain / 3)
-
-
 def check(
     truth: GroundTruth,
     detections: Detections | Path,
     protocol: str | Protocol | None = None,
     subset: str | None = None,
     *,
-    reading: Settings | None = None,
-    **settings: Any,
+    metric: str | None = None,
+    reading: Keywords | None = None,
+    **settings: SettingValue,
 ) -> Diagnosis:
-    """Look for mistakes. Given a path, with `reading` for load_detections, it also diagnoses files that are refused."""
+    """Look for the usual mistakes behind a bad score.
 
-    def score(found: Detections) -> Result:
-        return apply(truth, found, protocol, subset, settings)
+    Parameters
+    ----------
+    truth : GroundTruth
+    detections : Detections or path
+        With a path, files that are refused for their frame numbers get a diagnosis too.
+    protocol, subset, **settings
+        As for `evaluate`.
+    metric : str, optional
+        By default, the protocol's headline.
+    reading : dict, optional
+        With a path, the keywords for `load_detections`.
 
-    findings: list[Finding] = []
-    if not isinstance(detections, Detections):
-        detections, findings = _load_despite_shift(detections, truth, reading or {}, score)
-    result = score(detections)
-    computed = None if findings else result.value()
-    for mistake in (_shifted_images, _shifted_classes, _misread_boxes, _duplicates):
-        found, detections, result = mistake(truth, detections, result, score)
-        findings += found
-    return Diagnosis(computed, [*findings, *_missing_images(detections, result), *_short_curve(result)])
+    Returns
+    -------
+    Diagnosis
+        `computed` is the score as it is. Each of the `findings` has a `kind`, a `message`, and
+        the score `if_fixed`, which includes the fixes of the findings before it.
 
+    Examples
+    --------
+    >>> doubled = ce.load_detections(DEMO / "res/Two-stage", truth, scale=(2, 2))
+    >>> (finding,) = ce.check(truth, doubled).findings
+    >>> finding.kind, finding.if_fixed == result.value()
+    ('scale', True)
+    """
+    if isinstance(detections, Detections) and reading:
+        raise InputError("reading= has no effect on detections that are loaded already.")
 
-def with_likely_causes(result: Result, truth: GroundTruth, detections: Detections, settings: Settings) -> Result:
-    """Adds notes on why a score is absurd. Some subsets are hard for everyone, so the protocol's first decides."""
+    def load(path: Path) -> Detections:
+        return load_detections(path, truth, **(reading or {}))
 
-    def absurd(result: Result) -> bool:
-        return result.value() > ABSURD_MISS_RATE if result.metric().lower_is_better else result.value() < ABSURD_AP
-
-    if not absurd(result) or not len(detections):
-        return result
-    subset = result.subset if detections.out_of_scope else None
-    with suppress(InputError):  # the first subset may need fields that the chosen one did not
-        if absurd(apply(truth, detections, result.definition, subset, settings)):
-            findings = check(truth, detections, result.definition, subset, **settings).findings
-            # Cut-off scores explain an absurd figure only if the detections that remain are good.
-            poor = result.counts.true_positives < result.counts.false_positives
-            findings = [finding for finding in findings if not (poor and finding.kind == "short-curve")]
-            causes = [f"{result.detector}, likely cause ({finding.kind}): {finding.message}" for finding in findings]
-            return replace(result, notes=(*result.notes, *causes))
-    return result
-
-
-def _mended(kind: str, what: str, how: str, result: Result) -> Finding:
-    return Finding(kind, f"{what} {how}, {result.metric().heading} is {result.value():.2%}.", result.value())
-
-
-def _load_despite_shift(
-    path: Path, truth: GroundTruth, reading: Settings, score: Score
-) -> tuple[Detections, list[Finding]]:
-    try:
-        return load_detections(path, truth, **reading), []
-    except FrameShiftError:
-        tried: dict[int, Detections] = {}
-        for base in (0, 1, 2, -1):
-            if base in (0, 1) or not tried:
-                with suppress(InputError):
-                    tried[base] = load_detections(path, truth, **{**reading, "frame_base": base})
-        if not tried:
-            raise
-    base = max(tried, key=lambda base: _quality(score(tried[base])))
-    what = f"The frames or images are numbered from {base}, which is not this format's way."
-    return tried[base], [_mended("frame-shift", what, f"With --frame-base {base}", score(tried[base]))]
+    search = Search(truth, protocol_for(protocol, truth), subset, metric, settings)
+    if isinstance(detections, Detections):
+        return search.diagnose(detections)
+    return search.diagnose_path(detections, load, reading or {})
 
 
-Mending = tuple[list[Finding], Detections, Result]
+@dataclass(frozen=True)
+class _Progress:
+    """The detections after the fixes so far."""
+
+    detections: Detections
+    result: Result
+    keywords: Keywords | None = field(default_factory=dict)  # None if no keywords can load them so
+    findings: tuple[Finding, ...] = ()
 
 
-def _shifted_images(truth: GroundTruth, detections: Detections, result: Result, score: Score) -> Mending:
-    """Numbered images can all be one off without any number falling out of range."""
-    for shift, base in ((1, 0), (-1, 1)):
-        image = detections.image + shift
-        moved = replace(detections, image=image).take((image >= 0) & (image < len(truth.images)))
-        if _clearly_better(mended := score(moved), result):
-            what = f"Each image's detections belong to the image {'after' if shift > 0 else 'before'} it."
-            return [_mended("frame-shift", what, f"Numbered rightly (try --frame-base {base})", mended)], moved, mended
-    return [], detections, result
+@dataclass(frozen=True)
+class Search:
+    truth: GroundTruth
+    protocol: Protocol
+    subset: str | None
+    metric: str | None
+    settings: Settings
 
+    def diagnose(self, detections: Detections) -> Diagnosis:
+        start = _Progress(detections, self._score(detections))
+        return Diagnosis(start.result.value(self.metric), self._findings(start))
 
-def _shifted_classes(truth: GroundTruth, detections: Detections, result: Result, score: Score) -> Mending:
-    """Models number their classes consecutively, from 0 or from 1, whatever the annotations' ids are."""
-    ids = dict(zip(truth.classes, truth.class_ids, strict=False))
-    numbers = [int(name) if name.isdecimal() else ids.get(name) for name in detections.classes]
-    for base in (0, 1) if len(ids) > 1 and None not in numbers else ():
-        names = dict(enumerate(truth.classes, base))
-        moved = replace(detections, classes=tuple(names.get(number or 0, f"{number}?") for number in numbers))
-        if _clearly_better(mended := score(moved), result):
-            what = f"The category ids are positions in the list of classes, from {base}, and not the annotations' ids."
-            return [_mended("class-shift", what, "With --classes naming them in order", mended)], moved, mended
-    return [], detections, result
+    def diagnose_path(
+        self, path: Path, load: Callable[[Path], Detections], reading: Keywords
+    ) -> Diagnosis:
+        """`load` reads the path with the keywords `reading`."""
+        try:
+            detections = load(path)
+        except FrameShiftError:
+            start = self._with_best_frame_base(os.fspath(path), reading)
+            if start is None:
+                raise
+            return Diagnosis(None, self._findings(start))
+        return self.diagnose(detections)
 
+    def _findings(self, progress: _Progress) -> list[Finding]:
+        for propose in (mistakes.ids_from_names, mistakes.shifted_images, mistakes.shifted_classes):
+            progress = self._after_best(propose(self.truth, progress.detections), progress)
+        height_factor = progress.result.rules.values.get("height_factor", 1)
+        fixes = mistakes.misread_boxes(self.truth, progress.detections, height_factor)
+        progress = self._after_suppression(self._after_best(fixes, progress))
+        return [*progress.findings, *self._missing_images(progress), *self._short_curve(progress)]
 
-def _readings(truth: GroundTruth, found: Detections, result: Result) -> Iterator[tuple[Detections, str, str]]:
-    """Other ways to read the numbers, simplest first, each with a description and its options."""
-    yield found, "", ""
-    sizes = found.images.sizes[found.image]
-    if len(found) and np.abs(found.box).mean() < 1 and not truth.relative and not np.isnan(sizes).any():
-        yield found.in_pixels(), "fractions of the image", "--relative"
-    people = truth.take(~truth.flag("ignore", "crowd"))
-    for scale, offset in alignments(people, found, getattr(result.rules, "height_factor", 1)):
-        options = "--scale {:.10g} {:.10g}".format(*scale) + " --offset {:g} {:g}".format(*offset) * bool(offset.any())
-        picture = "a padded picture" if offset.any() else "another size of picture"
-        yield (
-            found.moved(scale.tolist(), offset.tolist()),
-            f"those of {picture} (x times {scale[0]:.4g}, y times {scale[1]:.4g})",
-            options,
+    def _score(self, detections: Detections) -> Result:
+        return score(self.truth, detections, self.protocol, self.subset, self.settings)
+
+    def _quality(self, result: Result) -> float:
+        """From 0 to 1, where 1 is best."""
+        value = result.value(self.metric)
+        if result.metric(self.metric).lower_is_better:
+            value = 1 - value
+        return float(np.nan_to_num(value))
+
+    def _is_better(self, fixed: Result, before: Result, gain: float = _CLEAR_GAIN) -> bool:
+        old = self._quality(before)
+        return self._quality(fixed) > min(old + gain, _CLEAR_FACTOR * old + gain / 3)
+
+    def _after_best(self, fixes: Iterable[Fix], before: _Progress) -> _Progress:
+        """A later fix is taken only if it is clearly better than every earlier one."""
+        best_fix = None
+        best_result = before.result
+        for fix in fixes:
+            with suppress(InputError):  # MATLAB refuses the inverted boxes of a wrong guess
+                result = self._score(fix.detections)
+                if self._is_better(result, best_result):
+                    best_fix = fix
+                    best_result = result
+        if best_fix is None:
+            return before
+
+        # The advice is tried as the user would follow it, so that it gives the promised score.
+        after = _Progress(best_fix.detections, best_result, keywords=None)
+        origin = before.detections.origin
+        if origin is not None and before.keywords is not None:
+            ways = [{**before.keywords, **keywords} for keywords in best_fix.keywords]
+            loaded = self._load_best(origin.path, origin.options, ways)
+            if loaded is not None and not self._is_better(best_result, loaded.result):
+                after = loaded
+        return self._with_findings(after, best_fix.mistakes, before.findings)
+
+    def _load_best(
+        self, path: str, reading: Keywords, ways: Iterable[Keywords]
+    ) -> _Progress | None:
+        loaded = []
+        for keywords in ways:
+            with suppress(InputError):
+                detections = read_detections(path, self.truth, Options(**{**reading, **keywords}))
+                loaded.append(_Progress(detections, self._score(detections), keywords))
+        return max(loaded, key=lambda one: self._quality(one.result), default=None)
+
+    def _with_best_frame_base(self, path: str, reading: Keywords) -> _Progress | None:
+        loaded = self._load_best(path, reading, [{"frame_base": base} for base in FRAME_BASES])
+        if loaded is None or loaded.keywords is None:
+            return None
+        base = loaded.keywords["frame_base"]
+        mistake = f"The frames or images are numbered from {base}, which is not this format's way."
+        return self._with_findings(loaded, {"frame-shift": mistake}, ())
+
+    def _with_findings(
+        self, after: _Progress, found: dict[str, str], earlier: tuple[Finding, ...], how: str = ""
+    ) -> _Progress:
+        if not how and after.keywords:
+            how = "With " + " ".join(option(*keyword) for keyword in after.keywords.items())
+        promise = f"{how or 'Once that is fixed'}, {self._describe(after.result)}."
+        value = after.result.value(self.metric)
+        findings = [Finding(kind, f"{text} {promise}", value) for kind, text in found.items()]
+        return replace(after, findings=(*earlier, *findings))
+
+    def _describe(self, result: Result) -> str:
+        return f"{result.metric(self.metric).heading} is {result.value(self.metric):.2%}"
+
+    def _after_suppression(self, before: _Progress) -> _Progress:
+        found = before.detections
+        confident_count = max(2 * before.result.counts.counted, _FEWEST_CONFIDENT)
+        confident = found.take(stable_order(*falling(found.score))[:confident_count])
+        cause = "No non-maximum suppression seems to have been run"
+        try:
+            share = 1 - survivors(confident, _SUPPRESSION_IOU).mean() if len(confident) else 0
+            if share < _MANY_DUPLICATES:
+                return before
+            thinned = found.take(survivors(found, _SUPPRESSION_IOU))
+        except InputError:  # too many overlapping pairs to try
+            finding = Finding("duplicates", f"{cause}: the detections lie in piles. Run it first.")
+            return replace(before, findings=(*before.findings, finding))
+        after = _Progress(thinned, self._score(thinned), keywords=None)
+        if not self._is_better(after.result, before.result, _SUPPRESSION_GAIN):
+            return before
+        mistake = f"{cause}: {share:.0%} of the confident detections repeat a better one."
+        how = f"After suppression at an IoU of {_SUPPRESSION_IOU}"
+        return self._with_findings(after, {"duplicates": mistake}, before.findings, how)
+
+    def _missing_images(self, progress: _Progress) -> Iterator[Finding]:
+        result = progress.result
+        found = progress.detections
+        names = result.truth.images.names
+        with_detections = {found.images.names[image] for image in np.unique(found.image)}
+        is_empty = np.array([name not in with_detections for name in names])
+        counted = np.bincount(result.truth.image[result.outcomes.counted], minlength=len(names))
+        lost = counted * is_empty
+
+        stretch = np.cumsum(run_starts(is_empty))
+        is_long = np.bincount(stretch) >= _LONG_STRETCH
+        lost_in_stretch = np.bincount(stretch, lost) * is_long
+        is_many = lost.any() and lost.sum() >= _MANY_LOST * counted.sum()
+        if not is_many and lost_in_stretch.max() < _LOST_IN_STRETCH:
+            return
+        examples = lost > 0
+        if lost_in_stretch.any():
+            examples &= stretch == lost_in_stretch.argmax()
+        message = (
+            f"{is_empty.sum():,} of the {len(names):,} images, such as {names[examples.argmax()]}, "
+            f"have no detection at all, and their {lost.sum():,} counted objects are missed. "
+            "Run the detector on every image."
         )
+        if lost.sum() < counted.sum():
+            others = replace(result, outcomes=result.outcomes.weighted(np.where(is_empty, 0, 1)))
+            message += f" On the others alone, {self._describe(others)}."
+        yield Finding("missing-images", message)
 
-
-def _misread_boxes(truth: GroundTruth, detections: Detections, result: Result, score: Score) -> Mending:
-    best, chosen, described = result, detections, (detections.convention, "", "")
-    trials = [
-        (bool(what) + (convention != detections.convention), reading, (convention, what, options))
-        for convention in get_args(Convention)
-        for reading, what, options in _readings(truth, replace(detections, convention=convention), result)
-    ]
-    for _, reading, description in sorted(trials, key=lambda trial: trial[0])[1:]:
-        with suppress(InputError):  # MATLAB refuses the inverted boxes of a wrong guess
-            if _clearly_better(mended := score(reading), best):
-                best, chosen, described = mended, reading, description
-    convention, what, options = described
-    findings = []
-    if convention != detections.convention:
-        options = f"--boxes {convention} {options}".strip()
-        kind = "centre-boxes" if "cxcywh" in (convention, detections.convention) else "corner-boxes"
-        mistake = f"The boxes are {_NAMES[convention]}, but were read as {_NAMES[detections.convention]}."
-        findings.append(_mended(kind, mistake, f"With {options}", best))
-    if what:
-        findings.append(_mended("scale", f"The coordinates are {what}.", f"With {options}", best))
-    return findings, chosen, best
-
-
-def _duplicates(truth: GroundTruth, detections: Detections, result: Result, score: Score) -> Mending:
-    confident = detections.take(stable_order(*falling(detections.score))[: max(2 * result.counts.counted, 20)])
-    advice = "No non-maximum suppression seems to have been run"
-    try:
-        share = 1 - survivors(confident, 0.5).mean() if len(confident) else 0
-        if share < 0.25:
-            return [], detections, result
-        thinned = detections.take(survivors(detections, 0.5))
-    except InputError:  # too many overlapping pairs to try
-        return [Finding("duplicates", f"{advice}: the detections lie in piles. Run it first.")], detections, result
-    if not _clearly_better(mended := score(thinned), result, gain=0.02):
-        return [], detections, result
-    what = f"{advice}: {share:.0%} of the confident detections repeat a better one."
-    return [_mended("duplicates", what, "After suppression at an overlap of 0.5", mended)], thinned, mended
-
-
-def _missing_images(detections: Detections, result: Result) -> Iterator[Finding]:
-    names, seen = result.truth.images.names, {detections.images.names[image] for image in np.unique(detections.image)}
-    silent = np.array([name not in seen for name in names])
-    people = np.bincount(result.truth.image[result.outcomes.scene.kinds[0] == Kind.COUNTED], minlength=len(names))
-    # A few silent images are normal. Many are not, nor is an unbroken stretch that holds many people.
-    run = np.cumsum(run_starts(silent))
-    stretch = np.bincount(run, people * silent) * (np.bincount(run) >= 20)
-    lost = int(people[silent].sum())
-    if lost and (lost >= 0.1 * people.sum() or stretch.max() >= 10):
-        first = names[int(np.argmax(silent & (people > 0) & ((run == stretch.argmax()) | ~stretch.any())))]
-        elsewhere = replace(result, outcomes=result.outcomes.weighted(~silent * 1)).value()
-        yield Finding(
-            "missing-images",
-            f"{silent.sum():,} of the {len(names):,} images, such as {first}, have no detection at all, and their "
-            f"{lost:,} counted objects are missed. Run the detector on every image."
-            + (f" On the others alone, {result.metric().heading} is {elsewhere:.2%}." if lost < people.sum() else ""),
-        )
-
-
-def _short_curve(result: Result) -> Iterator[Finding]:
-    counts = result.counts
-    fppi = counts.false_positives / counts.images / len(result.truth.classes)
-    if (
-        result.metric().lower_is_better
-        and fppi < 1
-        and counts.true_positives < counts.counted
-        and len(result.detections)
-    ):
-        yield Finding(
-            "short-curve",
-            f"The curve ends at {fppi:.3g} false positives per image, and its last miss rate is carried on to 1. "
-            f"The lowest score is {np.fmin.reduce(result.detections.score):.4g}: lower the detector's score threshold.",
-        )
+    def _short_curve(self, progress: _Progress) -> Iterator[Finding]:
+        result = progress.result
+        counts = result.counts
+        last_fppi = counts.false_positives / counts.images / len(result.truth.classes)
+        could_find_more = len(result.detections) and counts.true_positives < counts.counted
+        if result.metric(self.metric).lower_is_better and last_fppi < 1 and could_find_more:
+            yield Finding(
+                "short-curve",
+                f"The curve ends at {last_fppi:.3g} false positives per image, and its last miss "
+                "rate is carried on to 1. The lowest score is "
+                f"{np.fmin.reduce(result.detections.score):.4g}: lower the detector's threshold.",
+            )

@@ -1,22 +1,26 @@
-"""What a plot shows: named lines, each with its figure."""
+"""What a plot shows: named lines, each with its score."""
 
-from collections.abc import Sequence
-from math import isnan
-from typing import Literal, NamedTuple
+from collections.abc import Iterator, Sequence
+from math import inf, isnan
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
-from caltech_eval.analysis.baselines import Baseline
 from caltech_eval.boxes import Floats
 from caltech_eval.engine import summaries
 from caltech_eval.engine.curves import Curve
 from caltech_eval.errors import InputError
-from caltech_eval.protocols.confusion import ConfusionResult
-from caltech_eval.protocols.metrics import COCO_LEVELS
-from caltech_eval.protocols.result import Result
+from caltech_eval.messages import option
+from caltech_eval.published.baselines import Baseline
+from caltech_eval.scoring.metrics import COCO_LEVELS
+from caltech_eval.scoring.protocol import Metric
+from caltech_eval.scoring.result import Result
+
+if TYPE_CHECKING:
+    from caltech_eval.labels.confusion import ConfusionResult
 
 Axes = Literal["fppi", "fppw", "precision-recall", "roc"]
-Role = Literal["main", "baseline", "background"]
+Emphasis = Literal["main", "baseline", "background"]  # a line in the background has no name
 _MOST_NAMED_CLASSES = 12
 
 
@@ -25,7 +29,7 @@ class Line(NamedTuple):
     value: float
     x: Floats
     y: Floats
-    role: Role = "main"
+    emphasis: Emphasis = "main"
 
 
 class Panel(NamedTuple):
@@ -39,84 +43,114 @@ class Panel(NamedTuple):
         return self.axes in ("precision-recall", "roc")
 
 
-def _line(name: str, value: float, curve: Curve, precision_recall: bool, role: Role) -> Line:
-    if not precision_recall:
-        corners = curve if role == "baseline" else curve.corners()
-        return Line(name, value, corners.fppi, corners.miss_rate, role)
-    hit = np.diff(curve.true_positives, prepend=0).astype(bool)
-    turns = curve.take(hit | np.append(hit[1:], True))  # a run of false positives is a straight drop
-    return Line(name, value, turns.recall, turns.precision, role)
-
-
 def panel(
     results: Sequence[Result],
     precision_recall: bool = False,
     metric: str | None = None,
     baselines: Sequence[Baseline] = (),
 ) -> Panel:
-    """Miss rate against FPPI if the metric is a miss rate, and otherwise precision against recall."""
+    """Miss rate against FPPI if the metric is a miss rate, and else precision against recall."""
     if not results:
         raise InputError("There is no result to plot.")
     first = results[0]
-    if precision_recall and not metric:
-        metric = next((m.key for m in first.definition.metrics if m.key.endswith("_precision")), None)
-        if metric is None:
-            raise InputError(f"The protocol {first.protocol} has no precision figure. Use --protocol generic.")
-    chosen = first.metric(metric)
-    if "AP50" in (m.key for m in first.definition.metrics):  # COCO's curves are those of its first threshold
-        chosen = first.metric("AP50" if len(first.outcomes.scene.thresholds) > 1 else "AP")
-    precision_recall, lines = not chosen.lower_is_better, []
+    chosen = _plotted_metric(first, precision_recall, metric)
+    lines = []
     for result in results:
-        values = dict(zip(result.curves, result.class_values(chosen.key).tolist(), strict=True))
-        if len(values) == 1:
-            lines.append(_line(result.detector, result.value(chosen.key), result.curve, precision_recall, "main"))
-            continue
-        defined = {name: value for name, value in values.items() if result.curves[name].counted}
-        if precision_recall and defined:
-            mean = np.nanmean(summaries.best_precisions(result.outcomes.hits()[0], COCO_LEVELS), axis=0)
-            lines.append(Line(f"{result.detector}, all classes", result.value(chosen.key), COCO_LEVELS, mean))
-        if not precision_recall or len(results) == 1:
-            crowded = len(defined) > _MOST_NAMED_CLASSES
-            role: Role = "main" if not precision_recall else "background" if crowded else "baseline"
-            for name, value in defined.items():
-                label = name if len(results) == 1 else f"{result.detector}: {name}"
-                lines.append(_line(label, value, result.curves[name], precision_recall, role))
+        own = list(_lines_of(result, chosen, is_alone=len(results) == 1))
+        if result.title != first.title:
+            own = [line._replace(name=f"{line.name}, {result.title}") for line in own]
+        lines += own
     for baseline in baselines:
-        lines.append(
-            _line(baseline.detector, baseline.metrics[chosen.key], baseline.curve, precision_recall, "baseline")
-        )
-    title = first.protocol if first.subset == "all" and len(first.definition.subsets) == 1 else first.subset
-    return Panel(title, lines, "precision-recall" if precision_recall else "fppi", chosen.heading)
+        value = baseline.metrics[chosen.key]
+        lines.append(_line(baseline.detector, value, baseline.curve, chosen, "baseline"))
+    title = first.title
+    if list(first.definition.subsets) == ["all"]:
+        title = first.protocol + title.removeprefix("all")
+    axes: Axes = "fppi" if chosen.lower_is_better else "precision-recall"
+    return Panel(title, lines, axes, chosen.heading)
 
 
-def classifier_panels(result: ConfusionResult) -> list[Panel]:
-    """ROC and precision-recall curves and, for a window classifier, miss rate against false positives per window."""
+def _plotted_metric(result: Result, precision_recall: bool, metric: str | None) -> Metric:
+    keys = [one.key for one in result.definition.metrics]
+    if precision_recall and not metric:
+        metric = next((key for key in keys if key.endswith("_precision")), None)
+        if metric is None:
+            raise InputError(
+                f"The protocol {result.protocol} has no score of precision. "
+                f"Use {option('protocol', 'generic')}."
+            )
+    chosen = result.metric(metric)
+    if precision_recall and chosen.lower_is_better:
+        raise InputError(f"{chosen.heading} is a miss rate, and no score of precision and recall.")
+    if "AP50" in keys:  # COCO's curves are those of its first IoU threshold
+        return result.metric("AP50" if result.outcomes.threshold_count > 1 else "AP")
+    return chosen
+
+
+def _lines_of(result: Result, metric: Metric, is_alone: bool) -> Iterator[Line]:
+    if len(result.curves) == 1:
+        yield _line(result.detector, result.value(metric.key), result.curve, metric, "main")
+        return
+    values = dict(zip(result.curves, result.class_values(metric.key).tolist(), strict=True))
+    classes = [name for name, curve in result.curves.items() if curve.counted]
+    emphasis: Emphasis = "main"
+    if classes and not metric.lower_is_better:
+        precisions = summaries.best_precisions(result.outcomes.true_positives(), COCO_LEVELS)
+        mean = np.nanmean(precisions, axis=0)
+        yield Line(f"{result.detector}, all classes", result.value(metric.key), COCO_LEVELS, mean)
+        if not is_alone:
+            return
+        emphasis = "background" if len(classes) > _MOST_NAMED_CLASSES else "baseline"
+    for name in classes:
+        label = name if is_alone else f"{result.detector}: {name}"
+        yield _line(label, values[name], result.curves[name], metric, emphasis)
+
+
+def _line(name: str, value: float, curve: Curve, metric: Metric, emphasis: Emphasis) -> Line:
+    if metric.lower_is_better:
+        corners = curve if emphasis == "baseline" else curve.corners()
+        return Line(name, value, corners.fppi, corners.miss_rate, emphasis)
+    # A run of false positives is a straight drop, so its two ends are enough.
+    is_true = np.diff(curve.true_positives, prepend=0).astype(bool)
+    next_is_true = np.append(is_true[1:], True)
+    turns = curve.take(is_true | next_is_true)
+    return Line(name, value, turns.recall, turns.precision, emphasis)
+
+
+def classifier_panels(result: "ConfusionResult") -> list[Panel]:
+    """ROC and precision-recall curves and, for two classes, miss rate against FPPW."""
     if not result.curves:
         raise InputError("Curves need scores, and the predictions are labels.")
-    names = [result.positive] if result.positive else [name for name, c in result.curves.items() if c.counted]
-    role: Role = "background" if len(names) > _MOST_NAMED_CLASSES else "main"
-    own = [(name, result.per_class[name], result.curves[name]) for name in names]
-    roc = [Line(name, figures["roc_auc"], c.fppi, c.recall, role) for name, figures, c in own]
-    precision = [Line(name, figures["average_precision"], c.recall, c.precision, role) for name, figures, c in own]
+    names = [name for name, curve in result.curves.items() if curve.counted]
+    if result.positive:
+        names = [result.positive]
+    emphasis: Emphasis = "background" if len(names) > _MOST_NAMED_CLASSES else "main"
+    roc = []
+    precision = []
+    for name in names:
+        curve = result.curves[name]
+        values = result.per_class[name]
+        roc.append(Line(name, values["roc_auc"], curve.fppi, curve.recall, emphasis))
+        average = values["average_precision"]
+        precision.append(Line(name, average, curve.recall, curve.precision, emphasis))
+    mean_area = result.metrics["mean_roc_auc"]
+    mean_ap = result.metrics["mean_average_precision"]
     panels = [
-        Panel(f"ROC, mean area {result.metrics['mean_roc_auc']:.2%}", roc, "roc", "area"),
-        Panel(
-            f"Precision and recall, mAP {result.metrics['mean_average_precision']:.2%}",
-            precision,
-            "precision-recall",
-            "AP",
-        ),
+        Panel(f"ROC, mean area {mean_area:.2%}", roc, "roc", "area"),
+        Panel(f"Precision and recall, mAP {mean_ap:.2%}", precision, "precision-recall", "AP"),
     ]
-    windows = [
-        Line(name, result.metrics["miss_rate_at_1e-4_fppw"], c.fppi, c.miss_rate)
-        for name, _, c in own
-        if result.positive
-    ]
-    return [Panel("Per window", windows, "fppw", "miss rate at 1e-4"), *panels] if windows else panels
+    if result.positive:
+        curve = result.curves[result.positive]
+        miss_rate = result.metrics["miss_rate_at_1e-4_fppw"]
+        line = Line(result.positive, miss_rate, curve.fppi, curve.miss_rate)
+        panels.insert(0, Panel("Per window", [line], "fppw", "miss rate at 1e-4"))
+    return panels
 
 
-def worst_first(lines: Sequence[Line], higher_is_better: bool) -> list[Line]:
+def best_first(lines: Sequence[Line], higher_is_better: bool) -> list[Line]:
     def badness(line: Line) -> float:
-        return np.inf if isnan(line.value) else -line.value if higher_is_better else line.value
+        if isnan(line.value):
+            return inf
+        return -line.value if higher_is_better else line.value
 
-    return sorted(lines, key=badness)[::-1]
+    return sorted(lines, key=badness)

@@ -1,15 +1,16 @@
-"""A result's figures without its boxes, so that hundreds can be kept for one table."""
+"""A result's scores without its boxes, so that hundreds can be kept for one table."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from math import isnan
-from typing import Any
+from typing import Any, Self
 
-from caltech_eval.analysis.baselines import Baseline
 from caltech_eval.analysis.bootstrap import Interval
 from caltech_eval.analysis.operating_points import at_best_f1, at_score
-from caltech_eval.protocols.editions import EDITIONS
-from caltech_eval.protocols.result import Result
+from caltech_eval.benchmarks.registry import EDITIONS
+from caltech_eval.published.baselines import Baseline
+from caltech_eval.scoring.metrics import AVERAGE_PRECISION
+from caltech_eval.scoring.result import Result
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,33 +20,39 @@ class Summary:
     detector: str
     protocol: str
     subset: str
+    title: str  # the subset, with whatever was changed in it
     signature: str
     annotations: str | None
     metrics: dict[str, float]
-    per_class: dict[str, dict[str, Any]]
+    definitions: dict[str, str] = field(default_factory=dict)  # of the metrics, in words
+    per_class: dict[str, dict[str, Any]] = field(default_factory=dict)
     counts: dict[str, int]
     notes: tuple[str, ...] = ()
     baseline: bool = False
     intervals: dict[str, tuple[float, float]] = field(default_factory=dict)
 
-    def with_interval(self, metric: str, found: Interval) -> "Summary":
-        return replace(self, intervals={metric: found.interval}, notes=(*self.notes, str(found.resampling)))
+    def with_interval(self, metric: str, found: Interval) -> Self:
+        notes = (*self.notes, str(found.resampling))
+        return replace(self, intervals={metric: found.interval}, notes=notes)
 
 
 def summarise(result: Result, best_f1: bool = False, score: float | None = None) -> Summary:
     per_class: dict[str, dict[str, Any]] = dict(result.per_class)
-    for name, figures in per_class.items():
+    for name, values in per_class.items():
         if score is not None:
-            figures["at_score"] = at_score(result.curves[name], score)
+            values["at_score"] = at_score(result.curves[name], score)
         if best_f1:
-            figures["at_best_f1"] = at_best_f1(result.curves[name])
+            values["at_best_f1"] = at_best_f1(result.curves[name])
+    metrics = result.metrics
     return Summary(
         detector=result.detector,
         protocol=result.protocol,
         subset=result.subset,
+        title=result.title,
         signature=result.signature,
         annotations=result.annotations,
-        metrics=result.metrics,
+        metrics=metrics,
+        definitions={key: result.meaning(key) for key in metrics},
         per_class=per_class,
         counts=result.counts._asdict(),
         notes=result.notes,
@@ -53,18 +60,33 @@ def summarise(result: Result, best_f1: bool = False, score: float | None = None)
 
 
 def summarise_baseline(baseline: Baseline) -> Summary:
-    shared = {
-        name: getattr(baseline, name) for name in ("detector", "protocol", "subset", "signature", "metrics", "counts")
-    }
-    notes = (f"{baseline.detector} is by {baseline.authors}",)
-    return Summary(**shared, annotations=EDITIONS.get(baseline.fingerprint), per_class={}, notes=notes, baseline=True)
+    return Summary(
+        detector=baseline.detector,
+        protocol=baseline.protocol,
+        subset=baseline.subset,
+        title=baseline.subset,
+        signature=baseline.signature,
+        annotations=EDITIONS.get(baseline.fingerprint),
+        metrics=baseline.metrics,
+        counts=baseline.counts,
+        notes=(f"{baseline.detector} is by {baseline.authors}",),
+        baseline=True,
+    )
 
 
 def with_classes_won(summaries: Sequence[Summary]) -> list[Summary]:
-    """ILSVRC ranked its entries by the classes in which each had the best AP. A tie is a win for both."""
-    scores = [{name: figures["average_precision"] for name, figures in s.per_class.items()} for s in summaries]
-    won = [
-        sum(not isnan(ap) and all(ap >= other.get(name, 0) for other in scores) for name, ap in own.items())
-        for own in scores
-    ]
-    return [replace(s, counts=s.counts | {"classes_won": count}) for s, count in zip(summaries, won, strict=True)]
+    """ILSVRC ranks entries by the classes in which each has the best AP. A tie counts for both."""
+    best: dict[str, float] = {}
+    for summary in summaries:
+        for name, value in _class_precisions(summary).items():
+            best[name] = max(value, best.get(name, value))
+    ranked = []
+    for summary in summaries:
+        won = sum(value == best[name] for name, value in _class_precisions(summary).items())
+        ranked.append(replace(summary, counts=summary.counts | {"classes_won": won}))
+    return ranked
+
+
+def _class_precisions(summary: Summary) -> dict[str, float]:
+    values = {name: own[AVERAGE_PRECISION.key] for name, own in summary.per_class.items()}
+    return {name: value for name, value in values.items() if not isnan(value)}

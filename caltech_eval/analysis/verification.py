@@ -1,18 +1,26 @@
-"""Is a claimed figure reproduced? If it is not, which known variant of the evaluation gives it?"""
+"""Is a claimed score reproduced? If it is not, which known variant of the evaluation gives it?"""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from caltech_eval.analysis.published import agrees, look_up
+from caltech_eval.benchmarks.registry import find_protocol
 from caltech_eval.boxes import Detections, GroundTruth
+from caltech_eval.boxes.arrays import NOT_FOUND
 from caltech_eval.errors import InputError
-from caltech_eval.formats.locating import match_names
-from caltech_eval.protocols.evaluation import PROTOCOLS, apply, evaluate
-from caltech_eval.protocols.result import Result, spell
-from caltech_eval.protocols.rules import Protocol, Settings
+from caltech_eval.evaluation.evaluate import SettingValue, evaluate_with, score
+from caltech_eval.loading.class_names import ClassIndex
+from caltech_eval.loading.classes import retitled
+from caltech_eval.loading.image_names import match_names
+from caltech_eval.messages import spell
+from caltech_eval.published.results import agrees, look_up
+from caltech_eval.scoring.protocol import Protocol
+from caltech_eval.scoring.result import Result
+from caltech_eval.scoring.rules import Settings
+
+_PERCENTAGE = re.compile(r"\s*(\d{0,3}[.,]?\d{1,15})\s*%?\s*", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -43,82 +51,6 @@ class _Trial(NamedTuple):
     settings: Settings
 
 
-def _claim(claim: str | float, result: Result, computed: float) -> tuple[Decimal, list[str]]:
-    if number := re.fullmatch(r"\s*(\d{0,3}[.,]?\d{1,15})\s*%?\s*", str(claim), re.ASCII):
-        if (percent := Decimal(number[1].replace(",", "."))) > 100:
-            raise InputError(f"The claim {claim} is more than 100. Give it as a percentage, such as 9.58.")
-        return percent, []
-    figures = look_up(str(claim), result)
-    precise = [figure for figure in figures if figure.percent.same_quantum(figures[0].percent)]
-    chosen = next((figure for figure in precise if agrees(computed, figure.percent)), figures[0])
-    others = (figure for figure in figures if not agrees(float(chosen.percent) / 100, figure.percent))
-    return chosen.percent, [
-        f"{f.detector}, {f.annotations} annotations: {f.percent}% was read in {f.source} ({f.note})."
-        for f in (chosen, *others)
-    ]
-
-
-def _trials(result: Result, truth: GroundTruth, others: Sequence[GroundTruth], settings: Settings) -> Iterator[_Trial]:
-    protocol, subset = result.definition, result.subset
-    siblings = [PROTOCOLS[name] for name in protocol.siblings]
-    for other in others:
-        for rules in (protocol, *siblings):
-            named = f"the annotations {other.name}" + (f" under {rules.name}" if rules is not protocol else "")
-            yield _Trial(named, f"--protocol {rules.name}", other, rules, other.filtered_for or subset, settings)
-    for name in protocol.subsets:
-        yield _Trial(f"the subset {name}", f"--subset {name}", truth, protocol, name, settings)
-    for rules in (protocol, *siblings):
-        kept, label = subset if subset in rules.subsets else None, f"the protocol {rules.name}"
-        yield _Trial(label, f"--protocol {rules.name}", truth, rules, kept, settings)
-        if rules.faults:
-            faulty = {**settings, "bug_for_bug": True}
-            yield _Trial(f"{label}, bug for bug", f"--protocol {rules.name} --bug-for-bug", truth, rules, kept, faulty)
-    for description, changes in protocol.variants.items():
-        options = " ".join(f"--set {name}={spell(value)}" for name, value in changes.items())
-        yield _Trial(description, options, truth, protocol, subset, {**settings, **changes})
-
-
-def _on(truth: GroundTruth, detections: Detections) -> Detections:
-    """The same detections over another version of the annotations, which may spell or order the images differently."""
-    if truth.images.names == detections.images.names:
-        return detections
-    index = match_names(detections.images.names, truth.images.names)
-    if (index < 0).all():
-        raise InputError(f"{truth.name} has none of the images of the first ground truth.")
-    moved = replace(detections, images=truth.images, image=index[detections.image])
-    return moved.take(moved.image >= 0)
-
-
-def _variants(
-    result: Result,
-    truth: GroundTruth,
-    detections: Detections,
-    others: Sequence[GroundTruth],
-    metric: str,
-    settings: Settings,
-) -> Iterator[Variant]:
-    for other in result.definition.metrics:
-        if other.key != metric and other.lower_is_better == result.metric(metric).lower_is_better:
-            yield Variant(
-                f"{other.heading} in place of {result.metric(metric).heading}",
-                result.value(other.key),
-                f"--metric {other.heading}",
-            )
-    over = {id(annotations): _on(annotations, detections) for annotations in (truth, *others)}
-    seen: set[object] = {result.rules}
-    for trial in _trials(result, truth, others, settings):
-        try:
-            tried = apply(trial.truth, over[id(trial.truth)], trial.protocol, trial.subset, trial.settings)
-            value = tried.value(metric)
-        except InputError:  # this variant needs something that the files lack
-            continue
-        # Equal rules are one variant, and so are the protocols that agree on another version of the annotations.
-        if (key := tried.rules if trial.truth is truth else (trial.truth, value)) not in seen:
-            seen.add(key)
-            edition = f" ({tried.annotations})" if trial.truth is not truth and tried.annotations else ""
-            yield Variant(trial.description + edition, value, trial.options)
-
-
 def verify(
     truth: GroundTruth,
     detections: Detections,
@@ -129,21 +61,161 @@ def verify(
     also_truth: Sequence[GroundTruth] = (),
     metric: str | None = None,
     always_try: bool = False,
-    **settings: Any,
+    **settings: SettingValue,
 ) -> Verification:
-    """`claim` is a percentage or a published detector's name. Give "9.50" as text: a float forgets its last zero."""
-    result = evaluate(truth, detections, protocol, subset, **settings)
+    """Check a paper's score to the digits that it prints, and explain a difference.
+
+    Parameters
+    ----------
+    truth, detections, protocol, subset, **settings
+        As for `evaluate`.
+    claim : str or float
+        A percentage, or the name of a published detector. Give "9.50" as text, because a float
+        forgets its last zero.
+    also_truth : list of GroundTruth, optional
+        Other versions of the annotations to try.
+    metric : str, optional
+        By default, the protocol's headline.
+    always_try : bool
+        Try the variants even if the claim is reproduced.
+
+    Returns
+    -------
+    Verification
+        With `reproduced` and `computed`. The `explanations` are the `variants` that give the claim.
+
+    Examples
+    --------
+    >>> on_all = ce.evaluate(truth, detections, subset="All").value()
+    >>> verdict = ce.verify(truth, detections, f"{100 * on_all:.3f}")
+    >>> verdict.reproduced, verdict.explanations[0].description
+    (False, 'the subset All')
+    """
+    result = evaluate_with(truth, detections, protocol, subset, settings)
     computed = result.value(metric)
-    percent, sources = _claim(claim, result, computed)
-    verdict = Verification(
-        agrees(computed, percent), computed, str(percent), result.signature, [*sources, *result.notes]
-    )
-    if verdict.reproduced and not always_try:
+    percent, sources = _read_claim(claim, result, computed)
+    reproduced = agrees(computed, percent)
+    notes = [*sources, *result.notes]
+    verdict = Verification(reproduced, computed, str(percent), result.signature, notes)
+    if reproduced and not always_try:
         return verdict
-    variants = list(_variants(result, truth, detections, also_truth, result.metric(metric).key, settings))
-    explanations = [variant for variant in variants if agrees(variant.value, percent) and not verdict.reproduced]
-    if not verdict.reproduced and percent and agrees(computed / 100, percent):
-        explanations.append(
-            Variant("the claim is a fraction, not a percentage", computed, f"--claim {percent.scaleb(2):f}")
+
+    key = result.metric(metric).key
+    trials = _trials(result, truth, also_truth, settings)
+    variants = [*_other_metrics(result, key), *_run(trials, result, truth, detections, key)]
+    explanations = []
+    if not reproduced:
+        explanations = [variant for variant in variants if agrees(variant.value, percent)]
+    if not reproduced and percent and agrees(computed / 100, percent):
+        options = f"--claim {percent.scaleb(2):f}"
+        explanations.append(Variant("the claim is a fraction, not a percentage", computed, options))
+    return replace(
+        verdict, variants_tried=len(variants), explanations=explanations, variants=variants
+    )
+
+
+def _read_claim(claim: str | float, result: Result, computed: float) -> tuple[Decimal, list[str]]:
+    """The claimed percentage and, if it was looked up, its sources."""
+    number = _PERCENTAGE.fullmatch(str(claim))
+    if number:
+        percent = Decimal(number[1].replace(",", "."))
+        if percent > 100:
+            raise InputError(
+                f"The claim {claim} is more than 100. Give it as a percentage, such as 9.58."
+            )
+        return percent, []
+
+    scores = look_up(str(claim), result)
+    most_precise = [one for one in scores if one.percent.same_quantum(scores[0].percent)]
+    chosen = next((one for one in most_precise if agrees(computed, one.percent)), scores[0])
+    differing = [one for one in scores if not agrees(float(chosen.percent) / 100, one.percent)]
+    sources = [
+        f"{one.detector}, {one.annotations} annotations: {one.percent}% was read in "
+        f"{one.source} ({one.note})."
+        for one in (chosen, *differing)
+    ]
+    return chosen.percent, sources
+
+
+def _other_metrics(result: Result, key: str) -> Iterator[Variant]:
+    claimed = result.metric(key)
+    for other in result.definition.metrics:
+        if other.key != key and other.lower_is_better == claimed.lower_is_better:
+            description = f"{other.heading} in place of {claimed.heading}"
+            yield Variant(description, result.value(other.key), f"--metric {other.heading}")
+
+
+def _trials(
+    result: Result, truth: GroundTruth, other_truths: Sequence[GroundTruth], settings: Settings
+) -> Iterator[_Trial]:
+    own = result.definition
+    as_given = _Trial("", "", truth, own, result.subset, settings)
+    protocols = [own, *map(find_protocol, own.siblings)]
+
+    for other in other_truths:
+        for protocol in protocols:
+            description = f"the annotations {other.name}"
+            if protocol is not own:
+                description += f" under {protocol.name}"
+            subset = other.filtered_for or result.subset
+            options = f"--protocol {protocol.name}"
+            yield _Trial(description, options, other, protocol, subset, settings)
+
+    for name in own.subsets:
+        options = f"--subset {name}"
+        yield as_given._replace(description=f"the subset {name}", options=options, subset=name)
+
+    for protocol in protocols:
+        trial = as_given._replace(
+            description=f"the protocol {protocol.name}",
+            options=f"--protocol {protocol.name}",
+            protocol=protocol,
+            subset=result.subset if result.subset in protocol.subsets else None,
         )
-    return replace(verdict, variants_tried=len(variants), explanations=explanations, variants=variants)
+        yield trial
+        if protocol.faults:
+            yield trial._replace(
+                description=f"{trial.description}, bug for bug",
+                options=f"{trial.options} --bug-for-bug",
+                settings={**settings, "bug_for_bug": True},
+            )
+
+    for description, changes in own.variants.items():
+        options = " ".join(f"--set {name}={spell(value)}" for name, value in changes.items())
+        changed = {**settings, **changes}
+        yield as_given._replace(description=description, options=options, settings=changed)
+
+
+def _run(
+    trials: Iterator[_Trial], result: Result, truth: GroundTruth, detections: Detections, key: str
+) -> Iterator[Variant]:
+    detections_for = {truth: detections}
+    seen: set[object] = {result.rules}
+    for trial in trials:
+        if trial.truth not in detections_for:
+            detections_for[trial.truth] = _for_other_truth(detections, trial.truth)
+        found = detections_for[trial.truth]
+        try:
+            tried = score(trial.truth, found, trial.protocol, trial.subset, trial.settings)
+            value = tried.value(key)
+        except InputError:  # this variant needs something that the files lack
+            continue
+        # Equal rules are one variant. So are the protocols that agree on other annotations.
+        identity: object = tried.rules
+        description = trial.description
+        if trial.truth is not truth:
+            identity = (trial.truth, value)
+            description += f" ({tried.annotations})" if tried.annotations else ""
+        if identity not in seen:
+            seen.add(identity)
+            yield Variant(description, value, trial.options)
+
+
+def _for_other_truth(detections: Detections, truth: GroundTruth) -> Detections:
+    """Another version of the annotations may spell or order its images and classes differently."""
+    place = match_names(detections.images.names, truth.images.names)
+    if (place == NOT_FOUND).all():
+        raise InputError(f"{truth.name} has none of the images of the first ground truth.")
+    index = ClassIndex(truth, False, detections.name)
+    titles = [index.title(name) for name in detections.classes]
+    return retitled(detections.over(truth.images, place), titles)

@@ -1,19 +1,10 @@
-"""Ground truth and detections: immutable columns over one list of images."""
+"""Ground truth and detections: read-only columns over a list of images and a list of classes."""
 
-from caltech_eval.boxes.columns import (
-    FLAGS,
-    B,
-    Boxes,
-    Codes,
-    Convention,
-    Detections,
-    GroundTruth,
-    convert,
-    encode,
-    owners,
-)
-from caltech_eval.boxes.images import Images
-from caltech_eval.boxes.types import Array, Bools, Floats, Ints
+from caltech_eval.boxes.arrays import Array, Bools, Codes, Floats, Ints, Texts, encode, owners
+from caltech_eval.boxes.classes import ClassList, PeopleLabels
+from caltech_eval.boxes.columns import FLAGS, B, Boxes, Decision, Detections, GroundTruth, Origin
+from caltech_eval.boxes.conventions import Convention, convert
+from caltech_eval.boxes.images import Frames, Images
 
 __all__ = [
     "FLAGS",
@@ -21,13 +12,19 @@ __all__ = [
     "B",
     "Bools",
     "Boxes",
+    "ClassList",
     "Codes",
     "Convention",
+    "Decision",
     "Detections",
     "Floats",
+    "Frames",
     "GroundTruth",
     "Images",
     "Ints",
+    "Origin",
+    "PeopleLabels",
+    "Texts",
     "convert",
     "encode",
     "owners",

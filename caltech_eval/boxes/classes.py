@@ -1,55 +1,96 @@
-"""Which of the ground truth's classes each class of the detections is."""
+"""The list of classes. A class is its place in the list: names may repeat, or be numbers."""
 
-from dataclasses import replace
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple, Self
 
-import numpy as np
+NO_CLASS = ""  # the name of the one class of a file that has no class column
 
-from caltech_eval.boxes.columns import B, Detections, GroundTruth, encode
-from caltech_eval.errors import InputError, listed
+# What data sets and detectors call a person. The misspelling is in published annotations.
+PERSON_NAMES = ("person", "pedestrian", "pedestrain", "persons", "pedestrians", "human", "ped")
 
-PERSON = ("person", "pedestrian", "pedestrain", "persons", "pedestrians", "human", "ped")  # Pedestron's spelling too
-REGION_LABELS = ("people", "person?", "ignore")
+# "index": the ids are places in a list, from 0, as in YOLO. "id": any numbers, as in COCO.
+Numbering = Literal["none", "index", "id"]
+
+
+@dataclass(frozen=True, eq=False)
+class ClassList:
+    names: tuple[str, ...]
+    ids: tuple[int | None, ...]
+    numbering: Numbering = "none"
+    declared: bool = False  # a file lists these classes, so there are no others
+    codes: tuple[str, ...] = ()  # such as WordNet's n01443537, if the list has them
+
+    @classmethod
+    def named(cls, names: Iterable[str]) -> Self:
+        names = tuple(names)
+        return cls(names, (None,) * len(names))
+
+    @classmethod
+    def numbered(cls, ids: Iterable[int], numbering: Numbering) -> Self:
+        ids = tuple(ids)
+        return cls(tuple(map(str, ids)), ids, numbering)
+
+    @classmethod
+    def indexed(cls, names: Iterable[str]) -> Self:
+        """A plain list of names, which numbers them from 0."""
+        names = tuple(names)
+        return cls(names, tuple(range(len(names))), "index", declared=True)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def titles(self) -> tuple[str, ...]:
+        """A distinct name for each class: classes that share one get their id after it."""
+        uses = Counter(self.names)
+        titles = []
+        for name, class_id in zip(self.names, self.ids, strict=True):
+            titles.append(name if uses[name] == 1 else f"{name} ({class_id})")
+        return tuple(titles)
+
+    @cached_property
+    def place_of_id(self) -> dict[int, int]:
+        return {number: place for place, number in enumerate(self.ids) if number is not None}
+
+    @cached_property
+    def place_of_code(self) -> dict[str, int]:
+        return {code: place for place, code in enumerate(self.codes) if code}
+
+    def take(self, places: Iterable[int]) -> Self:
+        places = list(places)
+        return type(self)(
+            names=tuple(self.names[place] for place in places),
+            ids=tuple(self.ids[place] for place in places),
+            numbering=self.numbering,
+            declared=self.declared,
+            codes=tuple(self.codes[place] for place in places if self.codes),
+        )
+
+    def extended(self, names: Iterable[str]) -> Self:
+        """With further classes, which have no ids."""
+        names = tuple(names)
+        codes = self.codes + ("",) * len(names) if self.codes else ()
+        ids = self.ids + (None,) * len(names)
+        return type(self)(self.names + names, ids, self.numbering, self.declared, codes)
+
+
+class PeopleLabels(NamedTuple):
+    """The labels of a pedestrian data set that are no classes of their own."""
+
+    regions: tuple[str, ...] = ()  # groups and doubtful people
+    removed: tuple[str, ...] = ()  # things that are no people
+
+
+def loose_name(name: str) -> str:
+    """The same for names that differ only as people type them: "Hot  dog." and "hot dog"."""
+    words = unicodedata.normalize("NFKC", name).casefold().split()
+    return " ".join(words).removesuffix(".")
 
 
 def is_unnamed(name: str) -> bool:
-    """A class that has only a number, or not even that."""
-    return name.isdecimal() or not name
-
-
-def regions_as_flags(truth: GroundTruth) -> GroundTruth:
-    """Caltech's and KAIST's labels for tools that know only classes, where a region shelters just its own class."""
-    region = truth.labelled((*REGION_LABELS, "cyclist") if truth.protocol == "kaist" else REGION_LABELS)
-    if truth.protocol not in ("caltech", "caltech-csp", "kaist") or not (region | truth.labelled(["person-fa"])).any():
-        return truth
-    truth = replace(truth, fields={**truth.fields, "ignore": truth.flag("ignore") | region})
-    kept = ~truth.labelled(["person-fa"])  # the benchmark removes these
-    label, classes = encode(np.where(region, "person", np.array(truth.label_names, dtype=object))[kept].tolist())
-    return replace(truth.take(kept), label=label, classes=classes, class_ids=())
-
-
-def keep_class(boxes: B, name: str) -> B:
-    kept = boxes.take(boxes.label == boxes.classes.index(name))
-    return replace(kept, label=np.zeros_like(kept.label), classes=(name,))
-
-
-def join_classes(truth: GroundTruth, detections: Detections) -> tuple[GroundTruth, Detections]:
-    """Both over one list of classes: the ground truth's, then those that only the detector knows."""
-    known = {name.casefold(): name for name in truth.classes}
-    people = [name for name in truth.classes if name.casefold() in PERSON]
-    if len(people) == 1:
-        known = dict.fromkeys(PERSON, people[0]) | known
-    names = [name if name in truth.classes else known.get(name.casefold(), name) for name in detections.classes]
-    used, annotated = detections.used_classes, truth.used_classes or list(truth.classes)
-    if used and annotated and not any(names[detections.classes.index(name)] in truth.classes for name in used):
-        only = annotated if len(annotated) == 1 else people if truth.dataset or truth.images.frames else []
-        if len(used) == 1 and len(only) == 1 and (is_unnamed(used[0]) or is_unnamed(only[0])):
-            names = only * len(names)
-        elif any(map(is_unnamed, used + annotated)):
-            raise InputError(
-                f"{detections.name or 'The detector'} has the classes {listed(used) or '(none)'}, and the ground truth "
-                f"has {listed(annotated) or '(none)'}. Label every box, and name class numbers with --classes."
-            )
-    kept = [name for name, own in zip(names, detections.classes, strict=True) if own in used or not is_unnamed(own)]
-    classes = encode(kept, truth.classes)[1] or ("object",)
-    recoded = np.array([classes.index(name) if name in classes else -1 for name in names], dtype=np.int64)
-    return replace(truth, classes=classes), replace(detections, classes=classes, label=recoded[detections.label])
+    """Whether a class has only a number, or not even that."""
+    return name.isdecimal() or name == NO_CLASS

@@ -1,85 +1,79 @@
 """One row per box, held as columns."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence, Sized
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self, TypeVar
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
+from caltech_eval.boxes.arrays import NOT_FOUND, Bools, Floats, Ints, Texts
+from caltech_eval.boxes.classes import ClassList, PeopleLabels, loose_name
+from caltech_eval.boxes.conventions import Convention, convert
 from caltech_eval.boxes.images import Images
-from caltech_eval.boxes.types import Array, Bools, Floats, Ints
 
-Convention = Literal["xywh", "xyxy", "cxcywh"]
-FLAGS = ("ignore", "difficult", "crowd")
-Name = TypeVar("Name", bound=Hashable)
+FLAGS = ("ignore", "difficult", "crowd")  # the ways in which files say "do not count this box"
+_PIXEL_DECIMALS = 9
 
 
-def convert(box: Floats, source: Convention, target: Convention) -> Floats:
-    if source == target:
-        return box
-    first, second = box[:, :2], box[:, 2:]
-    near = first - second / 2 if source == "cxcywh" else first
-    size = second - first if source == "xyxy" else second
-    if target == "xyxy":
-        return np.hstack([near, near + size])
-    return np.hstack([near + size / 2 if target == "cxcywh" else near, size])
+class Decision(NamedTuple):
+    """How one open point of a file was settled."""
+
+    value: str  # such as "corners"
+    reason: str  # such as "they fit the ground truth"
+    option: str  # the keyword that overrides it
 
 
-def owners(groups: Sequence[Sized]) -> Ints:
-    """For the items of all the groups, end to end, the group that each is from."""
-    return np.arange(len(groups)).repeat([len(group) for group in groups])
+class Origin(NamedTuple):
+    """What was loaded, so that it can be loaded again with other options."""
 
-
-def _read_only(column: Array) -> Array:
-    view = column.view()
-    view.flags.writeable = False
-    return view
-
-
-class Codes(dict[Name, int]):
-    """Numbers values in the order in which they first appear."""
-
-    def __missing__(self, value: Name) -> int:
-        return self.setdefault(value, len(self))
-
-    def of(self, values: Iterable[Name]) -> Ints:
-        return np.fromiter(map(self.__getitem__, values), np.int64)
-
-
-def encode(values: Iterable[Name], known: Iterable[Name] = ()) -> tuple[Ints, tuple[Name, ...]]:
-    """Each value's index among the distinct values, and those values: the known ones, then by first appearance."""
-    codes = Codes[Name]()
-    codes.of(known)
-    return codes.of(values), tuple(codes)
+    path: str
+    options: Mapping[str, Any]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Boxes:
+    """The columns that ground truth and detections share."""
+
     images: Images
-    image: Ints  # index into images
-    # Boxes stay in the convention of their file, because converting moves last bits and those decide ties.
+    class_list: ClassList
+    image: Ints  # a place in `images`
+    label: Ints  # a place in `class_list`
+    # Boxes stay in the convention of their file: converting moves last bits, and those decide ties.
     box: Floats
     convention: Convention = "xywh"
     relative: bool = False  # fractions of the image, not pixels
-    single: bool = False  # stored in less than double precision, which MATLAB then computes in
-    label: Ints  # index into classes
-    classes: tuple[str, ...]
-    fields: Mapping[str, Array] = field(default_factory=dict)  # further columns; see docs/formats.md
+    single: bool = False  # stored in less than double precision
+
     name: str = ""
     format: str = "arrays"
-    notes: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()  # how the file was read
+    decisions: tuple[Decision, ...] = ()
+    caveats: tuple[str, ...] = ()  # what must be said beside every score
 
     def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            if isinstance(value, np.ndarray):
-                object.__setattr__(self, name, _read_only(value))
-        object.__setattr__(self, "fields", {name: _read_only(column) for name, column in self.fields.items()})
+        for name, column in self.columns().items():
+            read_only = column.view()
+            read_only.flags.writeable = False
+            object.__setattr__(self, name, read_only)
 
     def __len__(self) -> int:
         return len(self.image)
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} {self.name!r}: {len(self):,} boxes in {len(self.images):,} images>"
+        size = f"{len(self):,} boxes in {len(self.images):,} images"
+        return f"<{type(self).__name__} {self.name!r}: {size}>"
+
+    def columns(self) -> dict[str, Any]:
+        """The columns that these boxes have, by name."""
+        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.class_list.titles
+
+    @property
+    def class_ids(self) -> tuple[int | None, ...]:
+        return self.class_list.ids
 
     @property
     def xywh(self) -> Floats:
@@ -95,60 +89,85 @@ class Boxes:
         return (box[:, 2] > 0) & (box[:, 3] > 0)
 
     @property
+    def boxes_per_class(self) -> Ints:
+        return np.bincount(self.label, minlength=len(self.class_list))
+
+    @property
     def used_classes(self) -> list[str]:
-        counts = np.bincount(self.label, minlength=len(self.classes))
-        return [name for name, count in zip(self.classes, counts, strict=True) if count]
+        return [self.classes[label] for label in np.flatnonzero(self.boxes_per_class).tolist()]
 
     @property
     def label_names(self) -> list[str]:
-        return [self.classes[label] for label in self.label.tolist()]
-
-    def flag(self, *names: str) -> Bools:
-        """Where any of these fields is set. A field that the file lacked is false."""
-        flagged = np.zeros(len(self), dtype=bool)
-        for name in self.fields.keys() & names:
-            flagged |= self.fields[name] > 0
-        return flagged
-
-    @property
-    def flagged(self) -> Bools:
-        """Marked in any of the ways that formats have for "do not count this"."""
-        return self.flag(*FLAGS)
+        classes = self.classes
+        return [classes[label] for label in self.label.tolist()]
 
     def labelled(self, names: Iterable[str]) -> Bools:
-        wanted = {name.casefold() for name in names}
-        return np.array([name.casefold() in wanted for name in self.classes], dtype=bool)[self.label]
+        """The boxes of the classes with these names, in any letter case."""
+        wanted = set(map(loose_name, names))
+        is_wanted = np.array([loose_name(name) in wanted for name in self.classes], dtype=bool)
+        return is_wanted[self.label]
 
     def take(self, rows: Bools | Ints) -> Self:
         if rows.dtype == bool:
             if rows.all():
                 return self
             rows = np.flatnonzero(rows)
-        columns: dict[str, Any] = {
-            name: value.take(rows, axis=0) for name, value in vars(self).items() if isinstance(value, np.ndarray)
-        }
-        return replace(self, **columns, fields={name: value[rows] for name, value in self.fields.items()})
+        taken = {name: column.take(rows, axis=0) for name, column in self.columns().items()}
+        return replace(self, **taken)
 
     def on_images(self, chosen: Bools | Ints) -> Self:
         """The boxes of some of the images, which are numbered anew in the order chosen."""
         images = self.images.take(chosen)
-        renumbered = np.full(len(self.images), -1)
-        renumbered[chosen] = np.arange(len(images))
-        kept = self.take(renumbered[self.image] >= 0)
-        return replace(kept, images=images, image=renumbered[kept.image])
+        new_place = np.full(len(self.images), NOT_FOUND)
+        new_place[chosen] = np.arange(len(images))
+        return self.over(images, new_place)
+
+    def over(self, images: Images, new_place: Ints) -> Self:
+        """The boxes over another list of images. Those of an image without a place are dropped."""
+        moved = replace(self, images=images, image=new_place[self.image])
+        return moved.take(moved.image != NOT_FOUND)
+
+    def of_classes(self, places: Sequence[int]) -> Self:
+        """The boxes of some of the classes, which are numbered anew in the order chosen."""
+        new_place = np.full(len(self.class_list), NOT_FOUND)
+        new_place[list(places)] = np.arange(len(places))
+        return self.relabelled(self.class_list.take(places), new_place)
+
+    def relabelled(self, class_list: ClassList, new_place: Ints) -> Self:
+        """The boxes over another list of classes. Those of a class without a place are dropped."""
+        moved = replace(self, class_list=class_list, label=new_place[self.label])
+        return moved.take(moved.label != NOT_FOUND)
+
+    def as_one_class(self, name: str) -> Self:
+        return replace(self, class_list=ClassList.named([name]), label=np.zeros_like(self.label))
+
+    def with_xywh(self, box: Floats) -> Self:
+        return replace(self, box=box, convention="xywh")
+
+    def with_corners(self, box: Floats) -> Self:
+        return replace(self, box=box, convention="xyxy")
 
     def in_pixels(self) -> Self:
-        """Rounding undoes the error of making fractions, which could put a height of 50 just under 50."""
         convention: Convention = "xyxy" if self.convention == "xyxy" else "xywh"
-        box = convert(self.box, self.convention, convention) * np.tile(self.images.sizes[self.image], 2)
-        return replace(self, box=box.round(9), convention=convention, relative=False)
+        sides = np.tile(self.images.sizes[self.image], 2)
+        box = convert(self.box, self.convention, convention) * sides
+        # Rounding undoes the error of making fractions, which could put a height of 50 under 50.
+        return replace(self, box=box.round(_PIXEL_DECIMALS), convention=convention, relative=False)
 
     def moved(self, scale: Sequence[float], offset: Sequence[float]) -> Self:
-        shift = np.tile(offset, 2) if self.convention == "xyxy" else np.r_[offset, 0, 0]
+        shift = np.r_[offset, 0, 0]
+        if self.convention == "xyxy":
+            shift = np.tile(offset, 2)
         return replace(self, box=self.box * np.tile(scale, 2) + shift)
+
+    def deciding(self, *decisions: Decision) -> Self:
+        return replace(self, decisions=(*self.decisions, *decisions))
 
     def noting(self, *notes: str) -> Self:
         return replace(self, notes=(*self.notes, *notes))
+
+    def with_caveat(self, caveat: str) -> Self:
+        return replace(self, caveats=(*self.caveats, caveat))
 
 
 B = TypeVar("B", bound=Boxes)
@@ -156,19 +175,105 @@ B = TypeVar("B", bound=Boxes)
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class GroundTruth(Boxes):
-    protocol: str = "generic"  # the one that this kind of file is usually scored under
-    class_ids: tuple[int, ...] = ()  # what a results file calls each class, if the file says
-    class_codes: Mapping[str, str] = field(default_factory=dict)  # the names behind codes such as WordNet ids
-    dataset: str = ""  # the kit's name for the videos, as the user spelt it
-    other_videos: frozenset[int] = frozenset()  # annotated, but outside the dataset
+    """The annotated boxes of a data set, as `load_ground_truth` gives them. All is read-only.
+
+    Attributes
+    ----------
+    images : Images
+        The scored images, with their `names`, `ids` and `sizes`.
+    classes, class_ids : tuple
+        A distinct name for each class, and its number in the file or None.
+    image, label : ndarray of int, shape (n,)
+        For each box, its place in `images` and in `classes`.
+    xywh, xyxy : ndarray of float, shape (n, 4)
+        The boxes as x, y, width and height, or as corners.
+    ignore, difficult, crowd, visible_box, visibility, ... : ndarray or None
+        Further columns. A column is None if the file does not have it.
+    protocol : str
+        The protocol that `evaluate` uses unless it is given one.
+    notes, decisions : tuple
+        How the file was read, as a sentence and as records.
+
+    Examples
+    --------
+    >>> truth = ce.load_ground_truth(DEMO / "annotations")
+    >>> truth.images.names[0], truth.classes, truth.protocol
+    ('set06_V000_I00029', ('person',), 'caltech')
+    """
+
+    ignore: Bools | None = None
+    difficult: Bools | None = None
+    crowd: Bools | None = None
+    annotation_id: Floats | None = None  # NaN for a box that has none
+    area: Floats | None = None  # of the object's mask, which is not that of its box
+    height: Floats | None = None  # where the file states it apart from the box
+    angle: Floats | None = None  # in degrees
+    visible_box: Floats | None = None  # x, y, w, h; four zeros if nothing is hidden
+    visibility: Floats | None = None  # the visible fraction
+    occluded: Floats | None = None  # a flag or a level
+    occluded_percent: Floats | None = None
+    truncated_percent: Floats | None = None
+    head_box: Floats | None = None  # x, y, w, h
+    head_ignore: Bools | None = None
+    corners_with_vehicle: Floats | None = None  # around a rider and what they ride
+    sitting_or_behind_glass: Bools | None = None
+    depiction: Bools | None = None  # a person on a poster, or the like
+    ignored_by: Texts | None = None  # set in scoring: the rule that ignores the box, or ""
+    uncredited: Bools | None = None  # set in scoring: a match with it is a false positive
+
+    protocol: str = ""
+    dataset: str = ""  # the benchmark's data set, as the user spelt it
+    people_labels: PeopleLabels | None = None  # None unless it is a pedestrian data set
+    other_videos: frozenset[int] = frozenset()  # annotated, but outside the data set
     filtered_for: str = ""  # the subset that the file has been reduced to already
-    caveats: tuple[str, ...] = ()  # what must be said beside every figure
-    unscored: frozenset[tuple[str, str]] = frozenset()  # (image, class) pairs that a blacklist removes
+    keypoint_numbers: int | None = None  # in each row, if it is a pose data set
+    blacklist: frozenset[tuple[str, str]] = frozenset()  # pairs of an image and a class
+
+    def flag(self, *names: str) -> Bools:
+        """Where any of these columns is set. A column that the file lacked is false."""
+        flagged = np.zeros(len(self), dtype=bool)
+        for name in names:
+            column = getattr(self, name)
+            if column is not None:
+                flagged |= column > 0
+        return flagged
+
+    @property
+    def flagged(self) -> Bools:
+        return self.flag(*FLAGS)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Detections(Boxes):
+    """One detector's boxes, as `load_detections` gives them. All is read-only.
+
+    Attributes
+    ----------
+    images : Images
+        The images of the ground truth.
+    classes, class_ids : tuple
+        The detector's classes, named as in the ground truth, and their numbers or None.
+    image, label : ndarray of int, shape (n,)
+        For each box, its place in `images` and in `classes`.
+    xywh, xyxy : ndarray of float, shape (n, 4)
+        The boxes as x, y, width and height, or as corners.
+    score : ndarray of float, shape (n,)
+        Higher means more confident.
+    notes, decisions : tuple
+        How the file was read, as a sentence and as records.
+
+    Examples
+    --------
+    >>> found = ce.load_detections(DEMO / "res/Two-stage", truth)
+    >>> found.name, found.xywh.shape
+    ('Two-stage', (1928, 4))
+    """
+
     score: Floats
-    reshaped: bool = False  # to the Caltech kit's aspect ratio, as its caches are
-    # Images that the file cannot speak of, such as the day images for KAIST's night file.
-    out_of_scope: frozenset[str] = frozenset()
+    from_frame_file: Bools | None = None  # the row is from a file for one frame, not for a video
+
+    reshaped: bool = False  # to a fixed aspect ratio, by the program that wrote the file
+    pixels_from_zero: bool = False  # the format says that the first pixel is 0
+    only_part: str = ""  # the file covers only this part of the data set, such as "night"
+    unjoined_classes: str = ""  # why its classes cannot be told among the ground truth's
+    origin: Origin | None = None

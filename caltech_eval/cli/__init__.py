@@ -5,23 +5,26 @@ import os
 import signal
 import sys
 from importlib import import_module
+from types import FrameType
 from typing import Any
 
 import click
 
 from caltech_eval.errors import InputError
+from caltech_eval.files.input_log import logging_inputs
+from caltech_eval.messages import command_line
 from caltech_eval.version import __version__
 
 COMMANDS = {
     "Score boxes": {
         "demo": "Try it on a small synthetic data set.",
-        "evaluate": "Give the benchmark's figure for each detector.",
+        "evaluate": "Give the benchmark's score for each detector.",
         "plot": "Draw the miss-rate or precision-recall plot.",
         "check": "Look for the usual mistakes behind a bad score.",
-        "verify": "Check a paper's figure, and explain a difference.",
+        "verify": "Check a paper's score, and explain a difference.",
         "compare": "Say whether two detectors really differ.",
         "report": "Write an HTML page with scores, curves and errors.",
-        "published": "Look up published figures and their sources.",
+        "published": "Look up published scores and their sources.",
     },
     "Score labels": {
         "classify": "Accuracy, top-k error and curves of a classifier.",
@@ -30,14 +33,17 @@ COMMANDS = {
     "Prepare data": {
         "convert": "Write ground truth or detections in another format.",
         "extract": "Write the sampled frames of .seq videos, with their annotations.",
-        "protocols": "List the protocols, their subsets and rules, and the formats.",
+        "protocols": "List the protocols, their subsets and settings, and the formats.",
     },
-    "Stand in for other tools": {
+    "Replace other tools": {
         "dbeval": "Caltech's dbEval.m.",
         "map": "Cartucho/mAP.",
         "tfod": "TensorFlow's offline_eval_map_corloc.",
     },
 }
+_NAMES = [name for section in COMMANDS.values() for name in section]
+_SIGNAL_EXIT_BASE = 128  # as in the shell
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 class BadInput(click.ClickException):
@@ -46,28 +52,54 @@ class BadInput(click.ClickException):
 
 class Program(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for section in COMMANDS.values() for name in section]
+        return _NAMES
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"{__name__}.{cmd_name}").command if cmd_name in self.list_commands(ctx) else None
+        if cmd_name not in _NAMES:
+            return None
+        return import_module(f"{__name__}.{cmd_name}").command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, words = super().resolve_command(ctx, args)
+        if command is not None and not ctx.resilient_parsing:
+            _refuse_repeated_options(command, click.Context(command, ctx, name), words)
+        return name, command, words
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, _NAMES))
         for title, section in COMMANDS.items():
             with formatter.section(title):
-                formatter.write_dl([(name.ljust(9), summary) for name, summary in section.items()])
+                formatter.write_dl([(name.ljust(width), text) for name, text in section.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with command_line(), logging_inputs():
+                return super().invoke(ctx)
         except InputError as error:
             raise BadInput(str(error)) from None
         except MemoryError:
             raise BadInput(
-                "The input does not fit in memory. Drop low-scoring detections, or use a larger machine."
+                "The input does not fit in memory. "
+                "Drop low-scoring detections, or use a larger machine."
             ) from None
 
 
-@click.group(cls=Program, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+def _refuse_repeated_options(command: click.Command, ctx: click.Context, words: list[str]) -> None:
+    """Click would keep the last value, and drop the others without a word."""
+    ctx.resilient_parsing = True  # the real parse reports any other mistake
+    _, _, given = command.make_parser(ctx).parse_args(list(words))
+    for parameter in given:
+        is_repeatable = parameter.multiple or isinstance(parameter, click.Argument)
+        if not is_repeatable and given.count(parameter) > 1:
+            flags = "/".join(parameter.opts + parameter.secondary_opts)
+            raise BadInput(f"{flags} is given more than once. Give it once.")
+
+
+@click.group(
+    cls=Program, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
 @click.version_option(__version__, prog_name="caltech-eval")
 def program() -> None:
     """Miss rate, mAP and confusion-matrix metrics, equal to each benchmark's own program.
@@ -78,15 +110,23 @@ def program() -> None:
     """
 
 
+def _exit_on_signal(number: int, frame: FrameType | None) -> None:
+    """Exiting unwinds the stack, which removes any half-written file."""
+    sys.exit(_SIGNAL_EXIT_BASE + number)
+
+
 def main() -> None:
-    # Nothing here multiplies large matrices or makes reference cycles, and both would slow the start.
+    # Nothing here multiplies large matrices or makes reference cycles. Both would slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(200_000)
-    # Exiting unwinds the stack, which removes any half-written file. The codes are the shell's.
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, lambda number, frame: sys.exit(128 + number))
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    signal.signal(signal.SIGINT, _exit_on_signal)
+    signal.signal(signal.SIGTERM, _exit_on_signal)
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
-    program(prog_name="caltech-eval")
+    try:
+        program(prog_name="caltech-eval")
+    except OSError as error:  # files have their own messages, so this is about standard output
+        click.echo(f"Error: The output cannot be written ({error.strerror}).", err=True)
+        os._exit(BadInput.exit_code)  # a normal exit would try to write it again

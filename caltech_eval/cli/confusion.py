@@ -1,33 +1,62 @@
 """What `classify` and `segment` share."""
 
-import os
-
 import click
 
-from caltech_eval.cli.console import MOST_CLASSES_UNASKED, json_option, say, show, show_json, table_option
-from caltech_eval.cli.options import Function
-from caltech_eval.output.confusion import confusion_json, confusion_tables
-from caltech_eval.protocols.confusion import ConfusionResult
+from caltech_eval.cli.console import say, show, show_json
+from caltech_eval.cli.options import Function, json_option, refuse_given, table_option
+from caltech_eval.files.source import distinct_names
+from caltech_eval.files.writing import check_outputs
+from caltech_eval.labels.confusion import ConfusionResult
+from caltech_eval.output.confusion import confusion_json, confusion_tables, read_lines
 
 
 def output_options(function: Function) -> Function:
-    plot = click.option("--plot", metavar="FILE", help="Draw the confusion matrix: .png, .pdf or .svg.")
-    per_class = click.option("--per-class", is_flag=True, help="List the classes, however many there are.")
+    plot = click.option(
+        "--plot", metavar="FILE", help="Draw the confusion matrix: .png, .pdf or .svg."
+    )
+    per_class = click.option(
+        "--per-class", is_flag=True, help="List the classes, however many there are."
+    )
     return json_option(table_option(per_class(plot(function))))
 
 
-def present(result: ConfusionResult, path: str, as_json: bool, style: str, per_class: bool, plot: str | None) -> None:
-    name = os.path.splitext(os.path.basename(os.path.abspath(path)))[0]
+def check_output_options(as_json: bool, *plots: str | None) -> None:
+    """A mistake in them is reported before the slow part."""
+    if as_json:
+        refuse_given(["style"], "with --json")
+    for path in filter(None, plots):
+        from caltech_eval.output.figures import plot_format
+
+        plot_format(path)
+
+
+def present(
+    result: ConfusionResult,
+    predictions: str,
+    as_json: bool,
+    style: str,
+    per_class: bool,
+    plot: str | None,
+    curves: str | None = None,
+) -> None:
+    (name,) = distinct_names([predictions])
+    say(*read_lines(result))
+    check_outputs(plot, curves)
+    if curves:
+        from caltech_eval.analysis.lines import classifier_panels
+        from caltech_eval.output.figures import save_plot
+        from caltech_eval.output.plots import figure_of
+
+        save_plot(figure_of(classifier_panels(result)), curves)
     if plot:
         from caltech_eval.output.charts import confusion_figure
         from caltech_eval.output.figures import save_plot
 
         save_plot(confusion_figure(result.matrix, result.classes, name), plot)
+
     if as_json or style == "csv":
         say(*result.notes)
     if as_json:
         show_json(confusion_json(result, name))
-    elif style == "csv":
-        show(confusion_tables(result, per_class)[:1], style)
     else:
-        show(confusion_tables(result, per_class or len(result.classes) <= MOST_CLASSES_UNASKED), style)
+        show(confusion_tables(result, per_class, only_one=style == "csv"), style)

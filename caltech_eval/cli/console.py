@@ -1,4 +1,4 @@
-"""Results go to standard output; notes and progress go to standard error."""
+"""Results go to standard output. Notes and progress go to standard error."""
 
 import sys
 from collections.abc import Iterable, Sequence
@@ -9,17 +9,8 @@ import msgspec
 
 from caltech_eval.output.tables import WRITERS, Table, as_text, printable
 
-T = TypeVar("T")
-MOST_CLASSES_UNASKED = 40  # listed one by one without --per-class
-
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, with fractions at full precision.")
-table_option = click.option(
-    "--table",
-    "style",
-    type=click.Choice(list(WRITERS), case_sensitive=False),
-    default="text",
-    help="How to write tables.",
-)
+Item = TypeVar("Item")
+_FEWEST_FOR_PROGRESS = 3
 
 
 def say(*notes: str) -> None:
@@ -27,8 +18,11 @@ def say(*notes: str) -> None:
         print(printable(note), file=sys.stderr, flush=True)
 
 
-def show(tables: Iterable[Table], style: str = "text") -> None:
-    texts = (as_text(table, sys.stdout.isatty()) if style == "text" else WRITERS[style](table) for table in tables)
+def show(tables: Iterable[Table], style: str | None = None) -> None:
+    if style in (None, "text"):
+        texts = [as_text(table, colour=sys.stdout.isatty()) for table in tables]
+    else:
+        texts = [WRITERS[str(style)](table) for table in tables]
     click.echo("\n\n".join(texts))
 
 
@@ -37,8 +31,8 @@ def show_json(content: object) -> None:
     click.echo(msgspec.json.format(msgspec.json.encode(content)))
 
 
-def progress(items: Sequence[T], description: str) -> Iterable[T]:
-    if len(items) < 3 or not sys.stderr.isatty():
+def progress(items: Sequence[Item], description: str = "Scoring") -> Iterable[Item]:
+    if len(items) < _FEWEST_FOR_PROGRESS or not sys.stderr.isatty():
         return items
     from rich.console import Console
     from rich.progress import track

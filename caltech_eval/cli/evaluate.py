@@ -1,26 +1,24 @@
 import click
 
-from caltech_eval.analysis.baselines import find_baselines
-from caltech_eval.analysis.bootstrap import interval
-from caltech_eval.analysis.diagnosis import with_likely_causes
-from caltech_eval.analysis.summary import Summary, summarise, summarise_baseline, with_classes_won
-from caltech_eval.cli.console import MOST_CLASSES_UNASKED, json_option, say, show, show_json, table_option
-from caltech_eval.cli.inputs import Inputs, box_command
-from caltech_eval.cli.options import baseline_options, name_option, resampling_options
+from caltech_eval.analysis.scoreboard import Extras, scoreboard
+from caltech_eval.cli import options
+from caltech_eval.cli.console import say, show, show_json
+from caltech_eval.cli.inputs import box_command
+from caltech_eval.evaluation.job import Job
 from caltech_eval.output.scores import class_table, flat_table, score_table
 
 
 @box_command()
-@json_option
-@table_option
-@name_option
-@baseline_options
-@click.option("--per-class", is_flag=True, help="A table of each detector's classes, with the best F1.")
-@click.option("--score", type=float, help="Also give precision, recall and F1 at this score.")
+@options.json_option
+@options.table_option
+@options.name_option
+@options.baseline_options
+@click.option("--per-class", is_flag=True, help="A table of the classes, with the best F1.")
+@click.option("--score", type=float, help="Also give precision, recall and F1 at this threshold.")
 @click.option("--interval", "with_interval", is_flag=True, help="Add a 95% bootstrap interval.")
-@resampling_options
+@options.resampling_options
 def command(
-    inputs: Inputs,
+    job: Job,
     as_json: bool,
     style: str,
     names: tuple[str, ...],
@@ -29,40 +27,41 @@ def command(
     per_class: bool,
     score: float | None,
     with_interval: bool,
-    **resampling: int,
+    resamples: int,
+    seed: int,
 ) -> None:
-    """Give the benchmark's figure for each detector.
+    """Give the benchmark's score for each detector.
 
     TRUTH and each of DETECTIONS may be a file, a folder or an archive, in any known format.
 
     \b
     Example:
-      caltech-eval evaluate data-USA/annotations data-USA/res/* --subset Reasonable --subset Occ=heavy
+      caltech-eval evaluate data-USA/annotations data-USA/res/* --subset Reasonable --subset All
     """
-    summaries: list[Summary] = []
-    placed: dict[str, list[Summary]] = {}
-    for detections, result in inputs.scored(names):
-        metrics = result.shown_metrics(inputs.metric)
-        if result.subset == inputs.subsets[0]:
-            result = with_likely_causes(result, inputs.truth, detections, inputs.settings)
-        per_class |= score is not None or (len(inputs.paths) == 1 < len(result.truth.classes) <= MOST_CLASSES_UNASKED)
-        summaries.append(summarise(result, per_class or (as_json and "average_precision" in result.metrics), score))
-        if with_interval:
-            summaries[-1] = summaries[-1].with_interval(metrics[0].key, interval(result, inputs.metric, **resampling))
-        if (baselines or baseline) and result.subset not in placed:
-            found, why_not = find_baselines(result, baseline)
-            placed[result.subset] = [summarise_baseline(one) for one in found]
-            say(*why_not)
-        del result  # so that two results' boxes are never in memory together
-    if inputs.protocol.ranks_by_classes_won and len(summaries) > 1:
-        summaries = with_classes_won(summaries)
-    classes = [class_table(summary, metrics) for summary in summaries if per_class]
-    summaries += [summary for subset in placed.values() for summary in subset]
-    if as_json or style == "csv":
-        say(*dict.fromkeys(note for summary in summaries for note in summary.notes if not summary.baseline))
+    if not with_interval:
+        options.refuse_given(["resamples", "seed"], "without --interval")
     if as_json:
-        show_json({"results": summaries})
+        options.refuse_given(["style"], "with --json")
     elif style == "csv":
-        show([flat_table(summaries)], style)
+        options.refuse_given(["per_class", "score"], "with --table csv. Use --json")
+    extras = Extras(
+        baselines=options.wanted_baselines(baselines, baseline),
+        per_class=per_class,
+        best_f1=as_json,
+        score=score,
+        with_interval=with_interval,
+        resamples=resamples,
+        seed=seed,
+    )
+    board = scoreboard(job, names, extras)
+
+    if as_json:
+        say(*board.notes)
+        show_json({"results": board.summaries})
+    elif style == "csv":
+        say(*board.notes)
+        show([flat_table(board.summaries)], style)
     else:
-        show([*classes, score_table(summaries, metrics, upright=style == "text")], style)
+        classes = [class_table(one, board.metrics) for one in board.own if board.shows_classes]
+        scores = score_table(board.summaries, board.metrics, upright=style == "text")
+        show([*classes, scores], style)

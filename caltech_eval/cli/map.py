@@ -1,5 +1,4 @@
 import argparse
-from itertools import chain
 from pathlib import Path
 
 import click
@@ -7,39 +6,66 @@ import click
 from caltech_eval.cli.console import say
 from caltech_eval.dropins import cartucho
 from caltech_eval.errors import InputError
-from caltech_eval.formats.writing import protect, write_folder
+from caltech_eval.files.writing import write_folder
 
 # The original's flags take any number of words, which argparse allows and Click does not.
 PARSER = argparse.ArgumentParser(
     "caltech-eval map",
-    description="Stand in for Cartucho/mAP: score input/detection-results against input/ground-truth.",
+    description="Replace Cartucho/mAP: score input/detection-results against input/ground-truth.",
     epilog="Example:\n  caltech-eval map -na --set-class-iou person 0.75",
     formatter_class=argparse.RawDescriptionHelpFormatter,
 )
-PARSER.add_argument("-na", "--no-animation", action="store_true", help="do not draw on input/images-optional")
-PARSER.add_argument("-np", "--no-plot", action="store_true", help="write no plots")
-PARSER.add_argument("-q", "--quiet", action="store_true", help="print only the mAP")
-PARSER.add_argument("-i", "--ignore", nargs="+", default=[], metavar="CLASS", help="leave these classes out")
-PARSER.add_argument("--set-class-iou", nargs="+", default=[], metavar="CLASS IOU", help="a class's own threshold")
-PARSER.add_argument("--input", type=Path, default="input", help="in place of the folder input")
-PARSER.add_argument("--output", type=Path, default="output", help="in place of the folder output")
-PARSER.add_argument("--bug-for-bug", action="store_true", help="give the original's wrong miss rate in lamr.png")
+for _flags, _text in {
+    ("-na", "--no-animation"): "do not draw on input/images-optional",
+    ("-np", "--no-plot"): "write no plots",
+    ("-q", "--quiet"): "print only the mAP",
+    ("--bug-for-bug",): "give the original's wrong miss rate in lamr.png",
+}.items():
+    PARSER.add_argument(*_flags, action="store_true", help=_text)
+for _flags, _metavar, _text in [
+    (("-i", "--ignore"), "CLASS", "leave these classes out"),
+    (("--set-class-iou",), "CLASS IOU", "a class's own threshold"),
+]:
+    PARSER.add_argument(
+        *_flags, nargs="+", action="extend", default=[], metavar=_metavar, help=_text
+    )
+for _name in ("input", "output"):
+    PARSER.add_argument(f"--{_name}", action="append", help=f"in place of the folder {_name}")
 
 
 @click.command(add_help_option=False, context_settings={"ignore_unknown_options": True})
 @click.argument("words", nargs=-1, type=click.UNPROCESSED)
 def command(words: tuple[str, ...]) -> None:
     given = PARSER.parse_args(words)
+    folder = _folder(given.input, "input")
+    output = _folder(given.output, "output")
+    result = cartucho.score(
+        folder, given.ignore, _class_ious(given.set_class_iou), given.bug_for_bug
+    )
+    files = cartucho.output_files(result, folder, not given.no_plot, not given.no_animation)
+    write_folder(output, files)
+    if given.quiet:
+        click.echo(cartucho.mean_line(result))
+    else:
+        click.echo("\n".join(cartucho.console_lines(result)))
+        say(*result.notes)
+
+
+def _folder(given: list[str] | None, name: str) -> Path:
+    if given and len(given) > 1:
+        raise InputError(f"--{name} is given more than once. Give it once.")
+    return Path(given[0] if given else name)
+
+
+def _class_ious(words: list[str]) -> list[tuple[str, float]]:
+    usage = InputError(
+        "--set-class-iou takes pairs of a class and a number between 0 and 1: person 0.75. "
+        "Name each class once."
+    )
     try:
-        overlaps = list(zip(given.set_class_iou[::2], map(float, given.set_class_iou[1::2]), strict=True))
-        if not all(0 < overlap < 1 for _, overlap in overlaps):
-            raise ValueError
+        ious = dict(zip(words[::2], map(float, words[1::2]), strict=True))
     except ValueError:
-        raise InputError("--set-class-iou takes pairs of a class and a number between 0 and 1: person 0.75.") from None
-    protect([given.input / name for name in ("ground-truth", "detection-results", "images-optional")], given.output)
-    result = cartucho.score(given.input, given.ignore, overlaps, given.bug_for_bug)
-    plots = () if given.no_plot else cartucho.plots(result)
-    pictures = () if given.no_animation else cartucho.pictures(result, given.input)
-    write_folder(given.output, chain([("output.txt", cartucho.output_text(result))], plots, pictures))
-    click.echo("\n".join(cartucho.console_lines(result)[-1 if given.quiet else 0 :]))
-    say(*(() if given.quiet else result.notes))
+        raise usage from None
+    if 2 * len(ious) < len(words) or not all(0 < iou < 1 for iou in ious.values()):
+        raise usage
+    return list(ious.items())

@@ -1,27 +1,79 @@
-"""Options that several commands have, beside those of `inputs`."""
+"""Options that several commands have, besides those of `inputs`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import click
+from click.core import ParameterSource
+
+from caltech_eval.errors import InputError
+from caltech_eval.output.tables import WRITERS
 
 Function = Callable[..., Any]
 
-name_option = click.option("--name", "names", multiple=True, help="What to call each detector, in their order.")
+json_option = click.option(
+    "--json", "as_json", is_flag=True, help="Print JSON, with fractions at full precision."
+)
+table_option = click.option(
+    "--table",
+    "style",
+    type=click.Choice(list(WRITERS), case_sensitive=False),
+    default="text",
+    help="How to write tables.",
+)
+name_option = click.option(
+    "--name", "names", multiple=True, help="What to call each detector, in their order."
+)
+force_option = click.option("--force", is_flag=True, help="Overwrite files of the same name.")
 
 
 def baseline_options(function: Function) -> Function:
-    function = click.option("--baseline", multiple=True, metavar="NAME", help="Add only this published detector.")(
-        function
+    every = click.option(
+        "--baselines", is_flag=True, help="Add the published detectors that are comparable."
     )
-    return click.option("--baselines", is_flag=True, help="Add the published detectors that are comparable.")(function)
+    named = click.option(
+        "--baseline", multiple=True, metavar="NAME", help="Add only this published detector."
+    )
+    return every(named(function))
+
+
+def wanted_baselines(every: bool, named: tuple[str, ...]) -> tuple[str, ...] | None:
+    return named if every or named else None
 
 
 def resampling_options(function: Function) -> Function:
+    resamples = click.option(
+        "--resamples",
+        type=click.IntRange(1, 10**6),
+        default=1000,
+        metavar="N",
+        help="Of the bootstrap; 1000 by default.",
+    )
     seed = click.option(
-        "--seed", type=click.IntRange(0), default=0, metavar="N", help="Of the bootstrap; 0 by default."
+        "--seed",
+        type=click.IntRange(0),
+        default=0,
+        metavar="N",
+        help="Of the bootstrap; 0 by default.",
     )
-    count = click.option(
-        "--resamples", type=click.IntRange(1, 10**6), default=1000, metavar="N", help="1000 by default."
-    )
-    return count(seed(function))
+    return resamples(seed(function))
+
+
+def refuse_given(names: Iterable[str], reason: str) -> None:
+    """Stops if the user typed any of these options, which would have no effect."""
+    ctx = click.get_current_context()
+    for parameter in ctx.command.params:
+        name = str(parameter.name)
+        if name in names and ctx.get_parameter_source(name) is ParameterSource.COMMANDLINE:
+            raise InputError(f"{parameter.opts[-1]} has no effect {reason}.")
+
+
+def pairs(texts: Iterable[str], flag: str, example: str) -> list[tuple[str, str]]:
+    """The two sides of each NAME=VALUE."""
+    found = []
+    for text in texts:
+        name, equals, value = text.partition("=")
+        if not equals:
+            raise InputError(f"{flag} {name} has no value. Write it as in {flag} {example}.")
+        found.append((name, value))
+    return found

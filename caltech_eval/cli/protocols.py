@@ -1,8 +1,10 @@
 import click
 
-from caltech_eval.cli.console import show, table_option
+from caltech_eval.benchmarks.registry import PROTOCOLS, find_protocol
+from caltech_eval.cli.console import show
+from caltech_eval.cli.options import table_option
+from caltech_eval.errors import InputError
 from caltech_eval.output.listings import format_tables, protocol_table
-from caltech_eval.protocols.evaluation import PROTOCOLS, find_protocol
 
 
 @click.command()
@@ -10,11 +12,16 @@ from caltech_eval.protocols.evaluation import PROTOCOLS, find_protocol
 @click.option("--formats", is_flag=True, help="List the file formats instead.")
 @table_option
 def command(names: tuple[str, ...], formats: bool, style: str) -> None:
-    """List every protocol with its subsets and rules. For protocols that are named, list every rule that --set takes.
+    """List the protocols with their subsets. For those that are named, list all that --set takes.
 
     \b
     Example:
       caltech-eval protocols kaist kaist-python
     """
-    tables = [protocol_table(find_protocol(name), every_rule=bool(names)) for name in names or PROTOCOLS]
-    show(format_tables() if formats else tables, style)
+    if formats and names:
+        raise InputError("Give the names of protocols or --formats, not both.")
+    if formats:
+        show(format_tables(), style)
+    else:
+        protocols = map(find_protocol, names or PROTOCOLS)
+        show([protocol_table(one, every_setting=bool(names)) for one in protocols], style)

@@ -1,12 +1,9 @@
-from typing import Any
-
 import click
 
-from caltech_eval.cli.confusion import output_options, present
-from caltech_eval.formats.writing import protect
-from caltech_eval.protocols.segmentation import PROTOCOLS, segment
-
-_READING = ("protocol", "ignore", "classes", "colours", "images", "bug_for_bug")
+from caltech_eval.cli.confusion import check_output_options, output_options, present
+from caltech_eval.labels.mask_meaning import Palette
+from caltech_eval.labels.mask_protocols import PROTOCOLS
+from caltech_eval.labels.segmentation import segment
 
 
 @click.command()
@@ -14,24 +11,65 @@ _READING = ("protocol", "ignore", "classes", "colours", "images", "bug_for_bug")
 @click.argument("predicted_masks")
 @output_options
 @click.option(
-    "--protocol", type=click.Choice(list(PROTOCOLS), case_sensitive=False), help="plain, unless the colours tell."
+    "--protocol",
+    type=click.Choice(list(PROTOCOLS), case_sensitive=False),
+    help="plain, unless the values in the masks tell.",
 )
 @click.option(
-    "--ignore", type=click.IntRange(0, 65535), metavar="LABEL", help="Leave out this true label; 255 in plain."
+    "--ignore",
+    type=click.IntRange(-32768, 65535),
+    metavar="LABEL",
+    help="Leave out this true label; 255 in plain.",
 )
-@click.option("--classes", metavar="FILE", help="The classes' names.")
+@click.option("--classes", metavar="FILE", help="The names of the classes.")
 @click.option(
-    "--colours", "--colors", metavar="FILE", help="For colour masks: a name, red, green and blue on each line."
+    "--colours",
+    "--colors",
+    metavar="FILE",
+    help="For colour masks: a name, red, green and blue on each line.",
+)
+@click.option(
+    "--palette",
+    type=click.Choice(["index", "colours"]),
+    help="What to compare in palette masks whose palettes conflict.",
 )
 @click.option("--images", metavar="FILE", help="A list of the masks to score.")
-@click.option("--bug-for-bug", is_flag=True, help="Score a class without ground truth as 0, as the VOC 2007 kit does.")
-def command(truth_masks: str, predicted_masks: str, **given: Any) -> None:
-    """Score folders of segmentation masks: accuracy, kappa, and each class's IoU, precision, recall and F1.
+@click.option(
+    "--bug-for-bug",
+    is_flag=True,
+    help="Score a class without ground truth as 0, as the VOC 2007 kit does.",
+)
+def command(
+    truth_masks: str,
+    predicted_masks: str,
+    as_json: bool,
+    style: str,
+    per_class: bool,
+    plot: str | None,
+    protocol: str | None,
+    ignore: int | None,
+    classes: str | None,
+    colours: str | None,
+    palette: Palette | None,
+    images: str | None,
+    bug_for_bug: bool,
+) -> None:
+    """Score segmentation masks: accuracy, kappa, and each class's IoU, precision, recall and F1.
 
     \b
     Example:
       caltech-eval segment VOC2012/SegmentationClass predictions --protocol voc2012 --images val.txt
     """
-    reading = {key: given.pop(key) for key in _READING}
-    protect([truth_masks, predicted_masks], given["plot"], of_pictures=True)
-    present(segment(truth_masks, predicted_masks, **reading), predicted_masks, **given)
+    check_output_options(as_json, plot)
+    result = segment(
+        truth_masks,
+        predicted_masks,
+        protocol,
+        ignore=ignore,
+        classes=classes,
+        colours=colours,
+        palette=palette,
+        images=images,
+        bug_for_bug=bug_for_bug,
+    )
+    present(result, predicted_masks, as_json, style, per_class, plot)

@@ -1,117 +1,174 @@
-"""Cartucho/mAP: input/ground-truth and input/detection-results in; its console lines and output/ out."""
+"""Cartucho/mAP: input/ground-truth and input/detection-results in, its lines and output/ out."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from caltech_eval.boxes import B
-from caltech_eval.engine.outcomes import HIT, MISS
+from caltech_eval.boxes import B, Floats
+from caltech_eval.engine.outcomes import MATCHED, UNMATCHED
 from caltech_eval.errors import InputError
-from caltech_eval.formats.loading import load_detections, load_ground_truth
-from caltech_eval.formats.per_image import text_files
-from caltech_eval.formats.source import open_source
-from caltech_eval.formats.writing import Written, file_stems
-from caltech_eval.protocols.evaluation import evaluate
-from caltech_eval.protocols.result import Result
+from caltech_eval.evaluation.evaluate import evaluate
+from caltech_eval.files.input_log import log_input
+from caltech_eval.files.source import Source, open_source
+from caltech_eval.files.writing import Written
+from caltech_eval.formats.common.folders import text_files
+from caltech_eval.formats.common.text_writing import file_stems
+from caltech_eval.loading.detections import read_detections
+from caltech_eval.loading.options import Options
+from caltech_eval.loading.truth import read_truth
+from caltech_eval.scoring.metrics import AVERAGE_PRECISION, MISS_RATE
+from caltech_eval.scoring.result import Result
+
+_READING = Options(format="text", boxes="xyxy", relative=False, exact_names=True)
+_IMAGES_FOLDER = "images-optional"
+_DPI = 100
 
 
-def score(folder: Path, ignored: Sequence[str], overlaps: Sequence[tuple[str, float]], bug_for_bug: bool) -> Result:
-    sources = [open_source(folder / name) for name in ("ground-truth", "detection-results")]
-    for source, other in (sources, sources[::-1]):
-        partners = {file.stem for file in text_files(other)}
-        if lone := next((file for file in text_files(source) if file.stem not in partners), None):
-            raise InputError(f"{lone.where} has no partner in {other.where}. Add one; an empty file means no boxes.")
+def score(
+    folder: Path, ignored: Sequence[str], overlaps: Sequence[tuple[str, float]], bug_for_bug: bool
+) -> Result:
+    truth_files = _top_files(folder / "ground-truth")
+    detection_files = _top_files(folder / "detection-results")
+    log_input(folder / _IMAGES_FOLDER)
+    _need_partners(truth_files, detection_files)
+    _need_partners(detection_files, truth_files)
 
     def without_ignored(boxes: B) -> B:
-        names = [name for name in boxes.classes if name not in ignored]
-        kept = boxes.take(np.array([name in names for name in boxes.classes], dtype=bool)[boxes.label])
-        return replace(
-            kept,
-            classes=tuple(names),
-            label=np.cumsum([name in names for name in boxes.classes], dtype=int)[kept.label] - 1,
+        return boxes.of_classes(
+            [at for at, name in enumerate(boxes.classes) if name not in ignored]
         )
 
-    reading = {"format": "text", "boxes": "xyxy", "relative": False}
-    truth = without_ignored(load_ground_truth(sources[0], **reading))
-    detections = without_ignored(load_detections(sources[1], truth, **reading))
-    result = evaluate(truth, detections, "cartucho", class_overlaps=overlaps, bug_for_bug=bug_for_bug)
+    truth = without_ignored(read_truth(truth_files, _READING))
+    detections = without_ignored(read_detections(detection_files, truth, _READING))
+    result = evaluate(
+        truth, detections, "cartucho", class_overlaps=overlaps, bug_for_bug=bug_for_bug
+    )
     if not result.counts.counted:
-        raise InputError(f"{sources[0].where} has no box to count. Check it, and --ignore.")
+        raise InputError(f"{truth_files.where} has no box to count. Check it, and --ignore.")
     return result
 
 
-def _scored(result: Result) -> dict[str, int]:
-    """The classes that have a countable box, in the original's order, with their numbers of boxes."""
-    counted = dict(zip(result.truth.classes, result.outcomes.hits()[0].counted.tolist(), strict=True))
-    return {name: counted[name] for name in sorted(counted) if counted[name]}
+def _top_files(folder: Path) -> Source:
+    """The original's scripts set files aside in sub-folders, which it does not read."""
+    source = open_source(folder)
+    return replace(source, files=[file for file in source.files if not file.folder])
 
 
-def console_lines(result: Result) -> list[str]:
-    figures = result.per_class
-    lines = [f"{figures[name]['average_precision']:.2%} = {name} AP " for name in _scored(result)]
-    return [*lines, f"mAP = {result.average_precision:.2%}"]
+def _need_partners(source: Source, other: Source) -> None:
+    partners = {file.stem for file in text_files(other)}
+    for file in text_files(source):
+        if file.stem not in partners:
+            raise InputError(
+                f"{file.where} has no partner in {other.where}. "
+                "Add one; an empty file means no boxes."
+            )
 
 
-def _points(result: Result, name: str) -> tuple[np.ndarray, np.ndarray]:
-    """Precision and recall. The original repeats a point for each ignored detection."""
-    outcome = result.outcomes.detection_outcome[result.outcomes.ranked(result.truth.classes.index(name))]
-    true, false = np.cumsum(outcome == HIT), np.cumsum(outcome == MISS)
+def _objects_per_class(result: Result) -> dict[str, int]:
+    """Of the classes that have a counted box, in the original's order."""
+    counts = zip(result.truth.classes, result.outcomes.counted_per_class.tolist(), strict=True)
+    return {name: count for name, count in sorted(counts) if count}
+
+
+def _detections_per_class(result: Result) -> dict[str, tuple[int, int]]:
+    """True positives, and all other detections, which the original calls false."""
+    found = result.detections
+    total = Counter(found.label_names)
+    true = Counter(found.take(result.outcomes.detection_outcome == MATCHED).label_names)
+    return {name: (true[name], total[name] - true[name]) for name in sorted(total)}
+
+
+def _precision_and_recall(result: Result, name: str) -> tuple[Floats, Floats]:
+    """The original repeats a point for each ignored detection."""
+    rows = result.outcomes.ranked_rows(result.truth.classes.index(name))
+    outcome = result.outcomes.detection_outcome[rows]
+    true = np.cumsum(outcome == MATCHED)
+    false = np.cumsum(outcome == UNMATCHED)
     return true / np.maximum(true + false, 1), true / result.curves[name].counted
 
 
-def _detected(result: Result) -> dict[str, tuple[int, int]]:
-    """Hits, and all other detections, which the original calls false."""
-    found = result.detections
-    total, hits = Counter(found.label_names), Counter(found.take(result.outcomes.detection_outcome == HIT).label_names)
-    return {name: (hits[name], total[name] - hits[name]) for name in sorted(total)}
+def _class_lines(result: Result) -> dict[str, str]:
+    values = result.per_class
+    return {
+        name: f"{values[name][AVERAGE_PRECISION.key]:.2%} = {name} AP "
+        for name in _objects_per_class(result)
+    }
 
 
-def output_text(result: Result) -> str:
-    *classes, mean = console_lines(result)
+def mean_line(result: Result) -> str:
+    return f"mAP = {result.average_precision:.2%}"
+
+
+def console_lines(result: Result) -> list[str]:
+    return [*_class_lines(result).values(), mean_line(result)]
+
+
+def output_files(
+    result: Result, folder: Path, with_plots: bool, with_images: bool
+) -> Iterator[Written]:
+    yield "output.txt", _output_text(result)
+    if with_plots:
+        yield from _plots(result)
+    if with_images and (folder / _IMAGES_FOLDER).is_dir():
+        yield from _annotated_images(result, folder)
+
+
+def _output_text(result: Result) -> str:
+    def rounded(values: Floats) -> list[str]:
+        return [f"{value:.2f}" for value in values.tolist()]
+
     lines = ["# AP and precision/recall per class"]
-    for name, line in zip(_scored(result), classes, strict=True):
-        precision, recall = ([f"{value:.2f}" for value in values.tolist()] for values in _points(result, name))
-        lines += [line, f" Precision: {precision}", f" Recall :{recall}", ""]
-    lines += ["", "# mAP of all classes", mean, "", "# Number of ground-truth objects per class"]
-    lines += [f"{name}: {count}" for name, count in _scored(result).items()]
+    for name, line in _class_lines(result).items():
+        precision, recall = _precision_and_recall(result, name)
+        lines += [line, f" Precision: {rounded(precision)}", f" Recall :{rounded(recall)}", ""]
+    lines += ["", "# mAP of all classes", mean_line(result)]
+    lines += ["", "# Number of ground-truth objects per class"]
+    for name, count in _objects_per_class(result).items():
+        lines.append(f"{name}: {count}")
     lines += ["", "# Number of detected objects per class"]
-    lines += [f"{name}: {true + false} (tp:{true}, fp:{false})" for name, (true, false) in _detected(result).items()]
+    for name, (true, false) in _detections_per_class(result).items():
+        lines.append(f"{name}: {true + false} (tp:{true}, fp:{false})")
     return "\n".join(lines) + "\n"
 
 
-def plots(result: Result) -> Iterator[Written]:
+def _plots(result: Result) -> Iterator[Written]:
     from caltech_eval.output import charts
     from caltech_eval.output.figures import render
 
-    classes, figures, images = _scored(result), result.per_class, f"{result.counts.images} files"
-    ap, miss = ({name: [figures[name][metric.key]] for name in classes} for metric in result.definition.metrics)
-    bars: dict[str, tuple[str, str, Any, Sequence[str]]] = {
-        "mAP": (console_lines(result)[-1], "Average precision", ap, ()),
-        "lamr": ("Log-average miss rate", "Lower is better", miss, ()),
-        "ground-truth-info": (f"Ground truth: {images}", "Objects", {name: [n] for name, n in classes.items()}, ()),
-        "detection-results-info": (
-            f"Detections: {images}",
+    objects = _objects_per_class(result)
+    values = result.per_class
+    files = f"{result.counts.images} files"
+    precisions = {name: [values[name][AVERAGE_PRECISION.key]] for name in objects}
+    miss_rates = {name: [values[name][MISS_RATE.key]] for name in objects}
+    counts = {name: [count] for name, count in objects.items()}
+    bar_charts = {
+        "mAP": charts.bars(mean_line(result), "Average precision", precisions),
+        "lamr": charts.bars("Log-average miss rate", "Lower is better", miss_rates),
+        "ground-truth-info": charts.bars(f"Ground truth: {files}", "Objects", counts),
+        "detection-results-info": charts.bars(
+            f"Detections: {files}",
             "Detections",
-            _detected(result),
+            _detections_per_class(result),
             ("True positive", "False positive"),
         ),
     }
-    for name, chart in bars.items():
-        yield f"{name}.png", render(charts.bars(*chart), "png", dpi=100)
-    curves = ((line, *_points(result, name)) for name, line in zip(classes, console_lines(result), strict=False))
-    for name, figure in zip(classes, charts.shaded_curves(curves), strict=True):
-        yield "classes/" + re.sub(r"[/\\:]", "_", name) + ".png", render(figure, "png", dpi=100)
+    for name, figure in bar_charts.items():
+        yield f"{name}.png", render(figure, "png", _DPI)
+
+    titles = _class_lines(result)
+    curves = ((title, *_precision_and_recall(result, name)) for name, title in titles.items())
+    for name, figure in zip(titles, charts.shaded_curves(curves), strict=True):
+        file_name = re.sub(r"[/\\:]", "_", name)
+        yield f"classes/{file_name}.png", render(figure, "png", _DPI)
 
 
-def pictures(result: Result, folder: Path) -> Iterator[Written]:
-    if (folder / "images-optional").is_dir():
-        from caltech_eval.output.pictures import annotated
+def _annotated_images(result: Result, folder: Path) -> Iterator[Written]:
+    from caltech_eval.output.pictures import annotated
 
-        stems = file_stems(result.truth.images)
-        for image, data in annotated(result, open_source(folder / "images-optional")):
-            yield f"images/{stems[image]}.jpg", data
+    stems = file_stems(result.truth.images)
+    for image, jpeg in annotated(result, open_source(folder / _IMAGES_FOLDER)):
+        yield f"images/{stems[image]}.jpg", jpeg

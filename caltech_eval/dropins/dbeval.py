@@ -1,17 +1,24 @@
-"""dbEval.m: data-USA/annotations and data-USA/res/* in, results/UsaTestRocReasonable.txt and its plot out."""
+"""dbEval.m: data-USA/annotations and data-USA/res/* in, results/UsaTestRocReasonable.txt out."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from math import isnan
 from pathlib import Path
 
-from caltech_eval.analysis.lines import Line, Panel, panel, worst_first
-from caltech_eval.errors import InputError, choose
-from caltech_eval.formats.caltech_datasets import find_dataset
-from caltech_eval.formats.loading import load_detections, load_ground_truth
-from caltech_eval.formats.writing import Written
+from caltech_eval.analysis.lines import Axes, Line, Panel, best_first, panel
+from caltech_eval.boxes.images import VIDEOS_PER_SET
+from caltech_eval.errors import InputError
+from caltech_eval.evaluation.evaluate import evaluate
+from caltech_eval.files.input_log import log_input
+from caltech_eval.files.writing import Written
+from caltech_eval.formats.caltech.names import known_frames
+from caltech_eval.loading.detections import load_detections
+from caltech_eval.loading.truth import load_ground_truth
+from caltech_eval.loading.videos import find_dataset
+from caltech_eval.messages import choose, option
 from caltech_eval.output.figures import render
 from caltech_eval.output.plots import figure_of
-from caltech_eval.protocols.evaluation import evaluate
+from caltech_eval.scoring.result import Result
 
 _ALWAYS_SHOWN = ("VJ", "HOG")
 
@@ -28,53 +35,82 @@ class Run:
     curves: int = 15
     plot_formats: Sequence[str] = ("pdf",)
     bug_for_bug: bool = False
+    say: Callable[[str], None]
 
-    def files(self, dataset_name: str, say: Callable[[str], None]) -> Iterator[Written]:
-        groups: dict[str, list[Line]] = {}
-        for algorithm, experiment, line in self._lines(dataset_name, say):
-            group, name = (algorithm, experiment) if self.per_algorithm else (experiment, algorithm)
-            groups.setdefault(group, []).append(line._replace(name=name))
+    def files(self, dataset_name: str) -> Iterator[Written]:
+        """plotExps: a text file of scores and a plot, for each experiment or each algorithm."""
+        lines_of_plot: dict[str, list[Line]] = {}
+        for result in self._results(dataset_name):
+            line = panel([result], self.precision_recall).lines[0]
+            if self.per_algorithm:
+                line = line._replace(name=result.subset)
+            plot_name = result.detector if self.per_algorithm else result.subset
+            lines_of_plot.setdefault(plot_name, []).append(line)
+
         kit_name = find_dataset(dataset_name).name
-        for group, lines in groups.items():
-            stem = f"{kit_name}{dataset_name[len(kit_name) :]}{'Pr' if self.precision_recall else 'Roc'}{group}"
-            yield f"{stem}.txt", "".join(f"{line.name} {f'{line.value:.6f}'.replace('nan', 'NaN')}\n" for line in lines)
-            figure = figure_of(
-                [Panel("", self.shown(lines), "precision-recall" if self.precision_recall else "fppi")], decimals=0
-            )
-            yield from ((f"{stem}.{kind}", render(figure, kind)) for kind in self.plot_formats)
+        part = dataset_name[len(kit_name) :]  # as in UsaTest02
+        kind = "Pr" if self.precision_recall else "Roc"
+        axes: Axes = "precision-recall" if self.precision_recall else "fppi"
+        for plot_name, lines in lines_of_plot.items():
+            stem = f"{kit_name}{part}{kind}{plot_name}"
+            yield f"{stem}.txt", "".join(map(_score_line, lines))
+            figure = figure_of([Panel("", self.shown(lines), axes)], decimals=0)
+            for suffix in dict.fromkeys(self.plot_formats):
+                yield f"{stem}.{suffix}", render(figure, suffix)
 
     def shown(self, lines: list[Line]) -> list[Line]:
         """VJ and HOG, the best, and then the next best up to the number of curves."""
-        best_first = worst_first(lines, self.precision_recall)[::-1]
-        pinned = [line.name for line in lines if line.name in _ALWAYS_SHOWN]
-        names = list(dict.fromkeys(pinned + [line.name for line in best_first]))[: max(self.curves, len(pinned))]
-        return [line for line in lines if line.name in (*names, best_first[0].name)]
+        ranked = [line.name for line in best_first(lines, self.precision_recall)]
+        pinned = [name for name in ranked if name in _ALWAYS_SHOWN]
+        others = [name for name in ranked if name not in pinned]
+        room = max(self.curves - len(pinned), 0)
+        names = {*pinned, *others[:room], ranked[0]}
+        return [line for line in lines if line.name in names]
 
-    def _lines(self, dataset_name: str, say: Callable[[str], None]) -> Iterator[tuple[str, str, Line]]:
-        dataset = find_dataset(dataset_name)
-        folder = self.root / dataset.folder
+    def _results(self, dataset_name: str) -> Iterator[Result]:
+        folder = self.root / find_dataset(dataset_name).folder
         if not (folder / "annotations").exists() or not (folder / "res").is_dir():
-            raise InputError(f"{folder} lacks annotations or res. Run this where {dataset.folder} is, or give --root.")
-        truth = load_ground_truth(folder / "annotations", dataset=dataset_name)
-        assert truth.images.frames is not None
-        first_set = f"set{truth.images.frames.video[0] // 1000:02}"
-        found = {path.stem: path for path in sorted((folder / "res").glob("*.zip")) if path.name[0] != "."}
-        found |= {path.name: path for path in (folder / "res").iterdir() if path.is_dir() and path.name[0] not in "._"}
-        names = [name if name in found else choose(name, found, "algorithm") for name in self.algorithms]
-        for name in () if names else sorted(found):
-            if found[name].is_file() or any(part.name.lower() == first_set for part in found[name].rglob("[sS]*[0-9]")):
-                names.append(name)
-            else:
-                say(f"{name} is left out: it has no {first_set} folder.")
-        if not names:
             raise InputError(
-                f"{folder / 'res'} has no detector with a {first_set} folder. Add one, as res/Name/{first_set}."
+                f"{folder} lacks annotations or res. Run this where {folder.name} is, "
+                f"or give {option('root')}."
             )
-        for name in dict.fromkeys(names):
-            detections = replace(load_detections(found[name], truth), name=name)
-            say(detections.notes[0])
-            for experiment in self.experiments:
-                result = evaluate(truth, detections, "caltech", experiment, bug_for_bug=self.bug_for_bug)
+        truth = load_ground_truth(folder / "annotations", dataset=dataset_name)
+        first_set = known_frames(truth.images).video[0] // VIDEOS_PER_SET
+        for name, path in self._detectors(folder / "res", f"set{first_set:02}").items():
+            detections = replace(load_detections(path, truth), name=name)
+            self.say(detections.notes[0])
+            for experiment in dict.fromkeys(self.experiments):
+                result = evaluate(
+                    truth, detections, "caltech", experiment, bug_for_bug=self.bug_for_bug
+                )
                 for note in result.notes:
-                    say(note)
-                yield name, result.subset, panel([result], self.precision_recall).lines[0]
+                    self.say(note)
+                yield result
+
+    def _detectors(self, folder: Path, first_set: str) -> dict[str, Path]:
+        log_input(folder)
+        visible = [path for path in sorted(folder.iterdir()) if not path.name.startswith(".")]
+        paths = {path.stem: path for path in visible if path.suffix == ".zip"}
+        paths |= {path.name: path for path in visible if path.is_dir() and path.name[0] != "_"}
+        if self.algorithms:
+            names = [choose(name, paths, "algorithm") for name in self.algorithms]
+            return {name: paths[name] for name in names}
+
+        found = {}
+        for name, path in sorted(paths.items()):
+            sets = (part.name.lower() for part in path.rglob("[sS]*[0-9]"))
+            if path.is_file() or first_set in sets:
+                found[name] = path
+            else:
+                self.say(f"{name} is left out: it has no {first_set} folder.")
+        if not found:
+            raise InputError(
+                f"{folder} has no detector with a {first_set} folder. "
+                f"Add one, as res/Name/{first_set}."
+            )
+        return found
+
+
+def _score_line(line: Line) -> str:
+    value = "NaN" if isnan(line.value) else f"{line.value:.6f}"
+    return f"{line.name} {value}\n"

@@ -2,65 +2,132 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from caltech_eval.boxes import Floats
-from caltech_eval.formats.arrays import detections_by_image, truth_by_class
-from caltech_eval.formats.matlab_tables import frame_columns
-from caltech_eval.protocols.evaluation import evaluate
-from caltech_eval.protocols.result import Result
+from caltech_eval.engine.curves import Curve
+from caltech_eval.evaluation.evaluate import evaluate
+from caltech_eval.formats.common.format import Reading
+from caltech_eval.formats.memory.per_image import detections_by_image, frame_columns, truth_by_class
+from caltech_eval.loading.in_memory import attach_detections
+from caltech_eval.scoring.result import Result
+
+# One score and two arrays or, for a ground truth by class, a sequence of each.
+Outputs = tuple[Any, Any, Any]
+_TABLE_COLUMNS = 3  # boxes, scores and labels
 
 
 def evaluate_detection_miss_rate(
     detections: Any, truth: Any, threshold: float = 0.5, *, bug_for_bug: bool = False
-) -> tuple[Any, Any, Any]:
-    """Log-average miss rate, FPPI and miss rate, as evaluateDetectionMissRate gives them.
+) -> Outputs:
+    """MATLAB's evaluateDetectionMissRate.
 
-    `detections` has (boxes, scores) or (boxes, scores, labels) for each image, and boxes are x, y, width, height.
-    `truth` has the boxes of each image, or is {class: boxes of each image}, which makes each output a sequence with an
-    entry per class. Either may be a data frame laid out like MATLAB's table.
+    Parameters
+    ----------
+    detections : list, or data frame
+        For each image, (boxes, scores) or (boxes, scores, labels). A box is x, y, width, height.
+    truth : list, dict, or data frame
+        The boxes of each image, or {class: boxes of each image}. Data frames are laid out like
+        MATLAB's tables.
+    threshold : float
+        The IoU that a match needs.
+    bug_for_bug : bool
+        A class with no detections scores 1, and one with no objects NaN. MATLAB gives 0 for both.
 
-    A class with no detections scores 1 and one with no objects NaN. `bug_for_bug` gives MATLAB's 0 for both.
+    Returns
+    -------
+    log_average_miss_rate : float
+    fppi, miss_rate : ndarray
+        With a ground truth by class, each output has an entry for each class.
+
+    Examples
+    --------
+    >>> found = [([[10, 10, 20, 40]], [0.9]), ([], [])]
+    >>> people = [[[11, 10, 20, 40]], [[5, 5, 20, 40]]]
+    >>> score, fppi, miss_rate = ce.evaluate_detection_miss_rate(found, people)
+    >>> round(score, 6)
+    0.5
     """
-    result, per_class = _score(detections, truth, threshold, bug_for_bug)
-    for note in result.notes:
+    scored = _score(detections, truth, threshold, bug_for_bug)
+    for note in scored.result.notes:
         logging.getLogger("caltech_eval").warning(note)
-    curves = list(result.curves.values())
-    rates = [curve.miss_rate for curve in curves]
-    if bug_for_bug:
-        rates = [np.nan_to_num(rate, nan=not c.false_positives[-1]) for rate, c in zip(rates, curves, strict=True)]
-    return _outputs(per_class, result.class_values(), [curve.fppi for curve in curves], rates)
+    curves = scored.result.curves.values()
+    fppis = [curve.fppi for curve in curves]
+    miss_rates = [_miss_rate(curve, bug_for_bug) for curve in curves]
+    return scored.outputs(scored.result.class_values(), fppis, miss_rates)
 
 
 def evaluate_detection_precision(
     detections: Any, truth: Any, threshold: float = 0.5, *, bug_for_bug: bool = False
-) -> tuple[Any, Any, Any]:
-    """Average precision, recall and precision, as evaluateDetectionPrecision gives them.
+) -> Outputs:
+    """MATLAB's evaluateDetectionPrecision.
 
-    The inputs are those of `evaluate_detection_miss_rate`. A class with no objects is NaN, or 0 with `bug_for_bug`.
+    Parameters
+    ----------
+    detections, truth, threshold
+        As for `evaluate_detection_miss_rate`.
+    bug_for_bug : bool
+        A class with no objects scores NaN. MATLAB gives 0.
+
+    Returns
+    -------
+    average_precision : float
+    recall, precision : ndarray
+        With a ground truth by class, each output has an entry for each class.
+
+    Examples
+    --------
+    >>> found = [([[10, 10, 20, 40]], [0.9]), ([], [])]
+    >>> people = [[[11, 10, 20, 40]], [[5, 5, 20, 40]]]
+    >>> score, recall, precision = ce.evaluate_detection_precision(found, people)
+    >>> score, recall.tolist()
+    (0.5, [0.0, 0.5])
     """
-    result, per_class = _score(detections, truth, threshold, bug_for_bug)
-    curves = [c.take((c.true_positives + c.false_positives > 0) & (c.counted > 0)) for c in result.curves.values()]
-    recalls, precisions = [np.r_[0.0, c.recall] for c in curves], [np.r_[1.0, c.precision] for c in curves]
-    return _outputs(per_class, result.class_values("AP"), recalls, precisions)
+    scored = _score(detections, truth, threshold, bug_for_bug)
+    recalls = []
+    precisions = []
+    for curve in scored.result.curves.values():
+        has_detections = curve.true_positives + curve.false_positives > 0
+        defined = curve.take(has_detections & (curve.counted > 0))
+        recalls.append(np.r_[0.0, defined.recall])  # MATLAB's curves begin at (0, 1)
+        precisions.append(np.r_[1.0, defined.precision])
+    return scored.outputs(scored.result.class_values("AP"), recalls, precisions)
 
 
-def _score(detections: Any, truth: Any, threshold: float, bug_for_bug: bool) -> tuple[Result, bool]:
-    if hasattr(detections, "columns"):
-        detections = zip(*list(frame_columns(detections).values())[:3], strict=True)
-    if hasattr(truth, "columns"):
-        columns, per_class = frame_columns(truth), len(truth.columns) > 1
+def _miss_rate(curve: Curve, bug_for_bug: bool) -> Floats:
+    if curve.counted or not bug_for_bug:
+        return curve.miss_rate
+    has_detections = curve.false_positives[-1] > 0
+    return np.full(len(curve.score), 0.0 if has_detections else 1.0)
+
+
+class _Scored(NamedTuple):
+    result: Result
+    by_class: bool
+
+    def outputs(self, values: Floats, first: Sequence[Floats], second: Sequence[Floats]) -> Outputs:
+        if self.by_class:
+            return values, first, second
+        return float(values[0]), first[0], second[0]
+
+
+def _is_data_frame(table: Any) -> bool:
+    return hasattr(table, "columns")
+
+
+def _score(detections: Any, truth: Any, threshold: float, bug_for_bug: bool) -> _Scored:
+    if _is_data_frame(truth):
+        by_class = len(truth.columns) > 1
+        annotations = truth_by_class(frame_columns(truth))
     else:
-        per_class = isinstance(truth, Mapping)
-        columns = dict(truth) if per_class else {"": list(truth)}
-    annotations = truth_by_class(columns)
-    found = detections_by_image(list(detections), annotations)
-    return evaluate(annotations, found, "matlab", overlap=threshold, bug_for_bug=bug_for_bug), per_class
-
-
-def _outputs(
-    per_class: bool, values: Floats, first: Sequence[Floats], second: Sequence[Floats]
-) -> tuple[Any, Any, Any]:
-    return (values, first, second) if per_class else (float(values[0]), first[0], second[0])
+        by_class = isinstance(truth, Mapping)
+        annotations = truth_by_class(truth if by_class else {"": list(truth)})
+    if _is_data_frame(detections):
+        columns = list(frame_columns(detections).values())[:_TABLE_COLUMNS]
+        detections = zip(*columns, strict=True)
+    reading = Reading(boxes=detections_by_image(list(detections)), files=[], images_by="row")
+    found, _ = attach_detections(reading, annotations, "The list of detections")
+    result = evaluate(annotations, found, "matlab", overlap=threshold, bug_for_bug=bug_for_bug)
+    return _Scored(result, by_class)

@@ -1,1 +1,1 @@
-"""Overlap, matching, curves and confusion counts: pure NumPy, with no files and no benchmark names."""
+"""IoU, matching, curves and confusion counts: plain NumPy, with no files and no benchmarks."""

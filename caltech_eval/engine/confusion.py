@@ -1,4 +1,4 @@
-"""One accumulating confusion matrix, and every figure that derives from it."""
+"""One accumulating confusion matrix, and every measure that derives from it."""
 
 from typing import Self
 
@@ -9,72 +9,107 @@ from caltech_eval.engine.curves import defined_mean, ratio
 from caltech_eval.errors import InputError
 
 MAX_CLASSES = 22_000  # ImageNet-21k fits; the matrix then takes 3.9 GB
-_CHUNK = 1 << 18
+_SAMPLES_AT_ONCE = 1 << 18  # few enough to stay in the processor's cache
+_MAX_CLASSES_IN_16_BITS = 255
 
 
 class Confusion:
-    """Rows are truth and columns are predictions. Without a number of classes, it grows to fit the labels."""
+    """Rows are true classes and columns are predicted ones.
+
+    Without a number of classes, it grows to fit the labels.
+    """
 
     def __init__(self, classes: int | None = None, ignore: int | None = None) -> None:
-        self.classes, self.ignore = classes, ignore
+        self.classes = classes
+        self.ignore = ignore
         self.reset()
 
     def reset(self) -> None:
+        """Forget all that was counted."""
         self.counts: Ints = np.zeros((0, 0), dtype=np.int64)
-        self._fit(self.classes or 0)
+        self._grow(self.classes or 0)
 
-    def _fit(self, size: int) -> None:
-        if size > min(self.classes or MAX_CLASSES, MAX_CLASSES):
-            raise InputError(
-                f"The label {size - 1} is beyond the last class, {min(self.classes or MAX_CLASSES, MAX_CLASSES) - 1}."
-            )
-        if size > len(self.counts):
-            self.counts = np.pad(self.counts, (0, size - len(self.counts)))
+    def _grow(self, size: int) -> None:
+        limit = min(self.classes or MAX_CLASSES, MAX_CLASSES)
+        if size > limit:
+            raise InputError(f"The label {size - 1} is beyond the last class, {limit - 1}.")
+        old_size = len(self.counts)
+        if size > old_size:
+            counts = np.zeros((size, size), dtype=np.int64)
+            counts[:old_size, :old_size] = self.counts
+            self.counts = counts
 
     def add(self, truth: Array, predicted: Array) -> None:
         """Count pairs of whole numbers. Nothing is counted if any is out of range."""
-        truth, predicted, ignored = truth.ravel(), predicted.ravel(), 0
-        if self.ignore is not None and not (kept := truth != self.ignore).all():
-            # Counting the ignored as (0, 0) and taking them off again is faster than picking out the rest.
-            truth, predicted, ignored = truth * kept, predicted * kept, len(kept) - int(np.count_nonzero(kept))
+        truth = truth.ravel()
+        predicted = predicted.ravel()
+        ignored = 0
+        if self.ignore is not None:
+            is_kept = truth != self.ignore
+            ignored = len(truth) - int(np.count_nonzero(is_kept))
+        if ignored:
+            # To count them as (0, 0) and take them off again is faster than to pick out the rest.
+            truth = truth * is_kept
+            predicted = predicted * is_kept
         if not len(truth):
             return
-        if (least := min(truth.min(), predicted.min())) < 0:
+        least = min(truth.min(), predicted.min())
+        if least < 0:
             raise InputError(f"The label {least} is negative. Classes are numbered from 0.")
-        self._fit(int(max(truth.max(), predicted.max())) + 1)
-        size = len(self.counts)
-        narrow, chunk = np.uint16 if size < 256 else np.int64, max(_CHUNK, size * size)
-        for start in range(0, len(truth), chunk):
-            cell = truth[start : start + chunk].astype(narrow) * size + predicted[start : start + chunk].astype(narrow)
-            self.counts += np.bincount(cell, minlength=size * size).reshape(size, size)
+        self._grow(int(max(truth.max(), predicted.max())) + 1)
+        for start in range(0, len(truth), _SAMPLES_AT_ONCE):
+            stop = start + _SAMPLES_AT_ONCE
+            self._count(truth[start:stop], predicted[start:stop])
         self.counts[0, 0] -= ignored
 
+    def _count(self, truth: Array, predicted: Array) -> None:
+        size = len(self.counts)
+        dtype = np.uint16 if size <= _MAX_CLASSES_IN_16_BITS else np.int64
+        cell = truth.astype(dtype) * size + predicted.astype(dtype)
+        if size * size <= len(cell):
+            self.counts += np.bincount(cell, minlength=size * size).reshape(size, size)
+        else:  # with many classes, most cells get nothing
+            np.add.at(self.counts.reshape(-1), cell, 1)
+
     def merge(self, *others: Self) -> Self:
+        """Add what other matrices have counted."""
         for other in others:
             if (other.classes, other.ignore) != (self.classes, self.ignore):
-                raise InputError("Only matrices with the same classes and ignore label can be merged.")
-            self._fit(size := len(other.counts))
+                raise InputError("Only matrices with the same classes and ignore can be merged.")
+            size = len(other.counts)
+            self._grow(size)
             self.counts[:size, :size] += other.counts
         return self
 
 
-def class_figures(counts: Ints) -> dict[str, Floats]:
-    true, actual, predicted = np.diagonal(counts), counts.sum(axis=1), counts.sum(axis=0)
+def class_measures(counts: Ints) -> dict[str, Floats]:
+    right = np.diagonal(counts)
+    actual = counts.sum(axis=1)
+    predicted = counts.sum(axis=0)
     return {
-        "true_positives": true,
-        "false_positives": predicted - true,
-        "false_negatives": actual - true,
-        "true_negatives": counts.sum() - actual - predicted + true,
-        "precision": ratio(true, predicted),
-        "recall": ratio(true, actual),
-        "f1": ratio(2 * true, actual + predicted),
-        "iou": ratio(true, actual + predicted - true),
+        "true_positives": right,
+        "false_positives": predicted - right,
+        "false_negatives": actual - right,
+        "true_negatives": actual.sum() - actual - predicted + right,
+        "precision": ratio(right, predicted),
+        "recall": ratio(right, actual),
+        "f1": ratio(2 * right, actual + predicted),
+        "iou": ratio(right, actual + predicted - right),
     }
 
 
-def overall_figures(counts: Ints) -> dict[str, float]:
-    total, classes = float(counts.sum()), class_figures(counts)
-    accuracy = float(ratio(np.trace(counts), total))
-    chance = float(ratio(counts.sum(axis=0, dtype=float) @ counts.sum(axis=1, dtype=float), total**2))
-    means = {f"mean_{name}": defined_mean(classes[name]) for name in ("precision", "recall", "f1", "iou")}
-    return {"overall_accuracy": accuracy, "kappa": float(ratio(accuracy - chance, 1 - chance)), **means}
+def overall_measures(classes: dict[str, Floats]) -> dict[str, float]:
+    """From what `class_measures` gives."""
+    right = classes["true_positives"].astype(float)
+    actual = right + classes["false_negatives"]
+    predicted = right + classes["false_positives"]
+    total = actual.sum()
+    accuracy = float(ratio(right.sum(), total))
+    by_chance = float(ratio(predicted @ actual, total**2))
+    measures = {
+        "overall_accuracy": accuracy,
+        "kappa": float(ratio(accuracy - by_chance, 1 - by_chance)),
+    }
+    for name in ("precision", "recall", "f1", "iou"):
+        measures[f"mean_{name}"] = defined_mean(classes[name])
+    return measures

@@ -1,6 +1,6 @@
-"""Two forms of a detector's trade-off: every point, for users, and its true positives alone, for the scores."""
+"""A detector's trade-off in two forms: every point, and its true positives alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Self
@@ -16,13 +16,31 @@ def ratio(part: Array | float, whole: Array | float) -> Floats:
 
 
 def defined_mean(values: Floats) -> float:
+    """The mean of the values that are not NaN."""
     defined = values[~np.isnan(values)]
     return float(defined.mean()) if len(defined) else float("nan")
 
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """One point per detection, best score first. Equal scores are not merged."""
+    """One point for each detection, from the highest score down. Equal scores are not merged.
+
+    Attributes
+    ----------
+    score : ndarray of float
+    true_positives, false_positives : ndarray of int
+        How many there are up to each point.
+    fppi, miss_rate, recall, precision : ndarray of float
+        `fppi` is false positives per image.
+    counted, images : int
+        The numbers of counted ground-truth boxes and of images.
+
+    Examples
+    --------
+    >>> curve = result.curve
+    >>> curve.true_positives[:3].tolist(), curve.images
+    ([1, 2, 3], 600)
+    """
 
     score: Floats
     true_positives: Ints
@@ -31,10 +49,11 @@ class Curve:
     images: int
 
     @classmethod
-    def of(cls, score: Floats, hit: Bools, counted: int, images: int) -> Self:
+    def of(cls, score: Floats, is_true: Bools, counted: int, images: int) -> Self:
         if not len(score):  # the reference programs give a detector that finds nothing one point
-            return cls(np.zeros(1), np.zeros(1, dtype=np.int64), np.zeros(1, dtype=np.int64), int(counted), images)
-        return cls(score, np.cumsum(hit), np.cumsum(~hit), int(counted), images)
+            zero = np.zeros(1, dtype=np.int64)
+            return cls(np.zeros(1), zero, zero, int(counted), images)
+        return cls(score, np.cumsum(is_true), np.cumsum(~is_true), int(counted), images)
 
     @property
     def fppi(self) -> Floats:
@@ -53,43 +72,52 @@ class Curve:
         return ratio(self.true_positives, self.true_positives + self.false_positives)
 
     def take(self, points: Bools | Ints) -> Self:
-        columns = self.score[points], self.true_positives[points], self.false_positives[points]
-        return type(self)(*columns, self.counted, self.images)
+        return replace(
+            self,
+            score=self.score[points],
+            true_positives=self.true_positives[points],
+            false_positives=self.false_positives[points],
+        )
 
     def corners(self) -> Self:
         """Only the points where the staircase turns, which draw the same miss-rate curve."""
         turns = np.ones(len(self.score), dtype=bool)
         turns[1:-1] = np.diff(self.true_positives, 2) != 0
-        # A logarithmic axis cannot show FPPI 0, so the drawn line begins at the first false positive.
+        # A logarithmic axis cannot show FPPI 0, so the line begins at the first false positive.
         turns[np.flatnonzero(self.false_positives == 1)[:1]] = True
         return self.take(turns)
 
     def thresholds(self) -> Self:
-        """Only the points that a score threshold can give: the last of each run of equal scores."""
+        """Only the points that a score threshold can give: the last of equal scores."""
         return self.take(np.append(self.score[1:] != self.score[:-1], True))
 
 
 @dataclass(frozen=True, eq=False)
-class Hits:
-    """The true positives of all classes, class by class and best first."""
+class TruePositives:
+    """The true positives of all classes, class by class and from the highest score down.
 
-    starts: Ints  # where each class begins, and where the last ends
-    false: Ints  # false positives of the class that rank higher
-    depth: Ints  # detections of the same image and class that rank higher
-    counted: Ints  # per class
+    They are few, and they fix the whole curve, so the scores are computed from them.
+    """
+
+    class_starts: Ints  # where each class begins, and where the last ends
+    false_before: Ints  # the false positives of the class that rank higher
+    place_in_group: Ints  # the detections of the same image and class that rank higher
+    counted: Ints  # the counted boxes of each class
     images: int
 
     @cached_property
-    def true(self) -> Ints:
-        return np.arange(1, len(self.false) + 1) - self.starts[:-1].repeat(np.diff(self.starts))
+    def true_so_far(self) -> Ints:
+        """1, 2, 3, ... within each class."""
+        own_class_start = self.class_starts[:-1].repeat(np.diff(self.class_starts))
+        return np.arange(1, len(self.false_before) + 1) - own_class_start
 
     @property
     def precision(self) -> Floats:
-        return self.true / (self.true + self.false)
+        return self.true_so_far / (self.true_so_far + self.false_before)
 
     def by_class(self, values: Array) -> list[Array]:
-        return [values[start:stop] for start, stop in pairwise(self.starts.tolist())]
+        return [values[start:stop] for start, stop in pairwise(self.class_starts.tolist())]
 
     def per_counted(self, values: Array) -> Floats:
-        """Each class's sum of one value per hit, over its number of counted boxes."""
+        """Each class's sum of one value per true positive, over its number of counted boxes."""
         return ratio(np.array([part.sum() for part in self.by_class(values)]), self.counted)

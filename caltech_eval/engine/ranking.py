@@ -4,43 +4,63 @@ import numpy as np
 
 from caltech_eval.boxes import Bools, Floats, Ints
 
+_KEY_BITS = 63  # of a 64-bit integer that is not negative
+_HALF_BITS = 32
+_HALF_MASK = (1 << _HALF_BITS) - 1
+
 
 def stable_order(*keys: Ints) -> Ints:
-    """The rows sorted by the first key, then the next, and last by position. Keys are from 0 to 2**35.
+    """The rows sorted by the first key, then the next, and last by position, like np.lexsort.
 
-    NumPy sorts plain integers many times faster than it sorts indices stably, so each row's position rides in the
-    low bits of its key, and as many keys share a pass as fit.
+    NumPy sorts plain integers many times faster than it sorts indices stably. So each row's keys
+    and its position are packed into one integer, and the position is read back after sorting.
+    Keys that do not fit together take several passes. Each key must be from 0 to 2**35.
     """
     count = len(keys[0])
-    position, position_bits = np.arange(count), count.bit_length()
-    while keys and (keys[-1][1:] >= keys[-1][:-1]).all():  # position says the same, as it often does of the image
+    position = np.arange(count)
+    position_bits = count.bit_length()
+    while keys and _is_sorted(keys[-1]):  # then the position breaks ties in the same way
         keys = keys[:-1]
-    passes, used = [position.copy()], position_bits
+
+    passes = [position.copy()]  # the least important keys come first
+    used_bits = position_bits
     for key in reversed(keys):
         bits = int(key.max(initial=0)).bit_length()
-        if used + bits > 63:
+        if used_bits + bits > _KEY_BITS:
             passes.append(np.zeros(count, dtype=np.int64))
-            used = position_bits
-        passes[-1] |= key << used
-        used += bits
-    order = None
-    for packed in passes:
-        if order is not None:
-            packed = packed.take(order)
-            packed |= position
-        packed.sort()
-        packed &= (1 << position_bits) - 1
-        order = packed if order is None else order.take(packed)
-    assert order is not None
+            used_bits = position_bits
+        passes[-1] |= key << used_bits
+        used_bits += bits
+
+    order = _sorted_positions(passes[0], position_bits)
+    for packed in passes[1:]:
+        packed = packed.take(order)
+        packed |= position
+        order = order.take(_sorted_positions(packed, position_bits))
     return order
 
 
+def _is_sorted(key: Ints) -> bool:
+    return bool((key[1:] >= key[:-1]).all())
+
+
+def _sorted_positions(packed: Ints, position_bits: int) -> Ints:
+    packed.sort()
+    packed &= (1 << position_bits) - 1
+    return packed
+
+
 def falling(values: Floats) -> tuple[Ints, Ints]:
-    """Two keys for stable_order that put the greatest value first, and NaN before it, as MATLAB does."""
-    bits = np.add(values, 0.0, dtype=np.float64).view(np.int64)  # adding zero makes -0.0 equal to 0.0
-    bits ^= ~(bits >> 63) & np.iinfo(np.int64).max
+    """Two keys for `stable_order` that put the greatest value first, and NaN before it.
+
+    Read as integers, the bits of positive floats rise with their value, and those of negative
+    floats rise with their size. Flipping the former makes all of them fall with the value.
+    """
+    bits = np.add(values, 0.0, dtype=np.float64).view(np.int64)  # adding 0 turns -0.0 into 0.0
+    ones_if_positive = ~(bits >> _KEY_BITS)
+    bits ^= ones_if_positive & np.iinfo(np.int64).max
     bits[np.isnan(values)] = 0
-    return (bits >> 32) & 0xFFFFFFFF, bits & 0xFFFFFFFF
+    return (bits >> _HALF_BITS) & _HALF_MASK, bits & _HALF_MASK
 
 
 def run_starts(values: Ints) -> Bools:
@@ -51,8 +71,10 @@ def run_starts(values: Ints) -> Bools:
 
 
 def place_in_run(values: Ints) -> Ints:
+    """0, 1, 2, ... along each run of equal values."""
     position = np.arange(len(values))
-    return position - np.maximum.accumulate(position * run_starts(values))
+    start_of_run = np.maximum.accumulate(position * run_starts(values))
+    return position - start_of_run
 
 
 def running_total(values: Ints | Bools) -> Ints:

@@ -1,1 +1,1 @@
-"""One module per file format. `loading` recognises a path's format and reads it."""
+"""One module per file format. A reader reports what a file declares; `loading` decides the rest."""

@@ -1,25 +1,25 @@
-"""EuroCity Persons: a JSON file per image."""
+"""EuroCity Persons: a JSON file per image, for ground truth and detections alike."""
 
 import re
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from caltech_eval.boxes import Detections, GroundTruth, Images, Ints, encode, owners
+from caltech_eval.boxes import Bools, ClassList, Detections, GroundTruth, encode, owners
 from caltech_eval.errors import InputError
-from caltech_eval.formats import json_files
-from caltech_eval.formats.json_files import Box, box_column
-from caltech_eval.formats.options import Options, Reader
-from caltech_eval.formats.per_image import images_of, locate_files
-from caltech_eval.formats.source import File, Source
+from caltech_eval.files import json_files
+from caltech_eval.files.file import File
+from caltech_eval.files.source import Source
+from caltech_eval.formats.common.folders import annotated_images, files_of_images, images_of
+from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
+from caltech_eval.formats.common.records import Box, box_column
 
-IMAGE_SIZE = (1920, 1024)
+_OLD_CLASS_NAMES = {"cyclist": "rider"}
 
 
-class Item(msgspec.Struct):
+class _Item(msgspec.Struct):
     identity: str
     x0: float = np.nan
     y0: float = np.nan
@@ -27,8 +27,8 @@ class Item(msgspec.Struct):
     y1: float = np.nan
     score: float | None = None
     tags: list[str] = []
-    children: list["Item"] = []
-    # Older detections include their last row and column.
+    children: list["_Item"] = []  # what a rider rides
+    # Older detections have these keys instead, and include their last row and column.
     mincol: float | None = None
     minrow: float = np.nan
     maxcol: float = np.nan
@@ -46,48 +46,76 @@ class Item(msgspec.Struct):
         x0, y0, x1, y1 = zip(*(item.corners for item in (self, *self.children)), strict=True)
         return min(x0), min(y0), max(x1), max(y1)
 
+    @property
+    def confidence(self) -> float | None:
+        if self.score is None and self.confidencevalues:
+            return self.confidencevalues[0]
+        return self.score
+
     def percent(self, kind: str) -> int:
         """From a tag such as occluded>40. The last one wins."""
-        return [0, *(int(tag[1]) for text in self.tags if (tag := re.fullmatch(rf"{kind}>(\d{{1,3}})", text)))][-1]
+        for text in reversed(self.tags):
+            if tag := re.fullmatch(rf"{kind}>(\d{{1,3}})", text):
+                return int(tag[1])
+        return 0
 
 
-class Frame(msgspec.Struct):
-    children: list[Item]
+class _Frame(msgspec.Struct):
+    children: list[_Item]
 
 
-def _items(files: Sequence[File]) -> tuple[Ints, list[Item], dict[str, Any]]:
-    frames = [json_files.decode(file, Frame).children for file in files]
+def _recognises(source: Source, hints: Hints) -> bool:
+    keys = json_files.opening_keys(source)
+    return "children" in keys and keys.isdisjoint({"images", "annotations", "categories"})
+
+
+def _read_items(files: Sequence[File]) -> tuple[list[_Item], dict[str, Any]]:
+    """The objects of all the files, and the columns that ground truth and detections share."""
+    frames = [json_files.decode(file, _Frame).children for file in files]
     items = [item for frame in frames for item in frame]
-    label, classes = encode([{"cyclist": "rider"}.get(item.identity, item.identity) for item in items])
-    box = box_column((item.corners for item in items), len(items))
-    file = owners(frames)
-    return file, items, {"box": box, "convention": "xyxy", "label": label, "classes": classes}
+    label, names = encode(_OLD_CLASS_NAMES.get(item.identity, item.identity) for item in items)
+    columns = {
+        "image": owners(frames),
+        "box": box_column((item.corners for item in items), len(items)),
+        "convention": "xyxy",
+        "label": label,
+        "class_list": ClassList.named(names),
+    }
+    return items, columns
 
 
-def _read_truth(source: Source, options: Options) -> GroundTruth:
-    files, images = images_of(source.expecting(".json"))
-    image, items, columns = _items(files)
-    fields = {f"{kind}_percent": np.array([item.percent(kind) for item in items]) for kind in ("occluded", "truncated")}
-    fields["corners_with_vehicle"] = box_column((item.corners_with_children for item in items), len(items))
-    for name, tags in (("unusual", {"sitting-lying", "behind-glass"}), ("depiction", {"depiction"})):
-        fields[name] = np.array([not tags.isdisjoint(item.tags) for item in items], dtype=bool)
-    return GroundTruth(
-        images=Images.named(images.names, IMAGE_SIZE), image=image, fields=fields, protocol="ecp", **columns
+def _tagged(items: list[_Item], *tags: str) -> Bools:
+    return np.array([not set(tags).isdisjoint(item.tags) for item in items], dtype=bool)
+
+
+def _read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
+    files = files_of_images(source, ".json")
+    items, columns = _read_items(files)
+    truth = GroundTruth(
+        images=annotated_images(files, hints),
+        occluded_percent=np.array([item.percent("occluded") for item in items]),
+        truncated_percent=np.array([item.percent("truncated") for item in items]),
+        corners_with_vehicle=box_column((item.corners_with_children for item in items), len(items)),
+        sitting_or_behind_glass=_tagged(items, "sitting-lying", "behind-glass"),
+        depiction=_tagged(items, "depiction"),
+        **columns,
     )
+    return [Reading(boxes=truth, files=files, images_by="file")]
 
 
-def _read_detections(source: Source, truth: GroundTruth, options: Options) -> Detections:
-    files = source.expecting(".json")
-    index, notes = locate_files(files, source, truth, options)
-    file, items, columns = _items(files)
-    scores = [next(iter(item.confidencevalues), None) if item.score is None else item.score for item in items]
+def _read_detections(source: Source, hints: Hints) -> list[Reading[Detections]]:
+    files = files_of_images(source, ".json")
+    items, columns = _read_items(files)
+    scores = [item.confidence for item in items]
     if None in scores:
-        raise InputError(f"{files[file[scores.index(None)]].where} has a detection without a score. Add one.")
-    return Detections(
-        images=truth.images, image=index[file], score=np.array(scores, dtype=float), notes=notes, **columns
-    )
+        file = files[columns["image"][scores.index(None)]]
+        raise InputError(f"{file.where} has a detection without a score. Add one.")
+    found = Detections(images=images_of(files), score=np.array(scores, dtype=float), **columns)
+    return [Reading(boxes=found, files=files, images_by="file")]
 
 
-_is_ecp = partial(json_files.begins, rb'\{(?s:.*?)"children"')
-TRUTH = [Reader("ecp", "EuroCity Persons frames", _is_ecp, _read_truth)]
-DETECTIONS = [Reader("ecp", "EuroCity Persons frames", _is_ecp, _read_detections)]
+ECP = Format(
+    "ecp",
+    truth=Reader("EuroCity Persons frames", _recognises, _read_truth),
+    detections=Reader("EuroCity Persons frames", _recognises, _read_detections),
+)

@@ -1,4 +1,4 @@
-"""CrowdHuman's files: a JSON object per line and image."""
+"""CrowdHuman's files: a JSON object per image, one to a line or, from mmdetection, in one list."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,64 +6,79 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from caltech_eval.boxes import Array, Codes, Detections, GroundTruth, Images, Ints
-from caltech_eval.formats import json_files
-from caltech_eval.formats.json_files import Box, box_column
-from caltech_eval.formats.locating import locate_names
-from caltech_eval.formats.options import Options, Reader
-from caltech_eval.formats.source import Source
+from caltech_eval.boxes import Array, ClassList, Detections, GroundTruth, Images
+from caltech_eval.boxes.classes import NO_CLASS
+from caltech_eval.errors import InputError
+from caltech_eval.files import json_files
+from caltech_eval.files.file import File
+from caltech_eval.files.source import Source
+from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
+from caltech_eval.formats.common.records import Box, box_column, refuse_repeated_images
 
-Columns = Callable[[list[Any]], dict[str, Array]]
+Columns = dict[str, Array]
+_SUFFIXES = (".odgt", ".jsonl", ".json")
 _ABSENT = (np.nan, np.nan, np.nan, np.nan)
 
 
-class Attributes(msgspec.Struct, gc=False, frozen=True):
+class _Attributes(msgspec.Struct, gc=False, frozen=True):
     ignore: int | bool = 0
 
 
-class Person(msgspec.Struct, gc=False):
+class _Person(msgspec.Struct, gc=False):
     tag: str
     fbox: Box
     vbox: Box | None = None
     hbox: Box | None = None
-    extra: Attributes = Attributes()
-    head_attr: Attributes = Attributes()
+    extra: _Attributes = _Attributes()
+    head_attr: _Attributes = _Attributes()
 
 
-class Found(msgspec.Struct, gc=False):
+class _Found(msgspec.Struct, gc=False):
     box: Box
     score: float
+    tag: int | str | None = None
 
 
-class Line(msgspec.Struct, kw_only=True):
-    ID: str | int
+class _Line(msgspec.Struct, kw_only=True):
+    name: str | int = msgspec.field(name="ID")
     width: float | None = None
     height: float | None = None
 
 
-class TruthLine(Line, kw_only=True):
-    gtboxes: list[Person]
+class _TruthLine(_Line, kw_only=True):
+    boxes: list[_Person] = msgspec.field(name="gtboxes")
 
 
-class ResultLine(Line, kw_only=True):
-    dtboxes: list[Found]
+class _ResultLine(_Line, kw_only=True):
+    boxes: list[_Found] = msgspec.field(name="dtboxes")
 
 
-def _read(source: Source, shape: type, boxes: str, columns: Columns) -> tuple[Images, Ints, dict[str, Array]]:
-    """The images, each box's image, and the boxes' columns. A repeated ID replaces the earlier line."""
-    codes, lines, parts = Codes[str](), [], []
-    for part in json_files.decode_lines(source.the(".odgt", ".jsonl", ".json"), shape):
-        lines += [(codes[str(line.ID)], len(getattr(line, boxes)), line.width, line.height) for line in part]
-        parts.append(columns([box for line in part for box in getattr(line, boxes)]))
-    table = np.array(lines, dtype=np.float64).reshape(-1, 4)
-    image, count = table[:, :2].astype(np.int64).T
-    last = len(image) - 1 - np.unique(image[::-1], return_index=True)[1]
-    kept = np.flatnonzero(np.isin(np.arange(len(image)), last).repeat(count))
-    joined = {name: np.concatenate([part[name] for part in parts]).take(kept, axis=0) for name in parts[0]}
-    return Images.named(list(codes), table[last, 2:]), image.repeat(count)[kept], joined
+def _recognises(source: Source, hints: Hints) -> bool:
+    has_its_keys = not json_files.opening_keys(source).isdisjoint({"gtboxes", "dtboxes"})
+    return has_its_keys or bool(source.having(".odgt", ".jsonl"))
 
 
-def _people(people: list[Person]) -> dict[str, Array]:
+def _read(
+    file: File, shape: type, columns_of: Callable[[list[Any]], Columns]
+) -> tuple[Images, dict[str, Any]]:
+    decode = json_files.decode_list if json_files.is_list(file) else json_files.decode_lines
+    names: list[str] = []
+    sizes = []
+    counts = []
+    parts = []
+    for lines in decode(file, shape):
+        names += [str(line.name) for line in lines]
+        sizes += [(line.width, line.height) for line in lines]
+        counts += [len(line.boxes) for line in lines]
+        parts.append(columns_of([box for line in lines for box in line.boxes]))
+    refuse_repeated_images(names, file.where)
+    columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    columns["image"] = np.arange(len(names)).repeat(counts)
+    columns["label"] = np.zeros_like(columns["image"])
+    return Images.named(names, sizes), columns
+
+
+def _people_columns(people: list[_Person]) -> Columns:
     ignored = [person.tag.lower() != "person" or person.extra.ignore != 0 for person in people]
     return {
         "box": box_column([person.fbox for person in people], len(people)),
@@ -74,43 +89,34 @@ def _people(people: list[Person]) -> dict[str, Array]:
     }
 
 
-def _found(found: list[Found]) -> dict[str, Array]:
-    scores = np.array([item.score for item in found], dtype=np.float64)
-    return {"box": box_column([item.box for item in found], len(found)), "score": scores}
+def _read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
+    file = source.only(*_SUFFIXES)
+    images, columns = _read(file, _TruthLine, _people_columns)
+    whole = {name: column for name, column in columns.items() if not np.isnan(column).any()}
+    truth = GroundTruth(images=images, class_list=ClassList.named(["person"]), **whole)
+    return [Reading(boxes=truth, files=[file])]
 
 
-def _read_truth(source: Source, options: Options) -> GroundTruth:
-    images, image, columns = _read(source, TruthLine, "gtboxes", _people)
-    return GroundTruth(
-        images=images,
-        image=image,
-        box=columns.pop("box"),
-        label=np.zeros_like(image),
-        classes=("person",),
-        fields={name: column for name, column in columns.items() if not np.isnan(column).any()},
-        protocol="crowdhuman",
-    )
+def _read_detections(source: Source, hints: Hints) -> list[Reading[Detections]]:
+    file = source.only(*_SUFFIXES)
+    tags: set[object] = set()
+
+    def found_columns(found: list[_Found]) -> Columns:
+        tags.update([item.tag for item in found])
+        return {
+            "box": box_column([item.box for item in found], len(found)),
+            "score": np.array([item.score for item in found], dtype=np.float64),
+        }
+
+    images, columns = _read(file, _ResultLine, found_columns)
+    if len(tags - {None}) > 1:
+        raise InputError(f"{file.where} has detections with several tags. Keep only the people.")
+    found = Detections(images=images, class_list=ClassList.named([NO_CLASS]), **columns)
+    return [Reading(boxes=found, files=[file])]
 
 
-def _read_detections(source: Source, truth: GroundTruth, options: Options) -> Detections:
-    images, image, columns = _read(source, ResultLine, "dtboxes", _found)
-    index, how = locate_names(images.names, truth, options, source.where)
-    sizes = np.full((len(truth.images) + 1, 2), np.nan)  # the last row is for frames that are not scored
-    sizes[index] = images.sizes
-    return Detections(
-        images=truth.images.with_sizes(sizes[:-1]),
-        image=index[image],
-        box=columns["box"],
-        score=columns["score"],
-        label=np.zeros_like(image),
-        classes=("",),
-        notes=(how,),
-    )
-
-
-def _is_odgt(source: Source) -> bool:
-    return bool(source.having(".odgt", ".jsonl")) or json_files.begins(rb'\{[^\n]*"[dg]tboxes"', source)
-
-
-TRUTH = [Reader("odgt", "CrowdHuman's odgt", _is_odgt, _read_truth)]
-DETECTIONS = [Reader("odgt", "CrowdHuman's odgt", _is_odgt, _read_detections)]
+ODGT = Format(
+    "odgt",
+    truth=Reader("CrowdHuman's odgt", _recognises, _read_truth),
+    detections=Reader("CrowdHuman's odgt", _recognises, _read_detections),
+)

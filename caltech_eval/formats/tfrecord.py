@@ -3,130 +3,173 @@
 import re
 import struct
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from caltech_eval.boxes import Detections, GroundTruth, Images, encode
-from caltech_eval.errors import InputError, needs_extra
-from caltech_eval.formats.class_lists import class_ids, class_names, named, truth_class_names
-from caltech_eval.formats.locating import locate_names
-from caltech_eval.formats.options import Options, Reader
-from caltech_eval.formats.source import File, Source, parsing
-from caltech_eval.formats.tensorflow_messages import message_classes
+from caltech_eval.boxes import Array, ClassList, Detections, GroundTruth, Images
+from caltech_eval.errors import InputError, needs_extra, parsing
+from caltech_eval.files.file import File
+from caltech_eval.files.source import Source
+from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
+from caltech_eval.formats.common.tensorflow_messages import message_classes
+from caltech_eval.messages import counted
 
 Example = dict[str, Sequence[Any]]
-_FLAGS = {"difficult": "difficult", "group_of": "crowd", "is_crowd": "crowd"}
-_NAME = re.compile(r"\.(?:tf)?records?(?:-\d+-of-\d+)?$|-\d{5}-of-\d{5}(?:\.\w+)?$", re.IGNORECASE)
+
+_FILE_NAME = re.compile(
+    r"\.(?:tf)?records?(?:-\d+-of-\d+)?$|-\d{5}-of-\d{5}(?:\.\w+)?$", re.IGNORECASE
+)
+_GZIP_MAGIC = b"\x1f\x8b\x08"
+_LENGTH_BYTES = 8
+_CHECKSUM_BYTES = 4
+_CHECKSUM_OFFSET = 0xA282EAD8
+_CORNERS = ("xmin", "ymin", "xmax", "ymax")
 
 
 def _payloads(file: File) -> Iterator[bytes]:
+    """A record is its length and its payload, each followed by a checksum."""
     with needs_extra("tfrecord", "Reading TFRecord files"):
         import google_crc32c
 
-    data, position, number = file.read(), 0, 1
+    if file.head().startswith(_GZIP_MAGIC):  # TensorFlow's GZIP option keeps the extension
+        file = replace(file, compression="gzip")
+    data = file.read()
 
-    def checked(size: int) -> bytes:
-        block, stored = data[position : position + size], data[position + size : position + size + 4]
+    def checked(start: int, size: int, record: int) -> bytes:
+        block = data[start : start + size]
         crc = google_crc32c.value(block)
-        if stored != struct.pack("<I", ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF):
+        masked = ((crc >> 15 | crc << 17) + _CHECKSUM_OFFSET) & 0xFFFFFFFF
+        if data[start + size : start + size + _CHECKSUM_BYTES] != struct.pack("<I", masked):
             raise InputError(
-                f"{file.where}, record {number}: it is cut short, or its checksum is wrong. Write it again."
+                f"{file.where}, record {record}: it is cut short, or its checksum is wrong. "
+                "Write it again."
             )
         return block
 
+    position = 0
+    record = 1
     while position < len(data):
-        size = int.from_bytes(checked(8), "little")
-        position += 12
-        yield checked(size)
-        position, number = position + size + 4, number + 1
+        size = int.from_bytes(checked(position, _LENGTH_BYTES, record), "little")
+        position += _LENGTH_BYTES + _CHECKSUM_BYTES
+        yield checked(position, size, record)
+        position += size + _CHECKSUM_BYTES
+        record += 1
 
 
 def examples(file: File) -> Iterator[Example]:
     parse = message_classes()["Example"].FromString
     for payload in _payloads(file):
+        example: Example = {}
         with parsing(file.where, "records of tf.Example"):
-            features = ((entry.key, entry.value) for entry in parse(payload).features.feature)
-            yield {
-                key: list(value.float_list.value or value.int64_list.value or value.bytes_list.value)
-                for key, value in features
-                if key != "image/encoded"
-            }
+            for entry in parse(payload).features.feature:
+                if entry.key != "image/encoded":
+                    lists = entry.value
+                    values = lists.float_list.value or lists.int64_list.value
+                    example[entry.key] = list(values or lists.bytes_list.value)
+        yield example
 
 
-def _by_image(source: Source) -> dict[str, Example]:
-    """Of records with the same source id, the first counts."""
-    found: dict[str, Example] = {}
-    for file in source.files if source.alone else [file for file in source.files if _NAME.search(file.name)]:
+def _record_files(source: Source) -> list[File]:
+    return source.files if source.alone else [f for f in source.files if _FILE_NAME.search(f.name)]
+
+
+def _read_records(source: Source) -> tuple[dict[str, Example], tuple[str, ...]]:
+    """The records by image. Of those with one source id the first counts, as in TensorFlow."""
+    records: dict[str, Example] = {}
+    repeats = 0
+    for file in _record_files(source):
         for example in examples(file):
             names = [*example.get("image/source_id", ()), *example.get("image/filename", ())]
-            name = next(filter(None, names), len(found))
-            found.setdefault(name.decode(errors="replace") if isinstance(name, bytes) else str(name), example)
-    return found
+            name = next(filter(None, names), len(records))
+            text = name.decode(errors="replace") if isinstance(name, bytes) else str(name)
+            repeats += records.setdefault(text, example) is not example
+    fact = f"{counted(repeats, 'record')} with a repeated source id left out, as in TensorFlow"
+    return records, (fact,) if repeats else ()
 
 
-def _columns(records: dict[str, Example], keys: Sequence[str], optional: Sequence[str], where: str) -> dict[str, Any]:
-    """A record without these keys has no boxes, and one without an optional key has it false."""
-    counts = [len(example.get(keys[0], ())) for example in records.values()]
-    columns = {"image": np.arange(len(records)).repeat(counts)}
-    for key in (*keys, *optional):
-        lists = [e.get(key) or [0] * (n * (key in optional)) for e, n in zip(records.values(), counts, strict=True)]
-        for name, values, count in zip(records, lists, counts, strict=True):
+class _Columns:
+    """The boxes of all records. A record without their keys has none."""
+
+    def __init__(self, records: dict[str, Example], kind: str, where: str) -> None:
+        self._records = records
+        self._prefix = f"image/{kind}/"
+        self._where = where
+        self._counts = [len(e.get(f"{self._prefix}bbox/xmin", ())) for e in records.values()]
+
+    def column(self, name: str, optional: bool = False) -> Array:
+        key = self._prefix + name
+        lists = []
+        for (image, example), count in zip(self._records.items(), self._counts, strict=True):
+            values = example.get(key, ())
+            if optional and not values:
+                values = [0] * count
             if len(values) != count or (values and isinstance(values[0], bytes)):
-                raise InputError(f"{where}, image {name!r}: {key} needs {count} numbers, one for each box.")
-        columns[key.rpartition("/")[2]] = np.fromiter(chain.from_iterable(lists), np.float64)
-    return columns
+                raise InputError(
+                    f"{self._where}, image {image!r}: {key} needs {count} numbers, "
+                    "one for each box."
+                )
+            lists.append(values)
+        return np.fromiter(chain.from_iterable(lists), np.float64)
+
+    def shared(self, label_name: str) -> dict[str, Any]:
+        """The arguments that GroundTruth and Detections share."""
+        ids, label = np.unique(self.column(label_name).astype(np.int64), return_inverse=True)
+        return {
+            "image": np.arange(len(self._counts)).repeat(self._counts),
+            "box": np.column_stack([self.column(f"bbox/{corner}") for corner in _CORNERS]),
+            "convention": "xyxy",
+            "label": label,
+            "class_list": ClassList.numbered(ids.tolist(), "id"),
+        }
 
 
-def _boxes(columns: dict[str, Any], names: dict[str, str], where: str) -> dict[str, Any]:
-    box = np.column_stack([columns[corner] for corner in ("xmin", "ymin", "xmax", "ymax")])
-    label, numbers = encode(columns["label"].tolist())
-    label, classes = named(label, [f"{number:.0f}" for number in numbers], names, where)
-    relative = not len(box) or bool(np.median(box[:, 2:]) <= 1.5)
-    return {"box": box, "convention": "xyxy", "relative": relative, "label": label, "classes": classes}
+def _with_class_names(class_list: ClassList, records: dict[str, Example]) -> ClassList:
+    names: dict[int | None, str] = {}
+    for example in records.values():
+        ids = example.get("image/object/class/label", ())
+        texts = example.get("image/object/class/text", ())
+        names.update(zip(ids, (text.decode() for text in texts), strict=False))
+    spelt = tuple(names.get(number) or str(number) for number in class_list.ids)
+    return replace(class_list, names=spelt)
 
 
-def _corners(kind: str) -> list[str]:
-    return [f"image/{kind}/bbox/{corner}" for corner in ("xmin", "ymin", "xmax", "ymax")]
+def _size(example: Example) -> list[float]:
+    return [float((example.get(f"image/{side}") or [0])[0]) for side in ("width", "height")]
 
 
-def _read_truth(source: Source, options: Options) -> GroundTruth:
-    records, (names, notes) = _by_image(source), truth_class_names(source, options, levels=1)
-    flags = [f"image/object/{key}" for key in _FLAGS]
-    columns = _columns(records, [*_corners("object"), "image/object/class/label"], flags, source.where)
+def _read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
+    records, facts = source.remember(_read_records)
+    boxes = _Columns(records, "object", source.where)
+    columns = boxes.shared("class/label")
     with parsing(source.where, "records of tf.Example"):
-        sizes = [[float((e.get(f"image/{side}") or [0])[0]) for side in ("width", "height")] for e in records.values()]
-        spelt = (
-            zip(e.get("image/object/class/label", ()), e.get("image/object/class/text", ()), strict=False)
-            for e in records.values()
-        )
-        names = names or {str(number): text.decode() for number, text in sorted(set(chain.from_iterable(spelt)))}
-    fields = {"difficult": columns["difficult"], "crowd": columns["group_of"] + columns["is_crowd"]}
-    return GroundTruth(
-        images=Images.named(list(records), sizes if options.relative is None else np.nan),
-        image=columns["image"],
-        fields=fields,
-        class_ids=class_ids(names),
-        class_codes=names,
-        protocol="tf-pascal",
-        notes=notes,
-        **_boxes(columns, names, source.where),
-    )
+        images = Images.named(list(records), [_size(example) for example in records.values()])
+        columns["class_list"] = _with_class_names(columns["class_list"], records)
+    crowd = boxes.column("group_of", optional=True) + boxes.column("is_crowd", optional=True)
+    difficult = boxes.column("difficult", optional=True)
+    truth = GroundTruth(images=images, difficult=difficult > 0, crowd=crowd > 0, **columns)
+    files = _record_files(source)
+    return [Reading(boxes=truth, files=files, classes_by="id", units_are_open=True, facts=facts)]
 
 
-def _read_detections(source: Source, truth: GroundTruth, options: Options) -> Detections:
-    records = _by_image(source)
-    keys = [*_corners("detection"), "image/detection/label", "image/detection/score"]
-    columns, names = _columns(records, keys, (), source.where), class_names(options.classes) or dict(truth.class_codes)
-    index, how = locate_names(list(records), truth, options, source.where)
-    boxes = _boxes(columns, names, source.where)
-    return Detections(images=truth.images, image=index[columns["image"]], score=columns["score"], notes=(how,), **boxes)
+def _read_detections(source: Source, hints: Hints) -> list[Reading[Detections]]:
+    records, facts = source.remember(_read_records)
+    boxes = _Columns(records, "detection", source.where)
+    images = Images.named(list(records))
+    found = Detections(images=images, score=boxes.column("score"), **boxes.shared("label"))
+    files = _record_files(source)
+    return [Reading(boxes=found, files=files, classes_by="id", units_are_open=True, facts=facts)]
 
 
-def _is_tfrecord(source: Source) -> bool:
-    return any(_NAME.search(file.name) for file in source.files if "rec" in file.suffix or "-of-" in file.name)
+def _recognises(source: Source, hints: Hints) -> bool:
+    likely = (file for file in source.files if "rec" in file.name.lower() or "-of-" in file.name)
+    return any(_FILE_NAME.search(file.name) for file in likely)
 
 
-TRUTH = [Reader("tfrecord", "TFRecord", _is_tfrecord, _read_truth)]
-DETECTIONS = [Reader("tfrecord", "TFRecord", _is_tfrecord, _read_detections)]
+TFRECORD = Format(
+    "tfrecord",
+    truth=Reader("TFRecord", _recognises, _read_truth),
+    detections=Reader("TFRecord", _recognises, _read_detections),
+)

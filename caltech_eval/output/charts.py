@@ -3,47 +3,67 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 
 from caltech_eval.boxes import Floats, Ints
 from caltech_eval.engine.curves import ratio
-from caltech_eval.output.figures import new_figure
+from caltech_eval.output.figures import PANEL_SIZE, new_figure
 from caltech_eval.output.tables import printable
 
-_MOST_CLASSES, _MOST_WITH_NUMBERS = 40, 22
+_BLUE = "#0072b2"
+_GREEN_AND_RED = ("#009e73", "#d55e00")
+_LONGEST_NAME = 28
+
+_INCHES_PER_BAR = 0.2
+_ROOM_FOR_LABELS = 1.2
+_INCHES_PER_CLASS = 0.33
+_MOST_CLASSES = 40
+_MOST_CLASSES_WITH_NUMBERS = 22
+_LEAST_SHARE_WRITTEN = 0.0005
+_DARK_SHARE = 0.4
 
 
-def _short(names: Iterable[str]) -> list[str]:
-    return [printable(name if len(name) <= 28 else name[:27] + "…") for name in names]
+def _short_names(names: Iterable[str]) -> list[str]:
+    return [
+        printable(name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…")
+        for name in names
+    ]
 
 
-def bars(title: str, label: str, values: Mapping[str, Sequence[float]], parts: Sequence[str]) -> Figure:
-    """A bar per name, longest on top, split into the named parts."""
+def bars(
+    title: str, label: str, values: Mapping[str, Sequence[float]], parts: Sequence[str] = ()
+) -> Figure:
+    """A bar for each name, the longest on top. Each may be split into two named parts."""
     names = sorted(values, key=lambda name: sum(values[name]))
-    table = np.array([values[name] for name in names]).reshape(len(names), len(parts) or 1)
-    figure, (ax,) = new_figure(size=(6.4, min(max(3, 1.2 + 0.2 * len(names)), 300)))
-    for part, colour in enumerate(["#009e73", "#d55e00"] if parts else ["#0072b2"]):
-        drawn = ax.barh(range(len(names)), table[:, part], left=table[:, :part].sum(axis=1), color=colour)
-    texts = [" + ".join(f"{value:.2f}" if table.dtype.kind == "f" else str(value) for value in row) for row in table]
+    colours = _GREEN_AND_RED if parts else (_BLUE,)
+    table = np.array([values[name] for name in names]).reshape(len(names), len(colours))
+    height = np.clip(1.2 + _INCHES_PER_BAR * len(names), 3, 300)
+    figure, (ax,) = new_figure(size=(PANEL_SIZE[0], height))
+    places = range(len(names))
+    for part, colour in enumerate(colours):
+        drawn = ax.barh(places, table[:, part], left=table[:, :part].sum(axis=1), color=colour)
+    number_format = ".2f" if table.dtype.kind == "f" else "d"
+    texts = [" + ".join(format(value, number_format) for value in row) for row in table]
     ax.bar_label(drawn, texts, padding=3, fontsize=8)
-    ax.set_yticks(range(len(names)), _short(names), parse_math=False)
-    ax.set(
-        title=title, xlabel=label, ylim=(-0.7, len(names) - 0.3), xlim=(0, 1.2 * table.sum(axis=1).max(initial=0) or 1)
-    )
+    ax.set_yticks(places, _short_names(names), parse_math=False)
+    longest = table.sum(axis=1).max(initial=0)
+    ax.set(title=title, xlabel=label)
+    ax.set(xlim=(0, _ROOM_FOR_LABELS * longest or 1), ylim=(-0.7, len(names) - 0.3))
     if parts and names:
         ax.legend(parts, loc="lower right")
     return figure
 
 
 def shaded_curves(curves: Iterable[tuple[str, Floats, Floats]]) -> Iterator[Figure]:
-    """Each title, precision and recall in turn, on one figure that is reused because making one is slow."""
+    """Each title, precision and recall in turn. One figure is reused, as making one is slow."""
     figure = Figure()
     ax = figure.add_subplot(xlim=(0, 1), ylim=(0, 1.05), xlabel="Recall", ylabel="Precision")
     for title, precision, recall in curves:
-        envelope = np.maximum.accumulate(np.r_[0, precision, 0][::-1])[::-1][:-1]
-        area = ax.fill_between(np.r_[0, recall], envelope, step="pre", color="#0072b2", alpha=0.2)
-        (line,) = ax.plot(recall, precision, "-o", color="#0072b2", markersize=3)
+        envelope = np.maximum.accumulate(np.r_[0, precision][::-1])[::-1]
+        area = ax.fill_between(np.r_[0, recall], envelope, step="pre", color=_BLUE, alpha=0.2)
+        (line,) = ax.plot(recall, precision, "-o", color=_BLUE, markersize=3)
         ax.set_title(printable(title), parse_math=False)
         yield figure
         area.remove()
@@ -51,36 +71,41 @@ def shaded_curves(curves: Iterable[tuple[str, Floats, Floats]]) -> Iterator[Figu
 
 
 def confusion_figure(counts: Ints, classes: Sequence[str], title: str) -> Figure:
-    """Each row in shares of its total. Of many classes, only those of the largest confusions can be read."""
-    shares, shown = (
-        ratio(counts, counts.sum(axis=1, keepdims=True)),
-        np.flatnonzero(counts.sum(axis=0) + counts.sum(axis=1)),
-    )
+    """Each row is in shares of its total."""
+    shown = np.flatnonzero(counts.sum(axis=0) + counts.sum(axis=1))
     if len(shown) > _MOST_CLASSES:
-        row, column = np.nonzero(counts)
-        worst = np.argsort(-counts[row, column] * (row != column), kind="stable")
         title += f": the {_MOST_CLASSES} most confused of {len(shown):,} classes"
-        shown = np.array(list(dict.fromkeys(np.c_[row, column][worst].ravel().tolist()))[:_MOST_CLASSES])
-    shares, side = shares[np.ix_(shown, shown)], min(max(4.5, 2.5 + 0.33 * len(shown)), 10)
+        shown = _most_confused(counts)
+    shares = ratio(counts, counts.sum(axis=1, keepdims=True))[np.ix_(shown, shown)]
+    side = np.clip(2.5 + _INCHES_PER_CLASS * len(shown), 4.5, 10)
     figure, (ax,) = new_figure(size=(side + 1, side))
-    image = ax.imshow(100 * shares, cmap="Blues", norm=PowerNorm(0.5, 0, 100))  # the root lets small confusions show
-    names = _short(classes[label] for label in shown.tolist())
+    square_root = PowerNorm(0.5, 0, 100)  # it lets small confusions show
+    image = ax.imshow(100 * shares, cmap="Blues", norm=square_root)
+    figure.colorbar(image, label="% of the true class", shrink=0.7, ticks=[0, 1, 5, 20, 50, 100])
+
+    names = _short_names(classes[label] for label in shown.tolist())
+    places = range(len(shown))
     ax.set_xticks(
-        range(len(shown)), names, rotation=45, ha="right", rotation_mode="anchor", parse_math=False, fontsize=8
+        places, names, rotation=45, ha="right", rotation_mode="anchor", parse_math=False, fontsize=8
     )
-    ax.set_yticks(range(len(shown)), names, parse_math=False, fontsize=8)
+    ax.set_yticks(places, names, parse_math=False, fontsize=8)
     ax.set(xlabel="predicted", ylabel="true")
     ax.set_title(printable(title), parse_math=False)
-    figure.colorbar(image, label="% of the true class", shrink=0.7, ticks=[0, 1, 5, 20, 50, 100])
-    for (y, x), share in np.ndenumerate(shares if len(shown) <= _MOST_WITH_NUMBERS else []):
-        if share >= 0.0005:
-            ax.text(
-                x,
-                y,
-                f"{100 * share:.1f}",
-                ha="center",
-                va="center",
-                fontsize=7,
-                color="white" if share > 0.4 else "black",
-            )
+    if len(shown) <= _MOST_CLASSES_WITH_NUMBERS:
+        _write_shares(ax, shares)
     return figure
+
+
+def _most_confused(counts: Ints) -> Ints:
+    true, predicted = np.nonzero(counts)
+    errors = np.where(true == predicted, 0, counts[true, predicted])
+    pairs = np.column_stack([true, predicted])[np.argsort(-errors, kind="stable")]
+    classes = list(dict.fromkeys(pairs.ravel().tolist()))
+    return np.array(classes[:_MOST_CLASSES])
+
+
+def _write_shares(ax: Axes, shares: Floats) -> None:
+    for (y, x), share in np.ndenumerate(shares):
+        if share >= _LEAST_SHARE_WRITTEN:
+            colour = "white" if share > _DARK_SHARE else "black"
+            ax.text(x, y, f"{100 * share:.1f}", ha="center", va="center", fontsize=7, color=colour)

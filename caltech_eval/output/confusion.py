@@ -3,11 +3,16 @@
 from math import isnan
 from typing import Any
 
+from caltech_eval.labels.confusion import ConfusionResult
+from caltech_eval.messages import option
 from caltech_eval.output.tables import Cell, Percent, Table
-from caltech_eval.protocols.confusion import ConfusionResult
 
-_HEADINGS = {"true_positives": "TP", "false_positives": "FP", "false_negatives": "FN", "true_negatives": "TN"}
-_HEADINGS |= {
+_MOST_CLASSES_UNASKED = 40
+_HEADINGS = {
+    "true_positives": "TP",
+    "false_positives": "FP",
+    "false_negatives": "FN",
+    "true_negatives": "TN",
     "precision": "Precision",
     "recall": "Recall",
     "f1": "F1",
@@ -18,21 +23,40 @@ _HEADINGS |= {
 _WORDS = {"f1": "F1", "iou": "IoU", "roc": "ROC", "auc": "area", "fppw": "FPPW"}
 
 
-def confusion_tables(result: ConfusionResult, per_class: bool) -> list[Table]:
-    overall: list[list[Cell]] = [
-        [" ".join(_WORDS.get(word, word) for word in key.split("_")), value if key == "kappa" else Percent(value)]
-        for key, value in result.metrics.items()
-        if not (isnan(value) and key.startswith("top_"))
-    ]
-    notes = ["Figures are in %, but for kappa.", *result.notes, f"Signature: {result.signature}"]
-    tables = [Table(["Metric", "Value"], overall, f"{result.protocol}: {result.matrix.sum():,} counted", notes)]
-    if per_class and result.per_class:
-        rows: list[list[Cell]] = [
-            [name, *(Percent(value) if isinstance(value, float) else value for value in figures.values())]
-            for name, figures in result.per_class.items()
-        ]
-        tables.insert(0, Table(["Class", *map(_HEADINGS.__getitem__, result.per_class[result.classes[0]])], rows))
-    return tables
+def read_lines(result: ConfusionResult) -> list[str]:
+    """Each decision on the input, with its reason and the option that changes it."""
+    return [f"Read {one.value}: {one.reason} ({option(one.option)})." for one in result.decisions]
+
+
+def confusion_tables(result: ConfusionResult, per_class: bool, only_one: bool) -> list[Table]:
+    """A CSV file holds only one table: the classes if they were asked for, or else the summary."""
+    if only_one:
+        return [_class_table(result) if per_class else _summary_table(result)]
+    if per_class or len(result.classes) <= _MOST_CLASSES_UNASKED:
+        return [_class_table(result), _summary_table(result)]
+    return [_summary_table(result)]
+
+
+def _summary_table(result: ConfusionResult) -> Table:
+    rows: list[list[Cell]] = []
+    for key, value in result.metrics.items():
+        if key.startswith("top_") and isnan(value):  # the ranked list is shorter than k
+            continue
+        title = " ".join(_WORDS.get(word, word) for word in key.split("_"))
+        rows.append([title, value if key == "kappa" else Percent(value)])
+    notes = ["Values are in %, except kappa.", *result.notes, f"Signature: {result.signature}"]
+    title = f"{result.protocol}: {result.matrix.sum():,} counted"
+    return Table(["Metric", "Value"], rows, title, notes)
+
+
+def _class_table(result: ConfusionResult) -> Table:
+    rows = []
+    for name, values in result.per_class.items():
+        row: list[Cell] = [name]
+        row += [Percent(value) if isinstance(value, float) else value for value in values.values()]
+        rows.append(row)
+    headings = [_HEADINGS[key] for key in result.per_class[result.classes[0]]]
+    return Table(["Class", *headings], rows)
 
 
 def confusion_json(result: ConfusionResult, name: str) -> dict[str, Any]:
@@ -41,10 +65,11 @@ def confusion_json(result: ConfusionResult, name: str) -> dict[str, Any]:
         "protocol": result.protocol.partition("|")[0],
         "subset": "all",
         "signature": result.signature,
-    }
-    figures = {
         "metrics": result.metrics,
         "per_class": result.per_class,
         "counts": {"counted": int(result.matrix.sum())},
+        "notes": result.notes,
+        "decisions": [decision._asdict() for decision in result.decisions],
+        "confusion_matrix": result.matrix.tolist(),
     }
-    return {"results": [entry | figures | {"notes": result.notes, "confusion_matrix": result.matrix.tolist()}]}
+    return {"results": [entry]}

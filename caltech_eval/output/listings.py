@@ -1,34 +1,41 @@
-"""The protocols and formats as tables, from the same records that drive them."""
+"""The protocols and the formats as tables, from the same records that drive them."""
 
-import msgspec
-
-from caltech_eval.formats.loading import DETECTION_READERS, TRUTH_READERS
+from caltech_eval.formats.registry import DETECTION_READERS, TRUTH_READERS
+from caltech_eval.messages import spell
 from caltech_eval.output.tables import Table
-from caltech_eval.protocols.result import spell
-from caltech_eval.protocols.rules import Protocol, Rules
+from caltech_eval.scoring.protocol import Protocol
+from caltech_eval.scoring.rules import Settings
+
+_SETTINGS_PER_LINE = 4
 
 
-def _own_rules(rules: Rules, every: bool) -> dict[str, str]:
-    plain, own = type(rules)(), msgspec.structs.asdict(rules)
-    return {name: spell(value) for name, value in own.items() if every or value != getattr(plain, name)}
+def _spelt(settings: Settings) -> list[str]:
+    return [f"{name}={spell(value)}" for name, value in settings.items()]
 
 
-def protocol_table(protocol: Protocol, every_rule: bool) -> Table:
-    rows = [
-        [name, " ".join(f"{rule}={spell(value)}" for rule, value in own.items())]
-        for name, own in protocol.subsets.items()
-    ]
-    rules = [f"{name}={value}" for name, value in _own_rules(protocol.rules, every_rule).items()]
-    notes = [
-        *(f"{'      ' if at else 'Rules:'} {' '.join(rules[at : at + 4])}" for at in range(0, len(rules), 4)),
-        "Metrics: " + ", ".join(metric.heading for metric in protocol.metrics),
-        *(f"--bug-for-bug: {fault.description}" for fault in protocol.faults),
-    ]
-    return Table(["Subset", "Rules"], rows, f"{protocol.name}: {protocol.reference}", notes)
+def _listed_settings(protocol: Protocol, every_setting: bool) -> Settings:
+    values = protocol.rules.values
+    if every_setting:
+        idle = protocol.idle_settings(protocol.rules)
+        return {name: value for name, value in values.items() if name not in idle}
+    defaults = type(protocol.rules)().values
+    return {name: value for name, value in values.items() if value != defaults[name]}
+
+
+def protocol_table(protocol: Protocol, every_setting: bool) -> Table:
+    rows = [[name, " ".join(_spelt(settings))] for name, settings in protocol.subsets.items()]
+    settings = _spelt(_listed_settings(protocol, every_setting))
+    notes = []
+    label = "Settings:"
+    for start in range(0, len(settings), _SETTINGS_PER_LINE):
+        notes.append(" ".join([label, *settings[start : start + _SETTINGS_PER_LINE]]))
+        label = " " * len(label)
+    notes.append("Metrics: " + ", ".join(metric.heading for metric in protocol.metrics))
+    notes += [f"--bug-for-bug: {fault.description}" for fault in protocol.faults]
+    return Table(["Subset", "Settings"], rows, f"{protocol.name}: {protocol.reference}", notes)
 
 
 def format_tables() -> list[Table]:
-    return [
-        Table([flag, "Format"], [[reader.name, reader.description] for reader in readers])
-        for flag, readers in (("--truth-format", TRUTH_READERS), ("--format", DETECTION_READERS))
-    ]
+    truth = [[name, reader.description] for name, reader in TRUTH_READERS.items()]
+    detections = [[name, reader.description] for name, reader in DETECTION_READERS.items()]
+    return [Table(["--truth-format", "Format"], truth), Table(["--format", "Format"], detections)]

@@ -1,4 +1,4 @@
-"""Boxes drawn on the data set's own pictures."""
+"""Boxes drawn on the data set's own images."""
 
 import io
 from collections.abc import Iterator, Sequence
@@ -7,92 +7,135 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
-from caltech_eval.boxes import Bools, Floats, Images
-from caltech_eval.engine.outcomes import HIT, IGNORED, MISS
-from caltech_eval.formats import seq
-from caltech_eval.formats.caltech_datasets import by_video
-from caltech_eval.formats.image_lists import PICTURES
-from caltech_eval.formats.locating import match_names
-from caltech_eval.formats.source import Source, parsing
-from caltech_eval.protocols.result import Result
+from caltech_eval.boxes import Bools, Boxes, Floats, Images, Ints
+from caltech_eval.engine.outcomes import IGNORED, MATCHED, UNMATCHED
+from caltech_eval.errors import parsing
+from caltech_eval.files.pictures import PICTURES
+from caltech_eval.files.source import Source
+from caltech_eval.formats.caltech import seq
+from caltech_eval.formats.caltech.names import by_video
+from caltech_eval.loading.image_names import picture_places
+from caltech_eval.scoring.result import Result
 
-_TRUTH_COLOURS = {HIT: "#56b4e9", MISS: "#f0e442", IGNORED: "#aaaaaa"}
-_DETECTION_COLOURS = {HIT: "#00c781", MISS: "#ff3b30"}
+_TRUTH_COLOURS = {MATCHED: "#56b4e9", UNMATCHED: "#f0e442", IGNORED: "#aaaaaa"}
+_DETECTION_COLOURS = {MATCHED: "#00c781", UNMATCHED: "#ff3b30"}
+_OFF_CANVAS = 9  # pixels; an edge that far out is not seen
+_JPEG_QUALITY = 88
 _CROP_SIZE = (132, 176)
+_CROP_CONTEXT = 1.6  # a crop is this many times the size of its box
+_GREATEST_ZOOM = 10
 
 
 class Crop(NamedTuple):
     image: int
     corners: Floats
-    detection: int = -1  # its row, where the crop is of a false positive
+    detection: int | None = None  # its row, where the crop is of a false positive
 
 
-def open_pictures(source: Source, images: Images, wanted: set[int]) -> Iterator[tuple[int, Image.Image]]:
-    """Those of the wanted images that are among the pictures or the .seq videos."""
+class _Canvas(NamedTuple):
+    """A picture, and the mapping from an image's coordinates onto it."""
 
-    def decode(data: bytes, where: str) -> Image.Image:
-        with parsing(where, "a picture"):
-            return (ImageOps.exif_transpose(picture := Image.open(io.BytesIO(data))) or picture).convert("RGB")
+    picture: Image.Image
+    scale: Floats | float = 1.0
+    offset: Floats | float = 0.0
 
-    files = source.having(*PICTURES)
-    found = dict(zip(match_names([file.full_name for file in files], images.names).tolist(), files, strict=True))
-    yield from ((image, decode(found[image].read(), found[image].where)) for image in sorted(wanted & found.keys()))
-    if (frames := images.frames) is not None:
-        for video, file in by_video(source.having(".seq")).items():
-            own = {int(frames.from_one[i]) - 1: i for i in wanted - found.keys() if frames.video[i] == video}
-            for number, _, data in seq.frames(file, frames.step) if own else ():
-                if number in own:
-                    yield own[number], decode(data, file.where)
+    def draw_result(self, result: Result, image: int, drawn: Bools, labelled: bool) -> None:
+        """All the image's ground truth, and those of its detections that are to be drawn."""
+        outcomes = result.outcomes
+        rows = np.flatnonzero(result.truth.image == image)
+        self._draw(result.truth.take(rows), outcomes.truth_outcome[rows], _TRUTH_COLOURS, labelled)
+        rows = np.flatnonzero(drawn & (result.detections.image == image))
+        found = result.detections.take(rows)
+        self._draw(found, outcomes.detection_outcome[rows], _DETECTION_COLOURS, labelled)
 
-
-def _draw(canvas: Image.Image, result: Result, image: int, place: Floats, drawn: Bools, labelled: bool) -> None:
-    """`place` has the factors and then the offsets that carry the image's coordinates onto the canvas."""
-    pen, truth, found = ImageDraw.Draw(canvas), result.truth, result.detections
-    sides = (
-        (truth, truth.image == image, result.outcomes.truth_outcome, _TRUTH_COLOURS),
-        (found, drawn & (found.image == image), result.outcomes.detection_outcome, _DETECTION_COLOURS),
-    )
-    for boxes, chosen, outcome, colours in sides:
-        shown = boxes.take(chosen)
-        corners = np.clip(np.sort(shown.xyxy.reshape(-1, 2, 2), axis=1) * place[0] + place[1], -9, max(canvas.size) + 9)
-        for box, name, kind in zip(corners.reshape(-1, 4).tolist(), shown.label_names, outcome[chosen], strict=True):
-            pen.rectangle(box, outline=colours[kind], width=2)
+    def _draw(self, boxes: Boxes, outcomes: Ints, colours: dict[int, str], labelled: bool) -> None:
+        pen = ImageDraw.Draw(self.picture)
+        points = np.sort(boxes.xyxy.reshape(-1, 2, 2), axis=1)  # Pillow refuses inverted boxes
+        points = points * self.scale + self.offset
+        points = points.clip(-_OFF_CANVAS, max(self.picture.size) + _OFF_CANVAS)
+        corners = points.reshape(-1, 4).tolist()
+        for box, name, outcome in zip(corners, boxes.label_names, outcomes, strict=True):
+            colour = colours[outcome]
+            pen.rectangle(box, outline=colour, width=2)
             if labelled:
-                pen.text((box[0] + 3, box[1] + 2), name, colours[kind], stroke_width=1, stroke_fill="black")
+                inside_corner = (box[0] + 3, box[1] + 2)
+                pen.text(inside_corner, name, colour, stroke_width=1, stroke_fill="black")
 
-
-def _jpeg(picture: Image.Image) -> bytes:
-    picture.save(buffer := io.BytesIO(), "JPEG", quality=88)
-    return buffer.getvalue()
+    def jpeg(self) -> bytes:
+        buffer = io.BytesIO()
+        self.picture.save(buffer, "JPEG", quality=_JPEG_QUALITY)
+        return buffer.getvalue()
 
 
 def annotated(result: Result, source: Source) -> Iterator[tuple[int, bytes]]:
+    """Each image that the source has, with its boxes, as a JPEG."""
     images = result.truth.images
+    is_scored = result.outcomes.detection_outcome != IGNORED
     for image, picture in open_pictures(source, images, set(range(len(images)))):
-        _draw(
-            picture,
-            result,
-            image,
-            np.array([[1, 1], [0, 0]]),
-            result.outcomes.detection_outcome != IGNORED,
-            labelled=True,
-        )
-        yield image, _jpeg(picture)
+        canvas = _Canvas(picture)
+        canvas.draw_result(result, image, is_scored, labelled=True)
+        yield image, canvas.jpeg()
 
 
-def crops(result: Result, source: Source, wanted: Sequence[Crop], least_score: float) -> dict[int, bytes]:
+def crops(
+    result: Result, source: Source, wanted: Sequence[Crop], least_score: float
+) -> dict[int, bytes]:
     """The surroundings of each box as a JPEG, by its position among the wanted."""
-    made, hits = {}, (result.outcomes.detection_outcome == HIT) & (result.detections.score >= least_score)
-    for image, picture in open_pictures(source, result.truth.images, {crop.image for crop in wanted}):
+    is_true = result.outcomes.detection_outcome == MATCHED
+    is_true &= result.detections.score >= least_score
+    made = {}
+    wanted_images = {crop.image for crop in wanted}
+    for image, picture in open_pictures(source, result.truth.images, wanted_images):
         to_pixels = np.array(picture.size) if result.truth.relative else np.ones(2)
         for position, crop in enumerate(wanted):
-            if crop.image == image:
-                near, far = crop.corners.reshape(2, 2) * to_pixels
-                zoom = 1 / max((1.6 * np.abs(far - near) / _CROP_SIZE).max(), 0.1)
-                origin = (near + far) / 2 - np.array(_CROP_SIZE) / 2 / zoom
-                window = (*origin, *(origin + np.array(_CROP_SIZE) / zoom))
-                canvas = picture.transform(_CROP_SIZE, Image.Transform.EXTENT, window, Image.Resampling.BICUBIC)
-                drawn = hits | (np.arange(len(hits)) == crop.detection)
-                _draw(canvas, result, image, np.array([to_pixels * zoom, -origin * zoom]), drawn, labelled=False)
-                made[position] = _jpeg(canvas)
+            if crop.image != image:
+                continue
+            drawn = is_true.copy()
+            if crop.detection is not None:
+                drawn[crop.detection] = True
+            canvas = _around(picture, crop.corners, to_pixels)
+            canvas.draw_result(result, image, drawn, labelled=False)
+            made[position] = canvas.jpeg()
     return made
+
+
+def _around(picture: Image.Image, corners: Floats, to_pixels: Floats) -> _Canvas:
+    top_left, bottom_right = corners.reshape(2, 2) * to_pixels
+    needed = _CROP_CONTEXT * np.abs(bottom_right - top_left)
+    zoom = 1 / max((needed / _CROP_SIZE).max(), 1 / _GREATEST_ZOOM)
+    extent = np.array(_CROP_SIZE) / zoom
+    origin = (top_left + bottom_right - extent) / 2
+    window = (*origin, *(origin + extent))
+    crop = picture.transform(_CROP_SIZE, Image.Transform.EXTENT, window, Image.Resampling.BICUBIC)
+    return _Canvas(crop, to_pixels * zoom, -origin * zoom)
+
+
+def open_pictures(
+    source: Source, images: Images, wanted: set[int]
+) -> Iterator[tuple[int, Image.Image]]:
+    """Those of the wanted images that are among the source's files or in its .seq videos."""
+    files = source.having(*PICTURES)
+    file_of_image = dict(zip(picture_places(files, images.names).tolist(), files, strict=True))
+    for image in sorted(wanted & file_of_image.keys()):
+        file = file_of_image[image]
+        yield image, _decode(file.read(), file.where)
+
+    frames = images.frames
+    if frames is None:
+        return
+    remaining = wanted - file_of_image.keys()
+    from_zero = frames.from_one - 1
+    for video, file in by_video(source.having(".seq")).items():
+        image_of_frame = {int(from_zero[at]): at for at in remaining if frames.video[at] == video}
+        if not image_of_frame:
+            continue
+        for number, _, data in seq.frames(file, frames.step):
+            if number in image_of_frame:
+                yield image_of_frame[number], _decode(data, file.where)
+
+
+def _decode(data: bytes, where: str) -> Image.Image:
+    with parsing(where, "an image"):
+        picture = Image.open(io.BytesIO(data))
+        ImageOps.exif_transpose(picture, in_place=True)
+        return picture.convert("RGB")

@@ -4,120 +4,185 @@ from collections.abc import Iterable, Iterator, Sequence
 from math import inf, isnan, nan
 
 from caltech_eval.analysis.summary import Summary
-from caltech_eval.errors import listed
+from caltech_eval.messages import listed
 from caltech_eval.output.tables import Cell, Percent, Table, csv_text
-from caltech_eval.protocols.result import Result
-from caltech_eval.protocols.rules import Metric
+from caltech_eval.scoring.protocol import Metric
+from caltech_eval.scoring.result import Result
 
 BASELINE_MARK = "†"
-_MEANINGS = {
-    "MR-2": "log-average miss rate from 0.01 to 1 false positive per image",
-    "MR-4": "log-average miss rate from 0.0001 to 1 false positive per image",
-    "AP": "average precision",
-}
+_SHOWN_COUNTS = ("true_positives", "false_positives", "classes_won")
+_MOST_METRICS_BESIDE_COUNTS = 5
+_MOST_SUBSETS_ACROSS = 5
+_METRICS_PER_CLASS = 3
+_OPERATING_POINTS = {"at_score": "Score", "at_best_f1": "Best score"}
+_CURVE_COLUMNS = ("score", "fppi", "miss_rate", "recall", "precision")
+
+
+def score_table(
+    summaries: Sequence[Summary], metrics: Sequence[Metric], upright: bool = False
+) -> Table:
+    """A row for each detector: several metrics of one subset, or one metric of several subsets.
+
+    `upright` turns a table with more subsets than detectors, so that it fits a terminal.
+    """
+    # A baseline has no changed settings, so a subset takes its title from a user's detector.
+    titles: dict[str, str] = {}
+    for summary in summaries:
+        titles.setdefault(summary.subset, summary.title)
+    first = summaries[0]
+    if any(summary.baseline for summary in summaries):
+        summaries = _ranked(summaries, metrics[0])
+    names = list(dict.fromkeys(map(_row_name, summaries)))
+
+    if len(titles) > 1:
+        title = f"{first.protocol}, {metrics[0].heading}"
+        columns = _subset_columns(summaries, names, titles, metrics[0])
+        shown = metrics[:1]
+    else:
+        size = "{counted:,} counted in {images:,} images".format(**first.counts)
+        title = f"{first.protocol}, {first.title}: {size}"
+        columns = _metric_columns(summaries, metrics)
+        shown = metrics
+    editions = dict.fromkeys(summary.annotations for summary in summaries if summary.annotations)
+    if editions:
+        title += f" ({listed(editions)})"
+    rows = list(zip(names, *columns.values(), strict=True))
+    table = Table(["Detector", *columns], rows, title, _footnotes(summaries, shown))
+    if upright and len(titles) > max(len(names), _MOST_SUBSETS_ACROSS):
+        return table.transposed("Subset")
+    return table
+
+
+def _row_name(summary: Summary) -> str:
+    return f"{summary.detector} {BASELINE_MARK}" if summary.baseline else summary.detector
+
+
+def _ranked(summaries: Sequence[Summary], metric: Metric) -> list[Summary]:
+    """The best on the first subset comes first, to show where the user's detector stands."""
+    sign = 1 if metric.lower_is_better else -1
+    badness = {
+        _row_name(summary): sign * summary.metrics[metric.key]
+        for summary in summaries
+        if summary.subset == summaries[0].subset
+    }
+    return sorted(summaries, key=lambda summary: badness.get(_row_name(summary), inf))
+
+
+def _subset_columns(
+    summaries: Sequence[Summary], names: Sequence[str], titles: dict[str, str], metric: Metric
+) -> dict[str, list[Cell]]:
+    columns = {}
+    for subset, title in titles.items():
+        of_name = {_row_name(one): one for one in summaries if one.subset == subset}
+        columns[title] = _column([of_name.get(name) for name in names], metric)
+    return columns
+
+
+def _metric_columns(
+    summaries: Sequence[Summary], metrics: Sequence[Metric]
+) -> dict[str, list[Cell]]:
+    columns = {metric.heading: _column(summaries, metric) for metric in metrics}
+    if len(metrics) <= _MOST_METRICS_BESIDE_COUNTS:
+        for key in _SHOWN_COUNTS:
+            if key in summaries[0].counts:
+                heading = key.replace("_", " ").capitalize()
+                columns[heading] = [summary.counts[key] for summary in summaries]
+    return columns
 
 
 def _column(summaries: Sequence[Summary | None], metric: Metric) -> list[Cell]:
     values = [summary.metrics.get(metric.key, nan) if summary else nan for summary in summaries]
     defined = [value for value in values if not isnan(value)]
-    best = (min if metric.lower_is_better else max)(defined) if len(defined) > 1 else None
-    intervals = [summary.intervals.get(metric.key) if summary else None for summary in summaries]
-    return [Percent(value, value == best, interval) for value, interval in zip(values, intervals, strict=True)]
+    best = None
+    if len(defined) > 1:
+        best = min(defined) if metric.lower_is_better else max(defined)
+    cells: list[Cell] = []
+    for summary, value in zip(summaries, values, strict=True):
+        interval = summary.intervals.get(metric.key) if summary else None
+        cells.append(Percent(value, value == best, interval))
+    return cells
 
 
-def _name(summary: Summary) -> str:
-    return f"{summary.detector} {BASELINE_MARK}" if summary.baseline else summary.detector
+def _definitions(summaries: Sequence[Summary], metrics: Sequence[Metric]) -> Iterator[str]:
+    """Of the leading metric, and of AP, which means many things."""
+    for metric in metrics:
+        if metric is metrics[0] or metric.heading == "AP":
+            better = "lower" if metric.lower_is_better else "higher"
+            for meaning in dict.fromkeys(one.definitions[metric.key] for one in summaries):
+                yield f"{metric.heading}: {meaning}, in %; {better} is better."
 
 
-def explanation(metric: Metric) -> str:
-    better = "lower" if metric.lower_is_better else "higher"
-    return f"{metric.heading}: {_MEANINGS.get(metric.heading, metric.key.replace('_', ' '))}, in %; {better} is better."
-
-
-def _footnotes(summaries: Sequence[Summary], metric: Metric) -> list[str]:
+def _footnotes(summaries: Sequence[Summary], metrics: Sequence[Metric]) -> list[str]:
     own = [summary for summary in summaries if not summary.baseline]
-    notes = [explanation(metric), *dict.fromkeys(note for summary in own for note in summary.notes)]
+    notes = list(_definitions(own, metrics))
+    notes += dict.fromkeys(note for summary in own for note in summary.notes)
     if len(own) < len(summaries):
-        notes.append(f"{BASELINE_MARK} Baseline, reproduced by this program from its authors' published detections.")
-    signers: dict[str, list[str]] = {}
+        notes.append(
+            f"{BASELINE_MARK} Baseline, reproduced by this program from its authors' "
+            "published detections."
+        )
+    detectors_of: dict[str, list[str]] = {}
     for summary in own:
-        signers.setdefault(summary.signature, []).append(summary.detector)
-    detectors = len({summary.detector for summary in own})
-    for signature, names in signers.items():
-        notes.append(f"Signature{f' ({listed(names, 2)})' if len(names) < detectors else ''}: {signature}")
+        detectors_of.setdefault(summary.signature, []).append(summary.detector)
+    detector_count = len({summary.detector for summary in own})
+    for signature, detectors in detectors_of.items():
+        whose = f" ({listed(detectors, 2)})" if len(detectors) < detector_count else ""
+        notes.append(f"Signature{whose}: {signature}")
     return notes
 
 
-def score_table(summaries: Sequence[Summary], metrics: Sequence[Metric], upright: bool = False) -> Table:
-    """A row per detector: several metrics of one subset, or the first metric of several subsets.
-
-    `upright` turns a table with more subsets than detectors, so that it fits a terminal.
-    """
-    if any(summary.baseline for summary in summaries):  # ranked, to show where the user's detector stands
-        sign = 1 if metrics[0].lower_is_better else -1
-        leading = {_name(s): sign * s.metrics[metrics[0].key] for s in summaries if s.subset == summaries[0].subset}
-        summaries = sorted(summaries, key=lambda summary: leading.get(_name(summary), inf))
-    first, subsets = summaries[0], list(dict.fromkeys(summary.subset for summary in summaries))
-    cells = {(_name(summary), summary.subset): summary for summary in summaries}
-    names = list(dict.fromkeys(name for name, _ in cells))
-    editions = listed(dict.fromkeys(filter(None, (summary.annotations for summary in summaries))))
-    if len(subsets) > 1:
-        title, headings = f"{first.protocol}, {metrics[0].heading}", subsets
-        columns = [_column([cells.get((name, subset)) for name in names], metrics[0]) for subset in subsets]
-    else:
-        title = "{}, {}: {counted:,} counted in {images:,} images".format(first.protocol, first.subset, **first.counts)
-        counts = [key for key in ("true_positives", "false_positives", "classes_won") if key in first.counts]
-        counts = counts if len(metrics) < 6 else []
-        headings = [*(metric.heading for metric in metrics), *(key.replace("_", " ").capitalize() for key in counts)]
-        columns = [_column(summaries, metric) for metric in metrics]
-        columns += [[summary.counts[key] for summary in summaries] for key in counts]
-    rows = list(zip(names, *columns, strict=True))
-    title += editions and f" ({editions})"
-    table = Table(["Detector", *headings], rows, title, _footnotes(summaries, metrics[0]))
-    return table.transposed("Subset") if upright and len(subsets) > max(len(names), 5) else table
-
-
 def flat_table(summaries: Sequence[Summary]) -> Table:
-    """Every figure of every result, a row each, for a spreadsheet."""
-    keys, counts, intervals = list(summaries[0].metrics), list(summaries[0].counts), list(summaries[0].intervals)
-    columns = ["detector", "protocol", "subset", *(f"{key}_percent" for key in keys)]
-    columns += [f"{key}_{end}_percent" for key in intervals for end in ("low", "high")]
-    rows: list[list[Cell]] = [
-        [
-            *(s.detector, s.protocol, s.subset),
-            *(Percent(s.metrics.get(key, nan)) for key in keys),
-            *(Percent(end) for key in intervals for end in s.intervals.get(key, (nan, nan))),
-            *(s.counts[key] for key in counts),
-            *(int(s.baseline), s.signature, " ".join(s.notes)),
-        ]
-        for s in summaries
-    ]
-    return Table([*columns, *counts, "baseline", "signature", "notes"], rows)
+    """Every score of every result, a row each, for a spreadsheet."""
+    first = summaries[0]
+    rows = []
+    for summary in summaries:
+        row: dict[str, Cell] = {
+            "detector": summary.detector,
+            "protocol": summary.protocol,
+            "subset": summary.title,
+        }
+        for key in first.metrics:
+            row[f"{key}_percent"] = Percent(summary.metrics.get(key, nan))
+        for key in first.intervals:
+            low, high = summary.intervals.get(key, (nan, nan))
+            row[f"{key}_low_percent"] = Percent(low)
+            row[f"{key}_high_percent"] = Percent(high)
+        for key in first.counts:
+            row[key] = summary.counts[key]
+        row["baseline"] = int(summary.baseline)
+        row["signature"] = summary.signature
+        row["notes"] = " ".join(summary.notes)
+        rows.append(row)
+    return Table(list(rows[0]), [list(row.values()) for row in rows])
 
 
 def class_table(summary: Summary, metrics: Sequence[Metric]) -> Table:
-    shown = [metric for metric in metrics if metric.of_classes][:3]
-    points = [key for key in ("at_score", "at_best_f1") if key in next(iter(summary.per_class.values()))]
+    shown = [metric for metric in metrics if metric.of_classes][:_METRICS_PER_CLASS]
+    any_class = next(iter(summary.per_class.values()))
+    points = [key for key in _OPERATING_POINTS if key in any_class]
     columns = ["Class", *(metric.heading for metric in shown)]
     for key in points:
-        columns += ["Score" if key == "at_score" else "Best score", "Precision", "Recall", "F1"]
+        columns += [_OPERATING_POINTS[key], "Precision", "Recall", "F1"]
     rows = []
-    for name, figures in summary.per_class.items():
-        row: list[Cell] = [name, *(Percent(figures[metric.key]) for metric in shown)]
-        for point in (figures[key] for key in points):
+    for name, values in summary.per_class.items():
+        row: list[Cell] = [name, *(Percent(values[metric.key]) for metric in shown)]
+        for key in points:
+            point = values[key]
             row += [point.score, Percent(point.precision), Percent(point.recall), Percent(point.f1)]
         rows.append(row)
-    return Table(columns, rows, f"{summary.detector}, {summary.subset}, by class".replace(", all, by", ", by"))
+    subset = "" if summary.title == "all" else f", {summary.title}"
+    return Table(columns, rows, f"{summary.detector}{subset}, by class")
 
 
 def curves_csv(results: Iterable[Result]) -> str:
-    columns = ("score", "fppi", "miss_rate", "recall", "precision")
+    return csv_text(_curve_rows(results))
 
-    def rows() -> Iterator[Sequence[object]]:
-        yield ("detector", "subset", "class", *columns)
-        for result in results:
-            for name, curve in result.curves.items():
-                for point in zip(*(getattr(curve, column).tolist() for column in columns), strict=True):
-                    yield (result.detector, result.subset, name, *point)
 
-    return csv_text(rows())
+def _curve_rows(results: Iterable[Result]) -> Iterator[Sequence[object]]:
+    yield ("detector", "subset", "class", *_CURVE_COLUMNS)
+    for result in results:
+        title = result.title
+        for name, curve in result.curves.items():
+            columns = [getattr(curve, column).tolist() for column in _CURVE_COLUMNS]
+            for point in zip(*columns, strict=True):
+                yield (result.detector, title, name, *point)

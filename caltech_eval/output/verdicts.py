@@ -1,74 +1,108 @@
-"""The words for a verification, a comparison, and the published figures."""
+"""The words for a diagnosis, a verification, a comparison, and the published scores."""
 
-from collections.abc import Sequence
+import textwrap
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 from math import isnan
+from typing import Any
 
 from caltech_eval.analysis.bootstrap import Comparison
-from caltech_eval.analysis.published import Published
+from caltech_eval.analysis.diagnosis import Diagnosis
 from caltech_eval.analysis.summary import summarise
 from caltech_eval.analysis.verification import Variant, Verification
 from caltech_eval.output.scores import score_table
 from caltech_eval.output.tables import Cell, Percent, Table, as_text, printable
-from caltech_eval.protocols.result import Result
+from caltech_eval.published.results import Published
+from caltech_eval.scoring.protocol import Metric
+from caltech_eval.scoring.result import Result
+
+_EXTRA_DECIMALS = 2  # the computed score shows this many more than the claim
+
+
+def _lines(texts: Iterable[str]) -> str:
+    return "\n".join(map(printable, texts))
+
+
+def diagnosis_text(diagnosis: Diagnosis, protocol: str, subset: str, metric: Metric) -> str:
+    score = "cannot be scored"
+    if diagnosis.computed is not None:
+        score = f"{metric.heading} {diagnosis.computed:.2%}"
+    lines = [f"{protocol}, {subset}, as it is: {score}."]
+    for finding in diagnosis.findings:
+        lines += ["", finding.kind, textwrap.indent(printable(finding.message), "  ")]
+    if not diagnosis.findings:
+        lines.append("None of the usual mistakes was found.")
+    return "\n".join(lines)
 
 
 def _variant_table(title: str, variants: Sequence[Variant], computed: float) -> str:
     rows: list[list[Cell]] = [
-        [v.description, Percent(v.value), Percent(v.value - computed), v.options] for v in variants
+        [one.description, Percent(one.value), Percent(one.value - computed), one.options]
+        for one in variants
     ]
     return as_text(Table(["Variant", "Gives, %", "Change", "Options"], rows, title))
 
 
 def verification_text(verdict: Verification, effects: bool) -> str:
-    digits, tried = len(verdict.claim.partition(".")[2]) + 2, verdict.variants_tried
-    computed = "undefined" if isnan(verdict.computed) else f"{verdict.computed:.{digits}%}"
+    decimals = len(verdict.claim.partition(".")[2]) + _EXTRA_DECIMALS
+    computed = "undefined" if isnan(verdict.computed) else f"{verdict.computed:.{decimals}%}"
     outcome = "Reproduced" if verdict.reproduced else "Not reproduced"
     parts = [f"{outcome}: the claim is {verdict.claim}%, and these files give {computed}."]
     if verdict.explanations:
-        title = f"Of {tried} variants tried, these give the claim. Among so many, a match of few digits can be chance."
+        title = (
+            f"Of {verdict.variants_tried} variants tried, these give the claim. "
+            "Among so many, a match of few digits can be chance."
+        )
         parts.append(_variant_table(title, verdict.explanations, verdict.computed))
     elif not verdict.reproduced:
         parts.append(
-            f"None of the {tried} variants tried gives the claim. Try other annotations with --also-truth, and "
-            "`caltech-eval check`. The detections may also come from another run."
+            f"None of the {verdict.variants_tried} variants tried gives the claim. Try other "
+            "annotations with --also-truth, and `caltech-eval check`. The detections may also "
+            "come from another run."
         )
     if effects:
         parts.append(_variant_table("Every variant tried", verdict.variants, verdict.computed))
-    return "\n\n".join([*parts, "\n".join(map(printable, [*verdict.notes, f"Signature: {verdict.signature}"]))])
+    parts.append(_lines([*verdict.notes, f"Signature: {verdict.signature}"]))
+    return "\n\n".join(parts)
 
 
-def comparison_text(found: Comparison, first: Result, second: Result) -> str:
-    metric, (low, high) = first.metric(found.metric), found.interval
-    better = first if (found.difference < 0) == metric.lower_is_better else second
-    verdict = f"{better.detector} is better, beyond" if low > 0 or high < 0 else "The difference is within"
-    lines = [
-        f"{first.detector} minus {second.detector}: {Percent(found.difference, interval=found.interval)} points of "
-        f"{metric.heading}, p = {found.p_value:.2g}.",
-        f"{verdict} the noise of the test set." if not isnan(low) else "The difference is undefined.",
-        str(found.resampling),
-    ]
-    return "\n\n".join(
-        [as_text(score_table([summarise(first), summarise(second)], [metric])), "\n".join(map(printable, lines))]
+def comparison_text(comparison: Comparison, first: Result, second: Result) -> str:
+    metric = first.metric(comparison.metric)
+    low, high = comparison.interval
+    if isnan(low):
+        verdict = "The difference is undefined."
+    elif low <= 0 <= high:
+        verdict = "The difference is within the noise of the test set."
+    else:
+        first_is_better = (comparison.difference < 0) == metric.lower_is_better
+        better = first if first_is_better else second
+        verdict = f"{better.detector} is better, beyond the noise of the test set."
+    difference = Percent(comparison.difference, interval=comparison.interval)
+    numbers = (
+        f"{first.detector} minus {second.detector}: {difference} points of {metric.heading}, "
+        f"p = {comparison.p_value:.2g}."
     )
+    table = as_text(score_table([summarise(first), summarise(second)], [metric]))
+    return f"{table}\n\n{_lines([numbers, verdict, str(comparison.resampling)])}"
 
 
-def published_table(figures: Sequence[Published]) -> Table:
-    rows = [
-        [
-            f.detector,
-            f.benchmark,
-            f.annotations,
-            f.subset,
-            str(f.percent),
-            "reproduced" if f.reproduced else "only read",
-            f.source,
-            f.note,
-        ]
-        for f in figures
-    ]
-    notes = [
-        "reproduced: this program gives the figure from the authors' detections. only read: copied from the source."
-    ]
-    return Table(
-        ["Detector", "Benchmark", "Annotations", "Subset", "MR-2, %", "Status", "Source", "Note"], rows, "", notes
+def comparison_json(comparison: Comparison, first: Result, second: Result) -> dict[str, Any]:
+    return asdict(comparison) | {
+        "seed": comparison.resampling.seed,
+        "notes": [str(comparison.resampling)],
+        "results": [summarise(first), summarise(second)],
+    }
+
+
+def published_table(scores: Sequence[Published]) -> Table:
+    columns = ["Detector", "Benchmark", "Annotations", "Subset", "MR-2, %", "Status"]
+    rows = []
+    for score in scores:
+        status = "reproduced" if score.reproduced else "only read"
+        described = [score.detector, score.benchmark, score.annotations, score.subset]
+        rows.append([*described, str(score.percent), status, score.source, score.note])
+    note = (
+        "reproduced: this program gives that score from the authors' detections. "
+        "only read: it is copied from the source."
     )
+    return Table([*columns, "Source", "Note"], rows, footnotes=[note])

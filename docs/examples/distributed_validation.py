@@ -1,4 +1,4 @@
-"""Validate across two processes on torch.distributed, and check the result against a single pass."""
+"""Validate across two processes on torch.distributed, and compare the result with one pass."""
 
 import os
 import tempfile
@@ -42,7 +42,11 @@ def main(rank, meeting_place):
     dist.destroy_process_group()
 
     alone = validate(sampler=None).compute()
-    assert (result.value(), result.counts, result.signature) == (alone.value(), alone.counts, alone.signature)
+    assert (result.value(), result.counts, result.signature) == (
+        alone.value(),
+        alone.counts,
+        alone.signature,
+    )
     assert 0 < result.value() < 1
     print(f"process {rank}: {result}, on {result.counts.images} images")
 

@@ -10,7 +10,7 @@ import pytest
 import caltech_eval as ce
 from caltech_eval.cli.demo import DATA
 from caltech_eval.engine.suppression import survivors
-from support import FIXTURES, close, expected, figure, kinds, run, scene, snapshot, write
+from support import FIXTURES, close, expected, headline, kinds, run, scene, snapshot, write
 
 SERIOUS = {"frame-shift", "corner-boxes", "centre-boxes", "scale", "duplicates"}
 
@@ -42,8 +42,14 @@ MISTAKES = {
     "normalised": (scaled(1 / 640, 1 / 480), {"scale"}),
     "normalised after padding": (scaled(1 / 640, 1 / 640), {"scale"}),
     "letterboxed": (lambda rows: rows + [0, 0, 80, 0, 0, 0], {"scale"}),
-    "letterboxed and resized": (lambda rows: scaled(0.8, 0.8)(rows + [0, 0, 80, 0, 0, 0]), {"scale"}),
-    "yolo's numbers": (lambda rows: scaled(1 / 640, 1 / 480)(centres(rows)), {"centre-boxes", "scale"}),
+    "letterboxed and resized": (
+        lambda rows: scaled(0.8, 0.8)(rows + [0, 0, 80, 0, 0, 0]),
+        {"scale"},
+    ),
+    "yolo's numbers": (
+        lambda rows: scaled(1 / 640, 1 / 480)(centres(rows)),
+        {"centre-boxes", "scale"},
+    ),
     "scaled corners": (lambda rows: scaled(1.5, 1.5)(corners(rows)), {"corner-boxes", "scale"}),
     "no suppression": (unsuppressed, {"duplicates"}),
 }
@@ -70,23 +76,33 @@ def test_each_mistake_is_named(name, right):
     found = kinds(right[0], spoil(right[1], mistake))
     assert found.keys() - {"short-curve"} == wanted
     assert [found[kind] for kind in wanted] == [
-        close(figure(*right), 0.01 if name == "no suppression" else 1e-3)
+        close(headline(*right), 0.01 if name == "no suppression" else 1e-3)
     ] * len(wanted)
 
 
-@pytest.mark.parametrize("name", ["corners", "416 square", "letterboxed and resized", "yolo's numbers"])
+@pytest.mark.parametrize(
+    "name", ["corners", "416 square", "letterboxed and resized", "yolo's numbers"]
+)
 def test_evaluate_names_the_cause_and_its_options_mend_it(name):
     truth, detector = DATA / "annotations", DATA / "res/Two-stage"
     spoil(detector, MISTAKES[name][0])
     before = snapshot("mine")
-    cause = next(line for line in run("evaluate", truth, "mine").stdout.splitlines() if "likely cause" in line)
-    assert figure(truth, "mine") > 0.9
-    assert figure(truth, "mine", *cause.split("With ")[1].split(",")[0].split()) == close(figure(truth, detector), 1e-3)
+    cause = next(
+        line
+        for line in run("evaluate", truth, "mine").stdout.splitlines()
+        if "likely cause" in line
+    )
+    assert headline(truth, "mine") > 0.9
+    assert headline(truth, "mine", *cause.split("With ")[1].split(",")[0].split()) == close(
+        headline(truth, detector), 1e-3
+    )
     assert snapshot("mine") == before
 
 
 def test_cut_off_scores(right):
-    found = kinds(right[0], spoil(right[1], lambda rows: rows[rows[:, 5] > np.quantile(rows[:, 5], 0.92)]))
+    found = kinds(
+        right[0], spoil(right[1], lambda rows: rows[rows[:, 5] > np.quantile(rows[:, 5], 0.92)])
+    )
     assert found["short-curve"] is None
     assert not found.keys() & SERIOUS
 
@@ -109,14 +125,23 @@ def test_images_numbered_one_off():
 
 def test_classes_numbered_from_zero():
     folder = FIXTURES / "coco/plain"
-    found = [box | {"category_id": box["category_id"] - 1} for box in json.loads((folder / "dt.json").read_text())]
+    found = [
+        box | {"category_id": box["category_id"] - 1}
+        for box in json.loads((folder / "dt.json").read_text())
+    ]
     right = close(expected("coco")["cases"]["plain"]["stats"]["AP"])
     assert kinds(folder / "gt.json", write("mine.json", found))["class-shift"] == right
-    assert figure(folder / "gt.json", "mine.json", "--classes", FIXTURES / "voc/plain/classes.txt") == right
+    assert (
+        headline(folder / "gt.json", "mine.json", "--classes", FIXTURES / "voc/plain/classes.txt")
+        == right
+    )
 
 
 def test_a_sound_detector_exits_with_0():
-    assert "None of the usual mistakes" in run("check", DATA / "annotations", DATA / "res/Two-stage").stdout
+    assert (
+        "None of the usual mistakes"
+        in run("check", DATA / "annotations", DATA / "res/Two-stage").stdout
+    )
 
 
 @pytest.mark.parametrize("name", expected("caltech/usatest")["results"])
@@ -127,7 +152,12 @@ def test_no_real_detector_is_accused(name, usa_test, detector):
 
 
 def test_a_subset_that_is_hard_for_everyone_is_not_a_mistake(public):
-    arguments = public / "caltech/annotations", public / "caltech/res/RPN+BF", "--subset", "Scale=far"
+    arguments = (
+        public / "caltech/annotations",
+        public / "caltech/res/RPN+BF",
+        "--subset",
+        "Scale=far",
+    )
     assert "likely cause" not in run("evaluate", *arguments).stdout
 
 

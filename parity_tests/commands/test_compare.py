@@ -5,7 +5,8 @@ import pytest
 
 import caltech_eval as ce
 from caltech_eval.analysis.bootstrap import sampling_units
-from caltech_eval.boxes import Images
+from caltech_eval.boxes import ClassList, Images
+from caltech_eval.formats.caltech.names import frame_images
 from support import FIXTURES, RESULTS, TRUTH, close, load, run, run_json
 
 OTHER = FIXTURES / "caltech/case2/res/Generated"
@@ -21,14 +22,17 @@ def duplicated(boxes, copies):
 
 
 @pytest.mark.parametrize(
-    "protocol", ["caltech", "crowdhuman", "matlab", "voc2007", "tf-weighted-pascal", "coco", "ilsvrc"]
+    "protocol",
+    ["caltech", "crowdhuman", "matlab", "voc2007", "tf-weighted-pascal", "coco", "ilsvrc"],
 )
 @pytest.mark.parametrize("seed", range(3))
 def test_weights_equal_literal_duplication(protocol, seed):
     rng = np.random.default_rng(seed)
     people = protocol in ("caltech", "crowdhuman")
     truth, detections = (
-        load(TRUTH, RESULTS) if people else load(FIXTURES / "coco/flags/gt.json", FIXTURES / "coco/flags/dt.json")
+        load(TRUTH, RESULTS)
+        if people
+        else load(FIXTURES / "coco/flags/gt.json", FIXTURES / "coco/flags/dt.json")
     )
     detections = replace(detections, score=rng.random(len(detections)))
     name, unit = sampling_units(truth.images)
@@ -36,19 +40,28 @@ def test_weights_equal_literal_duplication(protocol, seed):
     copies = rng.permutation(np.arange(unit.max() + 1) % 4)[unit]
     result = ce.evaluate(truth, detections, protocol)
     literal = ce.evaluate(duplicated(truth, copies), duplicated(detections, copies), protocol)
-    assert replace(result, outcomes=result.outcomes.weighted(copies)).metrics == close(literal.metrics)
+    assert replace(result, outcomes=result.outcomes.weighted(copies)).metrics == close(
+        literal.metrics
+    )
 
 
 def simulated(rng, videos, frames=12):
     """One person and one false positive per frame. A video's frames share its difficulty."""
     count = videos * frames
-    images = Images.named([f"set{v // 900:02}_V{v % 900:03}_I{f:05}" for v in range(videos) for f in range(frames)])
+    images = frame_images(dict.fromkeys(range(videos), frames), step=1)
     image, box = np.arange(count), np.tile([[0.0, 0, 9, 9]], (count, 1))
-    shared = {"images": images, "classes": ("person",)}
+    shared = {"images": images, "class_list": ClassList.named(["person"])}
     truth = ce.GroundTruth(image=image, box=box, label=image * 0, **shared)
-    score = np.r_[rng.normal(0.5, 1, videos).repeat(frames) + rng.normal(0, 0.5, count), rng.normal(0, 1, count)]
+    score = np.r_[
+        rng.normal(0.5, 1, videos).repeat(frames) + rng.normal(0, 0.5, count),
+        rng.normal(0, 1, count),
+    ]
     found = ce.Detections(
-        image=np.r_[image, image], box=np.r_[box, box + 50], label=np.r_[image, image] * 0, score=score, **shared
+        image=np.r_[image, image],
+        box=np.r_[box, box + 50],
+        label=np.r_[image, image] * 0,
+        score=score,
+        **shared,
     )
     return ce.evaluate(truth, found)
 
@@ -58,9 +71,8 @@ def test_coverage_by_simulation():
     true_value, by_video, by_image = simulated(rng, 20_000).value("AP"), [], []
     for _ in range(120):
         result = simulated(rng, 50)
-        scene = result.outcomes.scene
-        unnamed = replace(scene.truth, images=Images.named([str(n) for n in range(len(scene.truth.images))]))
-        independent = replace(result, outcomes=replace(result.outcomes, scene=replace(scene, truth=unnamed)))
+        stills = replace(result.truth.images, frames=None)
+        independent = ce.evaluate(replace(result.truth, images=stills), result.detections)
         for covered, sample in ((by_video, result), (by_image, independent)):
             low, high = ce.interval(sample, "AP", resamples=200).interval
             covered.append(low <= true_value <= high)
@@ -72,12 +84,24 @@ def test_output_is_seeded_and_antisymmetric():
     forward, again, backward = (
         run_json("compare", TRUTH, *pair) for pair in [(RESULTS, OTHER)] * 2 + [(OTHER, RESULTS)]
     )
-    assert forward == again != run_json("compare", TRUTH, RESULTS, OTHER, "--seed", 1, "--resamples", 50)
-    assert forward["difference"] == -backward["difference"] == forward["values"][0] - forward["values"][1] < 0
+    assert (
+        forward
+        == again
+        != run_json("compare", TRUTH, RESULTS, OTHER, "--seed", 1, "--resamples", 50)
+    )
+    assert (
+        forward["difference"]
+        == -backward["difference"]
+        == forward["values"][0] - forward["values"][1]
+        < 0
+    )
     assert forward["interval"] == close([-end for end in backward["interval"][::-1]])
     assert (forward["seed"], forward["p_value"]) == (0, 2 / 1001)
     printed = run("compare", TRUTH, RESULTS, OTHER).stdout
-    assert all(words in printed for words in ("4 videos, seed 0", "not the noise between training runs", "too narrow"))
+    assert all(
+        words in printed
+        for words in ("4 videos, seed 0", "not the noise between training runs", "too narrow")
+    )
 
 
 def test_a_detector_against_itself():
@@ -92,7 +116,9 @@ def test_evaluate_with_an_interval():
 
 
 def test_real_gaps(usa_test, detector):
-    first, close_by, better = (ce.evaluate(usa_test, detector(name)) for name in ("RPN+BF", "SA-FastRCNN", "SDS-RCNN"))
+    first, close_by, better = (
+        ce.evaluate(usa_test, detector(name)) for name in ("RPN+BF", "SA-FastRCNN", "SDS-RCNN")
+    )
     assert ce.interval(first).interval == close((0.075, 0.121), 0.004)
     assert ce.compare(first, close_by).p_value > 0.5
     assert ce.compare(first, better).interval[0] > 0

@@ -6,7 +6,20 @@ import numpy as np
 import pytest
 
 import caltech_eval as ce
-from support import RESULTS, TRUTH, case_figure, close, expected, figure, load, refusal, run, run_json, snapshot, write
+from support import (
+    RESULTS,
+    TRUTH,
+    case_score,
+    close,
+    expected,
+    headline,
+    load,
+    refusal,
+    run,
+    run_json,
+    snapshot,
+    write,
+)
 
 ANSWERS = expected("caltech/generated")["cases"]["case1"]
 
@@ -17,15 +30,19 @@ def mine():
 
 
 def test_json_has_an_entry_per_detector_and_subset(mine):
-    results = run_json("evaluate", TRUTH, RESULTS, mine, "--subset", "reasonable", "--subset", "OCC=HEAVY")["results"]
+    results = run_json(
+        "evaluate", TRUTH, RESULTS, mine, "--subset", "reasonable", "--subset", "OCC=HEAVY"
+    )["results"]
     assert [(r["detector"], r["protocol"], r["subset"]) for r in results] == [
-        (name, "caltech", subset) for name in ("Generated", "mine") for subset in ("Reasonable", "Occ=heavy")
+        (name, "caltech", subset)
+        for name in ("Generated", "mine")
+        for subset in ("Reasonable", "Occ=heavy")
     ]
     first = results[0]
     assert (
         first["metrics"]["log_average_miss_rate"]
         == first["per_class"]["person"]["log_average_miss_rate"]
-        == case_figure()
+        == case_score()
     )
     assert list(first["counts"].values()) == [200, 174, 273, 139, 217, 158]
     assert first["signature"].startswith("caltech|Reasonable|truth=")
@@ -41,7 +58,10 @@ def test_the_table_says_that_the_benchmark_is_partial():
 
 def test_all_subsets_are_printed_in_full():
     printed = run("evaluate", TRUTH, RESULTS, "--all-subsets").stdout
-    assert all(subset in printed and f"{100 * answer['lamr']:.2f}" in printed for subset, answer in ANSWERS.items())
+    assert all(
+        subset in printed and f"{100 * answer['lamr']:.2f}" in printed
+        for subset, answer in ANSWERS.items()
+    )
 
 
 @pytest.mark.parametrize(
@@ -49,7 +69,11 @@ def test_all_subsets_are_printed_in_full():
     [
         ("--overlap 0.75", "Overlap=75", "|overlap=0.75|"),
         ("--height 20 inf --visibility 0.2 inf", "All", "|height=20,inf|visibility=0.2,inf|"),
-        ("--set expansion=1.5 --set border=5,5,635,475", "Expand=150", "Reasonable|expansion=1.5|truth"),
+        (
+            "--set expansion=1.5 --set border=5,5,635,475",
+            "Expand=150",
+            "Reasonable|expansion=1.5|truth",
+        ),
     ],
 )
 def test_custom_settings_are_applied_and_signed(options, subset, signed):
@@ -81,7 +105,7 @@ def test_another_frame_step():
 
 
 def test_undefined_is_null():
-    assert figure(TRUTH, RESULTS, "--height", 9000, "inf") is None
+    assert headline(TRUTH, RESULTS, "--height", 9000, "inf") is None
 
 
 def test_detectors_with_one_name_are_told_apart():
@@ -94,17 +118,19 @@ def test_detectors_with_one_name_are_told_apart():
 def test_empty_files_mean_no_detections(mine):
     for path in mine.rglob("*.txt"):
         write(path)
-    assert figure(TRUTH, mine) == 1
+    assert headline(TRUTH, mine) == 1
 
 
 def test_per_frame_files_alone_or_beside_joined_ones(mine):
     for path in sorted(mine.rglob("*.txt")):
         rows = np.loadtxt(path, delimiter=",")
         for frame in range(30, int(rows[:, 0].max()) + 1, 30):
-            np.savetxt(write(path.with_suffix("") / f"I{frame - 1:05}.txt"), rows[rows[:, 0] == frame, 1:])
+            np.savetxt(
+                write(path.with_suffix("") / f"I{frame - 1:05}.txt"), rows[rows[:, 0] == frame, 1:]
+            )
         path.unlink()
         before = snapshot(mine)
-        assert figure(TRUTH, mine) == case_figure()
+        assert headline(TRUTH, mine) == case_score()
         assert snapshot(mine) == before
 
 
@@ -117,7 +143,8 @@ def test_a_missing_video(mine):
 
 @pytest.mark.parametrize("line", [1, 3])
 @pytest.mark.parametrize(
-    "row", ["30,1,2,3,4", "30,1,2", "30,nan,2,3,4,5", "30,1,2,inf,4,5", "30,1,x,3,4,5", "30,1,,3,4,5"]
+    "row",
+    ["30,1,2,3,4", "30,1,2", "30,nan,2,3,4,5", "30,1,2,inf,4,5", "30,1,x,3,4,5", "30,1,,3,4,5"],
 )
 def test_a_bad_row_is_named(mine, row, line):
     rows = ["30,1,2,3,4,5", "", "30,1,2,3,4,5"]
@@ -142,12 +169,15 @@ def test_one_video_counted_from_zero_is_refused_but_a_dummy_row_is_not(mine):
     write(mine / "set07/V001.txt", "".join(f"{frame},1,2,30,60,1\n" for frame in (29, 59, 89)))
     assert "set07/V001 count frames from 0" in refusal("evaluate", TRUTH, mine)
     write(mine / "set07/V001.txt", "1,0,0,0,0,0")
-    assert figure(TRUTH, mine) < 1
+    assert headline(TRUTH, mine) < 1
 
 
 @pytest.mark.parametrize(
     ("name", "text"),
-    [("a.txt", "person 1O 1O 50 110\nperson 1 1 50 110"), ("a.csv", "image,x,y,w,h\na,n/a,n/a,n/a,5\na,1,1,5,5")],
+    [
+        ("a.txt", "person 1O 1O 50 110\nperson 1 1 50 110"),
+        ("a.csv", "image,x,y,w,h\na,n/a,n/a,n/a,5\na,1,1,5,5"),
+    ],
 )
 def test_a_mistyped_first_row_is_not_taken_for_a_title(name, text):
     assert name in refusal("evaluate", write(name, text), RESULTS)

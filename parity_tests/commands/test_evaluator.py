@@ -1,4 +1,4 @@
-"""The training-loop evaluator gives what the files give, however the images are batched, shared out or repeated."""
+"""The evaluator gives what the files give, however images are batched, shared out or repeated."""
 
 import pickle
 
@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import caltech_eval as ce
-from support import FIXTURES, RESULTS, TRUTH, case_figure, close, expected, load
+from support import FIXTURES, RESULTS, TRUTH, case_score, close, expected, load
 
 KEYS = {"crowd": "iscrowd", "visible_box": "visible_boxes"} | {
     k: k for k in ("area", "difficult", "occluded", "ignore")
@@ -16,9 +16,11 @@ KEYS = {"crowd": "iscrowd", "visible_box": "visible_boxes"} | {
 
 
 def per_image(truth, detections, by_name=False):
-    for index, (number, name) in enumerate(zip(truth.images.ids.tolist(), truth.images.names, strict=True)):
+    for index, (number, name) in enumerate(
+        zip(truth.images.ids.tolist(), truth.images.names, strict=True)
+    ):
         people, found = truth.take(truth.image == index), detections.take(detections.image == index)
-        fields = {KEYS[key]: column for key, column in people.fields.items() if key in KEYS}
+        fields = {KEYS[key]: column for key, column in people.columns().items() if key in KEYS}
         yield (
             {"boxes": found.xywh, "scores": found.score}
             | ({"labels": found.label_names} if found.classes != ("",) else {}),
@@ -44,36 +46,60 @@ def filled(protocol, images):
 
 
 @pytest.mark.parametrize(
-    "protocol", ["coco", "generic", "matlab", "voc2012", "tf-weighted-pascal", "openimages-v2", "ilsvrc"]
+    "protocol",
+    ["coco", "generic", "matlab", "voc2012", "tf-weighted-pascal", "openimages-v2", "ilsvrc"],
 )
 @settings(max_examples=8)
-@given(order=st.permutations(range(len(IMAGES))), shards=st.integers(1, 4), repeats=st.integers(0, 5))
+@given(
+    order=st.permutations(range(len(IMAGES))), shards=st.integers(1, 4), repeats=st.integers(0, 5)
+)
 def test_merged_shards_equal_one_pass(protocol, order, shards, repeats):
     images = [IMAGES[index] for index in order + order[:repeats]]
-    first, *others = (pickle.loads(pickle.dumps(filled(protocol, images[shard::shards]))) for shard in range(shards))
+    first, *others = (
+        pickle.loads(pickle.dumps(filled(protocol, images[shard::shards])))
+        for shard in range(shards)
+    )
     merged, from_files = (
         first.merge(*others).compute(),
         ce.evaluate(*TIES, protocol, **{"ties": "image"} if protocol == "voc2012" else {}),
     )
     np.testing.assert_equal(
-        (merged.metrics, merged.per_class, merged.counts), (from_files.metrics, from_files.per_class, from_files.counts)
+        (merged.metrics, merged.per_class, merged.counts),
+        (from_files.metrics, from_files.per_class, from_files.counts),
     )
 
 
 @pytest.mark.parametrize(
-    "protocol", ["caltech", "caltech-csp", "caltech-toolbox", "citypersons", "kaist", "kaist-python", "crowdhuman"]
+    "protocol",
+    [
+        "caltech",
+        "caltech-csp",
+        "caltech-toolbox",
+        "citypersons",
+        "kaist",
+        "kaist-python",
+        "crowdhuman",
+    ],
 )
 def test_pedestrian_protocols(protocol):
     inputs, evaluator = load(TRUTH, RESULTS), ce.Evaluator(protocol, boxes="xywh")
     evaluator.update(*zip(*per_image(*inputs, by_name=True), strict=True))
     result, from_files = evaluator.compute(), ce.evaluate(*inputs, protocol)
     assert (result.metrics, result.signature) == (from_files.metrics, from_files.signature)
-    assert protocol != "caltech" or result.value() == case_figure()
+    assert protocol != "caltech" or result.value() == case_score()
 
 
 def test_ecp():
-    evaluator, boxes = ce.Evaluator("ecp"), [[10, 10, 50, 110], [100, 10, 140, 110], [200, 10, 240, 110]]
-    truth = {"boxes": boxes, "labels": ["pedestrian"] * 3, "occluded_percent": [0, 0, 40], "truncated_percent": [0] * 3}
+    evaluator, boxes = (
+        ce.Evaluator("ecp"),
+        [[10, 10, 50, 110], [100, 10, 140, 110], [200, 10, 240, 110]],
+    )
+    truth = {
+        "boxes": boxes,
+        "labels": ["pedestrian"] * 3,
+        "occluded_percent": [0, 0, 40],
+        "truncated_percent": [0] * 3,
+    }
     evaluator.update({"image_id": 1, "boxes": boxes[:1], "scores": [1]}, truth)
     assert (evaluator.compute().value(), evaluator.compute("occluded").value()) == (close(0.5), 1)
 
@@ -83,7 +109,12 @@ def test_detections_alone_in_one_flat_batch():
     evaluator = ce.Evaluator(truth=truth, boxes="xywh")
     labels = np.array([truth.class_ids[truth.classes.index(name)] for name in found.label_names])
     evaluator.update(
-        {"image_id": truth.images.ids[found.image], "boxes": found.xywh, "scores": found.score, "labels": labels}
+        {
+            "image_id": truth.images.ids[found.image],
+            "boxes": found.xywh,
+            "scores": found.score,
+            "labels": labels,
+        }
     )
     assert evaluator.compute().value() == close(expected("coco")["cases"]["ties"]["stats"]["AP"])
     evaluator.reset()
@@ -120,7 +151,8 @@ def test_tensors_are_fetched_and_copied():
 
 def test_a_repeat_that_differs_is_settled_the_same_way_in_any_order():
     runs = [
-        ({"image_id": 1, "boxes": [[x, 0, 10, 10]], "scores": [1]}, {"boxes": [[0, 0, 10, 10]]}) for x in (3.3, 3.4)
+        ({"image_id": 1, "boxes": [[x, 0, 10, 10]], "scores": [1]}, {"boxes": [[0, 0, 10, 10]]})
+        for x in (3.3, 3.4)
     ]
     assert [filled("tf-pascal", order).compute().value() for order in (runs, runs[::-1])] == [1, 1]
 
@@ -138,8 +170,13 @@ def test_an_image_in_several_updates_is_refused():
 
 
 def test_it_pickles_compactly():
-    evaluator, row = ce.Evaluator("coco"), {"boxes": np.ones((5, 4), "f4"), "labels": np.ones(5, "i2")}
-    evaluator.update([row | {"image_id": n, "scores": np.ones(5, "f4")} for n in range(1000)], [row] * 1000)
+    evaluator, row = (
+        ce.Evaluator("coco"),
+        {"boxes": np.ones((5, 4), "f4"), "labels": np.ones(5, "i2")},
+    )
+    evaluator.update(
+        [row | {"image_id": n, "scores": np.ones(5, "f4")} for n in range(1000)], [row] * 1000
+    )
     assert len(pickle.dumps(evaluator)) < 1.15 * 5000 * (22 + 18)
 
 

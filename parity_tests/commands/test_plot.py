@@ -10,7 +10,18 @@ import caltech_eval as ce
 from caltech_eval.analysis.lines import Line
 from caltech_eval.dropins.dbeval import Run
 from caltech_eval.output.plots import legend_entry
-from support import CASE, FIXTURES, RESULTS, TRUTH, expected, refusal, run, snapshot, svg_texts, write
+from support import (
+    CASE,
+    FIXTURES,
+    RESULTS,
+    TRUTH,
+    expected,
+    refusal,
+    run,
+    snapshot,
+    svg_texts,
+    write,
+)
 
 ANSWERS = expected("caltech/generated")["cases"]["case1"]
 
@@ -21,7 +32,9 @@ def result():
     return ce.evaluate(truth, ce.load_detections(RESULTS, truth))
 
 
-@pytest.mark.parametrize(("name", "start"), [("a.png", b"\x89PNG"), ("new/a.PDF", b"%PDF"), ("a.svg", b"<?xml")])
+@pytest.mark.parametrize(
+    ("name", "start"), [("a.png", b"\x89PNG"), ("new/a.PDF", b"%PDF"), ("a.svg", b"<?xml")]
+)
 def test_file_types(name, start):
     run("plot", TRUTH, RESULTS, "-o", name)
     assert Path(name).read_bytes().startswith(start)
@@ -57,10 +70,17 @@ def test_curves_as_csv(result):
 def test_it_draws_the_whole_staircase_on_the_callers_axes(result):
     ax = Figure().add_subplot()
     assert ce.plot(result, ax) is ax
-    assert (ax.get_xscale(), ax.get_yscale(), ax.get_xlim(), ax.get_ylim()) == ("log", "log", (2e-4, 50), (0.035, 1))
+    assert (ax.get_xscale(), ax.get_yscale(), ax.get_xlim(), ax.get_ylim()) == (
+        "log",
+        "log",
+        (2e-4, 50),
+        (0.035, 1),
+    )
     x, y = ax.lines[0].get_data()
     assert not (np.diff(x) * np.diff(y)).any()
-    assert np.diff(x) @ y[1:] == pytest.approx(np.diff(result.curve.fppi) @ result.curve.miss_rate[1:])
+    assert np.diff(x) @ y[1:] == pytest.approx(
+        np.diff(result.curve.fppi) @ result.curve.miss_rate[1:]
+    )
 
 
 def test_a_detector_that_found_nothing_and_an_undefined_score():
@@ -76,7 +96,9 @@ def test_bad_outputs_leave_nothing_behind():
     shutil.copytree(RESULTS, "mine")
     before = snapshot(".")
     assert "png, pdf, svg" in refusal("plot", TRUTH, "mine", "-o", "a.gif")
-    assert "would change the input" in refusal("plot", TRUTH, "mine", "-o", "a.png", "--csv", "mine/set06/V000.txt")
+    assert "would change the input" in refusal(
+        "plot", TRUTH, "mine", "-o", "a.png", "--csv", "mine/set06/V000.txt"
+    )
     assert snapshot(".") == before
 
 
@@ -97,16 +119,25 @@ class TestDbeval:
         before = snapshot("data-USA")
         assert "Elsewhere is left out" in run("dbeval").stderr
         assert (
-            Path("results/UsaTestRocReasonable.txt").read_text() == f"Generated {ANSWERS['Reasonable']['lamr']:.6f}\n"
+            Path("results/UsaTestRocReasonable.txt").read_text()
+            == f"Generated {ANSWERS['Reasonable']['lamr']:.6f}\n"
         )
         assert Path("results/UsaTestRocReasonable.pdf").exists()
         assert snapshot("data-USA") == before
 
     def test_per_algorithm(self):
-        run("dbeval", "--experiment=all", "--experiment=Occ=heavy", "--plot-per-algorithm", "--plot-format=svg")
+        run(
+            "dbeval",
+            "--experiment=all",
+            "--experiment=Occ=heavy",
+            "--plot-per-algorithm",
+            "--plot-format=svg",
+        )
         lines = [f"{name} {ANSWERS[name]['lamr']:.6f}" for name in ("All", "Occ=heavy")]
         assert Path("results/UsaTestRocGenerated.txt").read_text().splitlines() == lines
-        assert f"{100 * ANSWERS['All']['lamr']:.0f}% All" in svg_texts("results/UsaTestRocGenerated.svg")
+        assert f"{100 * ANSWERS['All']['lamr']:.0f}% All" in svg_texts(
+            "results/UsaTestRocGenerated.svg"
+        )
 
     def test_datasets_and_precision_mode(self):
         run("dbeval", "--dataset=usatest01", "--dataset=UsaTest02", "--pr", "--algorithm=generated")
@@ -119,7 +150,13 @@ class TestDbeval:
 
 
 def test_the_kits_legend():
-    lines = [Line(name, value, None, None) for name, value in [("HOG", 0.685), ("B", 0.3), ("A", 0.085), ("C", 0.2)]]
+    lines = [
+        Line(name, value, None, None)
+        for name, value in [("HOG", 0.685), ("B", 0.3), ("A", 0.085), ("C", 0.2)]
+    ]
     assert [legend_entry(line, 0) for line in lines[::2]] == ["69% HOG", " 9% A"]
     for curves, names in [(1, "HOG A"), (3, "HOG A C"), (15, "HOG B A C")]:
-        assert [line.name for line in Run(root=Path(), experiments=[], curves=curves).shown(lines)] == names.split()
+        assert [
+            line.name
+            for line in Run(root=Path(), experiments=[], curves=curves, say=print).shown(lines)
+        ] == names.split()

@@ -26,13 +26,17 @@ RUN = "from caltech_eval.cli import program; program({}, standalone_mode=False)"
     ],
 )
 def test_heavy_libraries_wait_until_they_are_needed(code, absent):
-    loaded = subprocess.check_output([sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"], text=True)
+    loaded = subprocess.check_output(
+        [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"], text=True
+    )
     assert "caltech_eval" in loaded.split()
     assert not absent & set(loaded.split())
 
 
 def test_a_closed_pipe_is_quiet():
-    with subprocess.Popen([*PROGRAM, "published"], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        [*PROGRAM, "published"], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as process:
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", -signal.SIGPIPE)
 
@@ -40,7 +44,9 @@ def test_a_closed_pipe_is_quiet():
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_run_leaves_nothing(stop):
     write_seq("a.seq", [b"\xff\xd8a"] * 300_000)
-    with subprocess.Popen([*PROGRAM, "extract", "a.seq", "--step=1", "-o", "out"], stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        [*PROGRAM, "extract", "a.seq", "--step=1", "-o", "out"], stderr=subprocess.PIPE
+    ) as process:
         while process.poll() is None and not next(Path().glob(".partial-*/new/images/*"), None):
             time.sleep(0.01)
         process.send_signal(stop)

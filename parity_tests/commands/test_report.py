@@ -26,7 +26,11 @@ def test_errors_are_broken_down():
         (c, 3),
     ]
     visible = [(0, 0, 0, 0), (0, 0, 0, 0), (510, 100, 21, 70)]
-    result = ce.evaluate(*scene([(0, a), (0, b), (0, c)], [(0, *row) for row in found], images=3, visible_box=visible))
+    result = ce.evaluate(
+        *scene(
+            [(0, a), (0, b), (0, c)], [(0, *row) for row in found], images=3, visible_box=visible
+        )
+    )
     assert false_positive_kinds(result).tolist() == [0, -1, 2, 1, -1, 0, -1]
     errors = ce.break_down(result)
     assert [point.score for point in errors.thresholds.values()] == [close(None), 5]
@@ -35,26 +39,47 @@ def test_errors_are_broken_down():
     assert errors.by_visibility == [("65% to 90%", 1, 1, 0), ("90% or more", 2, 0, 0)]
     assert errors.worst == [("image0", 3, 1, 3)]
     for code, kind in enumerate(errors.false_positives):
-        without = ce.evaluate(result.truth, result.detections.take(false_positive_kinds(result) != code))
+        without = ce.evaluate(
+            result.truth, result.detections.take(false_positive_kinds(result) != code)
+        )
         assert kind.if_removed == without.value()
 
 
 def named(*arguments):
-    return *arguments[:1], TRUTH, *[RESULTS] * len(NAMES), *(f"--name={name}" for name in NAMES), *arguments[1:]
+    return (
+        *arguments[:1],
+        TRUTH,
+        *[RESULTS] * len(NAMES),
+        *(f"--name={name}" for name in NAMES),
+        *arguments[1:],
+    )
 
 
 def test_names_stay_text():
     assert all(name in run(*named("evaluate")).stdout for name in NAMES)
     latex = run(*named("evaluate", "--table", "latex")).stdout
     assert all(
-        text in latex for text in (r"a\_b\&c &", r"\$x\$ &", r"\textbar{}{[}red]{*}", r"\toprule", r"\textbf{50.94}")
+        text in latex
+        for text in (
+            r"a\_b\&c &",
+            r"\$x\$ &",
+            r"\textbar{}{[}red]{*}",
+            r"\toprule",
+            r"\textbf{50.94}",
+        )
     )
     markdown = run(*named("evaluate", "--table", "markdown")).stdout
-    assert all(text in markdown for text in (r"| a\_b\&c |", r"\$x\$", r"\<img", r"\|\[red]\*", "**50.94**"))
+    assert all(
+        text in markdown
+        for text in (r"| a\_b\&c |", r"\$x\$", r"\<img", r"\|\[red]\*", "**50.94**")
+    )
     run(*named("plot", "-o", "a.svg", "--csv", "a.csv"))
     assert {f"50.94% {name}" for name in NAMES} <= set(svg_texts("a.svg"))
     for table in (run(*named("evaluate", "--table", "csv")).stdout, Path("a.csv").read_text()):
-        assert {row["detector"] for row in csv.DictReader(table.splitlines())} == {*NAMES, "'=1+1"} - {"=1+1"}
+        assert {row["detector"] for row in csv.DictReader(table.splitlines())} == {
+            *NAMES,
+            "'=1+1",
+        } - {"=1+1"}
 
 
 def test_only_the_best_is_bold():
@@ -67,7 +92,11 @@ def test_only_the_best_is_bold():
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (program := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")):
+    if not (
+        program := shutil.which("chromium")
+        or shutil.which("chromium-browser")
+        or shutil.which("google-chrome")
+    ):
         pytest.skip("needs Chromium on the PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)
@@ -81,7 +110,15 @@ def test_the_page_in_a_browser(width, browser):
         write(f"videos/{name}.jpg", frame.getvalue())
     run(
         *named(
-            "report", "-o", "page.html", "--images", "videos", "--resamples", 50, "--subset=Reasonable", "--subset=All"
+            "report",
+            "-o",
+            "page.html",
+            "--images",
+            "videos",
+            "--resamples",
+            50,
+            "--subset=Reasonable",
+            "--subset=All",
         )
     )
     page, events = browser.new_page(viewport={"width": width, "height": 800}), []

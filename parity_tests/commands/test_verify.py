@@ -7,30 +7,49 @@ import numpy as np
 import pytest
 
 import caltech_eval as ce
-from caltech_eval.analysis.baselines import shipped
-from caltech_eval.analysis.published import published, search
 from caltech_eval.engine import summaries
-from caltech_eval.engine.curves import Hits
-from caltech_eval.protocols.metrics import REFERENCES
-from support import FIXTURES, RESULTS, ROOT, TRUTH, close, expected, figure, refusal, run, run_json, svg_texts, write
+from caltech_eval.engine.curves import TruePositives
+from caltech_eval.published.baselines import shipped
+from caltech_eval.published.results import published, search
+from caltech_eval.scoring.metrics import REFERENCES
+from support import (
+    FIXTURES,
+    RESULTS,
+    ROOT,
+    TRUTH,
+    close,
+    expected,
+    headline,
+    refusal,
+    run,
+    run_json,
+    svg_texts,
+    write,
+)
 
 ANSWERS = expected("caltech/generated")["cases"]["case1"]
 
 
 @pytest.mark.parametrize(
-    ("claim", "code"), [("50.94", 0), ("50.9%", 0), ("51", 0), ("50,942", 0), ("50.90", 1), ("50.95", 1)]
+    ("claim", "code"),
+    [("50.94", 0), ("50.9%", 0), ("51", 0), ("50,942", 0), ("50.90", 1), ("50.95", 1)],
 )
 def test_claims_are_compared_at_their_printed_precision(claim, code):
     verdict = run_json("verify", TRUTH, RESULTS, "--claim", claim, code=code)
-    assert (verdict["reproduced"], verdict["computed"]) == (not code, close(ANSWERS["Reasonable"]["lamr"]))
+    assert (verdict["reproduced"], verdict["computed"]) == (
+        not code,
+        close(ANSWERS["Reasonable"]["lamr"]),
+    )
 
 
 def test_each_explanations_options_give_its_figure():
-    verdict = run_json("verify", TRUTH, RESULTS, "--claim", f"{100 * ANSWERS['Occ=heavy']['lamr']:.3f}", code=1)
+    verdict = run_json(
+        "verify", TRUTH, RESULTS, "--claim", f"{100 * ANSWERS['Occ=heavy']['lamr']:.3f}", code=1
+    )
     assert [one["description"] for one in verdict["explanations"]] == ["the subset Occ=heavy"]
     assert verdict["variants_tried"] == len(verdict["variants"]) > 30
     for variant in verdict["variants"][1:]:
-        assert figure(TRUTH, RESULTS, *variant["options"].split()) == variant["value"]
+        assert headline(TRUTH, RESULTS, *variant["options"].split()) == variant["value"]
 
 
 def test_the_words():
@@ -43,20 +62,36 @@ def test_the_words():
 @pytest.mark.parametrize(
     ("folder", "suffix", "case", "claim", "explanation"),
     [
-        ("kaist", "json", "image_without_detections", "33.33", "the protocol kaist-python, bug for bug"),
+        (
+            "kaist",
+            "json",
+            "image_without_detections",
+            "33.33",
+            "the protocol kaist-python, bug for bug",
+        ),
         ("citypersons", "json", "gt_id_zero", "75.00", "the protocol citypersons, bug for bug"),
-        ("crowdhuman", "odgt", "fppi_exactly_on_ref", "40.74", "Caltech's reference points and sampling"),
+        (
+            "crowdhuman",
+            "odgt",
+            "fppi_exactly_on_ref",
+            "40.74",
+            "Caltech's reference points and sampling",
+        ),
     ],
 )
 def test_other_protocols(folder, suffix, case, claim, explanation):
     files = (FIXTURES / folder / f"edge/{case}_{side}.{suffix}" for side in ("gt", "dt"))
     assert explanation in [
-        one["description"] for one in run_json("verify", *files, "--claim", claim, code=1)["explanations"]
+        one["description"]
+        for one in run_json("verify", *files, "--claim", claim, code=1)["explanations"]
     ]
 
 
 def test_real_claims(public, usa_test, detector):
-    found, others = detector("RPN+BF"), [ce.load_ground_truth(public / "caltech/annotations-new/csp")]
+    found, others = (
+        detector("RPN+BF"),
+        [ce.load_ground_truth(public / "caltech/annotations-new/csp")],
+    )
     assert ce.verify(usa_test, found, "rpn+bf").claim == "9.58"
     assert ce.verify(others[0], found, "RPN+BF").claim == "7.28"
     for claim, words in [
@@ -79,17 +114,25 @@ def test_the_shipped_baselines_are_what_the_script_builds(public):
 def test_the_shipped_curves_give_the_kits_figures():
     assert (ROOT / "caltech_eval/data/baselines.json.xz").stat().st_size < 10**6
     answers = expected("caltech/usatest")["results"]
-    original = [b for b in shipped() if b.protocol == "caltech" and b.counts["counted"] + b.counts["ignored"] == 5051]
+    original = [
+        b
+        for b in shipped()
+        if b.protocol == "caltech" and b.counts["counted"] + b.counts["ignored"] == 5051
+    ]
     assert len(original) == 13 * 18
     for baseline in original:
         curve = baseline.curve
         false = curve.false_positives.repeat(np.diff(curve.true_positives, prepend=0))
-        hits = Hits(np.array([0, len(false)]), false, None, np.array([curve.counted]), curve.images)
+        hits = TruePositives(
+            np.array([0, len(false)]), false, None, np.array([curve.counted]), curve.images
+        )
         assert (
-            summaries.miss_rates(hits, REFERENCES["exact"][0])[0].tolist()
+            summaries.miss_rates(hits, REFERENCES["exact"])[0].tolist()
             == answers[baseline.detector][baseline.subset]["ref_miss"]
         )
-        assert baseline.metrics["log_average_miss_rate"] == close(answers[baseline.detector][baseline.subset]["lamr"])
+        assert baseline.metrics["log_average_miss_rate"] == close(
+            answers[baseline.detector][baseline.subset]["lamr"]
+        )
 
 
 @pytest.mark.parametrize(
@@ -115,8 +158,14 @@ def test_baselines_appear_only_where_they_are_comparable(truth, options, count, 
 
 
 def test_why_there_are_no_baselines():
-    assert "other annotations (1,014 in 4,024" in run("plot", TRUTH, RESULTS, "--baselines", "-o", "a.png").stderr
-    assert "exist only for" in run("evaluate", TRUTH, RESULTS, "--baselines", "--protocol", "generic").stderr
+    assert (
+        "other annotations (1,014 in 4,024"
+        in run("plot", TRUTH, RESULTS, "--baselines", "-o", "a.png").stderr
+    )
+    assert (
+        "exist only for"
+        in run("evaluate", TRUTH, RESULTS, "--baselines", "--protocol", "generic").stderr
+    )
     assert Path("a.png").exists()
 
 
@@ -125,4 +174,6 @@ def test_figures_that_were_only_read_are_marked_apart():
     status = {(str(f.percent), f.subset): f.reproduced for f in search("RPN+BF")}
     assert (status["9.58", "Reasonable"], status["24.0", "R+HO"]) == (True, False)
     lines = run("published", "RepLoss").stdout.splitlines()
-    assert all("only read" in line and "https://" in line for line in lines if line.startswith("RepLoss"))
+    assert all(
+        "only read" in line and "https://" in line for line in lines if line.startswith("RepLoss")
+    )

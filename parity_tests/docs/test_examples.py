@@ -8,17 +8,28 @@ import subprocess
 import sys
 from pathlib import Path
 
-import msgspec
 import numpy as np
 import pytest
 from PIL import Image
 
 import caltech_eval as ce
 from caltech_eval.cli import COMMANDS
-from caltech_eval.formats.loading import DETECTION_READERS, TRUTH_READERS
+from caltech_eval.formats.registry import DETECTION_READERS, TRUTH_READERS
+from caltech_eval.messages import spell
 from support import FIXTURES, ROOT, run, write, write_seq
 
-PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+EXAMPLE_BOX = [100, 120, 41, 96]
+# These are described in words: they are binary, or their files hold no box.
+WITHOUT_EXAMPLE = {
+    "gt-mat",
+    "dt-mat",
+    "citypersons-mat",
+    "matlab",
+    "tfrecord",
+    "images",
+    "yolo-yaml",
+}
 
 
 def text(page):
@@ -29,36 +40,42 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", text(page), re.DOTALL | re.MULTILINE)
 
 
+def has_examples(page):
+    return re.search(r"```(python|console|sh\ncaltech)", text(page))
+
+
 def shell(command):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    return subprocess.run(command, shell=True, capture_output=True, text=True, env=os.environ | {"PATH": path})
+    environment = os.environ | {"PATH": path}
+    return subprocess.run(command, shell=True, capture_output=True, text=True, env=environment)
 
 
 @pytest.fixture
 def _workspace(public):
+    caltech = public / "caltech"
     Path("data-USA/res").mkdir(parents=True)
-    links = {f"data-USA/res/{path.name}": path for path in (public / "caltech/res").iterdir()}
-    links |= {
-        "data-USA/res/Mine": public / "caltech/res/MS-CNN",
-        "data-USA/annotations": public / "caltech/annotations",
-    }
-    for name, target in (links | {"new": public / "caltech/annotations-new/csp"}).items():
-        Path(name).symlink_to(target)
-    Image.new("RGB", (640, 480)).save(frame := io.BytesIO(), "JPEG")
+    for detector in (caltech / "res").iterdir():
+        Path("data-USA/res", detector.name).symlink_to(detector)
+    Path("data-USA/res/Mine").symlink_to(caltech / "res/MS-CNN")
+    Path("data-USA/annotations").symlink_to(caltech / "annotations")
+    Path("new").symlink_to(caltech / "annotations-new/csp")
+
+    frame = io.BytesIO()
+    Image.new("RGB", (640, 480)).save(frame, "JPEG")
     write_seq("data-USA/videos/set06/V000.seq", [frame.getvalue()] * 90)
-    np.save("labels.npy", np.arange(30) % 3), np.save("scores.npy", np.random.default_rng(0).random((30, 3)))
-    for side, name in (("gt", "truth"), ("pred", "mine")):
-        shutil.copytree(FIXTURES / "segmentation/voc_generated" / side, f"masks/{name}")
+    np.save("labels.npy", np.arange(30) % 3)
+    np.save("scores.npy", np.random.default_rng(0).random((30, 3)))
+    shutil.copytree(FIXTURES / "segmentation/voc_generated/gt", "masks/truth")
+    shutil.copytree(FIXTURES / "segmentation/voc_generated/pred", "masks/mine")
 
 
 @pytest.mark.usefixtures("_workspace")
-@pytest.mark.parametrize("page", [page for page in PAGES if re.search(r"```(python|console|sh\ncaltech)", text(page))])
+@pytest.mark.parametrize("page", list(filter(has_examples, PAGES)))
 def test_examples(page):
-    for line in (
-        line for block in blocks(page, "sh") for line in block.splitlines() if line.startswith("caltech-eval")
-    ):
-        done = shell(line)
-        assert done.returncode == ("exits with 1" in line), f"{line}\n{done.stderr}"
+    for line in "".join(blocks(page, "sh")).splitlines():
+        if line.startswith("caltech-eval"):
+            done = shell(line)
+            assert done.returncode == ("exits with 1" in line), f"{line}\n{done.stderr}"
     for block in blocks(page, "console"):
         command, _, output = block.partition("\n")
         assert shell(command.removeprefix("$ ")).stdout == output
@@ -66,25 +83,55 @@ def test_examples(page):
 
 
 def test_every_format_example_holds_the_same_box():
-    examples = re.findall(r'^```\w+ title="(.*?)"\n(.*?)^```', text("formats.md"), re.DOTALL | re.MULTILINE)
-    paths = [write(name, content).parts for name, content in examples]
+    titled_block = re.compile(r'^```\w+ title="(.*?)"\n(.*?)^```', re.DOTALL | re.MULTILINE)
+    paths = [write(*example).parts for example in titled_block.findall(text("formats.md"))]
     truths = [ce.load_ground_truth(Path(*parts[:2])) for parts in paths if parts[0] == "truth"]
     found = [ce.load_detections(parts[0], truths[0]) for parts in paths if parts[0] != "truth"]
-    assert all(boxes.xywh.tolist() == [[100, 120, 41, 96]] for boxes in truths + found)
-    assert {
-        ce.evaluate(truth, found[0] if truth is truths[0] else ce.load_detections("kit", truth), "generic").value()
-        for truth in truths
-    } == {0}
-    binary = {"gt-mat", "dt-mat", "citypersons-mat", "matlab", "tfrecord", "images"}
-    for readers, read in ((TRUTH_READERS, truths), (DETECTION_READERS, found)):
-        assert {boxes.format for boxes in read} == {reader.name for reader in readers} - binary
-    assert all(f"**`{name}`**" in text("formats.md") for name in binary)
+    for boxes in truths + found:
+        assert boxes.xywh.tolist() == [EXAMPLE_BOX]
+    for truth in truths:
+        assert ce.evaluate(truth, ce.load_detections("kit", truth), "generic").value() == 0
+
+    found_by_yolo = {"yolo-polygon"}
+    assert {one.format for one in truths} == TRUTH_READERS.keys() - WITHOUT_EXAMPLE - found_by_yolo
+    assert {one.format for one in found} == DETECTION_READERS.keys() - WITHOUT_EXAMPLE
+    assert all(f"**`{name}`**" in text("formats.md") for name in WITHOUT_EXAMPLE)
 
 
-def test_references_are_complete():
-    settings = {name for protocol in ce.PROTOCOLS.values() for name in msgspec.structs.asdict(protocol.rules)}
-    assert [name for name in (*settings, *ce.PROTOCOLS) if f"`{name}`" not in text("protocols.md")] == []
-    assert [name for name in ce.__all__ if name not in text("api.md") and name != "__version__"] == []
+def test_every_protocol_and_public_name_is_described():
+    assert [name for name in ce.PROTOCOLS if f"`{name}`" not in text("protocols.md")] == []
+    public_names = set(ce.__all__) - {"__version__"}
+    assert [name for name in public_names if name not in text("api.md")] == []
+
+
+def test_every_setting_has_its_default_and_a_valid_example():
+    row = re.compile(r"^\| `(\w+)` \|.* `?([^|`]+)`? \| `\1=(.*?)` \|", re.MULTILINE)
+    rows = row.findall(text("settings.md"))
+    all_rules = [protocol.rules for protocol in ce.PROTOCOLS.values()]
+    assert {name for name, _, _ in rows} == {name for rules in all_rules for name in rules.values}
+
+    for name, default, example in rows:
+        owners = [type(rules)() for rules in all_rules if name in rules.values]
+        defaults = {spell(rules.values[name]) for rules in owners}
+        assert default.replace("empty", ",") in defaults
+        if name != "class_overlaps":  # its example is in Python
+            value = example.rstrip(",").split(",") if "," in example else example
+            assert any(takes(rules, name, value) for rules in owners)
+
+
+def takes(rules, name, value):
+    try:
+        return rules.changed({name: value}) != rules
+    except ce.InputError:
+        return False
+
+
+def test_the_map_from_matlab_names_real_code():
+    places = re.findall(r"`(\w+)` in `([\w/]+\.py)`", text("matlab-map.md"))
+    assert len(places) > 20
+    for name, path in places:
+        source = (ROOT / "caltech_eval" / path).read_text(encoding="utf-8")
+        assert re.search(rf"^(\s*def |class )?{name}\b", source, re.MULTILINE), name
 
 
 @pytest.mark.parametrize("command", [name for section in COMMANDS.values() for name in section])
@@ -95,5 +142,9 @@ def test_every_command_has_help_with_an_example(command):
 
 @pytest.mark.parametrize("page", PAGES)
 def test_links(page):
-    for target in re.findall(r'(?:\]\(|src=")([^)"#]+)', text(page)):
-        assert (PAGES[page].parent / target).exists()
+    for path, anchor in re.findall(r'(?:\]\(|src=")([^)"#]*)#?([^)"]*)', text(page)):
+        target = PAGES[page].parent / path if path else PAGES[page]
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [one.lower().replace("'", "").replace(" ", "-") for one in headings]

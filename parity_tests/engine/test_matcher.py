@@ -1,105 +1,154 @@
 """The vectorised matcher against a plain loop, on inputs full of ties."""
 
+from collections import Counter
+from typing import NamedTuple
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import caltech_eval as ce
-from caltech_eval.boxes.classes import join_classes
-from caltech_eval.engine import overlap
-from caltech_eval.engine.matching import Kind, Matching
-from caltech_eval.engine.outcomes import Scene, score_scene
-from caltech_eval.engine.overlap import Geometry
+from caltech_eval.engine import iou
+from caltech_eval.engine.iou import Geometry
+from caltech_eval.engine.match_all import match_all
+from caltech_eval.engine.match_input import MatchInput
+from caltech_eval.engine.matching import MAX_RUNS, Matching, Role
 from caltech_eval.engine.ranking import falling, stable_order
+from caltech_eval.scoring.object_steps import share_classes
 from support import scene
 
+FIRST_CHOICE = (Role.COUNTED, Role.DIFFICULT)
+SECOND_CHOICE = (Role.REGION, Role.IGNORED, Role.IGNORED_ONCE)
+MATCHED_ONLY_ONCE = (Role.COUNTED, Role.IGNORED_ONCE)
+IN_OTHER_AREA_RANGE = {Role.COUNTED: Role.IGNORED_ONCE, Role.IGNORED_ONCE: Role.COUNTED}
+TOO_MANY_FOR_ONE_PASS = tuple(np.linspace(0, 1, MAX_RUNS + 2))
+PERSON = (50, 50, 41, 100)
+
+
+class Annotated(NamedTuple):
+    image: int
+    box: tuple
+    label: str
+
+
+class Found(NamedTuple):
+    image: int
+    box: tuple
+    score: float
+    label: str
+
+
 boxes = st.tuples(st.integers(0, 3), st.integers(0, 1), st.integers(0, 4), st.integers(1, 3))
-images, labels = st.integers(0, 1), st.sampled_from("aab")
+images = st.integers(0, 1)
+labels = st.sampled_from("aab")
 scores = st.sampled_from([0.0, -0.0, 0.5, 0.5, 1.0, -1.0, np.inf, np.nan])
+roles = st.sampled_from([Role.COUNTED] * 4 + list(Role))
 
 
-def plain_overlap(detection, box, kind, pixel):
-    across, down = (
-        min(detection[i] + detection[i + 2], box[i] + box[i + 2]) - max(detection[i], box[i]) + pixel for i in (0, 1)
-    )
-    if across <= 0 or down <= 0:
+def nan_first_then_falling(score):
+    return (0, 0) if np.isnan(score) else (1, -score)
+
+
+def plain_iou(detection, box, role, pixel):
+    def shared_length(axis):
+        stop = min(detection[axis] + detection[axis + 2], box[axis] + box[axis + 2])
+        return max(stop - max(detection[axis], box[axis]) + pixel, 0)
+
+    def area(xywh):
+        return (xywh[2] + pixel) * (xywh[3] + pixel)
+
+    shared = shared_length(0) * shared_length(1)
+    if not shared:
         return 0
-    own, other = ((b[2] + pixel) * (b[3] + pixel) for b in (detection, box))
-    return across * down / (own if kind == Kind.REGION else own + other - across * down)
+    if role == Role.REGION:
+        return shared / area(detection)
+    return shared / (area(detection) + area(box) - shared)
 
 
-def plain_matches(people, kinds, found, threshold, matching, pixel, most):
-    taken, matches, seen = set(), {}, []
-    for row in sorted(range(len(found)), key=lambda row: (not np.isnan(found[row][2]), -np.nan_to_num(found[row][2]))):
-        image, detection, _, label = found[row]
-        seen.append((image, label))
-        if seen.count((image, label)) > most:
+def plain_matches(people, box_roles, found, threshold, matching, pixel, most):
+    """{row of a detection: row of its box}"""
+    matches = {}
+    taken = set()
+    seen = Counter()
+    for row in sorted(range(len(found)), key=lambda row: nan_first_then_falling(found[row].score)):
+        detection = found[row]
+        group = (detection.image, detection.label)
+        seen[group] += 1
+        if seen[group] > most:
             continue
-        for tier in ((Kind.COUNTED, Kind.DIFFICULT), (Kind.REGION, Kind.BYSTANDER, Kind.SPARE)):
-            may_be_taken = matching.best_only and Kind.COUNTED in tier
-            choices = [
-                (plain_overlap(detection, box, kinds[at], pixel), at if matching.later_wins else -at, at)
-                for at, (other_image, box, other_label) in enumerate(people)
-                if (other_image, other_label) == (image, label)
-                and kinds[at] in tier
-                and (may_be_taken or at not in taken)
-            ]
-            best, _, at = max(choices, default=(-1, 0, 0))
-            if (best > threshold if matching.strict else best >= threshold) and at not in taken:
-                matches[row] = at
-                taken |= {at} if kinds[at] in (Kind.COUNTED, Kind.SPARE) else set()
+        for choice in (FIRST_CHOICE, SECOND_CHOICE):
+            sees_taken_boxes = matching.best_only and choice is FIRST_CHOICE
+            candidates = []
+            for at, person in enumerate(people):
+                is_candidate = (person.image, person.label) == group and box_roles[at] in choice
+                if is_candidate and (sees_taken_boxes or at not in taken):
+                    overlap = plain_iou(detection.box, person.box, box_roles[at], pixel)
+                    candidates.append((overlap, at if matching.later_wins else -at, at))
+            best_iou, _, best = max(candidates, default=(-1, 0, 0))
+            passes = best_iou > threshold if matching.strict else best_iou >= threshold
+            if passes and best not in taken:
+                matches[row] = best
+                if box_roles[best] in MATCHED_ONLY_ONCE:
+                    taken.add(best)
                 break
     return matches
 
 
 @pytest.mark.parametrize("best_only", [False, True])
-@pytest.mark.parametrize("chunk", [3, 1 << 16])
+@pytest.mark.parametrize("pairs_at_once", [3, iou.PAIRS_AT_ONCE])
 @given(
-    people=st.lists(st.tuples(images, boxes, labels, st.sampled_from([Kind.COUNTED] * 4 + list(Kind))), max_size=12),
-    found=st.lists(st.tuples(images, boxes, scores, labels), max_size=16),
-    flags=st.tuples(st.booleans(), st.booleans(), st.booleans()),
-    thresholds=st.sampled_from([(0.5,), (0.0, 1.0), (0.25, 1 / 3, 0.5)]),
+    annotated=st.lists(st.tuples(st.builds(Annotated, images, boxes, labels), roles), max_size=12),
+    found=st.lists(st.builds(Found, images, boxes, scores, labels), max_size=16),
+    strict=st.booleans(),
+    later_wins=st.booleans(),
+    pixel=st.integers(0, 1),
+    thresholds=st.sampled_from([(0.5,), (0.0, 1.0), (0.25, 1 / 3, 0.5), TOO_MANY_FOR_ONE_PASS]),
     most=st.sampled_from([2, 100]),
 )
-def test_every_lane_equals_the_plain_loop(best_only, chunk, people, found, flags, thresholds, most):
-    kinds, people = [row[3] for row in people], [row[:3] for row in people]
-    swapped = [{Kind.COUNTED: Kind.SPARE, Kind.SPARE: Kind.COUNTED}.get(kind, kind) for kind in kinds]
-    views = [kinds] if best_only else [kinds, swapped]
-    matching, pixel = Matching(flags[0], flags[1], best_only), int(flags[2])
-    truth, detections = join_classes(*scene(people, found, images=2))
-    played = Scene(truth, detections, np.array(views, dtype=int), np.array(thresholds)[:, None], Geometry(pixel))
+def test_every_run_equals_the_plain_loop(
+    best_only, pairs_at_once, annotated, found, strict, later_wins, pixel, thresholds, most
+):
+    people = [person for person, _ in annotated]
+    area_ranges = [[role for _, role in annotated]]
+    if not best_only:
+        area_ranges.append([IN_OTHER_AREA_RANGE.get(role, role) for role in area_ranges[0]])
+    matching = Matching(strict, later_wins, best_only)
+    truth, detections = share_classes(*scene(people, found, images=2), only_class=None)
+    role_table = np.array(area_ranges, dtype=int)
+    boxes = MatchInput(truth, detections, role_table, np.c_[list(thresholds)], Geometry(pixel))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(overlap, "_CHUNK", chunk)
-        outcomes = score_scene(played, matching, "image", most)
-    for view, view_kinds in enumerate(views):
+        patch.setattr(iou, "PAIRS_AT_ONCE", pairs_at_once)
+        outcomes = match_all(boxes, matching, "image", most)
+
+    for area_range, box_roles in enumerate(area_ranges):
         for level, threshold in enumerate(thresholds):
-            lane = outcomes.claims.lanes >> (view * len(thresholds) + level) & 1 == 1
-            matches = dict(zip(outcomes.ranking[outcomes.claims.rank[lane]], outcomes.claims.box[lane], strict=True))
-            assert matches == plain_matches(people, view_kinds, found, threshold, matching, pixel, most)
+            matches = dict(zip(*outcomes.matches(area_range, level), strict=True))
+            wanted = plain_matches(people, box_roles, found, threshold, matching, pixel, most)
+            assert matches == wanted
 
 
-@given(st.lists(st.tuples(st.integers(0, 2**33), st.floats(allow_nan=False) | scores), max_size=30))
+@given(st.lists(st.tuples(st.sampled_from([0, 2**32, 2**33]), st.floats() | scores), max_size=30))
 def test_sorting_is_stable_with_nan_first(rows):
-    group, score = np.array([row[0] // 2**32 * 2**32 for row in rows], dtype=int), np.array([row[1] for row in rows])
-    wanted = sorted(range(len(rows)), key=lambda i: (group[i], (0, 0) if np.isnan(score[i]) else (1, -score[i])))
+    group = np.array([group for group, _ in rows], dtype=int)
+    score = np.array([score for _, score in rows])
+    wanted = sorted(range(len(rows)), key=lambda at: (group[at], nan_first_then_falling(score[at])))
     assert stable_order(group, *falling(score)).tolist() == wanted
 
 
 def test_a_pile_of_identical_boxes_is_matched_one_to_one():
-    truth, detections = scene([(0, (50, 50, 41, 100))] * 200, [(0, (50, 50, 41, 100), 1)] * 500)
-    result = ce.evaluate(truth, detections)
+    result = ce.evaluate(*scene([(0, PERSON)] * 200, [(0, PERSON, 1)] * 500))
     assert result.outcomes.found_by.tolist() == list(range(200))[::-1]
     assert result.counts.false_positives == 300
 
 
 def test_a_pile_past_the_limit_is_refused():
-    truth, detections = scene([(0, (50, 50, 41, 100))] * 5000, [(0, (50, 50, 41, 100), 1)] * 50_000)
+    truth, detections = scene([(0, PERSON)] * 5000, [(0, PERSON, 1)] * 50_000)
     with pytest.raises(ce.InputError, match=r"past the limit.*image0"):
         ce.evaluate(truth, detections)
 
 
 def test_boxes_cannot_be_changed():
-    truth, _ = scene([(0, (50, 50, 41, 100))], [])
+    truth, _ = scene([(0, PERSON)], [])
     with pytest.raises(ValueError, match="read-only"):
         truth.box[0, 0] = 1

@@ -11,26 +11,40 @@ import scipy.io
 from PIL import Image
 
 import caltech_eval as ce
-from caltech_eval.formats.conversion import TARGETS
-from support import RESULTS, TRUTH, case_figure, close, figure, refusal, run, run_json, snapshot, write, write_seq
+from caltech_eval.conversion.convert import TARGETS
+from support import (
+    RESULTS,
+    TRUTH,
+    case_score,
+    close,
+    headline,
+    refusal,
+    run,
+    run_json,
+    snapshot,
+    write,
+    write_seq,
+)
 
 
 def convert(to, *inputs):
-    output = f"{len(inputs)}{to}" + {"coco": ".json", "bbgt": ".txt" * (len(inputs) > 1)}.get(to, "")
+    output = f"{len(inputs)}{to}" + {"coco": ".json", "bbgt": ".txt" * (len(inputs) > 1)}.get(
+        to, ""
+    )
     return output, run("convert", *inputs, "--to", to, "-o", output).stderr
 
 
 @pytest.mark.parametrize("to", TARGETS)
 def test_detections_round_trip(to, tidy):
-    assert figure(TRUTH, convert(to, TRUTH, tidy.folder)[0]) == tidy.figure
+    assert headline(TRUTH, convert(to, TRUTH, tidy.folder)[0]) == tidy.score
 
 
 @pytest.mark.parametrize("to", ["caltech", "bbgt", "coco"])
 def test_ground_truth_round_trips_with_every_subset(to):
     def scores(truth):
-        results = run_json("evaluate", truth, RESULTS, *["--protocol", "caltech"] * (to == "bbgt"), "--all-subsets")[
-            "results"
-        ]
+        results = run_json(
+            "evaluate", truth, RESULTS, *["--protocol", "caltech"] * (to == "bbgt"), "--all-subsets"
+        )["results"]
         return [(result["metrics"], result["signature"]) for result in results]
 
     assert scores(convert(to, TRUTH)[0]) == scores(TRUTH)
@@ -41,16 +55,23 @@ def test_forms_without_visibility_say_so(to):
     path, notes = convert(to, TRUTH)
     assert "cannot hold: visible box" in notes
     assert "needs each person's visibility" in refusal("evaluate", path, RESULTS)
-    ours, theirs = (run_json("evaluate", t, RESULTS, "--visibility", 0, "inf")["results"][0] for t in (path, TRUTH))
+    ours, theirs = (
+        run_json("evaluate", t, RESULTS, "--visibility", 0, "inf")["results"][0]
+        for t in (path, TRUTH)
+    )
     assert ours["counts"]["counted"] == theirs["counts"]["counted"]
     assert ("no ignore regions" in notes) == (to == "yolo") == (ours["counts"] != theirs["counts"])
 
 
 def test_a_converted_copy_is_the_same_under_protocols_that_know_only_classes():
     ours, theirs = (
-        run_json("evaluate", t, RESULTS, "--protocol=generic")["results"] for t in (convert("coco", TRUTH)[0], TRUTH)
+        run_json("evaluate", t, RESULTS, "--protocol=generic")["results"]
+        for t in (convert("coco", TRUTH)[0], TRUTH)
     )
-    assert (ours, list(ours[0]["per_class"])) == ([theirs[0] | {"notes": ours[0]["notes"]}], ["person"])
+    assert (ours, list(ours[0]["per_class"])) == (
+        [theirs[0] | {"notes": ours[0]["notes"]}],
+        ["person"],
+    )
 
 
 def test_one_class_keeps_its_number():
@@ -75,8 +96,11 @@ def test_the_converters_annotations_json():
             for frame, objects in enumerate(video["objLists"][0])
             if objects.size
         }
-        sets.setdefault(path.parent.name, {})[path.stem] = {"nFrame": int(video["nFrame"].item()), "frames": frames}
-    assert figure(write("annotations.json", sets), RESULTS) == case_figure()
+        sets.setdefault(path.parent.name, {})[path.stem] = {
+            "nFrame": int(video["nFrame"].item()),
+            "frames": frames,
+        }
+    assert headline(write("annotations.json", sets), RESULTS) == case_score()
 
 
 def test_pedestrons_json():
@@ -84,7 +108,12 @@ def test_pedestrons_json():
     box = {"id": 1, "image_id": 1, "category_id": 1, "bbox": [100, 100, 41, 100], "iscrowd": False}
     annotations = [box, box | {"bbox": [300, 0, 300, 400], "iscrowd": True}]
     truth = write(
-        "test.json", {"images": [image], "annotations": annotations, "categories": [{"id": 1, "name": "pedestrain"}]}
+        "test.json",
+        {
+            "images": [image],
+            "annotations": annotations,
+            "categories": [{"id": 1, "name": "pedestrain"}],
+        },
     )
     found = write("mine.txt", "1,400,100,41,100,2\n1,100,100,41,100,1")
     assert "visibility" in refusal("evaluate", truth, found)
@@ -107,7 +136,9 @@ def test_yolo_labels_take_sizes_names_and_empty_images_from_their_data_set():
     assert "--images" in refusal("evaluate", "set/labels/val", "mine")
     listing = write("list.txt", "a.jpg\nb.jpg\n")
     assert "--image-size" in refusal("evaluate", "set/labels/val", "mine", "--images", listing)
-    assert figure("set/labels/val", "mine", "--images", listing, "--image-size", 200, 100) == close(0)
+    assert headline(
+        "set/labels/val", "mine", "--images", listing, "--image-size", 200, 100
+    ) == close(0)
 
 
 def test_several_splits_are_not_scored_together():
@@ -120,8 +151,13 @@ def test_a_results_file_name_outranks_its_id_and_one_key_does_not_make_a_pedestr
     box = {"bbox": [0, 0, 9, 9], "occlusion": 0}
     images = [{"id": 1, "file_name": "2.jpg"}, {"id": 2, "file_name": "1.jpg"}]
     annotations = [box | {"image_id": n, "category_id": n} for n in (1, 2)]
-    found = [box | {"image_id": 3 - n, "file_name": f"{3 - n}.jpg", "category_id": n, "score": 1} for n in (1, 2)]
-    assert figure(write("gt.json", {"images": images, "annotations": annotations}), write("dt.json", found)) == close(1)
+    found = [
+        box | {"image_id": 3 - n, "file_name": f"{3 - n}.jpg", "category_id": n, "score": 1}
+        for n in (1, 2)
+    ]
+    assert headline(
+        write("gt.json", {"images": images, "annotations": annotations}), write("dt.json", found)
+    ) == close(1)
 
 
 def test_nothing_is_overwritten_unasked_and_an_input_never():
@@ -130,7 +166,9 @@ def test_nothing_is_overwritten_unasked_and_an_input_never():
     before = snapshot(".")
     assert "--force" in refusal("convert", TRUTH, "mine", "--to", "coco", "-o", "out.json")
     for place in ("mine", "mine/set06", "."):
-        assert "would change the input" in refusal("convert", TRUTH, "mine", "--to", "caltech", "-o", place, "--force")
+        assert "would change the input" in refusal(
+            "convert", TRUTH, "mine", "--to", "caltech", "-o", place, "--force"
+        )
     assert snapshot(".") == before
     run("convert", TRUTH, "mine", "--to", "coco", "-o", "out.json", "--force")
     assert Path("out.json").read_text().startswith("[{")
@@ -138,7 +176,9 @@ def test_nothing_is_overwritten_unasked_and_an_input_never():
 
 @pytest.mark.parametrize("to", ["text", "voc"])
 def test_names_never_choose_where_we_write(to):
-    truth = write("in/truth.csv", "image,class,x,y,w,h\n../../up,cat,1,1,5,5\n/abs/down,cat,1,1,5,5")
+    truth = write(
+        "in/truth.csv", "image,class,x,y,w,h\n../../up,cat,1,1,5,5\n/abs/down,cat,1,1,5,5"
+    )
     run("convert", truth, "--to", to, "-o", "a/b/out")
     assert {path.parts[:3] for path in snapshot(".")} == {("in", "truth.csv"), ("a", "b", "out")}
     found = write("in/found.csv", "image,class,score,x,y,w,h\n../../up,../../../x,1,1,1,5,5")
@@ -153,7 +193,10 @@ def test_extract(padding):
     run("extract", "videos", "--annotations", TRUTH, "-o", "out")
     pictures = {path.name: content for path, content in snapshot("out/images").items()}
     assert pictures == {"set06_V001_I00029.jpg": frames[29], "set06_V001_I00059.jpg": frames[59]}
-    ours, whole = ce.load_ground_truth("out/annotations"), ce.load_ground_truth(TRUTH, dataset="UsaTest01002")
+    ours, whole = (
+        ce.load_ground_truth("out/annotations"),
+        ce.load_ground_truth(TRUTH, dataset="UsaTest01002"),
+    )
     np.testing.assert_array_equal(ours.xywh, whole.xywh[whole.image < 2])
     assert "--force" in refusal("extract", "videos", "-o", "out")
 

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 import caltech_eval as ce
-from caltech_eval.formats import json_files
-from support import FIXTURES, TRUTH, close, expected, figure, refusal, run, write
+from caltech_eval.files import json_files
+from support import FIXTURES, TRUTH, close, expected, headline, refusal, run, write
 
 SCHEMES = {
     "kit": "set{s:02}_V{v:03}_I{f0:05}",
@@ -33,7 +33,9 @@ class Rows(list):
     def __init__(self, folder, names, scheme="kit"):
         numbers = {name: number for number, name in enumerate(names, 1)}
         for path in sorted(folder.glob("*/*.txt")):
-            for frame, *rest in (map(float, line.replace(",", " ").split()) for line in path.read_text().splitlines()):
+            for frame, *rest in (
+                map(float, line.replace(",", " ").split()) for line in path.read_text().splitlines()
+            ):
                 parts = {
                     "s": int(path.parent.name[3:]),
                     "v": int(path.stem[1:]),
@@ -47,8 +49,23 @@ class Rows(list):
         files = {}
         for number, name, x, y, w, h, score in self:
             side = 640 if "squared" in name else 480
-            values = {"n": number, "name": name, "x": x, "y": y, "w": w, "h": h, "s": score, "x2": x + w, "y2": y + h}
-            values |= {"fx": (x + w / 2) / 640, "fy": (y + h / 2) / side, "fw": w / 640, "fh": h / side}
+            values = {
+                "n": number,
+                "name": name,
+                "x": x,
+                "y": y,
+                "w": w,
+                "h": h,
+                "s": score,
+                "x2": x + w,
+                "y2": y + h,
+            }
+            values |= {
+                "fx": (x + w / 2) / 640,
+                "fy": (y + h / 2) / side,
+                "fw": w / 640,
+                "fh": h / side,
+            }
             files.setdefault(path.format(**values), [head]).append(template.format(**values) + "\n")
         for name, lines in files.items():
             write(name, "".join(lines))
@@ -67,17 +84,24 @@ class Rows(list):
         for row in self:
             lines.setdefault(row[1], []).append({"box": row[2:6], "score": row[6], "tag": 1})
         return write(
-            "mine.odgt", "\n\n".join(json.dumps({"ID": name, "dtboxes": boxes}) for name, boxes in lines.items())
+            "mine.odgt",
+            "\n\n".join(
+                json.dumps({"ID": name, "dtboxes": boxes}) for name, boxes in lines.items()
+            ),
         )
 
 
 FORMS = {
     "indexed": lambda rows: rows.lines("mine.txt", "{n},{x},{y},{w},{h},{s}"),
-    "indexed, reordered": lambda rows: rows.lines("mine.csv", "{s},{n},{x},{y},{x2},{y2}", "score,index,x1,y1,x2,y2\n"),
+    "indexed, reordered": lambda rows: rows.lines(
+        "mine.csv", "{s},{n},{x},{y},{x2},{y2}", "score,index,x1,y1,x2,y2\n"
+    ),
     "coco by number": lambda rows: rows.coco(0, 1),
     "coco, category 0": lambda rows: rows.coco(0, 0),
     "coco by name": lambda rows: rows.coco(1, 7, ".jpg"),
-    "comp4": lambda rows: rows.lines("mine/comp4_det_test_person.txt", "{name} {s} {x} {y} {x2} {y2}"),
+    "comp4": lambda rows: rows.lines(
+        "mine/comp4_det_test_person.txt", "{name} {s} {x} {y} {x2} {y2}"
+    ),
     "comp4, renamed": lambda rows: rows.lines("mine.txt", "{name} {s} {x} {y} {x2} {y2}"),
     "yolo": lambda rows: rows.lines("mine/labels/{name}.txt", "0 {fx} {fy} {fw} {fh} {s}"),
     "score first": lambda rows: rows.lines("mine/{name}.txt", "person {s} {x} {y} {x2} {y2}"),
@@ -85,7 +109,9 @@ FORMS = {
     "score last": lambda rows: rows.lines("mine/{name}.txt", "Pedestrian {x} {y} {x2} {y2} {s}"),
     "per frame": lambda rows: rows.lines("mine/{name}.txt", "{x} {y} {w} {h} {s}"),
     "odgt": Rows.odgt,
-    "csv": lambda rows: rows.lines("mine.csv", "{name}.jpg,{x},{y},{w},{h},{s}", "image,x,y,w,h,score\n"),
+    "csv": lambda rows: rows.lines(
+        "mine.csv", "{name}.jpg,{x},{y},{w},{h},{s}", "image,x,y,w,h,score\n"
+    ),
     "csv by number": lambda rows: rows.lines(
         "mine.csv", "{n},{x},{y},{w},{h},{s}", "image_id,x,y,width,height,score\n"
     ),
@@ -104,7 +130,7 @@ def names():
 
 @pytest.mark.parametrize("form", FORMS)
 def test_each_form_of_a_generated_detector(form, names, tidy):
-    assert figure(TRUTH, FORMS[form](Rows(tidy.folder, names))) == tidy.figure
+    assert headline(TRUTH, FORMS[form](Rows(tidy.folder, names))) == tidy.score
 
 
 @pytest.mark.parametrize("name", ["RPN+BF", "CCF"])
@@ -112,7 +138,9 @@ def test_each_form_of_a_generated_detector(form, names, tidy):
 def test_each_form_of_a_real_detector(form, name, public, usa_test):
     path = FORMS[form](Rows(public / "caltech/res" / name, usa_test.images.names))
     result = ce.evaluate(usa_test, ce.load_detections(path, usa_test))
-    assert result.value() == close(expected("caltech/usatest")["results"][name]["Reasonable"]["lamr"], 1e-9)
+    assert result.value() == close(
+        expected("caltech/usatest")["results"][name]["Reasonable"]["lamr"], 1e-9
+    )
 
 
 @pytest.mark.parametrize("form", ["yolo", "comp4", "coco by name"])
@@ -120,7 +148,7 @@ def test_each_form_of_a_real_detector(form, name, public, usa_test):
 def test_each_naming_scheme(scheme, form, names, tidy):
     if (scheme, form) == ("kit with extension", "coco by name"):
         scheme = "kit"
-    assert figure(TRUTH, FORMS[form](Rows(tidy.folder, names, scheme))) == tidy.figure
+    assert headline(TRUTH, FORMS[form](Rows(tidy.folder, names, scheme))) == tidy.score
 
 
 def test_names_that_do_not_settle_the_frame_base():
@@ -128,7 +156,9 @@ def test_names_that_do_not_settle_the_frame_base():
         write(f"mine/set06_V000_{frame}.txt", f"person 0.{frame} 10 10 50 100")
     assert "--frame-base" in refusal("evaluate", TRUTH, "mine")
     truth = ce.load_ground_truth(TRUTH)
-    assert [ce.load_detections("mine", truth, frame_base=base).score.tolist() for base in (0, 1)] == [[0.29], [0.3]]
+    assert [
+        ce.load_detections("mine", truth, frame_base=base).score.tolist() for base in (0, 1)
+    ] == [[0.29], [0.3]]
     write("mine/set06_V000_0.txt")
     assert ce.load_detections("mine", truth).score.tolist() == [0.29]
 
@@ -144,26 +174,38 @@ def test_an_unknown_image_shows_both_spellings(stray):
 
 def test_other_videos_of_the_benchmark_are_left_out(names, tidy):
     path = FORMS["comp4"](Rows(tidy.folder, names))
-    assert figure(TRUTH, path, "--dataset", "UsaTest02") == figure(TRUTH, tidy.folder, "--dataset", "UsaTest02")
+    assert headline(TRUTH, path, "--dataset", "UsaTest02") == headline(
+        TRUTH, tidy.folder, "--dataset", "UsaTest02"
+    )
 
 
 @pytest.mark.parametrize("kind", ["zip", "tar", "gztar", "bztar", "xztar", "folder"])
 def test_archives_nesting_and_litter(kind, tidy):
     shutil.copytree(tidy.folder, "outer/Mine/inner")
-    for litter in ("Mine/.DS_Store", "__MACOSX/Mine/inner/set06/._V000.txt", "Mine/inner/set06/._V000.txt"):
+    for litter in (
+        "Mine/.DS_Store",
+        "__MACOSX/Mine/inner/set06/._V000.txt",
+        "Mine/inner/set06/._V000.txt",
+    ):
         write(f"outer/{litter}", b"\0\5\x16\7\xff")
     Path("outer/Mine/inner/set06/V000.txt").rename("outer/Mine/inner/set06/V000.TXT")
     path = "outer" if kind == "folder" else shutil.make_archive("outer", kind, "outer")
-    truth = TRUTH if kind == "folder" else shutil.make_archive("truth", kind, TRUTH.parent, "annotations")
-    assert figure(truth, path) == tidy.figure
+    truth = (
+        TRUTH
+        if kind == "folder"
+        else shutil.make_archive("truth", kind, TRUTH.parent, "annotations")
+    )
+    assert headline(truth, path) == tidy.score
     assert ce.load_detections(path, ce.load_ground_truth(truth)).name == "outer"
 
 
 @pytest.mark.parametrize("form", ["indexed", "coco by number", "csv", "odgt"])
 def test_gzip_and_bom(form, names, tidy):
     path = Path(FORMS[form](Rows(tidy.folder, names)))
-    packed = write(f"{path}.GZ", gzip.compress(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n")))
-    assert figure(TRUTH, packed) == tidy.figure
+    packed = write(
+        f"{path}.GZ", gzip.compress(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
+    )
+    assert headline(TRUTH, packed) == tidy.score
 
 
 SAVINGS = {
@@ -175,10 +217,14 @@ SAVINGS = {
     "decimal commas": lambda text: text.replace(",", ";").replace(".", ","),
     "tabs and decimal commas": lambda text: text.replace(",", "\t").replace(".", ","),
     "trailing comma": lambda text: text.replace("\n", ",\n"),
-    "quoted": lambda text: "".join('"' + line.replace(",", '","') + '"\n' for line in text.splitlines()),
+    "quoted": lambda text: "".join(
+        '"' + line.replace(",", '","') + '"\n' for line in text.splitlines()
+    ),
     "title and header": lambda text: f"Run 2 of 3, epoch 40\n,,,\nA,B,C,D,E,F\n{text}",
     "unnamed columns": lambda text: f"0,1,2,3,4,5\n{text}",
-    "blank rows and comments": lambda text: "% by me\n\n" + text.replace("\n", "\n\n,,,,,\n # note\n"),
+    "blank rows and comments": lambda text: (
+        "% by me\n\n" + text.replace("\n", "\n\n,,,,,\n # note\n")
+    ),
     "no last newline": lambda text: text.strip(),
 }
 
@@ -186,10 +232,14 @@ SAVINGS = {
 @pytest.mark.parametrize("form", ["kit", "indexed", "comp4", "yolo", "score first"])
 @pytest.mark.parametrize("saving", SAVINGS)
 def test_files_as_people_save_them(saving, form, names, tidy):
-    path = Path(shutil.copytree(tidy.folder, "mine") if form == "kit" else FORMS[form](Rows(tidy.folder, names)))
+    path = Path(
+        shutil.copytree(tidy.folder, "mine")
+        if form == "kit"
+        else FORMS[form](Rows(tidy.folder, names))
+    )
     for file in [path] if path.is_file() else list(path.rglob("*.txt")):
         write(file, SAVINGS[saving](file.read_text().replace(" ", ",")))
-    assert figure(TRUTH, path) == tidy.figure
+    assert headline(TRUTH, path) == tidy.score
 
 
 @pytest.mark.parametrize("rows", ['1,"1,010",2.5,30,60,1', "1;1.010;2,5;30;60;1"])
@@ -198,40 +248,66 @@ def test_thousands_separators_are_refused(rows):
 
 
 def test_typed_classes_and_totals():
-    table = "image,class,x,y,w,h\na,Café,1,1,5,5\nb,cafe\u0301,1,1,5,5\n"
+    table = "image,class,x,y,w,h\na,Café,1,1,5,5\nb,Cafe\u0301,1,1,5,5\n"
     assert ce.load_ground_truth(write("truth.csv", table)).classes == ("Café",)
-    assert "line 4 is a row of totals" in refusal("evaluate", write("truth.csv", table + "Total,,2,2,10,10"), ".")
+    assert "line 4 is a row of totals" in refusal(
+        "evaluate", write("truth.csv", table + "Total,,2,2,10,10"), "."
+    )
 
 
 def test_other_encodings_are_refused_by_name():
-    assert "Save it as UTF-8" in refusal("evaluate", TRUTH, write("mine.txt", "1,2,3,4,5,6".encode("utf-16")))
+    assert "Save it as UTF-8" in refusal(
+        "evaluate", TRUTH, write("mine.txt", "1,2,3,4,5,6".encode("utf-16"))
+    )
 
 
 def test_options_override_guesses(names, tidy):
     rows = Rows(tidy.folder, names)
-    assert figure(TRUTH, rows.lines("a.txt", "{n},{x},{y},{x2},{y2},{s}"), "--boxes", "xyxy") == tidy.figure
     assert (
-        figure(TRUTH, rows.lines("b.txt", "{n},{fx},{fy},{fw},{fh},{s}"), "--boxes", "cxcywh", "--relative")
-        == tidy.figure
+        headline(TRUTH, rows.lines("a.txt", "{n},{x},{y},{x2},{y2},{s}"), "--boxes", "xyxy")
+        == tidy.score
     )
-    assert figure(TRUTH, rows.lines("c.dat", "{n},{x},{y},{w},{h},{s}"), "--format", "indexed") == tidy.figure
+    assert (
+        headline(
+            TRUTH,
+            rows.lines("b.txt", "{n},{fx},{fy},{fw},{fh},{s}"),
+            "--boxes",
+            "cxcywh",
+            "--relative",
+        )
+        == tidy.score
+    )
+    assert (
+        headline(TRUTH, rows.lines("c.dat", "{n},{x},{y},{w},{h},{s}"), "--format", "indexed")
+        == tidy.score
+    )
     doubled = np.loadtxt("c.dat", delimiter=",") * [1, 2, 4, 2, 4, 1] - [1, 0, 0, 0, 0, 0]
     np.savetxt("d.txt", doubled)
-    assert figure(TRUTH, "d.txt", "--scale", 0.5, 0.25, "--frame-base", 0) == tidy.figure
+    assert headline(TRUTH, "d.txt", "--scale", 0.5, 0.25, "--frame-base", 0) == tidy.score
     assert "--frame-base 0" in refusal("evaluate", TRUTH, "d.txt")
 
 
 def test_several_classes(names, tidy):
-    folder = Rows(tidy.folder, names).lines("mine/{name}.txt", "3 {fx} {fy} {fw} {fh} {s}\n5 0.5 0.5 0.1 0.3 99")
+    folder = Rows(tidy.folder, names).lines(
+        "mine/{name}.txt", "3 {fx} {fy} {fw} {fh} {s}\n5 0.5 0.5 0.1 0.3 99"
+    )
     assert "--class" in refusal("evaluate", TRUTH, folder)
-    assert figure(TRUTH, folder, "--class", 3) == tidy.figure
-    assert figure(TRUTH, folder, "--classes", write("data.yaml", "names: {3: person, 5: no}")) == tidy.figure
+    assert headline(TRUTH, folder, "--class", 3) == tidy.score
+    assert (
+        headline(TRUTH, folder, "--classes", write("data.yaml", "names: {3: person, 5: no}"))
+        == tidy.score
+    )
 
 
 def test_one_line_says_how_each_input_was_read(names, tidy):
-    truth, found = run("evaluate", TRUTH, FORMS["yolo"](Rows(tidy.folder, names, "from 1"))).stderr.splitlines()
+    truth, found = run(
+        "evaluate", TRUTH, FORMS["yolo"](Rows(tidy.folder, names, "from 1"))
+    ).stderr.splitlines()
     assert "vbb" in truth
-    assert all(words in found for words in ("YOLO", "fractions of the image", "frames from 1", "have no file"))
+    assert all(
+        words in found
+        for words in ("YOLO", "fractions of the image", "frames from 1", "have no file")
+    )
 
 
 def test_yolo_without_confidences():
@@ -245,8 +321,12 @@ def test_pickles_are_refused(name):
 
 
 def test_json_errors_name_the_place():
-    assert "$[0].bbox" in refusal("evaluate", TRUTH, write("a.json", [{"image_id": 1, "bbox": [1, 2, 3], "score": 1}]))
-    assert "line 2, near" in refusal("evaluate", TRUTH, write("b.json", '[\n{"image_id": 1, "bbox": [NaN, 2, 3, 4]}]'))
+    assert "$[0].bbox" in refusal(
+        "evaluate", TRUTH, write("a.json", [{"image_id": 1, "bbox": [1, 2, 3], "score": 1}])
+    )
+    assert "line 2, near" in refusal(
+        "evaluate", TRUTH, write("b.json", '[\n{"image_id": 1, "bbox": [NaN, 2, 3, 4]}]')
+    )
 
 
 def test_json_is_read_whole_wherever_its_parts_are_cut(monkeypatch):
@@ -255,11 +335,21 @@ def test_json_is_read_whole_wherever_its_parts_are_cut(monkeypatch):
     found[2] = {"segmentation": {"counts": "},"}} | found[2]
     truth = ce.load_ground_truth(TRUTH)
     assert ce.load_detections(write("a.json", found), truth).score.tolist() == list(range(5))
-    lines = [{"ID": truth.images.names[n % 2], "dtboxes": [{"box": [1, 2, 3, 4], "score": n}]} for n in range(3)]
-    assert ce.load_detections(write("a.odgt", "\n".join(map(json.dumps, lines))), truth).score.tolist() == [1, 2]
+    lines = [
+        {"ID": truth.images.names[n], "dtboxes": [{"box": [1, 2, 3, 4], "score": n}]}
+        for n in range(3)
+    ]
+    assert ce.load_detections(
+        write("a.odgt", "\n".join(map(json.dumps, lines))), truth
+    ).score.tolist() == [0, 1, 2]
 
 
 def test_numbers_that_may_be_ids_or_names():
     truth = FIXTURES / "citypersons/edge/baseline_gt.json"  # its image 1 is named "0"
-    assert figure(truth, write("a.json", [{"image_id": "1", "bbox": [20, 50, 40, 100], "score": "1"}])) == close(0.75)
-    assert "ids or names" in refusal("evaluate", truth, write("a.csv", "image_id,x,y,w,h,score\n1,20,50,40,100,1"))
+    assert headline(
+        truth, write("a.json", [{"image_id": "1", "bbox": [20, 50, 40, 100], "score": "1"}])
+    ) == close(0.75)
+    fits_by_id = write("a.csv", "image_id,x,y,w,h,score\n1,20,50,40,100,1")
+    assert headline(truth, fits_by_id) == close(0.75)
+    fits_nothing = write("b.csv", "image_id,x,y,w,h,score\n1,900,50,40,100,1")
+    assert "--match-images name" in refusal("evaluate", truth, fits_nothing)

@@ -3,20 +3,25 @@
 import json
 import sys
 import warnings
+from pathlib import Path
 
 import matio
 import pytest
 import scipy.io
 
-from reference.test_matlab import MULTICLASS, tables
-from support import close, figure, refusal, run_json
+import caltech_eval as ce
+from support import close, headline, refusal, run_json
+from support.damage import survives
+from support.matlab import MULTICLASS, tables
 
 
 def assert_file_result(*arguments):
     (result,) = run_json("evaluate", *arguments, "--bug-for-bug")["results"]
     assert (result["protocol"], list(result["per_class"])) == ("matlab", MULTICLASS["classes"])
     for key in ("log_average_miss_rate", "average_precision"):
-        assert [figures[key] for figures in result["per_class"].values()] == close(MULTICLASS["expected"][key])
+        assert [figures[key] for figures in result["per_class"].values()] == close(
+            MULTICLASS["expected"][key]
+        )
 
 
 @pytest.mark.parametrize("version", ["v7", "v7.3"])
@@ -24,7 +29,11 @@ def test_tables_in_a_workspace(version):
     detections, truth = tables(MULTICLASS)
     truth.insert(0, "imageFilename", [f"{number}.jpg" for number in range(len(truth))])
     with warnings.catch_warnings(action="ignore"):
-        matio.save_to_mat("work.mat", {"first": detections, "second": detections, "labels": truth}, version=version)
+        matio.save_to_mat(
+            "work.mat",
+            {"first": detections, "second": detections, "labels": truth},
+            version=version,
+        )
     assert "first, second. Name one with --variable" in refusal("evaluate", "work.mat", "work.mat")
     assert_file_result("work.mat", "work.mat", "--variable", "second")
 
@@ -36,16 +45,36 @@ def test_struct_arrays():
 
 
 def test_tables_that_matlab_saved(public):
-    files = [public / f"matlab/vehicles_{name}_v7.mat" for name in ("groundTruth", "detectionResults")]
+    files = [
+        public / f"matlab/vehicles_{name}_v7.mat" for name in ("groundTruth", "detectionResults")
+    ]
     answers = json.loads((public / "matlab/real_vehicles.json").read_text())
-    assert figure(*files) == close(answers["expected"]["log_average_miss_rate"][0])
+    assert headline(*files) == close(answers["expected"]["log_average_miss_rate"][0])
     printed = answers["printed_by_real_matlab_R2021a"]["average_precision_4dp"]
-    assert round(run_json("evaluate", *files)["results"][0]["metrics"]["average_precision"], 4) == printed
+    assert (
+        round(run_json("evaluate", *files)["results"][0]["metrics"]["average_precision"], 4)
+        == printed
+    )
 
 
-@pytest.mark.parametrize("name", ["tables_categoricals_v7", "tables_categoricals_v73", "struct_array_v73"])
+@pytest.mark.parametrize(
+    "name", ["tables_categoricals_v7", "tables_categoricals_v73", "struct_array_v73"]
+)
 def test_workspaces_without_boxes(name, public):
-    assert "holds no table or struct array of ground truth" in refusal("evaluate", public / f"matlab/{name}.mat", ".")
+    assert "holds no table or struct array of ground truth" in refusal(
+        "evaluate", public / f"matlab/{name}.mat", "."
+    )
+
+
+@pytest.mark.parametrize("version", ["v7", "v7.3", "uncompressed"])
+def test_mutated_tables(version):
+    _, truth = tables(MULTICLASS)
+    if version == "uncompressed":
+        scipy.io.savemat("truth.mat", {"truth": truth[:3].to_records(index=False)})
+    else:
+        with warnings.catch_warnings(action="ignore"):
+            matio.save_to_mat("truth.mat", {"truth": truth[:3]}, version=version)
+    survives(Path("truth.mat"), ce.load_ground_truth, rounds=25)
 
 
 def test_without_the_extra(monkeypatch):

@@ -13,13 +13,14 @@ from pycocotools.cocoeval import COCOeval
 
 import caltech_eval as ce
 from caltech_eval.engine import summaries
-from caltech_eval.formats.source import open_file
+from caltech_eval.files.source import open_file
 from caltech_eval.formats.tfrecord import examples
-from caltech_eval.protocols.metrics import COCO_LEVELS
+from caltech_eval.scoring.metrics import COCO_LEVELS
 from support import close, digest, expected, load, refusal, run, run_json, write
 
 VOC, PY_FASTER_RCNN, TFOD, COCO_CASES, ILSVRC = (
-    expected(name)["cases"] for name in ("voc_devkit", "voc_py_faster_rcnn", "tfod", "coco", "ilsvrc_detection")
+    expected(name)["cases"]
+    for name in ("voc_devkit", "voc_py_faster_rcnn", "tfod", "coco", "ilsvrc_detection")
 )
 
 
@@ -29,39 +30,59 @@ def precisions(result, key="average_precision"):
 
 def assert_classes(result, answers, key="average_precision"):
     found = precisions(result, key)
-    assert {name: found.get(name, np.nan) for name in answers} == {name: close(ap) for name, ap in answers.items()}
+    assert {name: found.get(name, np.nan) for name in answers} == {
+        name: close(ap) for name, ap in answers.items()
+    }
 
 
 @pytest.mark.parametrize("kit", ["voc2007", "voc2012"])
 @pytest.mark.parametrize("case", [case for case in VOC if case != "voc2012_val"])
 def test_voc(case, kit, case_folder):
-    folder, answers = case_folder("voc", case), {name: answer["ap"] for name, answer in VOC[case][kit].items()}
+    folder, answers = (
+        case_folder("voc", case),
+        {name: answer["ap"] for name, answer in VOC[case][kit].items()},
+    )
     inputs = load(folder, folder / "results")
     faulty, right = ce.evaluate(*inputs, kit, bug_for_bug=True), ce.evaluate(*inputs, kit)
     assert_classes(faulty, answers)
     assert faulty.value() == close(np.mean([ap for ap in answers.values() if ap is not None]))
-    undefined = [name for name in answers if not (inputs[0].labelled([name]) & ~inputs[0].flag("difficult")).any()]
+    undefined = [
+        name
+        for name in answers
+        if not (inputs[0].labelled([name]) & ~inputs[0].flag("difficult")).any()
+    ]
     assert_classes(right, answers | dict.fromkeys(undefined))
     assert all(name in " ".join(right.notes) for name in undefined)
-    assert (f"gives {faulty.value():.2%}" in " ".join(right.notes)) == (0 in (answers[name] for name in undefined))
+    assert (f"gives {faulty.value():.2%}" in " ".join(right.notes)) == (
+        0 in (answers[name] for name in undefined)
+    )
 
 
 def test_all_of_voc2012_val(public):
     folder = public / "voc/voc2012_val"
-    result = ce.evaluate(*load(folder / "ground_truth.csv", folder / "results"), only_class="aeroplane")
-    assert (result.protocol, result.value()) == ("voc2012", close(VOC["voc2012_val"]["voc2012"]["aeroplane"]["ap"]))
+    result = ce.evaluate(
+        *load(folder / "ground_truth.csv", folder / "results"), only_class="aeroplane"
+    )
+    assert (result.protocol, result.value()) == (
+        "voc2012",
+        close(VOC["voc2012_val"]["voc2012"]["aeroplane"]["ap"]),
+    )
 
 
 @pytest.mark.parametrize("case", PY_FASTER_RCNN)
 def test_py_faster_rcnn(case, case_folder):
     folder = case_folder("voc", case)
     truth, detections = load(folder, folder / "results")
-    # Its sort is not stable, so its answer for a class with equal scores holds for one build of NumPy only.
+    # Its sort is not stable, so its answer for equal scores holds for one build of NumPy only.
     scores = {name: detections.score[detections.labelled([name])] for name in detections.classes}
     tied = {name for name, own in scores.items() if len(set(own)) < len(own) and case == "ties"}
     for integration, key in (("11-point", "ap_11_point"), ("area", "ap_area")):
-        answers = {name: answer[key] for name, answer in PY_FASTER_RCNN[case].items() if key in answer}
-        result = ce.evaluate(truth, detections, "py-faster-rcnn", integration=integration, bug_for_bug=True)
+        answers = {
+            name: answer[key] for name, answer in PY_FASTER_RCNN[case].items() if key in answer
+        }
+        result = ce.evaluate(
+            truth, detections, "py-faster-rcnn", integration=integration, bug_for_bug=True
+        )
         assert answers
         assert_classes(result, {name: ap for name, ap in answers.items() if name not in tied})
 
@@ -70,13 +91,16 @@ def test_py_faster_rcnn(case, case_folder):
 def test_padilla(overlap, public):
     answers = expected("padilla")["cases"][overlap]
     inputs = load(public / "padilla/groundtruths", public / "padilla/detections")
-    values = [ce.evaluate(*inputs, kit, overlap=float(overlap)).value() for kit in ("voc2012", "voc2007")]
+    values = [
+        ce.evaluate(*inputs, kit, overlap=float(overlap)).value() for kit in ("voc2012", "voc2007")
+    ]
     assert values == [close(answers["ap_area"]), close(answers["ap_11_point"])]
     assert overlap != "0.3" or f"{values[0]:.2%}" == "24.57%"
 
 
 def tensorflow_answers(case, metric_set):
-    # The original loses the missed boxes of records without detection keys, and its ties depend on NumPy's build.
+    # The original loses the missed boxes of records without detection keys.
+    # Its ties depend on NumPy's build.
     answers = TFOD["flags" if case == "flags_empty_lists_omitted" else case]
     answers = answers.get("with_stable_argsort", answers)[metric_set]
     return answers.get("metrics", answers.get("metrics_if_missing_flag_means_zero", answers))
@@ -94,18 +118,28 @@ def test_tfod(case, metric_set, case_folder, tmp_path, monkeypatch):
     )
     *lines, end = (tmp_path / "out/metrics.csv").read_bytes().decode().split("\r\n")
     rows = [(name, float(value)) for name, value in (line.rsplit(",", 1) for line in lines)]
-    assert (rows, end) == ([(name, close(value)) for name, value in tensorflow_answers(case, metric_set).items()], "")
+    assert (rows, end) == (
+        [(name, close(value)) for name, value in tensorflow_answers(case, metric_set).items()],
+        "",
+    )
 
 
 @pytest.mark.parametrize("case", TFOD)
 def test_corloc_and_another_threshold(case, case_folder):
-    answers, folder = TFOD["flags" if case == "flags_empty_lists_omitted" else case], case_folder("tfod", case)
+    answers, folder = (
+        TFOD["flags" if case == "flags_empty_lists_omitted" else case],
+        case_folder("tfod", case),
+    )
     result = ce.evaluate(*load(folder, folder))
     mean, *classes = answers["corloc"].values()
-    assert [result.value("CorLoc"), *precisions(result, "corloc").values()] == [close(v) for v in (mean, *classes)]
+    assert [result.value("CorLoc"), *precisions(result, "corloc").values()] == [
+        close(v) for v in (mean, *classes)
+    ]
     if "with_stable_argsort" not in answers:
         strict = ce.evaluate(*load(folder, folder), overlap=0.75)
-        assert [strict.value(), *precisions(strict).values()] == [close(v) for v in answers["pascal_iou_0.75"].values()]
+        assert [strict.value(), *precisions(strict).values()] == [
+            close(v) for v in answers["pascal_iou_0.75"].values()
+        ]
 
 
 class TestTfodFiles:
@@ -138,7 +172,8 @@ class TestTfodFiles:
         assert run(*self.command(config)).stdout.startswith(prefix)
 
     def test_label_maps(self):
-        first = "item { id: 0 name: 'background' } item: { id: 1 name: '/m/1' display_name: 'Café, \"x\"' }"
+        first = "item { id: 0 name: 'background' }"
+        first += "item: { id: 1 name: '/m/1' display_name: 'Café, \"x\"' }"
         write("label_map.pbtxt", first + Path("label_map.pbtxt").read_text())
         assert '/Cafe\u0301, ""x""",0.' in run(*self.command("")).stdout.splitlines()[1]
 
@@ -153,7 +188,8 @@ class TestTfodFiles:
 def test_a_tfrecord_reads_as_tensorflow_reads_it(public):
     records = examples(open_file(public / "formats/gts/tfrecord_format/default.tfrecord"))
     decoded = [
-        {k: [v.decode() if isinstance(v, bytes) else v for v in values] for k, values in r.items()} for r in records
+        {k: [v.decode() if isinstance(v, bytes) else v for v in values] for k, values in r.items()}
+        for r in records
     ]
     assert digest(decoded) == expected("tfrecord_cvat_export")["sha256"]
 
@@ -161,11 +197,18 @@ def test_a_tfrecord_reads_as_tensorflow_reads_it(public):
 def test_open_images_csv(public):
     folder = public / "openimages"
     files = folder / "nine_rows/annotations-bbox.csv", folder / "nine_rows/predictions.csv"
-    (result,) = run_json("evaluate", *files, "--classes", folder / "class-descriptions-boxable.csv")["results"]
+    (result,) = run_json(
+        "evaluate", *files, "--classes", folder / "class-descriptions-boxable.csv"
+    )["results"]
     mean, *classes = tensorflow_answers("openimages_nine_rows", "oid_v2").items()
-    assert (result["protocol"], result["metrics"]["average_precision"]) == ("openimages-v2", close(mean[1]))
+    assert (result["protocol"], result["metrics"]["average_precision"]) == (
+        "openimages-v2",
+        close(mean[1]),
+    )
     ours = [figures["average_precision"] for figures in result["per_class"].values()]
-    assert sorted(ap for ap in ours if ap is not None) == close(sorted(ap for _, ap in classes if ap is not None))
+    assert sorted(ap for ap in ours if ap is not None) == close(
+        sorted(ap for _, ap in classes if ap is not None)
+    )
     assert "Tree" in result["per_class"]
 
 
@@ -180,12 +223,20 @@ def test_coco(case, case_folder):
     }
     for key in ("AP", "AP50"):
         assert_classes(
-            result, {name: undefined.get(own[key], own[key]) for name, own in answers["per_class"].items()}, key
+            result,
+            {name: undefined.get(own[key], own[key]) for name, own in answers["per_class"].items()},
+            key,
         )
 
     limited = [ce.evaluate(*inputs, max_detections=most).outcomes for most in (1, 10, 100)]
     table = [
-        [[summaries.best_precisions(h, COCO_LEVELS, 2.0**-52) for h in o.hits(view)] for view in range(4)]
+        [
+            [
+                summaries.best_precisions(h, COCO_LEVELS, 2.0**-52)
+                for h in o.true_positives_by_threshold(area)
+            ]
+            for area in range(4)
+        ]
         for o in limited
     ]
     table = np.nan_to_num(table, nan=-1)[:, :, :, : len(inputs[0].classes)].transpose(2, 4, 3, 1, 0)
@@ -194,10 +245,17 @@ def test_coco(case, case_folder):
 
 def test_cocos_published_twelve(public):
     printed = run(
-        "evaluate", public / "coco/val2014_100/gt.json", public / "coco/val2014_100/dt.json", "--table", "csv"
+        "evaluate",
+        public / "coco/val2014_100/gt.json",
+        public / "coco/val2014_100/dt.json",
+        "--table",
+        "csv",
     ).stdout
     values = [f"{float(cell) / 100:.3f}" for cell in printed.splitlines()[1].split(",")[3:15]]
-    assert " ".join(values) == "0.505 0.697 0.573 0.586 0.519 0.501 0.387 0.594 0.595 0.640 0.566 0.564"
+    assert (
+        " ".join(values)
+        == "0.505 0.697 0.573 0.586 0.519 0.501 0.387 0.594 0.595 0.640 0.566 0.564"
+    )
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -211,7 +269,9 @@ def test_against_pycocotools(seed):
             16 * rng.integers(0, 3, (count, 2)),
             16 * rng.integers(1, 8, (count, 2)),
         ]
-        return [{"image_id": row[0], "category_id": row[1], "bbox": row[2:]} for row in rows.tolist()]
+        return [
+            {"image_id": row[0], "category_id": row[1], "bbox": row[2:]} for row in rows.tolist()
+        ]
 
     areas = [200, 32**2, 5000, 96**2, 20_000]
     annotations = [
@@ -229,7 +289,10 @@ def test_against_pycocotools(seed):
         "categories": [{"id": n, "name": f"c{n}"} for n in (4, 1, 2, 3)],
     }
     write("gt.json", listing | {"info": {}, "annotations": annotations})
-    write("dt.json", [box | {"score": int(rng.integers(8)) / 8} for box in boxes(rng.choice([30, 1400]))])
+    write(
+        "dt.json",
+        [box | {"score": int(rng.integers(8)) / 8} for box in boxes(rng.choice([30, 1400]))],
+    )
     with contextlib.redirect_stdout(io.StringIO()):
         truth = COCO("gt.json")
         reference = COCOeval(truth, truth.loadRes("dt.json"), "bbox")
@@ -241,7 +304,10 @@ def test_against_pycocotools(seed):
 @pytest.mark.parametrize("case", ILSVRC)
 def test_ilsvrc(case, case_folder):
     folder = case_folder("ilsvrc", case)
-    for key, options in (("ap", {}), ("ap_with_blacklist", {"blacklist": folder / "blacklist.txt"})):
+    for key, options in (
+        ("ap", {}),
+        ("ap_with_blacklist", {"blacklist": folder / "blacklist.txt"}),
+    ):
         truth = ce.load_ground_truth(folder / "Annotations", **options)
         result = ce.evaluate(truth, ce.load_detections(folder / "pred.txt", truth))
         assert_classes(result, ILSVRC[case][key])
@@ -258,7 +324,13 @@ def test_classes_won(case_folder):
     assert [result["counts"]["classes_won"] for result in results] == [6, 2]
 
 
-TRUTH_FORMS = ["coco_format_v1", "cvat_format", "openimages_format", "tfrecord_format", "yolo_format"]
+TRUTH_FORMS = [
+    "coco_format_v1",
+    "cvat_format",
+    "openimages_format",
+    "tfrecord_format",
+    "yolo_format",
+]
 
 
 @pytest.mark.parametrize("found", ["abs_xywh", "abs_xyx2y2", "rel_xywh", "coco_format"])
@@ -267,18 +339,29 @@ def test_the_same_boxes_in_several_forms_agree(form, found, public):
     folder = public / "formats"
     truth = ce.load_ground_truth(folder / "gts" / form, images=folder / "image_sizes.csv")
     result = ce.evaluate(
-        truth, ce.load_detections(folder / "dets" / found, truth, classes=folder / "voc.names"), "voc2012"
+        truth,
+        ce.load_detections(folder / "dets" / found, truth, classes=folder / "voc.names"),
+        "voc2012",
     )
-    voc = ce.evaluate(*load(public / "voc/voc100", public / "voc/voc100/results"), difficult="counted")
+    voc = ce.evaluate(
+        *load(public / "voc/voc100", public / "voc/voc100/results"), difficult="counted"
+    )
     assert result.counts == voc.counts
     assert_classes(result, precisions(voc))
 
 
 def test_two_class_lists_that_differ(public):
     folder = public / "formats"
-    arguments = folder / "gts/yolo_format", folder / "dets/rel_xywh", "--classes", folder / "voc.names"
+    arguments = (
+        folder / "gts/yolo_format",
+        folder / "dets/rel_xywh",
+        "--classes",
+        folder / "voc.names",
+    )
     assert "--truth-classes" in refusal("evaluate", *arguments)
-    (result,) = run_json("evaluate", *arguments, "--truth-classes", folder / "gts/yolo_format/obj.names")["results"]
+    (result,) = run_json(
+        "evaluate", *arguments, "--truth-classes", folder / "gts/yolo_format/obj.names"
+    )["results"]
     assert result["metrics"]["average_precision"] > 0.5
 
 
@@ -305,13 +388,20 @@ def test_several_image_sets_must_be_chosen_from(case_folder):
     write("VOC/ImageSets/Main/val.txt", "2099_000002\n2099_000003")
     assert "--images" in refusal("evaluate", "VOC/Annotations", folder / "results")
     assert len(ce.load_ground_truth("VOC", images="VOC/ImageSets/Main/val.txt").images) == 2
-    assert "2099_000001" in refusal("evaluate", "VOC", folder / "results", "--images", "VOC/ImageSets/Main/val.txt")
+    assert "2099_000001" in refusal(
+        "evaluate", "VOC", folder / "results", "--images", "VOC/ImageSets/Main/val.txt"
+    )
 
 
 def test_coco_results_with_their_own_numbering_join_on_names(case_folder):
     folder = case_folder("coco", "plain")
     truth, found = (json.loads((folder / name).read_text()) for name in ("gt.json", "dt.json"))
-    listing = {key: [entry | {"id": 99 - entry["id"]} for entry in truth[key]] for key in ("images", "categories")}
+    listing = {
+        key: [entry | {"id": 99 - entry["id"]} for entry in truth[key]]
+        for key in ("images", "categories")
+    }
     moved = [box | {key: 99 - box[key] for key in ("image_id", "category_id")} for box in found]
-    result = ce.evaluate(*load(folder / "gt.json", write("mine.json", listing | {"annotations": moved})))
+    result = ce.evaluate(
+        *load(folder / "gt.json", write("mine.json", listing | {"annotations": moved}))
+    )
     assert result.value() == close(COCO_CASES["plain"]["stats"]["AP"])

@@ -8,18 +8,22 @@ import pytest
 import scipy.io
 
 import caltech_eval as ce
-from caltech_eval.protocols import metrics
-from caltech_eval.protocols.caltech import EXPERIMENTS
+from caltech_eval.benchmarks.caltech import EXPERIMENTS
+from caltech_eval.scoring import metrics
 from support import FIXTURES, assert_matches, close, expected, run
 
 USA_TEST, VARIANTS = expected("caltech/usatest")["results"], expected("caltech/variants")
 
 
 def kit_lists(result):
-    """The matched lists as the kit returns them: per image, counted boxes first and best detections first."""
+    """The kit's matched lists: in each image, counted boxes first and the best detections first."""
     truth, found, outcomes = result.truth, result.detections, result.outcomes
-    people = np.c_[truth.xywh, outcomes.truth_outcome][np.lexsort([outcomes.truth_outcome < 0, truth.image])]
-    return people, np.c_[found.xywh, found.score, outcomes.detection_outcome][np.lexsort([-found.score, found.image])]
+    people = np.c_[truth.xywh, outcomes.truth_outcome][
+        np.lexsort([outcomes.truth_outcome < 0, truth.image])
+    ]
+    return people, np.c_[found.xywh, found.score, outcomes.detection_outcome][
+        np.lexsort([-found.score, found.image])
+    ]
 
 
 def stacked(cells, width):
@@ -42,7 +46,10 @@ def test_real_detectors_box_for_box(name, usa_test, detector):
         result = ce.evaluate(usa_test, detector(name), subset=subset)
         assert_matches(result, answer)
         assert result.reference_miss_rates.tolist() == answer["ref_miss"]
-        digests = [hashlib.sha256((rows + 0.0).astype("<f8").tobytes()).hexdigest() for rows in kit_lists(result)]
+        digests = [
+            hashlib.sha256((rows + 0.0).astype("<f8").tobytes()).hexdigest()
+            for rows in kit_lists(result)
+        ]
         assert digests == [answer["gt_sha256"], answer["dt_sha256"]]
 
 
@@ -58,11 +65,16 @@ def test_ground_truth_that_matlab_wrote(public, usa_test, detector):
     paths = list(public.glob("caltech/matlab-caches/*/gt-*.mat"))
     assert len(paths) == 21
     for path in paths:
-        result, cells = ce.evaluate(usa_test, detector("RPN+BF"), subset=path.stem[3:]), scipy.io.loadmat(path)["gt"]
+        result, cells = (
+            ce.evaluate(usa_test, detector("RPN+BF"), subset=path.stem[3:]),
+            scipy.io.loadmat(path)["gt"],
+        )
         np.testing.assert_array_equal(
             np.c_[result.truth.xywh, result.outcomes.truth_outcome < 0], stacked(cells.flat, 5)
         )
-        assert np.bincount(result.truth.image, minlength=4024).tolist() == [len(cell) for cell in cells.flat]
+        assert np.bincount(result.truth.image, minlength=4024).tolist() == [
+            len(cell) for cell in cells.flat
+        ]
 
 
 def test_detections_that_matlab_wrote(public, usa_test, detector):
@@ -80,12 +92,19 @@ def test_matches_that_matlab_wrote(public, usa_test, detector):
     for path in paths:
         if h5py.is_hdf5(path):
             with h5py.File(path) as file:
-                sides = [[file[cell] for cell in file["R"][side][()].flat] for side in ("gtr", "dtr")]
-                sides = [[cell[()].T for cell in side if "MATLAB_empty" not in cell.attrs] for side in sides]
+                sides = [
+                    [file[cell] for cell in file["R"][side][()].flat] for side in ("gtr", "dtr")
+                ]
+                sides = [
+                    [cell[()].T for cell in side if "MATLAB_empty" not in cell.attrs]
+                    for side in sides
+                ]
         else:
             sides = [scipy.io.loadmat(path)["R"][side][0, 0].flat for side in ("gtr", "dtr")]
         _, subset, name = path.stem.split("-", 2)
-        for ours, theirs in zip(kit_lists(ce.evaluate(usa_test, detector(name), subset=subset)), sides, strict=True):
+        for ours, theirs in zip(
+            kit_lists(ce.evaluate(usa_test, detector(name), subset=subset)), sides, strict=True
+        ):
             np.testing.assert_array_equal(ours, stacked(theirs, ours.shape[1]))
 
 
@@ -95,11 +114,16 @@ def test_dbeval_writes_the_score_files_that_matlab_wrote(public, tmp_path):
     assert len(paths) == 3
     for path in paths:
         lines = path.read_text().splitlines()
-        run("dbeval", "--experiment", path.stem[10:], *(f"--algorithm={line.split()[0]}" for line in lines))
+        run(
+            "dbeval",
+            "--experiment",
+            path.stem[10:],
+            *(f"--algorithm={line.split()[0]}" for line in lines),
+        )
         assert (tmp_path / "results" / path.name).read_text().splitlines() == lines
 
 
-# Read in the papers' abstracts, their authors' pages and a compiled table; docs/parity.md has the sources.
+# From the papers' abstracts, their authors' pages and a compiled table. See docs/parity.md.
 PUBLISHED = {
     "DeepParts": {"Reasonable": "11.89"},
     "CompACT-Deep": {"Reasonable": "11.75"},
@@ -114,18 +138,27 @@ PUBLISHED = {
 
 @pytest.mark.parametrize("name", PUBLISHED)
 def test_published_figures(name, usa_test, detector):
-    scores = {subset: ce.evaluate(usa_test, detector(name), subset=subset).value() for subset in PUBLISHED[name]}
+    scores = {
+        subset: ce.evaluate(usa_test, detector(name), subset=subset).value()
+        for subset in PUBLISHED[name]
+    }
     assert {subset: f"{100 * score:.2f}" for subset, score in scores.items()} == PUBLISHED[name]
 
 
 def test_the_command_prints_all_fourteen(public):
-    lines = run("evaluate", public / "caltech/annotations", *(public / "caltech/res").iterdir()).stdout.splitlines()
-    printed = {words[0]: words[1] for words in map(str.split, lines) if words and words[0] in USA_TEST}
-    assert printed == {name: f"{100 * answers['Reasonable']['lamr']:.2f}" for name, answers in USA_TEST.items()}
+    lines = run(
+        "evaluate", public / "caltech/annotations", *(public / "caltech/res").iterdir()
+    ).stdout.splitlines()
+    printed = {
+        words[0]: words[1] for words in map(str.split, lines) if words and words[0] in USA_TEST
+    }
+    assert printed == {
+        name: f"{100 * answers['Reasonable']['lamr']:.2f}" for name, answers in USA_TEST.items()
+    }
 
 
 def test_reference_points_have_the_kits_bits():
-    assert metrics.REFERENCES["exact"] == (
+    assert (metrics.REFERENCES["exact"], metrics.REFERENCES_4["exact"]) == (
         tuple(expected("caltech/usatest")["samples"]),
         tuple(VARIANTS["mr4"]["samples"]),
     )
@@ -133,13 +166,18 @@ def test_reference_points_have_the_kits_bits():
 
 def test_mr4(usa_test, detector):
     for name, answers in VARIANTS["mr4"]["results"].items():
-        assert ce.evaluate(usa_test, detector(name)).value("MR-4") == close(answers["Reasonable"]["lamr"], 1e-14)
+        assert ce.evaluate(usa_test, detector(name)).value("MR-4") == close(
+            answers["Reasonable"]["lamr"], 1e-14
+        )
 
 
 def test_precision_recall_mode(usa_test, detector):
     for name, answers in VARIANTS["pr"]["results"].items():
         result, answer = ce.evaluate(usa_test, detector(name)), answers["Reasonable"]
-        assert metrics.reference_precisions(result.outcomes, result.rules)[0].tolist() == answer["ref_precision"]
+        assert (
+            metrics.reference_precisions(result.outcomes, result.rules)[0].tolist()
+            == answer["ref_precision"]
+        )
         assert result.metrics["mean_precision"] == close(answer["mean_precision"], 1e-14)
 
 

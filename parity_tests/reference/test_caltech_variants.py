@@ -6,7 +6,7 @@ import pytest
 import scipy.io
 
 import caltech_eval as ce
-from support import assert_matches, close, expected, figure, refusal, run, write
+from support import assert_matches, close, expected, headline, refusal, run, write
 
 VARIANTS = expected("caltech/variants")
 PERSON = "person 100 100 41 100 0 0 0 0 0"
@@ -16,7 +16,9 @@ PERSON = "person 100 100 41 100 0 0 0 0 0"
 def test_improved_annotations(variant, edition, public):
     for name, answers in VARIANTS[f"new-{variant}"]["results"].items():
         for subset, answer in answers.items():
-            truth = ce.load_ground_truth(public / f"caltech/annotations-new/{variant}/gt-{subset}.mat")
+            truth = ce.load_ground_truth(
+                public / f"caltech/annotations-new/{variant}/gt-{subset}.mat"
+            )
             result = ce.evaluate(truth, ce.load_detections(public / "caltech/res" / name, truth))
             assert_matches(result, answer)
             assert result.subset == subset
@@ -26,7 +28,9 @@ def test_improved_annotations(variant, edition, public):
 def test_published_figures_on_the_improved_annotations(public):
     published = {"MS-CNN": "8.08", "RPN+BF": "7.28", "F-DNN": "6.89", "SDS-RCNN": "6.44"}
     truth = public / "caltech/annotations-new/csp"
-    assert {name: f"{100 * figure(truth, public / 'caltech/res' / name):.2f}" for name in published} == published
+    assert {
+        name: f"{100 * headline(truth, public / 'caltech/res' / name):.2f}" for name in published
+    } == published
 
 
 def test_text_annotations_under_csp(usa_test, detector):
@@ -37,13 +41,19 @@ def test_text_annotations_under_csp(usa_test, detector):
 def test_the_sample_text_files_give_pedestrons_boxes(public):
     text = ce.load_ground_truth(public / "caltech/annotations-new/samples")
     cache = ce.load_ground_truth(public / "caltech/annotations-new/pedestron/gt-Reasonable.mat")
-    cache = cache.on_images(np.array([cache.images.names.index(name) for name in text.images.names]))
-    ours, theirs = (ce.evaluate(truth, ce.load_detections(write("none.txt"), truth)) for truth in (text, cache))
+    cache = cache.on_images(
+        np.array([cache.images.names.index(name) for name in text.images.names])
+    )
+    ours, theirs = (
+        ce.evaluate(truth, ce.load_detections(write("none.txt"), truth)) for truth in (text, cache)
+    )
     assert (ours.protocol, ours.counts.images) == ("caltech-csp", 8)
     assert ours.fingerprint == theirs.fingerprint
 
 
-@pytest.mark.parametrize(("name", "published"), [("AcfCaltech+Dets.txt", "28.91"), ("AcfCaltechDets.txt", "43.88")])
+@pytest.mark.parametrize(
+    ("name", "published"), [("AcfCaltech+Dets.txt", "28.91"), ("AcfCaltechDets.txt", "43.88")]
+)
 def test_toolbox(name, published, public, usa_test):
     detections = ce.load_detections(public / "caltech/res-toolbox" / name, usa_test)
     result = ce.evaluate(usa_test, detections, "caltech-toolbox")
@@ -63,13 +73,22 @@ def cells(path, name, *rows):
 
 
 def test_caches_are_used_as_they_are():
-    truth = cells("gt-Reasonable.mat", "gt", np.uint8([[0, 0, 200, 200, 0], [250, 0, 9, 9, 1]]), np.zeros((0, 5)))
+    truth = cells(
+        "gt-Reasonable.mat",
+        "gt",
+        np.uint8([[0, 0, 200, 200, 0], [250, 0, 9, 9, 1]]),
+        np.zeros((0, 5)),
+    )
     found = cells("dt-HOG.mat", "dt", np.array([[0, 0, 200, 200, 0.5]]), np.zeros((0, 0)))
-    assert figure(truth, found) == 0
+    assert headline(truth, found) == 0
     assert "already filtered for Reasonable" in refusal("evaluate", truth, found, "--subset", "All")
     assert "already filtered" in refusal("evaluate", truth, found, "--height", 20, 30)
-    assert "gt-Reasonable.mat" in refusal("evaluate", cells("new.mat", "gt", np.zeros((1, 5))), found)
-    assert "paired by position" in refusal("evaluate", truth, cells("dt-short.mat", "dt", np.zeros((0, 5))))
+    assert "gt-Reasonable.mat" in refusal(
+        "evaluate", cells("new.mat", "gt", np.zeros((1, 5))), found
+    )
+    assert "paired by position" in refusal(
+        "evaluate", truth, cells("dt-short.mat", "dt", np.zeros((0, 5)))
+    )
 
 
 def test_a_cache_saved_as_hdf5():
@@ -134,7 +153,10 @@ def test_detections_are_not_reshaped_and_only_the_toolbox_keeps_short_ones_and_h
     found = "1,20.5,100,200,100,3\n1,100,100,41,100,2\n1,300,100,9,39,1"
     csp, toolbox = scored(PERSON, found), scored(PERSON, found, "caltech-toolbox")
     assert (csp.outcomes.detection_outcome.tolist(), csp.value()) == ([0, 1], 0)
-    assert (toolbox.outcomes.detection_outcome.tolist(), toolbox.value()) == ([0, 1, 0], close(1e-10 ** (1 / 9)))
+    assert (toolbox.outcomes.detection_outcome.tolist(), toolbox.value()) == (
+        [0, 1, 0],
+        close(1e-10 ** (1 / 9)),
+    )
 
 
 def test_a_rotated_box_is_set_upright():

@@ -24,7 +24,10 @@ def test_console_and_output_file_to_the_character(case, case_folder):
     result = cartucho.score(Path("input"), ignored, overlaps, bug_for_bug=True)
     assert result.value() == close(answers["mAP"])
     for name in answers["ap"]:
-        assert list(result.per_class[name].values()) == [close(answers["ap"][name]), close(answers["lamr"][name])]
+        assert list(result.per_class[name].values()) == [
+            close(answers["ap"][name]),
+            close(answers["lamr"][name]),
+        ]
     assert case != "sample" or answers["stdout"].endswith("mAP = 31.05%\n")
 
 
@@ -39,15 +42,22 @@ def test_the_right_miss_rate_is_the_default(case_folder):
         assert curve.images == 18
         fppi = curve.false_positives / answers["n_images_with_class"][name]
         rates = [[1, *curve.miss_rate[fppi <= 10 ** (quarter / 4)]][-1] for quarter in range(-8, 1)]
-        assert geometric_mean(max(rate, 1e-10) for rate in rates) == close(answers["lamr_2019_02_to_2020_05"][name])
+        assert geometric_mean(max(rate, 1e-10) for rate in rates) == close(
+            answers["lamr_2019_02_to_2020_05"][name]
+        )
 
 
 @pytest.mark.parametrize(
     ("case", "line"),
-    [("difficult_first", "100.00% = thing AP "), ("name_contains_difficult", "100.00% = difficult_terrain AP ")],
+    [
+        ("difficult_first", "100.00% = thing AP "),
+        ("name_contains_difficult", "100.00% = difficult_terrain AP "),
+    ],
 )
 def test_inputs_that_stop_the_original(case, line, case_folder):
-    assert run("map", "-np", "--input", case_folder("cartucho", case)).stdout.splitlines()[0] == line
+    assert (
+        run("map", "-np", "--input", case_folder("cartucho", case)).stdout.splitlines()[0] == line
+    )
 
 
 @pytest.fixture
@@ -62,9 +72,17 @@ def test_plots_and_pictures_are_added_and_nothing_is_deleted():
     write("output/mine.txt", "precious")
     before = snapshot("input")
     run("map")
-    plots = ["mAP", "lamr", "ground-truth-info", "detection-results-info", "classes/$cat$", "classes/.._dog"]
+    plots = [
+        "mAP",
+        "lamr",
+        "ground-truth-info",
+        "detection-results-info",
+        "classes/$cat$",
+        "classes/.._dog",
+    ]
     assert {str(path) for path in snapshot("output")} == {
-        f"output/{name}" for name in ["mine.txt", "output.txt", "images/a.jpg", *(f"{plot}.png" for plot in plots)]
+        f"output/{name}"
+        for name in ["mine.txt", "output.txt", "images/a.jpg", *(f"{plot}.png" for plot in plots)]
     }
     red, green, _ = Image.open("output/images/a.jpg").getpixel((30, 50))
     assert green > red + 50
@@ -82,7 +100,9 @@ def test_failures_exit_with_2():
 
 def rows(folder):
     return {
-        path.name: [[name, *map(float, rest)] for name, *rest in map(str.split, text.decode().splitlines())]
+        path.name: [
+            [name, *map(float, rest)] for name, *rest in map(str.split, text.decode().splitlines())
+        ]
         for path, text in snapshot(folder).items()
     }
 

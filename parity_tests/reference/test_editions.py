@@ -1,17 +1,26 @@
 import caltech_eval as ce
-from caltech_eval.protocols.editions import EDITIONS
+from caltech_eval.benchmarks.registry import EDITIONS
 from support import write
 
 CALTECH = "caltech/annotations-new"
 SOURCES = {
-    "original annotations": (["caltech/annotations"], ["caltech", "caltech-csp", "caltech-toolbox"]),
+    "original annotations": (
+        ["caltech/annotations"],
+        ["caltech", "caltech-csp", "caltech-toolbox"],
+    ),
     "new annotations, CSP's version: 912 pedestrians in Reasonable": ([f"{CALTECH}/csp"], [None]),
     "new annotations, Pedestron's version: 847 pedestrians in Reasonable": (
         [f"{CALTECH}/pedestron/gt-{subset}.mat" for subset in ("Reasonable", "All", "Occ=heavy")],
         [None],
     ),
-    "CityPersons validation annotations": (["citypersons/val_gt.json", "citypersons/anno_val.mat"], [None]),
-    "improved KAIST test annotations": (["kaist/KAIST_annotation.json", "kaist/annotations_bbgt.tar.gz"], [None]),
+    "CityPersons validation annotations": (
+        ["citypersons/val_gt.json", "citypersons/anno_val.mat"],
+        [None],
+    ),
+    "improved KAIST test annotations": (
+        ["kaist/KAIST_annotation.json", "kaist/annotations_bbgt.tar.gz"],
+        [None],
+    ),
 }
 
 
@@ -21,7 +30,11 @@ def fingerprints(public):
         for truth in (ce.load_ground_truth(public / path) for path in paths):
             nothing = ce.load_detections(write("nothing.txt"), truth)
             for protocol in protocols:
-                for subset in [None] if truth.filtered_for else ce.PROTOCOLS[protocol or truth.protocol].subsets:
+                for subset in (
+                    [None]
+                    if truth.filtered_for
+                    else ce.PROTOCOLS[protocol or truth.protocol].subsets
+                ):
                     found[ce.evaluate(truth, nothing, protocol, subset).fingerprint] = edition
     return found
 
@@ -32,4 +45,7 @@ def test_the_table_is_that_of_the_real_files(public):
 
 def test_the_fingerprint_is_of_boxes_not_bytes(public, usa_test, detector):
     cache = ce.load_ground_truth(public / "caltech/matlab-caches/GBJim/gt-Reasonable.mat")
-    assert ce.evaluate(cache, detector("HOG")).signature == ce.evaluate(usa_test, detector("HOG")).signature
+    assert (
+        ce.evaluate(cache, detector("HOG")).signature
+        == ce.evaluate(usa_test, detector("HOG")).signature
+    )

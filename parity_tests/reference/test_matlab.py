@@ -3,31 +3,16 @@
 import json
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import caltech_eval as ce
-from caltech_eval.formats.arrays import detections_by_image, truth_by_class
+from caltech_eval.formats.common.format import Reading
+from caltech_eval.formats.memory.per_image import detections_by_image, truth_by_class
+from caltech_eval.loading.in_memory import attach_detections
 from support import FIXTURES, close
+from support.matlab import CASES, MULTICLASS, inputs, tables
 
-CASES = {path.stem: json.loads(path.read_text()) for path in sorted((FIXTURES / "matlab").glob("*.json"))}
 INVALID = json.loads((FIXTURES / "matlab/invalid/invalid_inputs.json").read_text())["cases"]
-
-
-def inputs(case):
-    def typed(image, key):
-        return np.array(image[key], dtype=float).astype(case["dtypes"][key])
-
-    def labels(image):
-        return [pd.Categorical(image["det_labels"], case.get("det_categories", case["classes"]))] * case["label_column"]
-
-    images = case["images"]
-    detections = [(typed(i, "det_boxes").reshape(-1, 4), typed(i, "det_scores"), *labels(i)) for i in images]
-    truth = {
-        name: [typed(i, "gt_boxes").reshape(-1, 4)[np.array(i["gt_labels"], dtype=str) == name] for i in images]
-        for name in case["classes"]
-    }
-    return detections, truth, case["threshold"]
 
 
 def assert_outputs(case, *given):
@@ -50,7 +35,14 @@ def test_there_are_cases():
 def test_generated_cases(name):
     case = CASES[name]
     assert_outputs(case, *inputs(case))
-    miss, ap = (f(*inputs(case))[0] for f in (ce.evaluate_detection_miss_rate, ce.evaluate_detection_precision))
+    if name == "nonfinite_scores":
+        with pytest.raises(ce.InputError, match="NaN"):
+            ce.evaluate_detection_miss_rate(*inputs(case))
+        return
+    miss, ap = (
+        f(*inputs(case))[0]
+        for f in (ce.evaluate_detection_miss_rate, ce.evaluate_detection_precision)
+    )
     for at, label in enumerate(case["classes"]):
         objects = any(label in image["gt_labels"] for image in case["images"])
         found = any(label in image["det_labels"] for image in case["images"])
@@ -61,13 +53,19 @@ def test_generated_cases(name):
 
 @pytest.mark.parametrize(
     "name",
-    [name for name, case in CASES.items() if "float64" in (case["dtypes"]["det_boxes"], case["dtypes"]["gt_boxes"])],
+    [
+        name
+        for name, case in CASES.items()
+        if "float64" in (case["dtypes"]["det_boxes"], case["dtypes"]["gt_boxes"])
+    ],
 )
 def test_generic_equals_the_caltech_toolbox(name):
     detections, columns, threshold = inputs(CASES[name])
     truth = truth_by_class(columns)
-    result = ce.evaluate(truth, detections_by_image(detections, truth), "generic", overlap=threshold)
-    counted = result.outcomes.hits()[0].counted > 0
+    reading = Reading(boxes=detections_by_image(detections), files=[], images_by="row")
+    found, _ = attach_detections(reading, truth, name)
+    result = ce.evaluate(truth, found, "generic", overlap=threshold, bug_for_bug=True)
+    counted = result.outcomes.true_positives().counted > 0
     answers = np.array(CASES[name]["bbgt_log_average_miss_rate"], dtype=float)
     np.testing.assert_allclose(result.class_values()[counted], answers[counted], rtol=1e-12)
 
@@ -78,7 +76,9 @@ def test_real_cases(name, public):
     assert_outputs(case, *inputs(case))
 
 
-@pytest.mark.parametrize("function", [ce.evaluate_detection_miss_rate, ce.evaluate_detection_precision])
+@pytest.mark.parametrize(
+    "function", [ce.evaluate_detection_miss_rate, ce.evaluate_detection_precision]
+)
 @pytest.mark.parametrize("case", INVALID, ids=lambda case: case["name"])
 def test_invalid_inputs(case, function):
     with pytest.raises(ce.InputError):
@@ -105,7 +105,9 @@ def test_further_invalid_inputs(detections, truth):
 
 
 def test_one_class_gives_a_number_and_two_arrays():
-    miss, fppi, rate = ce.evaluate_detection_miss_rate([(BOX, [1], ["car"]), ([], [], [])], [BOX, BOX])
+    miss, fppi, rate = ce.evaluate_detection_miss_rate(
+        [(BOX, [1], ["car"]), ([], [], [])], [BOX, BOX]
+    )
     assert (miss, fppi.tolist(), rate.tolist()) == (close(0.5), [0], [0.5])
 
 
@@ -117,19 +119,6 @@ def test_matlabs_zero_is_mentioned(caplog):
 def test_single_scores_make_all_scores_single():
     found = [([[9, 9, 1, 1]], np.float32([0.5])), (BOX, np.float64([0.5 + 1e-12]))]
     assert ce.evaluate_detection_precision(found, [[], BOX])[0] == 0.5
-
-
-def tables(case):
-    detections, truth, _ = inputs(case)
-    columns = {"Boxes": [row[0] for row in detections], "Scores": [row[1][:, None] for row in detections]}
-    columns["Labels"] = [np.array(row[2], dtype=object)[:, None] for row in detections]
-    return [
-        pd.DataFrame({name: pd.Series(cells, dtype=object) for name, cells in side.items()})
-        for side in (columns, truth)
-    ]
-
-
-MULTICLASS = CASES["random_multiclass"]
 
 
 def test_data_frames():

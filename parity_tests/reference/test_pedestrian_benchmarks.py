@@ -7,10 +7,10 @@ import pytest
 import scipy.io
 
 import caltech_eval as ce
+from caltech_eval.benchmarks.crowdhuman import jaccard_indices
 from caltech_eval.engine import summaries
-from caltech_eval.engine.curves import Hits
-from caltech_eval.protocols.crowdhuman import jaccard_indices
-from caltech_eval.protocols.metrics import REFERENCES
+from caltech_eval.engine.curves import TruePositives
+from caltech_eval.scoring.metrics import REFERENCES
 from support import FIXTURES, assert_matches, close, expected, load, refusal, run, write
 
 CITYPERSONS, KAIST, CROWDHUMAN, ECP = map(expected, ["citypersons", "kaist", "crowdhuman", "ecp"])
@@ -64,7 +64,7 @@ def test_kaist_edge_cases(case):
 def test_faults_are_reported_and_reproduced_on_request(benchmark, protocol, case, key):
     answer, inputs = expected(benchmark)["edge_cases"][case][key], edge(benchmark, case)
     assert_matches(ce.evaluate(*inputs, protocol, bug_for_bug=True), answer)
-    (note,) = ce.evaluate(*inputs, protocol).notes
+    (note,) = (note for note in ce.evaluate(*inputs, protocol).notes if "reference" in note)
     assert f"the reference program gives {answer['mr']:.2%}" in note
 
 
@@ -102,11 +102,19 @@ def test_kaist_per_image_results(kaist, public):
 @pytest.mark.parametrize("half", ["day", "night"])
 def test_kaist_day_and_night_files_restart_at_one(half, public):
     rows = np.loadtxt(public / "kaist/MLPD_result.txt", delimiter=",")
-    rows = rows[rows[:, 0] <= 1455] if half == "day" else rows[rows[:, 0] > 1455] - [1455, 0, 0, 0, 0, 0]
+    rows = (
+        rows[rows[:, 0] <= 1455]
+        if half == "day"
+        else rows[rows[:, 0] > 1455] - [1455, 0, 0, 0, 0, 0]
+    )
     np.savetxt(path := f"result-test-{half}.txt", rows, delimiter=",")
-    result = ce.evaluate(*load(public / "kaist/KAIST_annotation.json", path), subset=f"reasonable-{half}")
+    result = ce.evaluate(
+        *load(public / "kaist/KAIST_annotation.json", path), subset=f"reasonable-{half}"
+    )
     assert_matches(result, KAIST["detectors"]["MLPD"]["official_devkit"][f"Reasonable-{half}"])
-    assert f"--subset Reasonable-{half}" in refusal("evaluate", public / "kaist/KAIST_annotation.json", path)
+    assert f"--subset Reasonable-{half}" in refusal(
+        "evaluate", public / "kaist/KAIST_annotation.json", path
+    )
 
 
 def test_reading_the_kaist_curves_that_matlab_saved(public):
@@ -117,9 +125,11 @@ def test_reading_the_kaist_curves_that_matlab_saved(public):
         _, fppi, recall = saved["roc"].T
         hit = np.diff(recall, prepend=0) > 0
         counted = np.array([round(hit.sum() / recall[-1])])
-        hits = Hits(np.array([0, hit.sum()]), np.round(fppi[hit] * images), None, counted, images)
+        hits = TruePositives(
+            np.array([0, hit.sum()]), np.round(fppi[hit] * images), None, counted, images
+        )
         value = summaries.log_average(
-            summaries.miss_rates(hits, REFERENCES["exact"][0]), ce.PROTOCOLS["kaist"].rules.floor
+            summaries.miss_rates(hits, REFERENCES["exact"]), ce.PROTOCOLS["kaist"].rules.floor
         )
         assert value[0] == close(KAIST["matlab_curves"]["mr"][saved["name"]], 1e-14)
 
@@ -134,16 +144,23 @@ def test_crowdhuman_edge_cases(case):
         sampled = ce.evaluate(*inputs, references="exact", on_arrival=False)
         assert sampled.value() == close(answers["with_caltech_sampling"])
     if answers["official"].get("mr") is not None:
-        assert [result.value("AP"), result.value("MR-4")] == [close(answers["official"][key]) for key in ("ap", "mr4")]
+        assert [result.value("AP"), result.value("MR-4")] == [
+            close(answers["official"][key]) for key in ("ap", "mr4")
+        ]
 
 
 @pytest.mark.parametrize("name", CROWDHUMAN["detectors"])
 def test_crowdhuman(name, data):
     answers = CROWDHUMAN["detectors"][name]
-    folder, official = data / ("generated" if "generated" in name else "public") / "crowdhuman", answers["official"]
+    folder, official = (
+        data / ("generated" if "generated" in name else "public") / "crowdhuman",
+        answers["official"],
+    )
     result = ce.evaluate(*load(folder / answers["gt"], folder / answers["file"]))
     assert_matches(result, official)
-    assert list(result.metrics.values()) == [close(official[key]) for key in ("mr", "mr4", "ap", "ji")]
+    assert list(result.metrics.values()) == [
+        close(official[key]) for key in ("mr", "mr4", "ap", "ji")
+    ]
     indices = jaccard_indices(result.outcomes, result.rules).tolist()
     assert indices == [close(level["ji"]) for level in official["ji_by_score_threshold"]]
 
@@ -164,7 +181,10 @@ def test_ecp_edge_cases(case):
 def test_ecp_always_states_its_rule():
     ecp_edge("baseline")
     assert "neighbours=ignore" in run("evaluate", "truth", "mine").stdout
-    assert "neighbours=enforce" in run("evaluate", "truth", "mine", "--set", "neighbours=enforce").stdout
+    assert (
+        "neighbours=enforce"
+        in run("evaluate", "truth", "mine", "--set", "neighbours=enforce").stdout
+    )
 
 
 @pytest.mark.parametrize("name", ECP["detectors"])

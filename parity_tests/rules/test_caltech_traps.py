@@ -6,15 +6,17 @@ import numpy as np
 import pytest
 
 import caltech_eval as ce
-from caltech_eval.protocols.people import reshape
-from support import close, figure, run, scene, write, write_vbb
+from caltech_eval.scoring.people_steps import reshape
+from support import close, headline, run, scene, write, write_vbb
 
 PERSON, ELSEWHERE, THIRD = (100, 100, 41, 100), (300, 100, 41, 100), (500, 100, 41, 100)
 
 
 def outcomes(people, found, subset=None, name="", settings=None, **fields):
     people, found = [(0, *row) for row in people], [(0, box, 1) for box in found]
-    result = ce.evaluate(*scene(people, found, name=name, **fields), subset=subset, **settings or {})
+    result = ce.evaluate(
+        *scene(people, found, name=name, **fields), subset=subset, **settings or {}
+    )
     return result.outcomes.truth_outcome.tolist(), result.outcomes.detection_outcome.tolist()
 
 
@@ -37,7 +39,14 @@ def test_annotations_are_not_rounded():
 
 @pytest.mark.parametrize(
     ("x", "y", "inside"),
-    [(5, 5, True), (4.9, 5, False), (5, 4.9, False), (594, 375, True), (594.1, 375, False), (594, 375.1, False)],
+    [
+        (5, 5, True),
+        (4.9, 5, False),
+        (5, 4.9, False),
+        (594, 375, True),
+        (594.1, 375, False),
+        (594, 375.1, False),
+    ],
 )
 def test_border_rule_without_a_shift(x, y, inside):
     assert counted((x, y, 41, 100)) == inside
@@ -54,8 +63,13 @@ def test_a_visible_box_equal_to_the_full_box_is_visibility_one():
 
 
 def test_visibility_includes_both_ends_and_is_not_capped():
-    assert all(counted((100, 100, 40, 100), s, (0, 0, 40, 65)) for s in ("Occ=partial", "Occ=heavy"))
-    assert [counted(PERSON, s, (0, 0, 50, 100)) for s in ("Reasonable", "Occ=partial")] == [True, False]
+    assert all(
+        counted((100, 100, 40, 100), s, (0, 0, 40, 65)) for s in ("Occ=partial", "Occ=heavy")
+    )
+    assert [counted(PERSON, s, (0, 0, 50, 100)) for s in ("Reasonable", "Occ=partial")] == [
+        True,
+        False,
+    ]
 
 
 def test_counted_boxes_and_detections_are_reshaped():
@@ -68,7 +82,10 @@ def test_ignored_boxes_keep_their_shape_and_use_the_detections_area():
 
 
 def test_a_counted_box_beats_a_better_ignored_one_and_a_duplicate_falls_back():
-    assert outcomes([(PERSON, "people"), ((105, 100, 41, 100),)], [PERSON] * 2) == ([-1, 1], [1, -1])
+    assert outcomes([(PERSON, "people"), ((105, 100, 41, 100),)], [PERSON] * 2) == (
+        [-1, 1],
+        [1, -1],
+    )
 
 
 def test_height_filter():
@@ -82,17 +99,27 @@ def test_height_filter_multiplies_by_the_reciprocal():
     assert outcomes([], [(9, 9, 9, 50 * (1 / 1.5))], "Expand=150")[1] == [0]
 
 
-@pytest.mark.parametrize("name", ["HOG", "FtrMine", "PoseInv", "HikSvm", "AFS", "AFS+Geo", "MLS", "FeatSynth", "Mine"])
+@pytest.mark.parametrize(
+    "name", ["HOG", "FtrMine", "PoseInv", "HikSvm", "AFS", "AFS+Geo", "MLS", "FeatSynth", "Mine"]
+)
 def test_height_factor_goes_by_name(name):
     inputs = scene([(0, PERSON)], [(0, (100, 100, 64, 128), 1)], name=name)
     result, windowed = ce.evaluate(*inputs), name not in ("FeatSynth", "Mine")
     assert result.detections.xywh[0, [1, 3]].tolist() == ([114, 100] if windowed else [100, 128])
-    assert ("100/128" in " ".join(result.notes)) == ("height_factor=0.78125" in result.signature) == windowed
+    assert (
+        ("100/128" in " ".join(result.notes))
+        == ("height_factor=0.78125" in result.signature)
+        == windowed
+    )
     assert ce.evaluate(*inputs, height_factor=1).detections.xywh[0, 3] == 128
 
 
 def test_reshaping_goes_through_differences():
-    assert reshape(np.array([[0, 0, 300.7, 50.3]]))[0, 2] == 300.7 + (50.3 * 0.41 - 300.7) != 50.3 * 0.41
+    assert (
+        reshape(np.array([[0, 0, 300.7, 50.3]]), 0.41)[0, 2]
+        == 300.7 + (50.3 * 0.41 - 300.7)
+        != 50.3 * 0.41
+    )
 
 
 def test_overlap_of_exactly_the_threshold_matches():
@@ -108,7 +135,11 @@ def test_the_last_of_equal_boxes_wins():
 
 
 def test_the_upper_height_is_excluded():
-    assert [counted((100, 100, 20, h), "Scale=medium") for h in (30, 79.9, 80)] == [True, True, False]
+    assert [counted((100, 100, 20, h), "Scale=medium") for h in (30, 79.9, 80)] == [
+        True,
+        True,
+        False,
+    ]
 
 
 def test_equal_scores_stay_in_image_order_then_file_order():
@@ -117,8 +148,11 @@ def test_equal_scores_stay_in_image_order_then_file_order():
     assert np.diff(curve.true_positives, prepend=0).tolist() == [0, 1] * 20 + [0, 0] * 20
 
 
-def test_a_nan_score_ranks_first():
-    result = ce.evaluate(*scene([(0, PERSON)], [(0, PERSON, math.inf), (0, PERSON, math.nan)]))
+def test_a_nan_score_stops_the_run_or_ranks_first():
+    inputs = scene([(0, PERSON)], [(0, PERSON, math.inf), (0, PERSON, math.nan)])
+    with pytest.raises(ce.InputError, match="1 score of NaN"):
+        ce.evaluate(*inputs)
+    result = ce.evaluate(*inputs, bug_for_bug=True)
     assert result.outcomes.detection_outcome.tolist() == [0, 1]
 
 
@@ -140,7 +174,11 @@ def test_images_without_annotations_count():
 
 def test_no_detections_give_one_point_and_the_worst_score():
     result = ce.evaluate(*scene([(0, PERSON)], []))
-    assert (result.value(), result.curve.fppi.tolist(), result.curve.recall.tolist()) == (1, [0], [0])
+    assert (result.value(), result.curve.fppi.tolist(), result.curve.recall.tolist()) == (
+        1,
+        [0],
+        [0],
+    )
 
 
 def test_nobody_counted_is_undefined():
@@ -159,15 +197,17 @@ def test_integer_storage_does_not_overflow():
     small = [np.array(box, dtype=np.uint8) for box in ((200, 200, 82, 200), (200, 200, 82, 150))]
     write_vbb("truth/set06/V000.vbb", {30: [("person", *small)]})
     write("mine/set06/V000.txt", "30,200,200,82,200,1")
-    assert figure("truth", "mine", "--subset", "Occ=partial") == 0
+    assert headline("truth", "mine", "--subset", "Occ=partial") == 0
 
 
 def test_per_frame_files_are_rounded_only_on_request():
     write_vbb("truth/set06/V000.vbb", {30: [("person", PERSON), ("person", ELSEWHERE)]})
     write("mine/set06/V000/I00029.txt", "500,100,41,100,0.999991\n100,100,41,100,0.999992")
-    assert figure("truth", "mine") == close(0.5)
-    assert figure("truth", "mine", "--bug-for-bug") == close(0.5 ** (1 / 9))
-    assert "the reference program gives 92.59%, not 50.00%" in run("evaluate", "truth", "mine").stdout
+    assert headline("truth", "mine") == close(0.5)
+    assert headline("truth", "mine", "--bug-for-bug") == close(0.5 ** (1 / 9))
+    assert (
+        "the reference program gives 92.59%, not 50.00%" in run("evaluate", "truth", "mine").stdout
+    )
 
 
 @pytest.mark.parametrize(

@@ -58,11 +58,19 @@ ECP = {
 
 
 def around(*limits, step=STEP):
-    return [limit + change for limit in limits if limit < inf for change in (-step, 0, step) if limit + change >= 0]
+    return [
+        limit + change
+        for limit in limits
+        if limit < inf
+        for change in (-step, 0, step)
+        if limit + change >= 0
+    ]
 
 
 def counts(protocol, subset, height, width=20, **fields):
-    inputs = scene([(0, (100, 100, width, height))], [], **{name: [value] for name, value in fields.items()})
+    inputs = scene(
+        [(0, (100, 100, width, height))], [], **{name: [value] for name, value in fields.items()}
+    )
     return ce.evaluate(*inputs, protocol, subset).counts.counted == 1
 
 
@@ -81,7 +89,9 @@ def test_caltech(subset):
         visible = (0, 0, 20, 0.99 * min(most, 1) * height) if least < inf else (0, 0, 0, 0)
         assert counts("caltech", subset, height, visible_box=visible) == (low <= height < high)
     for fraction in [*around(least, most), 0.99] if high == inf else []:
-        assert counts("caltech", subset, 128, 16, visible_box=(0, 0, 16, 128 * fraction)) == (least <= fraction <= most)
+        assert counts("caltech", subset, 128, 16, visible_box=(0, 0, 16, 128 * fraction)) == (
+            least <= fraction <= most
+        )
     heights = around(low / 1.25, high * 1.25)
     assert kept("caltech", subset, heights) == [h for h in heights if low / 1.25 <= h < high * 1.25]
 
@@ -95,18 +105,28 @@ def test_the_text_loaders_reasonable(protocol, most):
 
 
 def test_csps_small():
-    assert [counts("caltech-csp", "Small", height) for height in (49, 50, 75, 76)] == [False, True, True, False]
+    assert [counts("caltech-csp", "Small", height) for height in (49, 50, 75, 76)] == [
+        False,
+        True,
+        True,
+        False,
+    ]
 
 
 def test_caltech_aspect_ratios():
     for width in (30.9, 31.1, 50.9, 51.1):
         typical = 31 < width < 51
-        assert (counts("caltech", "Ar=typical", 100, width), counts("caltech", "Ar=atypical", 100, width)) == (
+        assert (
+            counts("caltech", "Ar=typical", 100, width),
+            counts("caltech", "Ar=atypical", 100, width),
+        ) == (
             typical,
             not typical,
         )
     truth, nothing = scene([(0, (100, 100, 64, 128))], [])
-    assert [ce.evaluate(truth, nothing, aspect=sign * (0.5 - 0.41)).counts.counted for sign in (1, -1)] == [0, 0]
+    assert [
+        ce.evaluate(truth, nothing, aspect=sign * (0.5 - 0.41)).counts.counted for sign in (1, -1)
+    ] == [0, 0]
 
 
 @pytest.mark.parametrize("subset", CITYPERSONS)
@@ -115,9 +135,13 @@ def test_citypersons(subset):
     for height in around(low, high):
         assert counts("citypersons", subset, height, visibility=least) == (low <= height <= high)
     for fraction in around(least, most):
-        assert counts("citypersons", subset, low, visibility=fraction) == (least <= fraction <= most)
+        assert counts("citypersons", subset, low, visibility=fraction) == (
+            least <= fraction <= most
+        )
     heights = around(low / 1.25, high * 1.25)
-    assert kept("citypersons", subset, heights) == [h for h in heights if low / 1.25 <= h < high * 1.25]
+    assert kept("citypersons", subset, heights) == [
+        h for h in heights if low / 1.25 <= h < high * 1.25
+    ]
 
 
 @pytest.mark.parametrize("protocol", ["kaist", "kaist-python"])
@@ -138,7 +162,9 @@ def test_ecp(subset):
         return counts("ecp", subset, height, occluded_percent=occluded, truncated_percent=truncated)
 
     assert all(counted(height=height) == (low <= height <= high) for height in around(low, high))
-    assert all(counted(occluded=percent) == (least <= percent < most) for percent in around(least, most))
+    assert all(
+        counted(occluded=percent) == (least <= percent < most) for percent in around(least, most)
+    )
     assert all(counted(truncated=percent) == (percent < truncated) for percent in around(truncated))
     heights = around(low / 1.25, high * 1.25)
     assert kept("ecp", subset, heights) == [h for h in heights if low / 1.25 < h < high * 1.25]
@@ -147,12 +173,17 @@ def test_ecp(subset):
 def test_without_limits_everyone_counts():
     truth, nothing = scene([(0, (0, 0, 1, 0.25))], [], visibility=[0])
     assert ce.evaluate(truth, nothing, "crowdhuman").counts.counted == 1
-    assert ce.evaluate(truth, nothing, "citypersons", height=(0.25, 0.25), visibility=np.zeros(2)).counts.counted == 1
+    assert (
+        ce.evaluate(
+            truth, nothing, "citypersons", height=(0.25, 0.25), visibility=np.zeros(2)
+        ).counts.counted
+        == 1
+    )
 
 
 def test_subsets_that_filter_on_nothing_need_no_field():
     truth, nothing = scene([(0, (100, 100, 40, 100))], [])
-    bare = replace(truth, fields={})
+    bare = replace(truth, visible_box=None)
     assert ce.evaluate(bare, nothing, visibility=(0, inf)).counts.counted == 1
     assert ce.evaluate(bare, nothing, "kaist", occlusion=(0, 1, 2)).counts.counted == 1
 

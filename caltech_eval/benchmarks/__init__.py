@@ -1,0 +1,1 @@
+"""One module per benchmark: its procedure, subsets, faults and data sets."""

@@ -1,0 +1,140 @@
+"""Write ground truth or detections in another format, and say what that format cannot hold."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from caltech_eval.benchmarks import caltech, kaist
+from caltech_eval.boxes import FLAGS, B, Detections, GroundTruth
+from caltech_eval.boxes.classes import PERSON_NAMES
+from caltech_eval.errors import InputError
+from caltech_eval.files.file import Path
+from caltech_eval.files.writing import write_file, write_folder
+from caltech_eval.formats.common.format import Content
+from caltech_eval.formats.registry import FORMATS
+from caltech_eval.messages import choose, counted, listed, option, setting
+from caltech_eval.scoring.object_steps import regions_as_flags, share_classes
+
+
+class Target(NamedTuple):
+    truth_format: str
+    detection_format: str
+    for_people: bool = False  # detections have no class, and labels mark the ignore regions
+
+
+TARGETS = {
+    "caltech": Target("vbb", "caltech", for_people=True),
+    "bbgt": Target("bbgt", "indexed", for_people=True),
+    "coco": Target("coco", "coco"),
+    "voc": Target("voc", "voc"),
+    "yolo": Target("yolo", "yolo"),
+    "text": Target("text", "text"),
+}
+# Every format has the first three in some form. The flags have notes of their own.
+_NEVER_LOST = ("image", "label", "box", *FLAGS, "annotation_id")
+_FLAGGED = "ignored, crowd or difficult"
+
+
+class Converted(NamedTuple):
+    content: Content
+    notes: list[str]  # on what is lost or changed
+
+    def save(self, path: Path) -> None:
+        if isinstance(self.content, str | bytes):
+            write_file(path, self.content)
+        else:
+            write_folder(path, self.content, one_run=True)
+
+
+def converted(
+    truth: GroundTruth, detections: Detections | None, to: str, only_class: str | None = None
+) -> Converted:
+    """The detections if there are any, or else the ground truth."""
+    to = choose(to, TARGETS, "target format")
+    boxes = truth if detections is None else detections
+    if boxes.relative and to != "yolo":
+        raise InputError(
+            f"{to} needs pixels, and the image sizes are unknown. "
+            f"Give {option('images')} or {option('image_size')}."
+        )
+    if not TARGETS[to].for_people:
+        truth = regions_as_flags(truth)
+    if detections is None:
+        return _convert_truth(_of_class(truth, only_class), to)
+    return _convert_detections(truth, _of_class(detections, only_class), to)
+
+
+def _of_class(boxes: B, name: str | None) -> B:
+    """The list of classes stays whole, so that both sides keep the same class numbers."""
+    if not name:
+        return boxes
+    place = boxes.classes.index(choose(name, boxes.classes, "class"))
+    return boxes.take(boxes.label == place)
+
+
+def _convert_detections(truth: GroundTruth, detections: Detections, to: str) -> Converted:
+    target = TARGETS[to]
+    notes = []
+    if detections.pixels_from_zero and truth.protocol == kaist.DEVKIT.name:
+        detections = kaist.count_pixels_from_one(detections)
+        notes.append("The boxes are moved by one pixel, as KAIST's devkit moves per-frame results.")
+    elif detections.pixels_from_zero:
+        notes.append(
+            "KAIST's protocols move these boxes by one pixel, and will not move the converted "
+            f"ones. For those protocols, convert with {option('offset', (1, 1))}."
+        )
+    if not target.for_people:
+        _, detections = share_classes(truth, detections, only_class=None)
+    elif len(detections.used_classes) > 1:
+        is_person = detections.labelled(PERSON_NAMES)
+        if not is_person.any():
+            raise InputError(
+                f"{to} holds one class. Choose it with {setting('only_class')}: "
+                f"{listed(detections.used_classes)}."
+            )
+        others = np.count_nonzero(~is_person)
+        notes.append(f"{to} holds one class: {others:,} detections of others are left out.")
+        detections = detections.take(is_person)
+    if detections.name in caltech.WINDOW_DETECTORS:
+        notes.append(
+            f"Caltech scales {detections.name} by its name. Keep the name, or give "
+            f"{setting('height_factor', caltech.WINDOW_HEIGHT_FACTOR)}."
+        )
+    write = FORMATS[target.detection_format].write_detections
+    assert write is not None
+    return Converted(write(detections), notes)
+
+
+def _convert_truth(truth: GroundTruth, to: str) -> Converted:
+    target = TARGETS[to]
+    format = FORMATS[target.truth_format]
+    notes = []
+    kept = (*_NEVER_LOST, *format.written_columns)
+    lost = [name.replace("_", " ") for name in truth.columns() if name not in kept]
+    if lost:
+        notes.append(f"{to} cannot hold: {listed(lost)}. Some subsets need that.")
+    if to == "bbgt" and truth.protocol == caltech.CALTECH.name:
+        notes.append(
+            "bbgt is scored under caltech-csp by default. "
+            f"For the same scores, give {option('protocol', 'caltech')}."
+        )
+    if truth.filtered_for:
+        notes.append(
+            f"{to} cannot say that these boxes are filtered already. They will give other scores."
+        )
+    if target.for_people and truth.visible_box is None:
+        notes.append(
+            f"{to} must give everyone a visible box, and the source has none. "
+            "All are written as unoccluded."
+        )
+
+    flagged = int(truth.flagged.sum())
+    boxes = counted(flagged, f"{_FLAGGED} box is", f"{_FLAGGED} boxes are")
+    if flagged and to == "yolo":
+        notes.append(f"yolo has no ignore regions: {boxes} left out.")
+        truth = truth.take(~truth.flagged)
+    elif flagged and to != "coco":
+        kept_as = "ignore regions" if target.for_people else "difficult boxes"
+        notes.append(f"{boxes} kept as {kept_as}.")
+    assert format.write_truth is not None
+    return Converted(format.write_truth(truth), notes)

@@ -1,0 +1,189 @@
+"""Score one detector under one protocol and subset."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from caltech_eval.benchmarks.registry import BUILT_IN, EDITIONS, FALLBACK, find_protocol
+from caltech_eval.boxes import Detections, GroundTruth
+from caltech_eval.errors import InputError
+from caltech_eval.evaluation import notes
+from caltech_eval.messages import counted, setting
+from caltech_eval.scoring.people import PeopleRules
+from caltech_eval.scoring.protocol import Protocol, digest
+from caltech_eval.scoring.result import Result
+from caltech_eval.scoring.rules import Rules, Settings
+
+SettingValue = bool | float | str | Sequence[Any] | None
+
+
+def evaluate(
+    truth: GroundTruth,
+    detections: Detections,
+    protocol: str | Protocol | None = None,
+    subset: str | None = None,
+    *,
+    overlap: float | Sequence[float] | None = None,
+    height: tuple[float, float] | None = None,
+    visibility: tuple[float, float] | None = None,
+    height_factor: float | None = None,
+    only_class: str | None = None,
+    bug_for_bug: bool | None = None,
+    **settings: SettingValue,
+) -> Result:
+    """Score one detector.
+
+    Parameters
+    ----------
+    truth : GroundTruth
+    detections : Detections
+        They must have been loaded for this ground truth.
+    protocol : str or Protocol, optional
+        By default, the one that the ground truth's benchmark or format has.
+    subset : str, optional
+        By default, the protocol's first.
+    overlap : float, optional
+        The IoU that a match needs. Under "coco" it may be a list of thresholds.
+    height, visibility : (float, float), optional
+        The ranges in which a person is counted: in pixels, and as a fraction.
+    height_factor : float, optional
+        Multiplies the heights of the detections.
+    only_class : str, optional
+        The one class to score, or to take for the person.
+    bug_for_bug : bool, optional
+        Reproduce the reference program's wrong scores too.
+    **settings
+        Any other setting of the protocol; see docs/settings.md. One that it lacks is refused.
+
+    Returns
+    -------
+    Result
+
+    Examples
+    --------
+    >>> ce.evaluate(truth, detections)
+    <Result Two-stage caltech Reasonable: MR-2 19.57%>
+    >>> ce.evaluate(truth, detections, "caltech", "All", overlap=0.75).title
+    'All (overlap=0.75)'
+    """
+    named = {
+        "overlap": overlap,
+        "height": height,
+        "visibility": visibility,
+        "height_factor": height_factor,
+        "only_class": only_class,
+        "bug_for_bug": bug_for_bug,
+    }
+    given = {name: value for name, value in named.items() if value is not None} | settings
+    return evaluate_with(truth, detections, protocol, subset, given)
+
+
+def evaluate_with(
+    truth: GroundTruth,
+    detections: Detections,
+    protocol: str | Protocol | None,
+    subset: str | None,
+    settings: Settings,
+) -> Result:
+    """`evaluate`, with the settings in a dictionary."""
+    result = score(truth, detections, protocol, subset, settings)
+    said = notes.qualifiers(result, truth, detections, settings)
+    faults = [
+        fault.description
+        for fault in result.definition.faults
+        if fault.may_apply(truth, detections, result.outcomes)
+    ]
+    if faults and not result.rules.bug_for_bug:
+        faulty_settings = {**settings, "bug_for_bug": True}
+        faulty = score(truth, detections, result.definition, result.subset, faulty_settings)
+        said += notes.about_faults(result, faulty, faults)
+    return replace(result, notes=tuple(said))
+
+
+def score(
+    truth: GroundTruth,
+    detections: Detections,
+    protocol: str | Protocol | None,
+    subset: str | None,
+    settings: Settings,
+) -> Result:
+    """A result without notes, for those who try many."""
+    if detections.images.names != truth.images.names:
+        raise InputError(
+            "These detections were loaded for another ground truth. Load them again with this one."
+        )
+    definition = protocol_for(protocol, truth)
+    subset = subset_for(subset, definition, truth)
+    subset_rules = definition.rules.changed(definition.subsets[subset])
+    asked_rules = subset_rules.changed(settings)
+    definition.refuse_idle(settings, asked_rules)
+    implied = definition.adapt(truth, detections, asked_rules)
+    rules = subset_rules.changed({**implied, **settings}) if implied else asked_rules
+    changes = _changes(definition, subset, subset_rules, rules)
+    _check_filtered(truth, subset, rules, changes)
+    outcomes = rules.outcomes(truth, _with_nan_ranked(detections, definition, rules))
+    return Result(detections.name, definition, subset, rules, changes, outcomes, editions=EDITIONS)
+
+
+def protocol_for(protocol: str | Protocol | None, truth: GroundTruth | None) -> Protocol:
+    if protocol:
+        return find_protocol(protocol)
+    if truth is None:
+        raise InputError('Name a protocol, such as "coco" or "generic".')
+    return find_protocol(truth.protocol or FALLBACK)
+
+
+def subset_for(name: str | None, protocol: Protocol, truth: GroundTruth | None) -> str:
+    if not name and truth is not None and len(protocol.subsets) > 1:
+        name = truth.filtered_for
+    return protocol.subset(name)
+
+
+def _changes(protocol: Protocol, subset: str, subset_rules: Rules, rules: Rules) -> dict[str, Any]:
+    """What the signature must say, so that no other protocol can pass for a built-in one."""
+    built_in = BUILT_IN.get(protocol.name)
+    changes = {}
+    usual = subset_rules
+    if built_in is not protocol:
+        has_same_code = built_in and built_in.code_digest() == protocol.code_digest()
+        if built_in and has_same_code and subset in built_in.subsets:
+            usual = built_in.rules.changed(built_in.subsets[subset])
+        else:
+            changes["rules"] = digest([protocol.code_digest(), subset_rules.values])
+    for name, value in rules.values.items():
+        if value != getattr(usual, name) or name in protocol.always_stated:
+            changes[name] = value
+    return changes
+
+
+def _check_filtered(truth: GroundTruth, subset: str, rules: Rules, changes: Settings) -> None:
+    if not truth.filtered_for or not isinstance(rules, PeopleRules):
+        return
+    is_other_subset = subset.casefold() != truth.filtered_for.casefold()
+    if is_other_subset or changes.keys() & rules.settings_of_filtering():
+        raise InputError(
+            f"{truth.name} is already filtered for {truth.filtered_for}, and has lost the labels "
+            "and visibility that another subset or filter needs. Use the gt file of that subset, "
+            "or the full annotations."
+        )
+
+
+def _with_nan_ranked(detections: Detections, protocol: Protocol, rules: Rules) -> Detections:
+    is_nan = np.isnan(detections.score)
+    if not is_nan.any():
+        return detections
+    if rules.bug_for_bug and protocol.nan_scores == "first":
+        return detections  # as the engine ranks them
+    if rules.bug_for_bug and protocol.nan_scores == "last":
+        return replace(detections, score=np.where(is_nan, -np.inf, detections.score))
+    image = detections.images.names[detections.image[np.argmax(is_nan)]]
+    bug_for_bug = setting("bug_for_bug", True)
+    way_out = f"The reference program's order is then undefined, even with {bug_for_bug}."
+    if protocol.nan_scores:
+        way_out = f"{bug_for_bug} ranks them {protocol.nan_scores}, as the reference does."
+    raise InputError(
+        f"{detections.name or 'The detector'} has {counted(int(is_nan.sum()), 'score')} of NaN, "
+        f"the first in image {image!r}. Fix the detector, or remove those boxes. {way_out}"
+    )

@@ -1,0 +1,151 @@
+"""Several detectors on several subsets of one ground truth, from their paths."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from caltech_eval.benchmarks.registry import find_protocol
+from caltech_eval.boxes import Decision, Detections, GroundTruth
+from caltech_eval.errors import InputError
+from caltech_eval.evaluation.evaluate import evaluate_with, protocol_for, subset_for
+from caltech_eval.files.file import Path
+from caltech_eval.files.source import distinct_names
+from caltech_eval.loading.detections import read_detections
+from caltech_eval.loading.options import TRUTH_ONLY, Options, refuse_idle_options
+from caltech_eval.loading.truth import read_truth
+from caltech_eval.messages import listed, option
+from caltech_eval.scoring.protocol import Protocol
+from caltech_eval.scoring.result import Result
+from caltech_eval.scoring.rules import Settings
+
+
+def _say_nothing(*notes: str) -> None:
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """The ground truth is loaded once, and one detector's boxes are in memory at a time."""
+
+    truth_path: Path
+    paths: Sequence[Path] = ()
+    truth_options: Options = field(default_factory=Options)
+    options: Options = field(default_factory=Options)  # for the detections
+    shared: Options = field(default_factory=Options)  # for whichever input they apply to
+
+    protocol_name: str | Protocol | None = None
+    subset_names: Sequence[str] = ()
+    all_subsets: bool = False
+    settings: Settings = field(default_factory=dict)
+    metric: str | None = None
+
+    say: Callable[..., None] = _say_nothing  # gets the notes on how each input was read
+    progress: Callable[[Sequence[Path]], Iterable[Path]] = iter
+
+    # Of each detector that has been loaded; None for one without boxes.
+    _decisions_of: dict[Path, Sequence[Decision] | None] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def truth(self) -> GroundTruth:
+        if self.protocol_name:
+            find_protocol(self.protocol_name)  # a misspelt name is reported before the slow part
+        truth = self._load_truth(self.truth_path, self.truth_options)
+        where = str(self.truth_path)
+        refuse_idle_options(self.truth_options, truth.decisions, where, of_truth=True)
+        if not self.paths:
+            refuse_idle_options(self.shared, truth.decisions, where)
+            for name in self.options.given():
+                raise InputError(f"{option(name)} is for detections, and there are none.")
+        return truth
+
+    def load_other_truth(self, path: Path) -> GroundTruth:
+        """Another version of the annotations, for the same images."""
+        given = self.truth_options.given()
+        same_images = {name: given[name] for name in TRUTH_ONLY if name in given}
+        return self._load_truth(path, Options(**same_images))
+
+    def _load_truth(self, path: Path, own: Options) -> GroundTruth:
+        # A column's number is the detections', since the two files seldom have the same columns.
+        by_heading: dict[str, list[str]] = {}
+        for role, column in self.shared.column_choices:
+            if not column.isdecimal():
+                by_heading.setdefault(role, []).append(column)
+        options = replace(
+            own,
+            shared_classes=self.shared.classes,
+            columns={**by_heading, **(own.columns or {})},
+            truncate=self.shared.truncate,
+        )
+        truth = read_truth(path, options)
+        self.say(*truth.notes)
+        return truth
+
+    @property
+    def detection_options(self) -> Options:
+        return replace(self.options, **self.shared.given())
+
+    def load(self, path: Path) -> Detections:
+        detections = read_detections(path, self.truth, self.detection_options)
+        self._decisions_of[path] = detections.decisions if len(detections) else None
+        if self._decisions_of.keys() >= set(self.paths):
+            self._refuse_idle_options()
+        self.say(*detections.notes)
+        return detections
+
+    def _refuse_idle_options(self) -> None:
+        """An option must act on at least one input. It cannot be blamed for an empty file."""
+        if None in self._decisions_of.values():
+            return
+        decisions = [one for own in self._decisions_of.values() for one in own or ()]
+        where = listed(self.paths, 2)
+        refuse_idle_options(self.options, decisions, where)
+        decisions += self.truth.decisions
+        refuse_idle_options(self.shared, decisions, f"{self.truth_path} or {where}")
+
+    @property
+    def protocol(self) -> Protocol:
+        return protocol_for(self.protocol_name, self.truth)
+
+    @cached_property
+    def subsets(self) -> list[str]:
+        if self.all_subsets and self.subset_names:
+            raise InputError(f"Give {option('subset')} or {option('all_subsets')}, not both.")
+        if self.all_subsets and not self.truth.filtered_for:
+            return list(self.protocol.subsets)
+        names: Sequence[str | None] = self.subset_names or [None]
+        return list(dict.fromkeys(subset_for(name, self.protocol, self.truth) for name in names))
+
+    @property
+    def only_subset(self) -> str:
+        self._need_one_subset()
+        return self.subsets[0]
+
+    def _need_one_subset(self) -> None:
+        if len(self.subsets) > 1:
+            raise InputError(
+                f"This works on one subset at a time. Give a single {option('subset')}."
+            )
+
+    def scored(self, names: Sequence[str] = ()) -> Iterator[tuple[Detections, Result]]:
+        """Each detector on each subset."""
+        if names and not len(names) == len(set(names)) == len(self.paths):
+            raise InputError(
+                f"Give one distinct {option('name')} for each of the {len(self.paths)} detectors, "
+                "in their order."
+            )
+        self.protocol.metric(self.metric)  # a misspelt name is reported before the slow part
+        names = names or distinct_names(self.paths)
+        for path, name in zip(self.progress(self.paths), names, strict=True):
+            detections = self.load(path)
+            for subset in self.subsets:
+                result = evaluate_with(self.truth, detections, self.protocol, subset, self.settings)
+                # It is renamed only now: a name can set the height factor, and a legend must not.
+                yield detections, replace(result, detector=name)
+                del result  # so that two results' boxes are never in memory together
+
+    def results(self, names: Sequence[str] = ()) -> list[Result]:
+        return [result for _, result in self.scored(names)]
+
+    def results_on_only_subset(self, names: Sequence[str] = ()) -> list[Result]:
+        self._need_one_subset()
+        return self.results(names)

@@ -1,0 +1,61 @@
+"""The cells of one line of a text table."""
+
+import csv
+import re
+import unicodedata
+from contextlib import suppress
+
+SPACES = None  # as a delimiter: any run of spaces or tabs
+DELIMITERS = (";", "\t", ",", SPACES)  # commas come late, because they may be decimal commas
+PADDING = ' \t,;"\xa0'  # all that a spreadsheet writes in an empty row
+COMMENT_MARKS = ("#", "%")
+
+_NUMBER = re.compile(
+    r"[-+]?(?:(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf(?:inity)?)", re.IGNORECASE | re.ASCII
+)
+
+
+def is_number(cell: str) -> bool:
+    """With a decimal point or a decimal comma."""
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def count_numbers(cells: list[str]) -> int:
+    return sum(map(is_number, cells))
+
+
+def split_cells(line: str, delimiter: str | None) -> list[str]:
+    """The cells without their quotes and padding. Empty cells at the end are dropped."""
+    cells = line.split(delimiter)
+    if '"' in line:
+        if delimiter is SPACES:
+            line = line.replace("\t", " ").strip()
+        with suppress(csv.Error):  # the quotes then stay, and the cell is reported as damaged
+            cells = next(csv.reader([line], delimiter=delimiter or " ", skipinitialspace=True))
+    cells = [cell.strip() for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def plain_name(cell: str) -> str:
+    """A name without the accidents of typing and saving. NumPy writes the class 3 as 3.000e+00."""
+    name = unicodedata.normalize("NFKC", cell).strip().strip('"')
+    if is_number(name) and not name.isdecimal():
+        number = float(name.replace(",", "."))
+        has_decimals = "." in name or "," in name
+        if has_decimals and number.is_integer():
+            return f"{number:.0f}"
+    return name
+
+
+def heading_words(heading: str) -> list[str]:
+    """The words of a column's heading, without any unit: "BoxWidth (px)" gives box, width."""
+    heading = re.sub(r"(?<=.)[(\[].*", "", heading)
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading)
+    return re.findall(r"[^\W_]+", spaced.casefold())
+
+
+def heading_key(heading: str) -> str:
+    """The same for "File Name", "file_name" and "FILENAME"."""
+    return "".join(heading_words(heading))

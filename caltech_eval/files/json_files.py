@@ -1,0 +1,102 @@
+"""JSON decoded straight into typed records, with errors that name the place."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+import msgspec
+
+from caltech_eval.errors import InputError
+from caltech_eval.files.file import File
+from caltech_eval.files.source import Source
+
+_FAULTS = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+# Records that never leave the processor's cache decode twice as fast, so lists are cut in parts.
+_PART_BYTES = 1 << 17
+_EXCERPT_BYTES = 20
+
+
+def opening_keys(source: Source) -> frozenset[str]:
+    """The keys, at any depth, near the start of the source's first JSON file."""
+    return source.remember(_opening_keys)
+
+
+def _opening_keys(source: Source) -> frozenset[str]:
+    heads = [file.head().decode(errors="replace") for file in source.having(".json")[:1]]
+    return frozenset(re.findall(r'"(\w+)"\s*:', "".join(heads)))
+
+
+def is_list(file: File) -> bool:
+    return file.head().removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"[")
+
+
+@cache
+def _decoder(shape: Any) -> "msgspec.json.Decoder[Any]":
+    return msgspec.json.Decoder(shape, strict=False)  # not strict, because tools write ids as 1.0
+
+
+def decode(file: File, shape: Any, lines: bool = False) -> Any:
+    """The file as that type or, with `lines`, as a list of them, one to a line."""
+    data = file.read().removeprefix(codecs.BOM_UTF8)
+    try:
+        if lines:
+            return _decoder(shape).decode_lines(data)
+        return _decoder(shape).decode(data)
+    except _FAULTS as error:
+        file.text()  # another encoding has a message of its own
+        raise InputError(f"{file.where}{_place(error, data)}: {error}. {_fix(data)}") from None
+
+
+def _place(error: Exception, data: bytes) -> str:
+    byte = re.search(r"\(byte (\d+)\)", str(error))
+    if not byte:
+        return ""
+    position = int(byte[1])
+    line = data.count(b"\n", 0, position) + 1
+    excerpt = data[max(position - _EXCERPT_BYTES, 0) : position + _EXCERPT_BYTES]
+    return f", line {line}, near {excerpt.decode(errors='replace')!r}"
+
+
+def _fix(data: bytes) -> str:
+    if re.search(rb"[:,\[]\s*-?(?:NaN|Infinity)", data):
+        return "JSON cannot hold NaN or Infinity: the program that wrote them has a fault."
+    return "Fix the file."
+
+
+def decode_list(file: File, item: Any) -> Iterator[list[Any]]:
+    """A list of objects, a part at a time."""
+    data = file.read()
+    decoder = _decoder(list[item])
+    start = data.find(b"[") + 1
+    done = 0
+    # A cut at "}," that is not between two items leaves a part unbalanced, which then fails.
+    with suppress(*_FAULTS):
+        while (end := data.find(b"},", start + _PART_BYTES)) >= 0:
+            part = decoder.decode(b"[%s]" % memoryview(data)[start : end + 1])
+            start = end + len(b"},")
+            done += len(part)
+            yield part
+        yield decoder.decode(b"[" + data[start:])
+        return
+    yield decode(file, list[item])[done:]
+
+
+def decode_lines(file: File, item: Any) -> Iterator[list[Any]]:
+    """An object on each line, a part at a time."""
+    data = file.read()
+    start = 0
+    done = 0
+    with suppress(*_FAULTS):
+        while start <= len(data):
+            end = data.find(b"\n", start + _PART_BYTES)
+            if end < 0:
+                end = len(data)
+            part = _decoder(item).decode_lines(memoryview(data)[start:end])
+            start = end + 1
+            done += len(part)
+            yield part
+        return
+    yield decode(file, item, lines=True)[done:]

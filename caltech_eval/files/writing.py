@@ -1,0 +1,168 @@
+"""Output that appears whole or not at all, and never in place of an input."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import combinations
+from pathlib import Path
+
+from caltech_eval.errors import InputError
+from caltech_eval.files.file import Path as AnyPath
+from caltech_eval.files.input_log import current_log
+from caltech_eval.messages import counted, option
+
+Written = tuple[str, str | bytes]  # a file's name within its folder, and its content
+
+# No reader takes these for input, so they may lie in an input's folder.
+_NEVER_READ = (".pdf", ".svg", ".html", ".htm", ".md")
+
+
+def check_outputs(*outputs: AnyPath | None) -> None:
+    """Refuses outputs that are one path, or would change anything that has been read so far."""
+    paths = [Path(output) for output in outputs if output]
+    for first, second in combinations(paths, 2):
+        if os.path.normcase(first.resolve()) == os.path.normcase(second.resolve()):
+            raise InputError(f"{first} and {second} are the same file. Give each output its own.")
+    for path in paths:
+        _protect_inputs(path)
+
+
+def _protect_inputs(output: Path) -> None:
+    target = output.resolve()
+    for real_path, name in current_log().paths.items():
+        replaces_it = Path(real_path).is_relative_to(target) and os.path.exists(real_path)
+        lands_in_it = target.is_relative_to(real_path) and _would_be_read(target)
+        if replaces_it or lands_in_it or _is_same_file(target, real_path):
+            raise InputError(
+                f"Writing {output} would change the input {name}. Choose another place."
+            )
+
+
+def _is_same_file(first: Path, second: str) -> bool:
+    """True also for two spellings of a name on a disk that ignores letter case."""
+    return first.exists() and os.path.exists(second) and first.samefile(second)
+
+
+def _would_be_read(target: Path) -> bool:
+    if target.suffix.lower() == ".png":
+        return any(target.is_relative_to(place) for place in current_log().picture_folders)
+    return target.suffix.lower() not in _NEVER_READ
+
+
+def refuse_overwrite(path: AnyPath) -> None:
+    is_empty_folder = os.path.isdir(path) and not os.listdir(path)
+    if os.path.lexists(path) and not is_empty_folder:
+        raise InputError(
+            f"{path} exists already. Choose another name, or give {option('force')} to overwrite."
+        )
+
+
+def write_file(path: AnyPath, content: str | bytes) -> None:
+    check_outputs(path)
+    target = Path(os.path.realpath(path))
+    if target.exists() and not target.is_file():
+        raise InputError(f"{path} is not a regular file. Give the name of a file to write.")
+    with _scratch_folder(target.parent, path) as scratch:
+        (scratch / "file").write_bytes(_encoded(content))
+        os.replace(scratch / "file", target)
+
+
+def write_folder(path: AnyPath, files: Iterable[Written], one_run: bool = False) -> int:
+    """Adds or replaces files once all are made, and deletes nothing. Gives their number.
+
+    `one_run` is for files that will be read again, which must not mix with older ones.
+    """
+    check_outputs(path)
+    folder = Path(os.path.realpath(path))
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{path} is a file. Give the name of a folder to write.")
+    with _scratch_folder(folder if folder.exists() else folder.parent, path) as scratch:
+        names = _write_all(scratch / "new", files)
+        check_outputs(path)  # making the files may have read more
+        if not folder.exists():
+            os.replace(scratch / "new", folder)
+            return len(names)
+        if one_run:
+            _refuse_older_files(folder, names, path)
+        _move_in(folder, names, scratch)
+    return len(names)
+
+
+def _write_all(folder: Path, files: Iterable[Written]) -> set[str]:
+    folder.mkdir()
+    names = set()
+    for name, content in files:
+        # Names come from users' files and archives, which must not choose where we write.
+        leaves_folder = any(part in ("", ".", "..") for part in name.split("/"))
+        target = folder / name
+        if leaves_folder or set(name) & set("\\:\0") or target.exists():
+            raise InputError(
+                f"{name!r} is not usable as a file name, or occurs twice. "
+                "Rename that image or class."
+            )
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(_encoded(content))
+        names.add(name)
+    return names
+
+
+def _refuse_older_files(folder: Path, names: Collection[str], shown: AnyPath) -> None:
+    older = []
+    for file in folder.rglob("*"):
+        name = file.relative_to(folder)
+        is_hidden = any(part.startswith(".") and part[1] not in "._" for part in name.parts)
+        if file.is_dir() or is_hidden or file.suffix.lower() in _NEVER_READ:
+            continue
+        if name.as_posix() not in names:
+            older.append(name.as_posix())
+    if older:
+        raise InputError(
+            f"{shown} holds {counted(len(older), 'file')} that this run would not replace, such "
+            f"as {min(older)}. They would be read with the new ones. Nothing was written: "
+            "remove them, or choose another folder."
+        )
+
+
+def _move_in(folder: Path, names: Collection[str], scratch: Path) -> None:
+    """If anything interrupts the moves, they are undone."""
+    for subfolder in {(folder / name).parent for name in names}:
+        check_outputs(subfolder)  # it may be a link that leads to an input
+    moves = []
+    for number, name in enumerate(sorted(names)):
+        target = folder / name
+        if target.is_dir():
+            raise InputError(f"{target} is a folder, and a file must go there. Move it away.")
+        if os.path.lexists(target):
+            moves.append((target, scratch / f"old-{number}"))
+        moves.append((scratch / "new" / name, target))
+
+    started = []
+    try:
+        for origin, destination in moves:
+            destination.parent.mkdir(parents=True, exist_ok=True)
+            started.append((origin, destination))
+            os.replace(origin, destination)
+    except BaseException:
+        for origin, destination in reversed(started):
+            if not os.path.lexists(origin):
+                os.rename(destination, origin)
+        raise
+
+
+@contextmanager
+def _scratch_folder(parent: Path, shown: AnyPath) -> Iterator[Path]:
+    """A folder on the same disk as the output, so that a rename can put its content in place."""
+    import tempfile
+
+    try:
+        parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=parent, prefix=".partial-") as folder:
+            yield Path(folder)
+    except OSError as error:
+        raise InputError(
+            f"{shown} cannot be written ({error.strerror}). Choose another place."
+        ) from error
+
+
+def _encoded(content: str | bytes) -> bytes:
+    return content.encode() if isinstance(content, str) else content

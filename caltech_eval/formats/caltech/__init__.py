@@ -1,0 +1,1 @@
+"""The files of the Caltech kit and of the toolbox that it builds on."""

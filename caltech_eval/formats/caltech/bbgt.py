@@ -1,0 +1,94 @@
+"""The toolbox's text annotations: a file per image, in the versions 0 to 3 of bbGt."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from caltech_eval.boxes import ClassList, GroundTruth
+from caltech_eval.errors import InputError
+from caltech_eval.files.cells import is_number
+from caltech_eval.files.source import Source
+from caltech_eval.files.table import Table
+from caltech_eval.files.writing import Written
+from caltech_eval.formats.common.columns import check_finite, distinct_names, title_facts
+from caltech_eval.formats.common.folders import (
+    annotated_images,
+    first_row,
+    text_files,
+    text_table,
+)
+from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
+from caltech_eval.formats.common.rows import header_of
+from caltech_eval.formats.common.text_writing import file_per_image
+
+_ORDER = "class, x, y, w, h, occluded, the visible x, y, w, h, and perhaps ignore and angle"
+_WIDTHS = (10, 11, 12)  # of the versions up to 1, of version 2, and of version 3
+_LATEST_VERSION = 3
+_VERSION = re.compile(r"bbGt version\s*=\s*(\d+)", re.IGNORECASE)
+
+
+def _versions(table: Table) -> list[int | None]:
+    found = [_VERSION.search("".join(sheet.titles)) for sheet in table.sheets]
+    return [int(version[1]) if version else None for version in found]
+
+
+def _recognises(source: Source, hints: Hints) -> bool:
+    table = text_table(source, hints)
+    if not text_files(source) or header_of(table):
+        return False
+    row = first_row(source, hints)
+    has_its_row = len(row) in _WIDTHS and not is_number(row[0]) and all(map(is_number, row[1:]))
+    return has_its_row or any(version is not None for version in _versions(table))
+
+
+def _read(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
+    source.expecting(".txt")
+    table = text_table(source, hints)
+    for file, version in zip(table.files, _versions(table), strict=True):
+        if version is not None and version > _LATEST_VERSION:
+            raise InputError(f"{file.where} is of bbGt version {version}. Only 0 to 3 are read.")
+    class_names = np.empty(len(table), dtype=object)
+    values = np.zeros((len(table), max(_WIDTHS) - 1))
+    for width, rows in table.rows_by_width().items():
+        width = min(max(width, min(_WIDTHS)), max(_WIDTHS))
+        cells = table.read(width, range(1, width), [0], rows=rows, expected=_ORDER)
+        class_names[rows] = cells[0]
+        for position in range(1, width):
+            values[rows, position - 1] = cells[position]
+    check_finite(table, values)
+    label, names = distinct_names(class_names)
+    truth = GroundTruth(
+        images=annotated_images(table.files, hints),
+        class_list=ClassList.named(names),
+        image=table.file_of_row,
+        label=label,
+        box=values[:, 0:4],
+        occluded=values[:, 4],
+        visible_box=values[:, 5:9],
+        ignore=values[:, 9] > 0,
+        angle=values[:, 10],
+    )
+    facts = tuple(title_facts(table))
+    return [Reading(boxes=truth, files=table.files, images_by="file", facts=facts)]
+
+
+def _write(truth: GroundTruth) -> Iterator[Written]:
+    """Version 3, with fractions kept: the toolbox rounds them as it reads."""
+    box = truth.xywh
+    visible = np.zeros_like(box) if truth.visible_box is None else truth.visible_box
+    occluded = truth.occluded
+    if occluded is None:
+        occluded = visible.any(axis=1) & (visible != box).any(axis=1)
+    angle = np.zeros(len(truth)) if truth.angle is None else truth.angle
+    numbers = np.column_stack([box, occluded, visible, truth.flagged, angle]).tolist()
+    rows = [[name, *row] for name, row in zip(truth.label_names, numbers, strict=True)]
+    return file_per_image(truth, rows, f"% bbGt version={_LATEST_VERSION}\n")
+
+
+BBGT = Format(
+    "bbgt",
+    truth=Reader("bbGt text annotations", _recognises, _read),
+    write_truth=_write,
+    written_columns=("visible_box", "occluded", "angle"),
+)

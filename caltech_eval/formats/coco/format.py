@@ -1,0 +1,28 @@
+"""COCO's JSON as a format."""
+
+from caltech_eval.files import json_files
+from caltech_eval.files.source import Source
+from caltech_eval.formats.coco import annotations, results, writing
+from caltech_eval.formats.common.folders import text_files
+from caltech_eval.formats.common.format import Format, Hints, Reader
+
+
+def _recognises_results(source: Source, hints: Hints) -> bool:
+    if not source.having(".json"):
+        return False
+    # Tools leave a JSON file among their files for each image.
+    return source.alone or len(source.having(".xml")) + len(text_files(source)) < 2
+
+
+def _recognises_truth(source: Source, hints: Hints) -> bool:
+    return _recognises_results(source, hints) and not json_files.is_list(source.having(".json")[0])
+
+
+COCO = Format(
+    "coco",
+    truth=Reader("COCO-style JSON", _recognises_truth, annotations.read_truth),
+    detections=Reader("COCO results", _recognises_results, results.read_detections),
+    write_truth=writing.write_truth,
+    write_detections=writing.write_detections,
+    written_columns=tuple(writing.OPTIONAL_KEYS),
+)

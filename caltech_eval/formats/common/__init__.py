@@ -1,0 +1,1 @@
+"""What the formats share: the `Format` record, box tables, folders and lists."""

@@ -1,0 +1,121 @@
+"""Lists of classes: plain lists, data.yaml, label maps, and Open Images' and ILSVRC's tables."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from caltech_eval.boxes import ClassList
+from caltech_eval.boxes.classes import Numbering
+from caltech_eval.errors import InputError, parsing
+from caltech_eval.files.cells import PADDING, heading_key
+from caltech_eval.files.file import File, Path
+from caltech_eval.files.source import open_file
+from caltech_eval.formats.common.tensorflow_messages import read_label_map
+
+Classes = Path | File | Sequence[str] | Mapping[int, str]
+
+_GAP = r'"?[\s,;:]+"?'
+_ID = r"(?P<id>\d{1,15}(?:\.0+|\.\d+[eE]\+0\d)?)"  # a spreadsheet may write 1.0 or 1.00E+00
+_WORDNET = r"(?P<code>n\d{8})"
+_CODE = r"(?P<code>/[mg]/\w+|n\d{8})"
+# The forms of a line. One of them must fit every line.
+_LINE_FORMS = [
+    re.compile(rf'"?{start}{_GAP}(?P<name>.+)')
+    for start in (f"{_WORDNET}{_GAP}{_ID}", f"{_ID}{_GAP}{_WORDNET}", _CODE, _ID)
+]
+_HEADINGS = {"classes", "classname", "classnames", "labels", "labelname", "names", "categories"}
+
+
+def read_class_list(given: Classes) -> ClassList:
+    if isinstance(given, str | os.PathLike):
+        given = open_file(given)
+    if isinstance(given, Mapping):
+        return _with_ids({int(number): str(name) for number, name in given.items()})
+    if not isinstance(given, File):
+        return ClassList.indexed(map(str, given))
+    if given.suffix in (".yaml", ".yml"):
+        return yaml_classes(read_yaml(given), given.where)
+    if given.suffix == ".pbtxt":
+        return read_label_map(given)
+    return _read_text(given)
+
+
+def read_yaml(file: File) -> dict[str, Any]:
+    import yaml
+
+    with parsing(file.where, "a YOLO data.yaml"):
+        content = yaml.load(file.text(), yaml.BaseLoader)  # values stay text: "no" is a name
+        if not isinstance(content, dict):
+            raise ValueError("it has no keys, such as names")
+        return content
+
+
+def yaml_classes(content: dict[str, Any], where: str) -> ClassList:
+    names = content.get("names")
+    with parsing(where, "a data.yaml with names, or with nc, the number of classes"):
+        if isinstance(names, dict):
+            return _with_ids({int(number): name.strip() for number, name in names.items()})
+        if isinstance(names, list):
+            return ClassList.indexed(name.strip() for name in names)
+        return ClassList.indexed(map(str, range(int(content["nc"]))))
+
+
+def _with_ids(names: Mapping[int, str], codes: Mapping[int, str] | None = None) -> ClassList:
+    ids = tuple(sorted(names))
+    numbering: Numbering = "index" if ids == tuple(range(len(ids))) else "id"
+    return ClassList(
+        names=tuple(names[number] for number in ids),
+        ids=ids,
+        numbering=numbering,
+        declared=True,
+        codes=tuple(codes[number] for number in ids) if codes else (),
+    )
+
+
+def _read_text(file: File) -> ClassList:
+    lines = [line.strip(PADDING) for line in file.lines() if not line.startswith("# ")]
+    lines = [line for line in lines if line]
+    if not lines:
+        raise InputError(f"{file.where} lists no class. Write a name on each line.")
+    for form in _LINE_FORMS:
+        matches = [form.fullmatch(line) for line in lines]
+        rows = [match for match in matches if match]
+        if not rows or not (len(rows) == len(lines) or _is_table(rows, len(lines))):
+            continue
+        titles = matches.index(rows[0])
+        if None in matches[titles:]:
+            line = lines[matches.index(None, titles)]
+            raise InputError(
+                f"{file.where}: {line[:60]!r} is not like the other lines, such as "
+                f"{rows[0][0][:60]!r}. Fix or remove it."
+            )
+        return _from_fields([row.groupdict() for row in rows], file)
+    if len(lines) > 1 and heading_key(lines[0]) in _HEADINGS:
+        raise InputError(
+            f"{file.where} begins with {lines[0]!r}, which may be a header or class 0. "
+            'Remove a header, or write each class with its id, as in "0 person".'
+        )
+    return ClassList.indexed(lines)
+
+
+def _is_table(rows: list[re.Match[str]], line_count: int) -> bool:
+    """Whether some lines are ids with names. "2 wheeler" and "3 wheeler" are just names."""
+    gaps = [row[0][: row.start("name")] for row in rows]
+    if all(re.search(r"[,;:\t]|n\d{8}|^/", gap) for gap in gaps):
+        return True
+    first_words = [row[0].split()[0] for row in rows]
+    is_counting = first_words == [str(number) for number in range(len(rows))]
+    is_counting |= first_words == [str(number + 1) for number in range(len(rows))]
+    return is_counting and len(rows) > 1 and 2 * len(rows) > line_count
+
+
+def _from_fields(rows: list[dict[str, str]], file: File) -> ClassList:
+    names = tuple(row["name"].strip('"') for row in rows)
+    codes = tuple(row["code"] for row in rows if "code" in row)
+    if "id" not in rows[0]:
+        return ClassList(names, tuple(range(len(names))), "index", declared=True, codes=codes)
+    ids = [int(float(row["id"])) for row in rows]
+    if len(set(ids)) < len(ids):
+        raise InputError(f"{file.where} gives two classes the same id. Make the ids distinct.")
+    return _with_ids(dict(zip(ids, names, strict=True)), dict(zip(ids, codes, strict=False)))

@@ -1,0 +1,197 @@
+"""The columns of a box table: by its header if it has one, and else in the format's order."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from caltech_eval.boxes import FLAGS, Array, Bools, ClassList, Convention, Floats, Ints, encode
+from caltech_eval.boxes.classes import NO_CLASS
+from caltech_eval.boxes.conventions import first_non_finite
+from caltech_eval.boxes.images import is_id
+from caltech_eval.errors import InputError
+from caltech_eval.files.cells import is_number, plain_name
+from caltech_eval.files.table import Table
+from caltech_eval.formats.common.format import ClassKey, Hints
+from caltech_eval.formats.common.headings import BOX_ROLES, PLACE_ROLES, chosen_columns
+from caltech_eval.formats.common.layouts import Layout, find_layout
+from caltech_eval.formats.common.rows import header_of
+from caltech_eval.formats.common.unused_columns import check_unused_columns
+from caltech_eval.messages import counted, listed
+
+_TEXT_ROLES = {"image", "image_id", "class", "class_id", *PLACE_ROLES, *FLAGS}
+_TRUE = {"1", "true", "yes"}
+_FALSE = {"", "0", "-1", "false", "no"}  # Open Images writes -1 for "not known"
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    table: Table
+    columns: dict[str, Array]  # by role, apart from the box
+    box: Floats
+    convention: Convention
+    declared: bool = False  # the header or the user named the box's columns
+    facts: tuple[str, ...] = ()
+    used_hints: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.box)
+
+    def distinct(self, role: str) -> tuple[Ints, tuple[str, ...]]:
+        """A text column, as each row's place among the column's distinct values."""
+        if role not in self.columns:
+            return np.zeros(len(self), dtype=np.int64), ("",)
+        return distinct_names(self.columns[role])
+
+    def flag(self, role: str) -> Bools | None:
+        if role not in self.columns:
+            return None
+        codes, values = self.distinct(role)
+        for code, value in enumerate(values):
+            if value.casefold() not in _TRUE | _FALSE:
+                place = self.table.place(int(np.argmax(codes == code)))
+                raise InputError(f"{place}: {role} is {value!r}. Write 0 or 1.")
+        return np.array([value.casefold() in _TRUE for value in values], dtype=bool)[codes]
+
+    def box_columns(self) -> dict[str, Any]:
+        """The arguments that GroundTruth and Detections share, but for the images."""
+        label, class_list = self._classes()
+        return {
+            "box": self.box,
+            "convention": self.convention,
+            "label": label,
+            "class_list": class_list,
+        }
+
+    @property
+    def classes_by(self) -> ClassKey:
+        return "name" if "class_id" in self.columns else "name or number"
+
+    def _classes(self) -> tuple[Ints, ClassList]:
+        label, names = self.distinct("class")
+        has_box = ~np.isnan(self.box[:, 0])
+        if len(names) > 1 and NO_CLASS in names:
+            lacks_class = has_box & (label == names.index(NO_CLASS))
+            if lacks_class.any():
+                place = self.table.place(int(np.argmax(lacks_class)))
+                raise InputError(f"{place}: the class is missing. Give every box its class.")
+        if "class_id" not in self.columns:
+            return label, ClassList.named(names)
+        # With both columns, the id says which class it is, since two may share a name.
+        id_code, ids = self.distinct("class_id")
+        first_rows = np.unique(id_code, return_index=True)[1]
+        own_names = tuple(names[code] for code in label[first_rows].tolist())
+        own_ids = tuple(int(text) if is_id(text) else None for text in ids)
+        return id_code, ClassList(own_names, own_ids, "id")
+
+
+def distinct_names(cells: Array) -> tuple[Ints, tuple[str, ...]]:
+    spelling, spellings = encode(cells.tolist())
+    name_of_spelling, names = encode(map(plain_name, spellings))
+    return name_of_spelling[spelling], names
+
+
+def read_rows(table: Table, order: str, hints: Hints, unwanted: Collection[str] = ()) -> Rows:
+    """`order` lists the columns of a file without a header, such as "frame x y w h score"."""
+    header = header_of(table)
+    layout = find_layout(table, order, hints, unwanted)
+    numbers = [at for role, at in layout.roles.items() if role not in _TEXT_ROLES]
+    texts = [at for role, at in layout.roles.items() if role in _TEXT_ROLES]
+    cells = table.read(
+        layout.width,
+        numbers,
+        [*texts, *layout.doubtful],
+        expected=", ".join(header) or order.replace(" ", ", "),
+        blanks=bool(header),
+    )
+    layout = check_unused_columns(table, layout, cells)
+    columns = {role: cells[position] for role, position in layout.roles.items()}
+    box = np.column_stack([columns.pop(role) for role in BOX_ROLES[layout.convention]])
+    _check_numbers(table, box, columns)
+    used = [choice for choice in hints.columns if chosen_columns(header, [choice])]
+    return Rows(
+        table,
+        columns,
+        box,
+        layout.convention,
+        layout.declared,
+        (*_unused_fact(layout, header), *title_facts(table)),
+        tuple(f"columns:{choice.column}" for choice in used),
+    )
+
+
+def _unused_fact(layout: Layout, header: list[str]) -> list[str]:
+    unused = sorted(set(range(layout.width)) - set(layout.roles.values()))
+    names = [header[at] if header and header[at] else str(at + 1) for at in unused]
+    return [f"columns not used: {listed(names)}"] if names else []
+
+
+def title_facts(table: Table) -> list[str]:
+    titles = sum(line.lstrip()[0] not in "#%" for sheet in table.sheets for line in sheet.titles)
+    return [f"{counted(titles, 'title line')} passed over"] if titles else []
+
+
+def _check_numbers(table: Table, box: Floats, columns: dict[str, Array]) -> None:
+    checked = [box]
+    if "frame" in columns:
+        checked.append(columns["frame"][:, None])
+    if "image" in columns and len(box):
+        if columns["image"][-1].strip().casefold() in ("total", "sum"):
+            raise InputError(f"{table.place(len(box) - 1)} is a row of totals. Remove it.")
+        # A row that names an image and has no box says that the image has no objects.
+        checked[0] = np.where(np.isnan(box).all(axis=1, keepdims=True), 0, box)
+    for values in checked:
+        check_finite(table, values)
+
+
+def check_finite(table: Table, values: Floats) -> None:
+    row = first_non_finite(values)
+    if row is not None:
+        raise InputError(
+            f"{table.place(row)}: {values[row].tolist()} is not finite, or a number is missing. "
+            "Fix or remove the row."
+        )
+
+
+def numbers_at_end(cells: list[str]) -> int:
+    """How many numbers end a row. Its first cell is a name, even if that is a number."""
+    count = 0
+    while count < len(cells) - 1 and is_number(cells[-1 - count]):
+        count += 1
+    return count
+
+
+def names_and_numbers(
+    table: Table, count: int, expected: str, mark: str = ""
+) -> tuple[Array, Floats, Bools]:
+    """Rows of a name, which may have several words, and then `count` numbers.
+
+    The third column says which rows end in the word `mark`.
+    """
+    names = np.empty(len(table), dtype=object)
+    values = np.empty((len(table), count))
+    marked = _ends_in(table, mark, expected) if mark else np.zeros(len(table), dtype=bool)
+    for width, same_width in table.rows_by_width().items():
+        for has_mark in (False, True):
+            rows = same_width[marked[same_width] == has_mark]
+            if not len(rows):
+                continue
+            words = max(width - has_mark - count, 1)
+            numbers = range(words, words + count)
+            cells = table.read(
+                words + count + has_mark, numbers, range(words), rows=rows, expected=expected
+            )
+            names[rows] = cells[0]
+            for word in range(1, words):
+                names[rows] += " " + cells[word]
+            values[rows] = np.column_stack([cells[position] for position in numbers])
+    return names, values, marked
+
+
+def _ends_in(table: Table, mark: str, expected: str) -> Bools:
+    marked = np.zeros(len(table), dtype=bool)
+    for width, rows in table.rows_by_width().items():
+        last = table.read(width, (), [width - 1], rows=rows, expected=expected)[width - 1]
+        marked[rows] = [cell.strip().casefold() == mark for cell in last.tolist()]
+    return marked

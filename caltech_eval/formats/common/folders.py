@@ -1,0 +1,128 @@
+"""Folders with a file for each image, and sources that are one text table."""
+
+import os
+import posixpath
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from caltech_eval.boxes import Images
+from caltech_eval.errors import InputError
+from caltech_eval.files.file import File
+from caltech_eval.files.pictures import PICTURES
+from caltech_eval.files.source import Source
+from caltech_eval.files.table import Table
+from caltech_eval.formats.common.format import ColumnChoice, Hints
+from caltech_eval.formats.common.rows import box_table, has_box_rows
+from caltech_eval.messages import listed
+
+_EXTENSIONS = re.compile(
+    "(?:" + "|".join(map(re.escape, (*PICTURES, ".txt", ".csv", ".xml", ".json"))) + ")+$",
+    re.IGNORECASE,
+)
+_TABLES = (".csv", ".tsv")
+# Cartucho's scripts move files into these folders, which its main program does not read.
+_BACKUP_FOLDER = re.compile(r"(?:^|/)backup(?:_no_matches_found)?/")
+# Lists that tools leave among the label files. An image may have one of these names, too.
+_LIST_NAME = re.compile(
+    r"classes|class_list|labels|darknet|synsets|notes|(?:train|val|valid|test|trainval)(?:[-_]?\w+)?"
+)
+_DOCUMENT_NAME = re.compile(r"readme|licen[cs]e")
+_SPLIT_FOLDER = re.compile(r"(?:obj_)?(train|val|valid|validation|test)(?:_data|20\d\d)?")
+
+
+def without_extension(name: str) -> str:
+    return _EXTENSIONS.sub("", name.strip().replace("\\", "/"))
+
+
+def has_extension(name: str) -> bool:
+    return _EXTENSIONS.search(name.strip()) is not None
+
+
+def is_backup(file: File) -> bool:
+    return _BACKUP_FOLDER.search(file.name) is not None
+
+
+def is_list_or_document(file: File) -> bool:
+    name = file.stem.lower().partition(".")[0]
+    if _DOCUMENT_NAME.fullmatch(name):
+        return True
+    if not _LIST_NAME.fullmatch(name):
+        return False
+    head = file.head().strip()
+    return bool(head) and not head.startswith(b"%") and not has_box_rows(file)
+
+
+def files_of_images(source: Source, *suffixes: str) -> list[File]:
+    return [file for file in source.expecting(*suffixes) if not is_backup(file)]
+
+
+def text_files(source: Source) -> list[File]:
+    """The files that may hold rows of boxes."""
+    return source.remember(_text_files)
+
+
+def _text_files(source: Source) -> list[File]:
+    if source.alone:
+        (file,) = source.files
+        is_text = file.suffix in (".txt", *_TABLES) or b"\0" not in file.head()
+        return [file] if is_text else []
+    for suffixes in ([".txt"], _TABLES):
+        files = [file for file in source.having(*suffixes) if not is_backup(file)]
+        files = [file for file in files if not is_list_or_document(file)]
+        if files:
+            return files
+    return []
+
+
+def text_table(source: Source, hints: Hints) -> Table:
+    """The rows of all the source's text files."""
+    return source.remember(_text_table, hints.columns)
+
+
+def _text_table(source: Source, columns: tuple[ColumnChoice, ...]) -> Table:
+    return box_table(text_files(source), columns)
+
+
+def first_row(source: Source, hints: Hints) -> list[str]:
+    table = text_table(source, hints)
+    return table.cells(0) if len(table) else []
+
+
+def images_of(files: Sequence[File]) -> Images:
+    """An image for each file, named by its path below the folder that all the files share."""
+    shared = posixpath.commonpath({file.folder.lstrip("/") for file in files} or {""})
+    paths = [file.name.lstrip("/").removeprefix(shared).lstrip("/") for file in files]
+    return Images.named([without_extension(path) for path in paths])
+
+
+def annotated_images(files: Sequence[File], hints: Hints, complete: bool = True) -> Images:
+    """As `images_of`, for a ground truth."""
+    if not hints.any_split:
+        _refuse_several_splits(files)
+    images = images_of(files)
+    seen: dict[str, File] = {}
+    for name, file in zip(images.names, files, strict=True):
+        if seen.setdefault(name, file) is not file:
+            raise same_image_error(seen[name].where, file.where)
+    return replace(images, complete=complete)
+
+
+def same_image_error(first: str, second: str) -> InputError:
+    return InputError(
+        f"{first} and {second} are for the same image. Name one folder, or remove one."
+    )
+
+
+def _refuse_several_splits(files: Sequence[File]) -> None:
+    splits = {}
+    for file in {file.folder: file for file in files}.values():
+        for part in file.folder.lower().split("/"):
+            if split := _SPLIT_FOLDER.fullmatch(part):
+                splits[split[1]] = file
+    if len(splits) > 1:
+        example = next(file for name, file in splits.items() if name != "train")
+        raise InputError(
+            f"The files are of several splits ({listed(splits)}). "
+            f"Name one: {os.path.dirname(example.where)}."
+        )

@@ -1,0 +1,94 @@
+"""What a format offers, and what its reader reports."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Generic, Literal, NamedTuple
+
+from caltech_eval.boxes import B, Detections, GroundTruth
+from caltech_eval.errors import InputError
+from caltech_eval.files.file import File
+from caltech_eval.files.source import Source
+from caltech_eval.files.writing import Written
+
+# How a file of detections refers to an image.
+ImageKey = Literal[
+    "name",
+    "file",  # by the name of a file for each image
+    "id",  # by the ground truth's id, as COCO's results do
+    "name or id",  # by a number that may be either
+    "position",  # by its place among the images, from 1
+    "frame",  # by video and frame
+    "row",  # the file has an entry for every image, in order
+]
+# How a file refers to a class.
+ClassKey = Literal[
+    "name",
+    "index",  # by its place in a list, from 0, as YOLO does
+    "id",
+    "name or number",  # by a text that may be any of those
+]
+Content = str | bytes | Iterable[Written]  # one file, or a folder of them
+
+
+class WrongFormatError(InputError):
+    """The file is not of this format. Another format may still read it."""
+
+
+class ColumnChoice(NamedTuple):
+    """The user's word that a column, given by its heading or its number, has a role."""
+
+    role: str
+    column: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hints:
+    """What a reader must be told before it can read."""
+
+    columns: tuple[ColumnChoice, ...] = ()
+    variable: str | None = None  # of a MAT-file
+    videos: Collection[int] | None = None  # read only these
+    step: int = 1  # and only every so many frames
+    keypoint_numbers: int | None = None  # how many follow the box in a row of a pose model
+    any_split: bool = False  # a list of images will choose among the splits
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading(Generic[B]):
+    """One way to read a source. The boxes are over the file's own images and classes."""
+
+    boxes: B
+    files: Sequence[File]  # those that were read
+    images_by: ImageKey = "name"
+    classes_by: ClassKey = "name"
+    convention_is_open: bool = False  # otherwise the boxes' convention is declared
+    units_are_open: bool = False  # pixels, or fractions of the image
+    is_default: bool = True  # false for a reading that only the ground truth can confirm
+    format_name: str = ""  # where a reader gives readings of several formats
+    facts: tuple[str, ...] = ()  # for the line that says how the file was read
+
+    used_hints: tuple[str, ...] = ()
+    pictures: Sequence[File] = ()  # the data set's pictures, if the file says where they are
+    class_file: File | None = None  # likewise, its list of classes
+    listed_classes_only: bool = False  # the format's own tools pass over any other class
+    keys: frozenset[str] = frozenset()  # optional keys that the file has; they tell its dialect
+    name_number: str = ""  # a place where a class name seems to end in a number
+
+
+class Reader(NamedTuple, Generic[B]):
+    description: str
+    recognises: Callable[[Source, Hints], bool]  # a first look; only `read` can confirm it
+    read: Callable[[Source, Hints], list[Reading[B]]]
+
+
+class Format(NamedTuple):
+    name: str
+    truth: Reader[GroundTruth] | None = None
+    detections: Reader[Detections] | None = None
+    write_truth: Callable[[GroundTruth], Content] | None = None
+    write_detections: Callable[[Detections], Content] | None = None
+    written_columns: tuple[str, ...] = ()  # the optional columns that `write_truth` keeps
+
+    # Plain rows of numbers say nothing of their format, so several formats may fit one source.
+    plain_rows: Literal["", "file per image", "one file"] = ""
+    videos: Callable[[Source], Collection[int]] | None = None  # those that it annotates

@@ -1,0 +1,183 @@
+"""One table for all images, whose header names its columns. Open Images' files are of this kind."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from caltech_eval.boxes import B, Detections, Floats, GroundTruth, Images, Ints, encode
+from caltech_eval.boxes.images import is_id
+from caltech_eval.errors import InputError
+from caltech_eval.files.source import Source
+from caltech_eval.formats.common.columns import Rows, read_rows
+from caltech_eval.formats.common.folders import has_extension, text_files, text_table
+from caltech_eval.formats.common.format import Format, Hints, ImageKey, Reader, Reading
+from caltech_eval.formats.common.headings import PLACE_ROLES, candidate_columns
+from caltech_eval.formats.common.layouts import find_layout
+from caltech_eval.formats.common.rows import header_of
+from caltech_eval.messages import option
+
+_VIDEO_SUFFIXES = (".mp4", ".avi", ".mov", ".mkv", ".seq", ".webm")
+_NUMBERED_PLACES = {"set": "set{:02}", "video": "V{:03}"}  # as the Caltech kit names them
+
+
+def _recognises(source: Source, hints: Hints) -> bool:
+    if len(text_files(source)) != 1:
+        return False
+    table = text_table(source, hints)
+    if not header_of(table):
+        return "image" in candidate_columns((), hints.columns)
+    roles = find_layout(table, "", hints, ()).roles
+    return "image" in roles or "frame" in roles
+
+
+def _read_rows(source: Source, hints: Hints, scored: bool) -> Rows:
+    if len(text_files(source)) != 1:
+        source.only(".csv", ".tsv", ".txt")
+    rows = read_rows(text_table(source, hints), "", hints, unwanted=() if scored else ["score"])
+    missing = []
+    if not rows.columns.keys() & {"image", "frame"}:
+        missing.append("image")
+    if scored and "score" not in rows.columns:
+        missing.append("score")
+    if missing:
+        raise InputError(
+            f"{source.where} has no {missing[0]} column in its header. Add one, or name it with "
+            f"{option('columns', {missing[0]: 'HEADING'})}."
+        )
+    return rows
+
+
+def _name_parts(rows: Rows) -> list[tuple[Ints, list[str]]]:
+    """The columns that together name each row's image, outermost first."""
+    parts = []
+    for role in (*PLACE_ROLES, "image"):
+        if role not in rows.columns:
+            continue
+        codes, names = rows.distinct(role)
+        if role == "image" and "" in names:
+            place = rows.table.place(int(np.argmax(codes == names.index(""))))
+            raise InputError(f"{place}: the image is missing. Name it in every row.")
+        template = _NUMBERED_PLACES.get(role)
+        spelt = [template.format(int(name)) if template and is_id(name) else name for name in names]
+        parts.append((codes, spelt))
+    if "frame" in rows.columns and _frame_is_part_of_name(rows):
+        codes, numbers = encode(rows.columns["frame"].tolist())
+        parts.append((codes, [f"{number:.15g}" for number in numbers]))
+    return parts
+
+
+def _frame_is_part_of_name(rows: Rows) -> bool:
+    if "image" not in rows.columns:
+        return True
+    image, names = rows.distinct("image")
+    pairs = set(zip(image.tolist(), rows.columns["frame"].tolist(), strict=True))
+    return len(pairs) > len(names) or any(name.lower().endswith(_VIDEO_SUFFIXES) for name in names)
+
+
+def _images(rows: Rows) -> tuple[Ints, Images]:
+    """Each row's image, and the images, with ids if the table has numbers that may be ids."""
+    parts = _name_parts(rows)
+    image, keys = encode(zip(*(codes.tolist() for codes, _ in parts), strict=True))
+    names = []
+    for key in keys:
+        *places, name = (spelt[code] for code, (_, spelt) in zip(key, parts, strict=True))
+        for place in reversed(places):
+            if place and not name.startswith(f"{place}/"):
+                name = f"{place}/{name}"
+        names.append(name)
+
+    id_codes, id_texts = rows.distinct("image_id") if "image_id" in rows.columns else parts[-1]
+    first_rows = np.unique(image, return_index=True)[1]
+    numbers = [id_texts[code] for code in id_codes[first_rows].tolist()]
+    ids = [int(number) for number in numbers if is_id(number)]
+    ends_in_video_frame = "image" not in rows.columns and len(parts) > 1
+    has_ids = len(set(ids)) == len(names) and not ends_in_video_frame
+    return image, Images.named(names, _sizes(rows, image, len(names)), ids if has_ids else None)
+
+
+def _sizes(rows: Rows, image: Ints, count: int) -> Floats:
+    sizes = np.full((count, 2), np.nan)
+    if not rows.columns.keys() >= {"image_width", "image_height"}:
+        return sizes
+    given = np.column_stack([rows.columns["image_width"], rows.columns["image_height"]])
+    sizes[image] = given
+    if rows.convention == "xyxy":
+        # Beside the corners, "width" and "height" may just as well repeat the box's size.
+        box_size = rows.box[:, 2:] - rows.box[:, :2]
+        repeats_box = (np.abs(given - box_size) <= 1).all(axis=1)
+        if repeats_box.all() or (given != sizes[image]).any():
+            sizes[:] = np.nan
+    return sizes
+
+
+def _reading(boxes: B, rows: Rows, **more: Any) -> list[Reading[B]]:
+    has_box = ~np.isnan(rows.box[:, 0])
+    boxes = boxes.take(has_box)
+    boxes = boxes.of_classes(np.flatnonzero(boxes.boxes_per_class).tolist())
+    reading = Reading(
+        boxes=boxes,
+        files=rows.table.files,
+        classes_by=rows.classes_by,
+        units_are_open=True,
+        facts=rows.facts,
+        used_hints=rows.used_hints,
+        **more,
+    )
+    return [reading]
+
+
+def _refuse_notes(rows: Rows) -> None:
+    """A row without a box lists an image without objects, unless it is some other text."""
+    is_blank = np.isnan(rows.box[:, 0])
+    if "image" not in rows.columns or not is_blank.any():
+        return
+    names = rows.columns["image"]
+    all_have_extensions = all(map(has_extension, set(names[~is_blank].tolist())))
+    for row in np.flatnonzero(is_blank).tolist():
+        is_like_the_others = rows.table.has_delimiter(row) and not all_have_extensions
+        if not has_extension(names[row]) and not is_like_the_others:
+            raise InputError(
+                f"{rows.table.place(row)}: {names[row][:60]!r} may be an image without objects, "
+                "or a note. Remove the line, or write it like the other images."
+            )
+
+
+def _read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
+    rows = _read_rows(source, hints, scored=False)
+    _refuse_notes(rows)
+    image, images = _images(rows)
+    truth = GroundTruth(
+        images=replace(images, complete=False, file_order=np.arange(len(images))),
+        image=image,
+        ignore=rows.flag("ignore"),
+        difficult=rows.flag("difficult"),
+        crowd=rows.flag("crowd"),
+        visibility=rows.columns.get("visibility"),
+        **rows.box_columns(),
+    )
+    # The order of a table's rows means nothing, so it must not decide ties.
+    by_name = sorted(range(len(images)), key=images.names.__getitem__)
+    truth = truth.on_images(np.array(by_name, dtype=np.int64))
+    if not images.ids_declared:
+        truth = replace(truth, images=replace(truth.images, ids=images.ids))
+    return _reading(truth, rows)
+
+
+def _read_detections(source: Source, hints: Hints) -> list[Reading[Detections]]:
+    rows = _read_rows(source, hints, scored=True)
+    image, images = _images(rows)
+    found = Detections(
+        images=images, image=image, score=rows.columns["score"], **rows.box_columns()
+    )
+    images_by: ImageKey = "name or id" if images.ids_declared else "name"
+    if rows.columns.keys().isdisjoint({"image", *PLACE_ROLES}) and images.ids_declared:
+        images_by = "name or id" if "class" in rows.columns else "position"
+    return _reading(found, rows, images_by=images_by)
+
+
+CSV = Format(
+    "csv",
+    truth=Reader("a table with a header", _recognises, _read_truth),
+    detections=Reader("a table with a header", _recognises, _read_detections),
+)

@@ -1,0 +1,157 @@
+"""CVAT's annotations.xml, exported for images or for video."""
+
+import math
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from caltech_eval.boxes import GroundTruth, Images
+from caltech_eval.boxes.conventions import enclosing_corners
+from caltech_eval.errors import InputError, parsing
+from caltech_eval.files.source import Source
+from caltech_eval.files.xml_files import parse_xml
+from caltech_eval.formats.caltech.names import MAX_FRAMES
+from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
+from caltech_eval.formats.common.records import Shape, shape_columns, shape_facts
+from caltech_eval.messages import counted, listed, option
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
+
+_WITHOUT_AREA = ("tag", "points", "polyline", "skeleton")  # they outline no object
+
+
+class _Picture(NamedTuple):
+    name: str
+    size: tuple[float, float]
+    subset: str
+    elements: list[tuple[str, "Element"]]  # each shape, with its label
+
+
+def _recognises(source: Source, hints: Hints) -> bool:
+    return any(b"<annotations" in file.head() for file in source.having(".xml")[:1])
+
+
+def _numbers(element: "Element", *keys: str) -> list[float]:
+    return [float(element.attrib[key]) for key in keys]
+
+
+def _shape(label: str, element: "Element") -> Shape:
+    angle = math.radians(float(element.get("rotation", 0)))
+    cos = abs(round(math.cos(angle), 15))  # so that a quarter turn is exact
+    sin = abs(round(math.sin(angle), 15))
+    if element.tag == "box":
+        left, top, right, bottom = _numbers(element, "xtl", "ytl", "xbr", "ybr")
+        if not angle:
+            return Shape(label, (left, top, right, bottom))
+        half_width = ((right - left) * cos + (bottom - top) * sin) / 2
+        half_height = ((right - left) * sin + (bottom - top) * cos) / 2
+        centre = ((left + right) / 2, (top + bottom) / 2)
+        return Shape(label, _around(*centre, half_width, half_height), "rotated box")
+    if element.tag == "ellipse":
+        x, y, radius_x, radius_y = _numbers(element, "cx", "cy", "rx", "ry")
+        half_width = math.hypot(radius_x * cos, radius_y * sin)
+        half_height = math.hypot(radius_x * sin, radius_y * cos)
+        return Shape(label, _around(x, y, half_width, half_height), "ellipse")
+    if element.tag == "polygon":
+        points = element.attrib["points"].replace(";", ",").split(",")
+        return Shape(label, enclosing_corners(np.array([points], dtype=float))[0], "polygon")
+    if element.tag == "mask":
+        left, top, width, height = _numbers(element, "left", "top", "width", "height")
+        return Shape(label, (left, top, left + width, top + height), "mask")
+    raise ValueError(f"it has a <{element.tag}>, which is not read; export without those")
+
+
+def _around(x: float, y: float, half_width: float, half_height: float) -> tuple[float, ...]:
+    return x - half_width, y - half_height, x + half_width, y + half_height
+
+
+def _image_pictures(root: "Element") -> list[_Picture]:
+    pictures = []
+    for image in root.findall("image"):
+        width, height = _numbers(image, "width", "height")
+        elements = [(element.get("label", ""), element) for element in image]
+        subset = image.get("subset", "")
+        pictures.append(_Picture(image.attrib["name"], (width, height), subset, elements))
+    return pictures
+
+
+def _video_pictures(root: "Element") -> list[_Picture]:
+    """Every frame of the video, with the shapes that its tracks have there."""
+    tracks = root.findall("track")
+    if (
+        len({track.get("task_id") for track in tracks}) > 1
+        or len(root.findall(".//tasks/task")) > 1
+    ):
+        raise ValueError("it has the tracks of several videos; export one task")
+    width = float(root.findtext("meta//original_size/width", "0"))
+    height = float(root.findtext("meta//original_size/height", "0"))
+    first = int(root.findtext("meta//start_frame", "0"))
+    count = int(root.findtext("meta//size", "0"))
+    step = int(root.findtext("meta//frame_filter", "").partition("step=")[2] or 1)
+    if count > MAX_FRAMES:
+        raise ValueError(f"it claims {count:,} frames, and the limit is {MAX_FRAMES:,}")
+    frames: dict[int, list[tuple[str, Element]]] = {first + step * k: [] for k in range(count)}
+    for track in tracks:
+        for element in track:
+            if element.get("outside") != "1":  # that marks where the object has left the picture
+                frame = int(element.attrib["frame"])
+                frames.setdefault(frame, []).append((track.attrib["label"], element))
+    return [
+        _Picture(f"frame_{frame:06}", (width, height), "", frames[frame])
+        for frame in sorted(frames)
+    ]
+
+
+def _names(pictures: list[_Picture], hints: Hints, where: str) -> list[str]:
+    subsets = sorted({picture.subset for picture in pictures})
+    if len(subsets) > 1 and not hints.any_split:
+        example = f"{pictures[-1].subset}/{pictures[-1].name}"
+        raise InputError(
+            f"{where} holds several subsets of a project ({listed(subsets)}). Export one, or list "
+            f"its images, such as {example}, in a file for {option('images')}."
+        )
+    names = [picture.name for picture in pictures]
+    if len(subsets) > 1:
+        names = [f"{picture.subset}/{picture.name}" for picture in pictures]
+    if len(set(names)) < len(names):
+        raise InputError(f"Tasks in {where} have images of the same name. Export one task.")
+    return names
+
+
+def _read(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
+    file = source.only(".xml")
+    with parsing(file.where, "CVAT's XML"):
+        root = parse_xml(file)
+        pictures = _image_pictures(root)
+        if not pictures:
+            pictures = _video_pictures(root)
+        elif root.find("track") is not None:
+            raise ValueError("it has both images and tracks; export it for images")
+        shapes = [
+            [
+                _shape(*labelled)
+                for labelled in picture.elements
+                if labelled[1].tag not in _WITHOUT_AREA
+            ]
+            for picture in pictures
+        ]
+    facts = shape_facts(shapes)
+    passed_over = sum(len(picture.elements) for picture in pictures) - sum(map(len, shapes))
+    if passed_over:
+        facts += (
+            f"{counted(passed_over, 'shape')} without an area (tags, points, lines) not used",
+        )
+    images = Images.named(_names(pictures, hints, file.where), [one.size for one in pictures])
+    truth = GroundTruth(images=images, **shape_columns(shapes))
+    reading = Reading(
+        boxes=truth,
+        files=[file],
+        classes_by="name or number",
+        facts=facts,
+        listed_classes_only=True,
+    )
+    return [reading]
+
+
+CVAT = Format("cvat", truth=Reader("CVAT's XML", _recognises, _read))

@@ -1,0 +1,38 @@
+"""Images without annotations: a folder of image files, or a list of names.
+
+This format is never guessed. It lets detections be converted without a ground truth.
+"""
+
+import numpy as np
+
+from caltech_eval.boxes import ClassList, GroundTruth
+from caltech_eval.files.pictures import PICTURES
+from caltech_eval.files.source import Source
+from caltech_eval.formats.common.folders import annotated_images
+from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
+from caltech_eval.formats.common.image_lists import read_image_list
+
+
+def _read(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
+    pictures = sorted(source.having(*PICTURES), key=lambda file: file.name)
+    if pictures:
+        files = pictures
+        images = annotated_images(pictures, hints)
+    else:
+        files = [source.only(".txt", ".csv")]
+        images = read_image_list(files[0], count_known=lambda names: 0)
+    no_rows = np.zeros(0, dtype=np.int64)
+    truth = GroundTruth(
+        images=images,
+        class_list=ClassList.named([]),
+        image=no_rows,
+        label=no_rows,
+        box=np.zeros((0, 4)),
+    )
+    return [Reading(boxes=truth, files=files, pictures=pictures)]
+
+
+IMAGES = Format(
+    "images",
+    truth=Reader("image files, or a list of their names", lambda source, hints: False, _read),
+)

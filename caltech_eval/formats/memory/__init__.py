@@ -1,0 +1,1 @@
+"""Boxes that a program holds in memory."""

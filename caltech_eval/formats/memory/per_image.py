@@ -1,0 +1,121 @@
+"""Boxes in the form that MATLAB's functions take: an entry for each image, paired by position."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from caltech_eval.boxes import (
+    Array,
+    ClassList,
+    Detections,
+    Floats,
+    GroundTruth,
+    Images,
+    Ints,
+    encode,
+    owners,
+)
+from caltech_eval.boxes.classes import NO_CLASS
+from caltech_eval.boxes.conventions import first_non_finite
+from caltech_eval.errors import InputError
+from caltech_eval.formats.memory.arrays import as_boxes, as_column, label_text
+
+Columns = dict[str, Sequence[Any]]  # of a table with a row for each image
+
+
+def frame_columns(frame: Any) -> Columns:
+    """A data frame's columns. mat-io splits a column of single boxes into name_1 to name_4."""
+    columns: Columns = {}
+    for name in frame.columns:
+        stem = re.sub(r"_[1-4]$", "", str(name))
+        parts = [f"{stem}_{number}" for number in range(1, 5)]
+        if frame[name].dtype != object and all(part in frame.columns for part in parts):
+            columns[stem] = list(frame[parts].to_numpy()[:, None])
+        else:
+            columns[name] = list(frame[name].to_numpy())
+    return columns
+
+
+def _stack(blocks: Sequence[Array], what: str) -> tuple[Ints, Floats]:
+    """Each box's image, and all the boxes."""
+    box = np.concatenate([np.zeros((0, 4)), *blocks], dtype=np.float64, casting="unsafe")
+    image = owners(blocks)
+    row = first_non_finite(box)
+    if row is not None:
+        raise InputError(f"{what}, image {image[row] + 1}: {box[row].tolist()} is not finite.")
+    return image, box
+
+
+def _none_is_double(blocks: Sequence[Array]) -> bool:
+    return all(block.dtype != np.float64 for block in blocks if block.size)
+
+
+def _numbered_images(count: int) -> Images:
+    return Images.named([str(number + 1) for number in range(count)])
+
+
+def truth_by_class(columns: Mapping[Any, Sequence[Any]]) -> GroundTruth:
+    """From the boxes of each image, for each class."""
+    lengths = {len(column) for column in columns.values()}
+    if len(lengths) != 1 or lengths == {0}:
+        raise InputError(
+            "The ground truth needs at least one class, and one entry per image in every class."
+        )
+    blocks_of_class = [
+        [as_boxes(boxes, f"Ground truth, image {number}") for number, boxes in enumerate(column, 1)]
+        for column in columns.values()
+    ]
+    stacked = [_stack(blocks, "Ground truth") for blocks in blocks_of_class]
+    images_of_class = [image for image, _ in stacked]
+    return GroundTruth(
+        images=_numbered_images(lengths.pop()),
+        class_list=replace(ClassList.named(map(label_text, columns)), declared=True),
+        image=np.concatenate(images_of_class),
+        label=owners(images_of_class),
+        box=np.concatenate([box for _, box in stacked]),
+        single=all(map(_none_is_double, blocks_of_class)),
+    )
+
+
+def detections_by_image(rows: Sequence[Sequence[Any]]) -> Detections:
+    """From boxes, scores and perhaps labels for each image."""
+    blocks = []
+    scores = []
+    labels: list[str] = []
+    categories: set[str] = set()  # those of a categorical array, used or not
+    for number, row in enumerate(rows, 1):
+        where = f"Detections, image {number}"
+        if not isinstance(row, tuple | list) or len(row) not in (2, 3):
+            raise InputError(f"{where}: give (boxes, scores) or (boxes, scores, labels).")
+        blocks.append(as_boxes(row[0], where))
+        count = len(blocks[-1])
+        if not count:
+            continue
+        score = as_column(row[1], count, "scores", where)
+        if score.dtype.kind != "f":
+            raise InputError(f"{where}: scores must be floating-point numbers, not {score.dtype}.")
+        scores.append(score)
+        has_labels = len(row) == 3 and row[2] is not None
+        own_labels = row[2] if has_labels else [NO_CLASS] * count
+        labels += map(label_text, as_column(own_labels, count, "labels", where).tolist())
+        label_type = getattr(own_labels, "dtype", None)
+        categories.update(map(label_text, getattr(label_type, "categories", ())))
+
+    image, box = _stack(blocks, "Detections")
+    score = np.concatenate([np.zeros(0), *scores])
+    if any(own.dtype != np.float64 for own in scores):
+        # MATLAB joins singles with doubles into singles, which can create ties.
+        score = score.astype(np.float32).astype(np.float64)
+    label, names = encode(labels, sorted(categories))
+    return Detections(
+        images=_numbered_images(len(rows)),
+        class_list=ClassList.named(names),
+        image=image,
+        label=label,
+        box=box,
+        single=_none_is_double(blocks),
+        score=score,
+    )

@@ -1,0 +1,206 @@
+"""A text file per image, with a class and a box on each line: Cartucho's, Padilla's and KAIST's.
+
+These files do not say whether the box is two corners or a place and a size, nor whether it is in
+pixels. KAIST's have the score last, and the others have it first.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from caltech_eval.boxes import Array, B, Bools, Detections, Floats, GroundTruth, Images
+from caltech_eval.errors import InputError
+from caltech_eval.files.cells import is_number
+from caltech_eval.files.source import Source
+from caltech_eval.files.table import Table
+from caltech_eval.files.writing import Written
+from caltech_eval.formats.common.columns import (
+    Rows,
+    check_finite,
+    names_and_numbers,
+    numbers_at_end,
+    read_rows,
+    title_facts,
+)
+from caltech_eval.formats.common.folders import (
+    annotated_images,
+    first_row,
+    images_of,
+    text_files,
+    text_table,
+)
+from caltech_eval.formats.common.format import Format, Hints, Reader, Reading, WrongFormatError
+from caltech_eval.formats.common.rows import BOX_NUMBERS, header_of
+from caltech_eval.formats.common.text_writing import file_per_image
+
+_DIFFICULT = "difficult"
+_TRUTH_ORDER = "class x y x2 y2"
+_SCORE_FIRST = "class score x y x2 y2"
+_SCORE_LAST = "class x y x2 y2 score"
+_SCORED_NUMBERS = BOX_NUMBERS + 1
+
+
+def _recognises(source: Source, hints: Hints) -> bool:
+    row = first_row(source, hints)
+    if row and row[-1].casefold() == _DIFFICULT:
+        row.pop()
+    if not row or header_of(text_table(source, hints)) or hints.columns:
+        return bool(text_files(source))
+    return numbers_at_end(row) >= BOX_NUMBERS
+
+
+def _has_named_columns(table: Table, hints: Hints) -> bool:
+    return bool(header_of(table)) or any(choice.column.isdecimal() for choice in hints.columns)
+
+
+def ends_in_number(name: str) -> bool:
+    return " " in name and is_number(name.rpartition(" ")[2])
+
+
+def _name_number(table: Table, names: Array, values: Floats) -> str:
+    """The first place where a class name ends in a number, as "speed limit 30" does.
+
+    That number may just as well begin the box, and the row have one column too many.
+    """
+    distinct = set(names.tolist())
+    numbered = set(filter(ends_in_number, distinct))
+    if not numbered:
+        return ""
+    rows = [row for row, name in enumerate(names.tolist()) if name in numbered]
+    # In quotes, or between commas, the whole name is one cell.
+    rows = [row for row in rows if table.cells(row)[0] != names[row].strip()]
+    for row in rows:
+        stem, _, number = names[row].rpartition(" ")
+        if is_number(stem.split()[0]) or not number.isdecimal() or stem in distinct:
+            raise WrongFormatError(
+                f"{table.place(row)}: there are more than {values.shape[1]} numbers after the "
+                f"class. If the class is called {names[row]!r}, put that in quotes."
+            )
+    return table.place(rows[0]) if rows else ""
+
+
+def _reading(boxes: B, rows: Rows, name_number: str = "") -> Reading[B]:
+    return Reading(
+        boxes=boxes,
+        files=rows.table.files,
+        images_by="file",
+        classes_by=rows.classes_by,
+        convention_is_open=not rows.declared,
+        units_are_open=True,
+        facts=rows.facts,
+        used_hints=rows.used_hints,
+        name_number=name_number,
+    )
+
+
+def _read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
+    table = text_table(source, hints)
+    difficult: Bools | None
+    if _has_named_columns(table, hints):
+        rows = read_rows(table, _TRUTH_ORDER, hints, unwanted=["score"])
+        difficult = rows.flag("difficult")
+        name_number = ""
+    else:
+        expected = "class, four numbers, and perhaps the word difficult"
+        names, box, difficult = names_and_numbers(table, BOX_NUMBERS, expected, _DIFFICULT)
+        check_finite(table, box)
+        rows = Rows(table, {"class": names}, box, "xyxy", facts=tuple(title_facts(table)))
+        name_number = _name_number(table, names, box)
+    truth = GroundTruth(
+        images=annotated_images(table.files, hints, complete=False),
+        image=table.file_of_row,
+        difficult=difficult,
+        ignore=rows.flag("ignore"),
+        crowd=rows.flag("crowd"),
+        **rows.box_columns(),
+    )
+    return [_reading(truth, rows, name_number)]
+
+
+def _scored_rows(source: Source, hints: Hints) -> tuple[Array, Floats, str]:
+    table = text_table(source, hints)
+    if len(table) and table.widths.max() <= _SCORED_NUMBERS:
+        raise no_scores_error(source)
+    try:
+        names, values, _ = names_and_numbers(table, _SCORED_NUMBERS, "class, score, four numbers")
+    except InputError:
+        if all(numbers_at_end(table.cells(row)) == BOX_NUMBERS for row in range(len(table))):
+            raise no_scores_error(source) from None
+        raise
+    return names, values, _name_number(table, names, values)
+
+
+def no_scores_error(source: Source) -> InputError:
+    return InputError(
+        f"{source.where} holds boxes without scores, so they cannot be ranked. Write each box's "
+        "confidence too (save_conf=True in Ultralytics). "
+        "If this is the ground truth, give it first."
+    )
+
+
+def _read_detections(order: str, source: Source, hints: Hints) -> list[Reading[Detections]]:
+    table = text_table(source, hints)
+    name_number = ""
+    if _has_named_columns(table, hints):
+        rows = read_rows(table, order, hints)
+    else:
+        names, values, name_number = source.remember(_scored_rows, hints)
+        score_column = 0 if order == _SCORE_FIRST else BOX_NUMBERS
+        box = np.delete(values, score_column, axis=1)
+        columns = {"class": names, "score": values[:, score_column]}
+        rows = Rows(table, columns, box, "xyxy", facts=tuple(title_facts(table)))
+    found = Detections(
+        images=source.remember(_images, hints),
+        image=table.file_of_row,
+        score=rows.columns["score"],
+        **rows.box_columns(),
+    )
+    if order == _SCORE_LAST:
+        found = replace(found, pixels_from_zero=True)
+    return [_reading(found, rows, name_number)]
+
+
+def _images(source: Source, hints: Hints) -> Images:
+    return images_of(text_table(source, hints).files)
+
+
+def _write_truth(truth: GroundTruth) -> Iterator[Written]:
+    rows = []
+    for name, box, flagged in zip(
+        truth.label_names, truth.xyxy.tolist(), truth.flagged, strict=True
+    ):
+        rows.append([name, *box, _DIFFICULT] if flagged else [name, *box])
+    return file_per_image(truth, rows)
+
+
+def _write_detections(found: Detections) -> Iterator[Written]:
+    numbers = np.column_stack([found.score, found.xyxy]).tolist()
+    rows = [[name, *row] for name, row in zip(found.label_names, numbers, strict=True)]
+    return file_per_image(found, rows)
+
+
+def _recognises_score_last(source: Source, hints: Hints) -> bool:
+    return _recognises(source, hints) and not _has_named_columns(text_table(source, hints), hints)
+
+
+TEXT = Format(
+    "text",
+    truth=Reader("per-image text", _recognises, _read_truth),
+    detections=Reader(
+        "per-image text, the score first", _recognises, partial(_read_detections, _SCORE_FIRST)
+    ),
+    write_truth=_write_truth,
+    write_detections=_write_detections,
+    plain_rows="file per image",
+)
+KAIST = Format(
+    "kaist",
+    detections=Reader(
+        "per-image text, the score last",
+        _recognises_score_last,
+        partial(_read_detections, _SCORE_LAST),
+    ),
+    plain_rows="file per image",
+)

@@ -1,0 +1,63 @@
+"""Formats that are known and not read. Each is refused by its name."""
+
+from caltech_eval.errors import InputError
+from caltech_eval.files import json_files
+from caltech_eval.files.cells import is_number
+from caltech_eval.files.source import Source
+from caltech_eval.files.table import Table
+
+_PICKLE_SUFFIXES = (".pkl", ".pickle", ".pt", ".pth", ".joblib")
+_PICKLE_STARTS = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
+_KITTI_WIDTHS = (15, 16)  # without and with a score
+_MOT_WIDTHS = (8, 9, 10)
+_MOT_BOX = slice(2, 6)
+_MOT_NO_TRACK = -1
+_ADVICE = "Convert it to COCO JSON, or to CSV with a header such as image,class,x,y,w,h."
+
+
+def _not_read(where: str, name: str) -> InputError:
+    return InputError(f"{where} is in the format of {name}, which is not read. {_ADVICE}")
+
+
+def refuse_pickles(source: Source) -> None:
+    if not source.files:
+        return
+    all_are_pickles = len(source.having(*_PICKLE_SUFFIXES)) == len(source.files)
+    if all_are_pickles or (source.alone and source.files[0].head().startswith(_PICKLE_STARTS)):
+        raise InputError(
+            f"{source.where} is a pickle, which is never opened because loading one can run any "
+            "code. Save the boxes as COCO JSON or CSV, or give the arrays to Evaluator."
+        )
+
+
+def refuse_other_tools(source: Source) -> None:
+    keys = json_files.opening_keys(source)
+    if {"image", "coordinates"} <= keys or {"imagefilename", "coordinates"} <= keys:
+        raise _not_read(source.where, "Apple's CreateML")
+    via_table = any(b"region_shape_attributes" in file.head() for file in source.having(".csv")[:1])
+    via_project = any(key.startswith("_via_") for key in keys)
+    if via_table or via_project or "shape_attributes" in keys or {"filename", "regions"} <= keys:
+        raise _not_read(source.where, "VIA, the VGG Image Annotator")
+    if source.alone and source.having(".xlsx", ".xls", ".ods"):
+        raise InputError(f"{source.where} is a spreadsheet. Save the sheet as CSV.")
+
+
+def refuse_kitti(table: Table) -> None:
+    """A class, its truncation, occlusion and angle, a box, and seven numbers in 3-D."""
+    row = table.cells(0) if len(table) else []
+    if len(row) in _KITTI_WIDTHS and not is_number(row[0]) and all(map(is_number, row[1:])):
+        raise _not_read(table.files[0].where, "KITTI")
+
+
+def refuse_mot(table: Table, by_width: bool = False) -> None:
+    """A frame, a track id, a box in pixels, and more. Detections have the track id -1."""
+    if not len(table) or any(sheet.header for sheet in table.sheets):
+        return
+    row = table.cells(0)
+    if len(row) <= _MOT_BOX.stop or not all(map(is_number, row)):
+        return
+    frame, track, *_ = values = [float(cell.replace(",", ".")) for cell in row]
+    is_in_pixels = max(values[_MOT_BOX]) > 1
+    has_mot_columns = len(row) in _MOT_WIDTHS and frame.is_integer() and track.is_integer()
+    if is_in_pixels and (track == _MOT_NO_TRACK or (by_width and has_mot_columns)):
+        raise _not_read(table.files[int(table.file_of_row[0])].where, "the MOT challenge")

@@ -1,0 +1,138 @@
+"""A YOLO data set's data.yaml, which names the classes and the validation pictures.
+
+As in Ultralytics, `val` is a folder of pictures, a file that lists pictures, or several of those.
+A picture's labels are in the same path with "labels" for the last "images", or else beside it.
+"""
+
+import math
+import os
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from caltech_eval.boxes import GroundTruth
+from caltech_eval.errors import InputError, parsing
+from caltech_eval.files.file import File, file_on_disk
+from caltech_eval.files.input_log import log_input, log_picture_folder
+from caltech_eval.files.pictures import PICTURES
+from caltech_eval.files.source import Source, open_file, open_source
+from caltech_eval.formats.common.class_lists import read_yaml
+from caltech_eval.formats.common.folders import annotated_images
+from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
+from caltech_eval.formats.common.rows import box_table
+from caltech_eval.formats.yolo.labels import read_labels
+from caltech_eval.messages import listed
+
+YAML = (".yaml", ".yml")
+
+
+def keypoint_numbers(file: File) -> int | None:
+    """How many numbers the keypoints of one row have, if the file is a pose data set's."""
+    if file.suffix not in YAML:
+        return None
+    shape = read_yaml(file).get("kpt_shape")
+    with parsing(file.where, "a data.yaml whose kpt_shape is two numbers"):
+        return math.prod(map(int, shape)) if shape else None
+
+
+def mirrored(path: str, folder: str, other_folder: str) -> str:
+    """The path with the last folder of that name replaced."""
+    parts = os.path.abspath(path).split(os.sep)
+    if folder in parts:
+        last = len(parts) - 1 - parts[::-1].index(folder)
+        parts[last] = other_folder
+    return os.sep.join(parts)
+
+
+def _find(entry: str, content: dict[str, Any], file: File) -> str:
+    """Where an entry of `val` is. Data sets get moved, so `path` is often out of date."""
+    here = os.path.dirname(file.where)
+    root = os.path.expanduser(content.get("path") or "")
+    roots = [os.path.join(here, root)]
+    if root:
+        roots += [root, os.path.join("datasets", root), here]
+    # Roboflow writes "../valid/images" for a folder that is beside the file.
+    names = [entry.replace("\\", "/"), entry.replace("\\", "/").removeprefix("../")]
+    places = [os.path.normpath(os.path.join(root, name)) for name in names for root in roots]
+    for place in places:
+        if os.path.exists(place):
+            return place
+    raise InputError(
+        f"{file.where} names the validation images {entry!r}, which are not in "
+        f"{listed(dict.fromkeys(places))}. Fix its path, or give the folder of labels instead."
+    )
+
+
+def _listed_pictures(listing: str) -> list[str]:
+    paths = []
+    for line in open_file(listing).lines():
+        line = line.replace("\\", "/")
+        beside_list = os.path.join(os.path.dirname(listing), line)
+        from_here = not line.startswith("./") and os.path.exists(line)
+        paths.append(line if from_here else beside_list)
+        if not os.path.isfile(paths[-1]):
+            raise InputError(f"{listing} lists {line}, which does not exist. Fix the list.")
+        log_input(paths[-1])
+    return paths
+
+
+def _pictures(content: dict[str, Any], file: File) -> list[str]:
+    entries = content.get("val") or content.get("validation")
+    if not entries or isinstance(entries, dict):
+        raise InputError(f"{file.where} has no val entry. Add one, or give the folder of labels.")
+    paths = []
+    for entry in entries if isinstance(entries, list) else [entries]:
+        place = _find(str(entry), content, file)
+        if os.path.isdir(place):
+            log_picture_folder(place)
+            log_input(mirrored(place, "images", "labels"))
+            paths += [picture.where for picture in open_source(place).having(*PICTURES)]
+        else:
+            paths += _listed_pictures(place)
+    if not paths:
+        raise InputError(f"The val entry of {file.where} holds no images.")
+    return sorted(set(map(os.path.abspath, paths)))
+
+
+def _label_file(picture: str) -> File | None:
+    stem = os.path.splitext(picture)[0]
+    for path in (f"{mirrored(stem, 'images', 'labels')}.txt", f"{stem}.txt"):
+        log_input(path)
+        if os.path.isfile(path):
+            return file_on_disk(path.replace(os.sep, "/"), path)
+    return None
+
+
+def _read(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
+    file = source.only(*YAML)
+    paths = _pictures(read_yaml(file), file)
+    pictures = [file_on_disk(path.replace(os.sep, "/"), path) for path in paths]
+    labels = {place: _label_file(path) for place, path in enumerate(paths)}
+    labelled = {place: label for place, label in labels.items() if label}
+    if not labelled:
+        raise InputError(
+            f"No image of {file.where} has labels. Those of {paths[0]} should be in "
+            f"{os.path.splitext(mirrored(paths[0], 'images', 'labels'))[0]}.txt."
+        )
+    table = box_table(list(labelled.values()))
+    hints = replace(hints, keypoint_numbers=keypoint_numbers(file) or 0, any_split=True)
+    columns, is_first, facts = read_labels(table, hints)
+    columns["image"] = np.array(list(labelled), dtype=np.int64)[columns["image"]]
+    truth = GroundTruth(images=annotated_images(pictures, hints), **columns)
+    reading = Reading(
+        boxes=truth.take(is_first),
+        files=[file],
+        classes_by="index",
+        facts=facts,
+        pictures=pictures,
+        class_file=file,
+    )
+    return [reading]
+
+
+def _recognises(source: Source, hints: Hints) -> bool:
+    return source.alone and bool(source.having(*YAML))
+
+
+YOLO_DATASET = Format("yolo-yaml", truth=Reader("a YOLO data set", _recognises, _read))

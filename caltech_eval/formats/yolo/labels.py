@@ -1,0 +1,115 @@
+"""YOLO's labels: boxes, polygons or poses."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from caltech_eval.boxes import Bools, Floats, GroundTruth, Ints, convert
+from caltech_eval.errors import InputError
+from caltech_eval.files.source import Source
+from caltech_eval.files.table import Table
+from caltech_eval.formats.common.columns import title_facts
+from caltech_eval.formats.common.folders import annotated_images, text_table
+from caltech_eval.formats.common.format import Hints, Reading, WrongFormatError
+from caltech_eval.formats.common.records import enclosed_fact
+from caltech_eval.formats.common.rows import BOX_NUMBERS
+from caltech_eval.formats.yolo.rows import (
+    ORIENTED_NUMBERS,
+    Block,
+    box_columns,
+    enclosing_box,
+    is_polygon,
+    read_blocks,
+)
+from caltech_eval.messages import counted, option
+
+_VISIBILITIES = (0, 1, 2)
+
+
+def read_labels(table: Table, hints: Hints) -> tuple[dict[str, Any], Bools, tuple[str, ...]]:
+    """The columns of the labels, which rows are no repeats, and what there is to say."""
+    index, blocks = read_blocks(table)
+    box = np.zeros((len(table), BOX_NUMBERS))
+    is_first = np.zeros(len(table), dtype=bool)
+    polygons = poses = 0
+    keypoint_numbers = None
+    for block in blocks:
+        if block.length == BOX_NUMBERS:
+            box[block.rows] = block.values
+        elif _is_pose_label(block, len(blocks), table, hints):
+            box[block.rows] = block.values[:, :BOX_NUMBERS]
+            poses += len(block.rows)
+            keypoint_numbers = block.length - BOX_NUMBERS
+        elif is_polygon(block.length):
+            box[block.rows] = enclosing_box(block.values)
+            polygons += len(block.rows)
+        else:
+            raise WrongFormatError(
+                f"{table.place(block.rows[0])}: {block.length} numbers after the class are no "
+                "box, polygon or pose. If these are predictions, give the labels first."
+            )
+        # Ultralytics removes the rows of a file that repeat exactly.
+        whole_rows = np.column_stack(
+            [table.file_of_row[block.rows], index[block.rows], block.values]
+        )
+        is_first[block.rows[_first_occurrences(whole_rows)]] = True
+
+    facts = [*title_facts(table), *enclosed_fact(polygons, "polygon")]
+    if poses:
+        facts.append(f"the keypoints of {counted(poses, 'row')} not scored")
+    if not is_first.all():
+        facts.append(
+            f"{counted(int((~is_first).sum()), 'repeated row')} removed, as in Ultralytics"
+        )
+    columns = box_columns(table, index, box) | {"keypoint_numbers": keypoint_numbers}
+    return columns, is_first, tuple(facts)
+
+
+def _first_occurrences(rows: Floats) -> Ints:
+    as_bytes = np.ascontiguousarray(rows).view(f"V{rows.itemsize * rows.shape[1]}")
+    return np.unique(as_bytes.ravel(), return_index=True)[1]
+
+
+def _is_pose_label(block: Block, block_count: int, table: Table, hints: Hints) -> bool:
+    keypoints = block.values[:, BOX_NUMBERS:]
+    if hints.keypoint_numbers is not None:
+        return keypoints.shape[1] == hints.keypoint_numbers
+    if block_count > 1:  # every pose of a data set has the same keypoints
+        return False
+    if keypoints.shape[1] % 3 == 0 and np.isin(keypoints[:, 2::3], _VISIBILITIES).all():
+        return True
+    if is_polygon(block.length) and block.length != ORIENTED_NUMBERS and _lie_in_box(block):
+        raise InputError(
+            f"{table.place(0)}: the rows may be polygons, or boxes with keypoints. For keypoints, "
+            "give the data.yaml that has kpt_shape as the ground truth. For polygons, give "
+            f"{option('format', 'yolo-polygon', of_truth=True)}."
+        )
+    return False
+
+
+def _lie_in_box(block: Block) -> bool:
+    """Whether the first four numbers make a box in the image that holds the further points."""
+    corners = convert(block.values[:, :BOX_NUMBERS], "cxcywh", "xyxy").round(2)
+    points = block.values[:, BOX_NUMBERS:].reshape(len(corners), -1, 2)
+    inside = (points >= corners[:, None, :2]) & (points <= corners[:, None, 2:])
+    not_labelled = points <= 0
+    return bool(corners.min() >= 0 and corners.max() <= 1 and (inside | not_labelled).all())
+
+
+def read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
+    table = text_table(source, hints)
+    columns, is_first, facts = read_labels(table, hints)
+    truth = GroundTruth(images=annotated_images(table.files, hints, complete=False), **columns)
+    reading = Reading(
+        boxes=truth.take(is_first),
+        files=table.files,
+        images_by="file",
+        classes_by="index",
+        facts=facts,
+    )
+    return [reading]
+
+
+def read_polygon_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
+    return read_truth(source, replace(hints, keypoint_numbers=0))

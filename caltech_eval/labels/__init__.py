@@ -1,0 +1,1 @@
+"""Classification and segmentation: labels in place of boxes, counted in a confusion matrix."""

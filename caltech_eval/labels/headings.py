@@ -1,0 +1,86 @@
+"""What a column's heading says about it."""
+
+import re
+from collections.abc import Collection
+from enum import Enum, auto
+
+from caltech_eval.files.cells import heading_key, heading_words
+
+
+class Role(Enum):
+    ID = auto()
+    ROW_NUMBER = auto()
+    TRUTH = auto()
+    LABEL = auto()  # true in the file of labels, and predicted in the file of predictions
+    PREDICTION = auto()
+    SCORE = auto()
+    REMARK = auto()  # neither a label nor a class's score
+    UNKNOWN = auto()
+
+
+# In order: "predicted_probability" is a score, and "true_class_id" is the ground truth.
+_PATTERNS = {
+    Role.REMARK: "correct|loss|fold|split|epoch|time|timestamp|date|notes?|comments?|weight"
+    "|entropy|margin|usage",
+    Role.SCORE: "scores?|probability|probabilities|proba?s?|confidences?|conf|logits?",
+    Role.PREDICTION: "predictions?|predicted|predict|preds?|yhat|guess|top",
+    Role.TRUTH: "groundtruth|truth|true|actual|gt|gold|expected|targets?|ytest",
+    Role.LABEL: "labels?|classes|class|category|categories",
+}
+_ID_WORDS = (
+    "images?|imgs?|files?|fname|samples?|windows?|paths?|names?|uuid|guid|uid|ids?|index|idx"
+)
+_FILLERS = "y|ground|model|is|no|number|value"
+_KNOWN_WORD = "|".join([*_PATTERNS.values(), _ID_WORDS, _FILLERS])
+_MAX_WORDS = 4
+_ONLY_KNOWN_WORDS = re.compile(rf"(?:{_KNOWN_WORD}){{1,{_MAX_WORDS}}}")
+_ROW_NUMBER = re.compile(r"|unnamed\d+|index|idx|row(?:no|number|index|id)?|no|nr|sn|sno")
+
+_MARK = "|".join(["p", "y", *(_PATTERNS[role] for role in _PATTERNS if role is not Role.REMARK)])
+_PREFIX = rf"(?:(?:{_MARK})(?:[\s_.:(\[-]+|(?=\d)))"
+_CLASS_AFTER_ONE_MARK = re.compile(rf"{_PREFIX}(.+?)[)\]]?", re.I)
+_CLASS_AFTER_MARKS = re.compile(rf"{_PREFIX}+(.+?)[)\]]?", re.I)
+_CLASS_BEFORE_MARK = re.compile(rf"(.+?)[\s_.:-]+(?:{_MARK})", re.I)
+
+
+def role_of(heading: str) -> Role:
+    key = heading_key(heading)
+    if _ROW_NUMBER.fullmatch(key):
+        return Role.ROW_NUMBER
+    if key == "y":
+        return Role.TRUTH
+    words = [word.rstrip("0123456789") for word in heading_words(heading)]
+    if _ONLY_KNOWN_WORDS.fullmatch(key):
+        words += re.findall(_KNOWN_WORD, key)  # "TRUELABEL" has no breaks between its words
+    for role, pattern in _PATTERNS.items():
+        if any(re.fullmatch(pattern, word) for word in words):
+            return role
+    if re.fullmatch(_ID_WORDS, words[-1]):
+        return Role.ID
+    return Role.UNKNOWN
+
+
+def is_usual_heading(cell: str) -> bool:
+    """True for "predicted label", but not for "true frog", which may be a class."""
+    is_known = _ONLY_KNOWN_WORDS.fullmatch(heading_key(cell)) is not None
+    return is_known and role_of(cell) not in (Role.UNKNOWN, Role.ROW_NUMBER, Role.REMARK)
+
+
+def marked_class(heading: str, classes: Collection[str] = ()) -> str:
+    """The class in a heading such as "prob_class_0", "P(cat)" or "cat score". Otherwise "".
+
+    `classes` are the known ones, in lower case. They keep "top hat" whole in "prob_top hat".
+    """
+    match = _CLASS_AFTER_ONE_MARK.fullmatch(heading)
+    if not match or match[1].casefold() not in classes:
+        match = _CLASS_AFTER_MARKS.fullmatch(heading) or _CLASS_BEFORE_MARK.fullmatch(heading)
+    return match[1] if match else ""
+
+
+def family(heading: str, classes: Collection[str] = ()) -> str:
+    """The same for "prob_cat" and "prob_dog", and for "top1" and "top2"."""
+    name = marked_class(heading, classes)
+    if not name:
+        return heading_key(heading)
+    before, _, after = heading.rpartition(name)
+    return f"{before}*{after}".casefold()

@@ -1,0 +1,100 @@
+"""What one input of `classify` holds, and the user's options for reading it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from caltech_eval.boxes import Array, ClassList, Decision
+
+Kind = Literal["labels", "scores", "localisation"]
+KINDS = ("labels", "scores", "localisation")
+ROLES = ("id", "label", "prediction", "score")
+NO_ID = "none"  # as the name of the id column: pair the rows by position
+
+_ROUNDING_PER_CLASS = 0.005  # probabilities may be written with two decimals
+_MAX_ROUNDING = 0.05
+
+
+@dataclass(frozen=True)
+class Options:
+    kind: Kind | None = None
+    classes: ClassList | None = None
+    columns: Mapping[str, Sequence[str]] = field(default_factory=dict)  # names for each role
+    no_header: bool = False
+    shift: int | None = None
+
+    @property
+    def class_names(self) -> set[str]:
+        """The names and codes of the class list, in lower case."""
+        if self.classes is None:
+            return set()
+        return {name.casefold() for name in (*self.classes.names, *self.classes.codes)}
+
+    @property
+    def by_position(self) -> bool:
+        return list(self.columns.get("id", ())) == [NO_ID]
+
+
+class IdColumn(NamedTuple):
+    heading: str
+    values: list[str]
+    # A row number may be lost between two files. A "distinct" column only looks like an id.
+    evidence: Literal["id", "row number", "distinct"] = "id"
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    values: Array  # a row per sample; a short row is filled with its first value
+    where: str
+    from_text: bool = False
+    has_short_rows: bool = False
+    ids: Sequence[IdColumn] = ()
+    headings: Sequence[str] = ()  # of the columns of `values`
+    column_classes: Sequence[str] = ()  # the class of each column, if a header names them
+    declared_kind: Kind | None = None
+    stated_labels: Array | None = None  # predicted labels that stand beside the scores
+    rival_score: str = ""  # the column to score instead, if these labels only copy the truth
+    place: Callable[[int], str] | None = None  # a row's file and line, for messages
+    decisions: Sequence[Decision] = ()
+
+    @property
+    def has_names(self) -> bool:
+        return self.values.dtype.kind == "U"
+
+    @property
+    def width(self) -> int:
+        return int(self.values.shape[1])
+
+    def place_of(self, row: int) -> str:
+        if self.place is None:
+            return f"{self.where}, sample {row + 1}"
+        return self.place(row)
+
+
+def filled(rows: Sequence[Sequence[object]]) -> Array:
+    """Rows of any length as one array. To repeat a row's first label changes no score."""
+    width = max(map(len, rows))
+    return np.array([[*row, *[row[0]] * (width - len(row))] for row in rows])
+
+
+def is_whole(values: Array) -> bool:
+    if values.dtype.kind != "f":
+        return values.dtype.kind in "biu"
+    # The first row usually gives the answer, which saves a pass over a large table.
+    parts = (values[:1], values)
+    return all((np.isfinite(part) & (part == np.round(part))).all() for part in parts)
+
+
+def is_zero_or_one(values: Array) -> bool:
+    return values.dtype.kind in "biuf" and bool(((values == 0) | (values == 1)).all())
+
+
+def are_probabilities(scores: Array) -> bool:
+    """Whether each row adds up to 1, or to 100."""
+    tolerance = min(_ROUNDING_PER_CLASS * scores.shape[1], _MAX_ROUNDING)
+    if not scores.min() >= 0:
+        return False
+    totals = scores.sum(axis=1, dtype=np.float64)
+    return any(np.allclose(totals, whole, rtol=tolerance) for whole in (1, 100))

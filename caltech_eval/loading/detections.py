@@ -1,0 +1,206 @@
+"""Load one detector's output for a ground truth."""
+
+import os
+from dataclasses import replace
+
+import numpy as np
+
+from caltech_eval.benchmarks.registry import DATASETS
+from caltech_eval.boxes import ClassList, Decision, Detections, GroundTruth, Origin
+from caltech_eval.boxes.arrays import NOT_FOUND
+from caltech_eval.errors import InputError
+from caltech_eval.files.file import Path
+from caltech_eval.files.source import Source, open_source
+from caltech_eval.formats.common.class_lists import Classes, read_class_list
+from caltech_eval.formats.common.format import Reading
+from caltech_eval.formats.registry import DETECTION_READERS
+from caltech_eval.loading import accounting, conventions
+from caltech_eval.loading.candidates import Candidate, choose_candidate, read_candidates
+from caltech_eval.loading.classes import join_classes
+from caltech_eval.loading.images import is_named_after_an_image
+from caltech_eval.loading.options import (
+    DECLARED,
+    BoxOption,
+    ClassMatch,
+    Columns,
+    ImageMatch,
+    Options,
+    Pair,
+    asked,
+    refuse_idle_options,
+)
+from caltech_eval.loading.truth_classes import own_class_file
+from caltech_eval.messages import counted, option
+
+
+def load_detections(
+    path: Path,
+    truth: GroundTruth,
+    *,
+    format: str | None = None,
+    boxes: BoxOption | None = None,
+    relative: bool | None = None,
+    frame_base: int | None = None,
+    scale: Pair | None = None,
+    offset: Pair | None = None,
+    classes: Classes | None = None,
+    columns: Columns | None = None,
+    variable: str | None = None,
+    truncate: bool = False,
+    match_images: ImageMatch | None = None,
+    match_classes: ClassMatch | None = None,
+) -> Detections:
+    """Read one detector's output from a file, a folder or an archive.
+
+    Parameters
+    ----------
+    path : str or path
+        The detector is named after it.
+    truth : GroundTruth
+        It says which images and classes there are. Where the files can be read in several ways,
+        the way that fits it decisively best is taken.
+    format, boxes, relative, scale, offset, classes, columns, variable, truncate
+        As for `load_ground_truth`.
+    frame_base : int, optional
+        The number of a video's first frame, or of the first image where images are numbered.
+    match_images : {"name", "file-name", "id", "position", "natural", "file-order"}, optional
+        How the file refers to the ground truth's images.
+    match_classes : {"name", "id", "id-1", "from-0", "from-1", "coco91"}, optional
+        What its class numbers are.
+
+    Returns
+    -------
+    Detections
+        Their `notes` say how the files were read.
+
+    Raises
+    ------
+    InputError
+        If the files are damaged or can be read in several ways, or a keyword has no effect.
+
+    Examples
+    --------
+    >>> ce.load_detections(DEMO / "res/Two-stage", truth)
+    <Detections 'Two-stage': 1,928 boxes in 600 images>
+    """
+    options = Options(
+        format=format,
+        boxes=boxes,
+        relative=relative,
+        frame_base=frame_base,
+        scale=scale,
+        offset=offset,
+        classes=classes,
+        columns=columns,
+        variable=variable,
+        truncate=truncate,
+        match_images=match_images,
+        match_classes=match_classes,
+    )
+    found = read_detections(path, truth, options)
+    if len(found):  # no option can act on an empty file
+        refuse_idle_options(options, found.decisions, str(path))
+    return found
+
+
+def read_detections(path: Path | Source, truth: GroundTruth, options: Options) -> Detections:
+    """`load_detections`, without the check that each option had an effect."""
+    source = open_source(path)
+    hints = replace(options.hints, keypoint_numbers=truth.keypoint_numbers)
+    candidates = read_candidates(source, truth, options, hints)
+    candidates = [_within_part(candidate, truth, options, source) for candidate in candidates]
+    chosen = choose_candidate(candidates, truth, options, source.where)
+    reading = chosen.reading
+    listing, decisions = _class_listing(reading, source, options)
+    found = finish(chosen, listing, truth, options, source.where)
+
+    found = found.deciding(*decisions, *accounting.hint_decisions(reading))
+    if options.match_images and options.frame_base is not None and found.images.frames is None:
+        found = found.deciding(asked("", "match_images"))
+    if not isinstance(path, Source):
+        found = replace(found, origin=Origin(os.fspath(path), options.given()))
+    unread = accounting.unread_files(
+        reading, source, lambda file: is_named_after_an_image(file.full_name, truth)
+    )
+    facts = [*reading.facts, *unread, *_facts(chosen, found)]
+    description = DETECTION_READERS[found.format].description
+    amount = counted(len(found), "detection")
+    return accounting.with_summary(found, source, description, amount, facts, of_truth=False)
+
+
+def finish(
+    chosen: Candidate, listing: ClassList | None, truth: GroundTruth, options: Options, where: str
+) -> Detections:
+    """The chosen reading in the ground truth's units, and with its classes."""
+    found = chosen.boxes(truth)
+    if found.relative and truth.relative and len(truth):
+        # Without the sizes of all its images, the ground truth has stayed in fractions.
+        unknown = np.full_like(found.images.sizes, np.nan)
+        found = replace(found, images=replace(found.images, sizes=unknown))
+    found = conventions.in_final_units(found, options)
+    if len(found) and len(truth) and found.relative != truth.relative:
+        raise InputError(
+            f"{where if found.relative else 'The ground truth'} has boxes as fractions of the "
+            f"image, and the image sizes are unknown. Give {option('images')} a folder of the "
+            f"images, or give {option('image_size')}."
+        )
+    return join_classes(found, chosen.reading.classes_by, listing, truth, options, where)
+
+
+def _class_listing(
+    reading: Reading[Detections], source: Source, options: Options
+) -> tuple[ClassList | None, list[Decision]]:
+    if not any(reading.boxes.classes):
+        return None, []
+    if reading.classes_by == "name":
+        own_names = Decision("classes by name, so your list is not needed", DECLARED, "classes")
+        return None, [] if options.classes is None else [own_names]
+    if options.classes is not None:
+        return read_class_list(options.classes), [asked("classes from your list", "classes")]
+    file = own_class_file(source)
+    if file is None:
+        return None, []
+    decision = Decision(f"classes from {file.where}", "it lies with the detections", "classes")
+    return read_class_list(file), [decision]
+
+
+def _within_part(
+    candidate: Candidate, truth: GroundTruth, options: Options, source: Source
+) -> Candidate:
+    """KAIST's devkit writes a file for the day and one for the night, each counted from 1."""
+    reading = candidate.reading
+    frames = truth.images.frames
+    dataset = DATASETS.get(truth.dataset)
+    if dataset is None or frames is None or reading.images_by != "position":
+        return candidate
+    ending = source.name.lower().replace("_", "-").rpartition("-")[2]
+    if ending not in dataset.parts:
+        return candidate
+    in_part = np.flatnonzero(np.isin(frames.video, dataset.parts[ending]))
+    place = candidate.join.place
+    if ((place != NOT_FOUND) & (place < len(in_part))).all():
+        place = in_part[place]
+    if not np.isin(place, in_part).all():
+        return candidate
+    decision = candidate.join.decision._replace(value=f"the {ending} images, by its name")
+    found = replace(reading.boxes, only_part=ending)
+    join = candidate.join._replace(place=place, decision=decision)
+    return candidate._replace(reading=replace(reading, boxes=found), join=join)
+
+
+def _facts(chosen: Candidate, found: Detections) -> list[str]:
+    facts = []
+    unscored = len(chosen.reading.boxes) - len(found)
+    if unscored:
+        facts.append(f"{counted(unscored, 'row')} on frames that are not scored")
+    without_file = len(found.images) - int(np.count_nonzero(chosen.join.place != NOT_FOUND))
+    if chosen.reading.images_by == "file" and without_file:
+        facts.append(
+            f"{counted(without_file, 'image has', 'images have')} no file, so no detections"
+        )
+    without_area = int(np.count_nonzero(~found.has_area))
+    if without_area:
+        facts.append(
+            f"{counted(without_area, 'box', 'boxes')} of zero or negative size, scored as they are"
+        )
+    return facts

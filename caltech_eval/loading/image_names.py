@@ -1,0 +1,183 @@
+"""Whether two names are of one image.
+
+An image is its whole relative path. Extensions and letter case make no difference, and a shorter
+name matches a longer one as long as nothing contradicts it.
+"""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from caltech_eval.boxes import Ints
+from caltech_eval.boxes.arrays import NOT_FOUND
+from caltech_eval.files.file import File
+from caltech_eval.formats.common.folders import has_extension, images_of, without_extension
+
+Parts = tuple[str, ...]
+
+# These folders say what kind of file they hold, and not which image it is.
+_CONTAINERS = frozenset(
+    [
+        "images",
+        "image",
+        "imgs",
+        "img",
+        "jpegimages",
+        "pictures",
+        "pics",
+        "photos",
+        "labels",
+        "annotations",
+        "data",
+    ]
+)
+_ABSOLUTE = re.compile(r"[/\\~]|[A-Za-z]:[/\\]")
+_ROOTLESS_PARTS = 2  # of an absolute path, the last folder and the file must agree
+
+
+def name_parts(name: str) -> Parts:
+    """The folders that tell images apart, and then the name without its extension."""
+    *folders, stem = without_extension(unicodedata.normalize("NFC", name)).split("/")
+    kept = [part for part in folders if part.strip(".") and part.casefold() not in _CONTAINERS]
+    return (*kept, stem)
+
+
+def _folded(parts: Parts) -> Parts:
+    return tuple(part.casefold() for part in parts)
+
+
+def _shared_tail(first: Parts, second: Parts) -> int:
+    length = 0
+    while length < min(len(first), len(second)) and first[-1 - length] == second[-1 - length]:
+        length += 1
+    return length
+
+
+def are_compatible(first: str, second: str) -> bool:
+    """Whether two names can be spellings of one image."""
+    parts = _folded(name_parts(first)), _folded(name_parts(second))
+    with_extension = filter(has_extension, (first, second))
+    suffixes = {name.casefold().rpartition(".")[2] for name in with_extension}
+    return _shared_tail(*parts) == min(map(len, parts)) and len(suffixes) < 2
+
+
+class NameIndex:
+    """Finds names among those of a list of images."""
+
+    def __init__(self, known: Sequence[str]) -> None:
+        self.known = known
+        self._exact: dict[str, list[int]] = defaultdict(list)
+        for place, name in enumerate(known):
+            self._exact[name].append(place)
+
+    @cached_property
+    def _parts(self) -> list[Parts]:
+        return [_folded(name_parts(name)) for name in self.known]
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        return {folder for parts in self._parts for folder in parts[:-1]}
+
+    @cached_property
+    def _by_tail(self) -> dict[Parts, list[int]]:
+        places: dict[Parts, list[int]] = defaultdict(list)
+        for place, parts in enumerate(self._parts):
+            for start in range(len(parts)):
+                places[parts[start:]].append(place)
+        return places
+
+    @cached_property
+    def _by_flat_name(self) -> dict[str, list[int]]:
+        """A file for cam1/0001.jpg may be called cam1_0001.txt."""
+        places: dict[str, list[int]] = defaultdict(list)
+        for place, name in enumerate(self.known):
+            parts = without_extension(name).casefold().replace(":", "").split("/")
+            for start in range(len(parts) - 1):
+                flat = "_".join(parts[start:]).lstrip("._")
+                if place not in places[flat]:
+                    places[flat].append(place)
+        return places
+
+    def candidates(self, name: str, location: str = "", any_folder: bool = False) -> list[int]:
+        """The images that the name may mean.
+
+        `location` is the folder of a file that is named after its image. It can tell images
+        apart, but need not be part of their names.
+        """
+        if name in self._exact and not location:
+            return self._exact[name]
+        own = name_parts(name)
+        parts = _folded(name_parts(f"{location}/{name}") if location else own)
+        if any_folder:
+            parts = parts[-1:]
+        tails = (parts[start:] for start in range(len(parts)))
+        tail = next((tail for tail in tails if tail in self._by_tail), None)
+        if tail is None:
+            return self._flat_candidates(parts)
+        places = self._by_tail[tail]
+        if len(tail) < len(parts):
+            is_absolute = _ABSOLUTE.match(name) is not None
+            places = [
+                at for at in places if self._agrees(at, parts, len(tail), len(own), is_absolute)
+            ]
+        return self._closest(places, name, tail) if len(places) > 1 else places
+
+    def _flat_candidates(self, parts: Parts) -> list[int]:
+        found = self._by_flat_name.get(parts[-1].lstrip("._"), [])
+        for start in range(len(parts) - 1):
+            found = found or self._by_tail.get(("_".join(parts[start:]),), [])
+        return found
+
+    def _agrees(self, place: int, parts: Parts, shared: int, own: int, is_absolute: bool) -> bool:
+        """For a name that goes on before the `shared` parts at its end."""
+        if len(self._parts[place]) == shared:
+            return True
+        if parts[-1 - shared] in self._folders:  # it names another folder of this data set
+            return False
+        if is_absolute or _ABSOLUTE.match(self.known[place]):
+            own = min(own, _ROOTLESS_PARTS)
+        return shared >= own
+
+    def _closest(self, places: list[int], name: str, tail: Parts) -> list[int]:
+        """Of several, prefer the one with the same whole path, letter case and extension."""
+        own = name_parts(name)
+        preferences = (
+            lambda place: self._parts[place] == tail,
+            lambda place: name_parts(self.known[place])[-1] == own[-1],
+            lambda place: self.known[place].endswith(name.replace("\\", "/").rpartition("/")[2]),
+        )
+        for prefers in preferences:
+            places = list(filter(prefers, places)) or places
+        return places
+
+    def places(self, names: Sequence[str], location: str = "", any_folder: bool = False) -> Ints:
+        """Each name's image, or NOT_FOUND where there is none or several."""
+        if location and not self._any_has_folder and self._exact.keys() >= set(names):
+            location = ""  # it could not tell any images apart
+        found = (self.candidates(name, location, any_folder) for name in names)
+        return np.fromiter((one[0] if len(one) == 1 else NOT_FOUND for one in found), np.int64)
+
+    @cached_property
+    def _any_has_folder(self) -> bool:
+        return any("/" in name or "\\" in name for name in self.known)
+
+
+def match_names(names: Sequence[str], known: Sequence[str]) -> Ints:
+    return NameIndex(known).places(names)
+
+
+def picture_places(pictures: Sequence[File], known: Sequence[str]) -> Ints:
+    """The image that each file is named after."""
+    if not pictures:
+        return np.zeros(0, dtype=np.int64)
+    names = images_of(pictures).names
+    location = without_extension(pictures[0].full_name).removesuffix(names[0]).rstrip("/")
+    return NameIndex(known).places(names, location)
+
+
+def count_known(names: Sequence[str], index: NameIndex) -> int:
+    return int(np.count_nonzero(index.places(names) != NOT_FOUND))

@@ -1,0 +1,147 @@
+"""Which image a number means: an id, the number in an image's name, or a position."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from caltech_eval.boxes import Decision, GroundTruth, Images, Ints
+from caltech_eval.boxes.arrays import NOT_FOUND, look_up
+from caltech_eval.boxes.images import is_id
+from caltech_eval.errors import FrameShiftError, InputError
+from caltech_eval.formats.common.folders import without_extension
+from caltech_eval.loading.options import ASKED, BY_FORMAT, Options
+from caltech_eval.messages import option
+
+_NO_NUMBER = np.iinfo(np.int64).min
+_ORDERS = {
+    "position": "images numbered from {}",
+    "natural": "images numbered from {}, with img2 before img10",
+    "file-order": "images numbered from {}, in the order of the ground truth's rows",
+}
+
+
+class ImageJoin(NamedTuple):
+    place: Ints  # for each image of the file, its place in the ground truth or NOT_FOUND
+    decision: Decision
+    is_default: bool = True
+    choice: str = ""  # the options that ask for this way
+    error: InputError | None = None  # why it cannot be right, should it fit best
+
+
+class _Numbering(NamedTuple):
+    """A number for each image of the ground truth."""
+
+    numbers: Ints
+    description: str
+    way: str
+    base: int | None = None
+
+
+def name_numbers(images: Images) -> dict[int, int]:
+    """The place of each image whose name is a number that no other's is."""
+    stems = (without_extension(name).rpartition("/")[2] for name in images.names)
+    numbered = [(int(stem), place) for place, stem in enumerate(stems) if is_id(stem)]
+    uses = Counter(number for number, _ in numbered)
+    return {number: place for number, place in numbered if uses[number] == 1}
+
+
+def _by_name(images: Images) -> _Numbering:
+    numbers = np.full(len(images), _NO_NUMBER)
+    places = name_numbers(images)
+    numbers[list(places.values())] = list(places)
+    return _Numbering(numbers, "images by the number in their name", "name")
+
+
+def _natural_key(name: str) -> list[str | int]:
+    """Text and numbers in turn, so that img2 sorts before img10."""
+    return [int(part) if is_id(part) else part for part in re.split(r"(\d{1,18})", name)]
+
+
+def _by_position(images: Images, order: str, base: int) -> _Numbering:
+    position = np.arange(len(images))
+    if order == "natural":
+        keys = [_natural_key(name) for name in images.names]
+        position = np.argsort(sorted(range(len(images)), key=keys.__getitem__))
+    elif order == "file-order" and images.file_order is not None:
+        position = np.argsort(np.argsort(images.file_order))
+    return _Numbering(position + base, _ORDERS[order].format(base), order, base)
+
+
+def _asked_numbering(images: Images, options: Options) -> _Numbering:
+    if options.match_images in ("name", "file-name"):
+        return _by_name(images)
+    if options.match_images == "id":
+        return _Numbering(images.ids, "images by id", "id")
+    base = 1 if options.frame_base is None else options.frame_base
+    return _by_position(images, options.match_images or "position", base)
+
+
+def _numberings(images: Images, are_positions: bool) -> list[_Numbering]:
+    """The documented way comes first."""
+    has_fixed_order = images.ids_declared or images.frames is not None
+    if are_positions:
+        orders = ["position"] if has_fixed_order else list(_ORDERS)
+        return [_by_position(images, order, 1) for order in orders]
+    if has_fixed_order:
+        return [_Numbering(images.ids, "images by id", "id")]
+    positions = [_by_position(images, order, base) for base in (1, 0) for order in _ORDERS]
+    by_name = _by_name(images)
+    if (by_name.numbers != _NO_NUMBER).all():
+        return [by_name, *positions]
+    return [*positions, by_name]
+
+
+def number_joins(
+    numbers: Ints, are_positions: bool, truth: GroundTruth, options: Options, where: str
+) -> list[ImageJoin]:
+    """The ways to read the numbers. Only the first may have an error."""
+    is_asked = options.match_images is not None or options.frame_base is not None
+    numberings = _numberings(truth.images, are_positions)
+    if is_asked:
+        numberings = [_asked_numbering(truth.images, options)]
+    joins: list[ImageJoin] = []
+    for numbering in numberings:
+        place = look_up(numbers, numbering.numbers)
+        is_whole = (place != NOT_FOUND).all()
+        if joins and (not is_whole or any((place == join.place).all() for join in joins)):
+            continue
+        choice = option("match_images", numbering.way)
+        if numbering.base == 0:
+            choice += f" {option('frame_base', 0)}"
+        used_option = "match_images" if options.frame_base is None else "frame_base"
+        decision = Decision(numbering.description, ASKED if is_asked else BY_FORMAT, used_option)
+        error = (
+            None if is_whole else _unknown_number(numbers[place < 0][0], numbering, truth, where)
+        )
+        joins.append(ImageJoin(place, decision, not joins, choice, error))
+    return joins
+
+
+def _unknown_number(
+    stray: int, numbering: _Numbering, truth: GroundTruth, where: str
+) -> InputError:
+    known = numbering.numbers
+    names = truth.images.names
+    start = f"{where} has detections for the image id {stray}"
+    if (known == _NO_NUMBER).all():
+        return InputError(f"{start}, but no image of the ground truth has a number for a name.")
+    first = int(np.argmin(np.where(known == _NO_NUMBER, known.max(), known)))
+    last = int(known.argmax())
+    start += (
+        f", but the ground truth's ids run from {known[first]} ({names[first]!r}) "
+        f"to {known[last]} ({names[last]!r})."
+    )
+    base = int(stray > known[last])
+    if stray in (known[first] - 1, known[last] + 1) and base != known[first]:
+        return FrameShiftError(
+            f"{start} If it counts from {base}, give {option('frame_base', base)}."
+        )
+    if numbering.way != "name" and stray in name_numbers(truth.images):
+        return InputError(
+            f"{start} If it is the number in a file's name, give {option('match_images', 'name')}."
+        )
+    if not truth.images.complete:
+        return InputError(f"{start} List every image, empty ones too, with {option('images')}.")
+    return InputError(f"{start} Check that the two belong together.")

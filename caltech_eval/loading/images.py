@@ -1,0 +1,223 @@
+"""The ways in which the detections' images may be the ground truth's."""
+
+import posixpath
+from typing import NamedTuple
+
+import numpy as np
+
+from caltech_eval.boxes import Decision, Detections, GroundTruth, Ints
+from caltech_eval.boxes.arrays import NOT_FOUND
+from caltech_eval.boxes.images import is_id, video_name
+from caltech_eval.errors import InputError
+from caltech_eval.formats.caltech.names import parse_frames
+from caltech_eval.formats.common.folders import same_image_error, without_extension
+from caltech_eval.formats.common.format import Reading
+from caltech_eval.loading.frames import locate_frames, refuse_frame_zero
+from caltech_eval.loading.image_names import NameIndex, are_compatible
+from caltech_eval.loading.image_numbers import ImageJoin, name_numbers, number_joins
+from caltech_eval.loading.options import BY_FORMAT, DECLARED, Options, asked
+from caltech_eval.messages import listed, option
+
+_BY_NAME = ("name", "file-name")
+_SUGGESTED_FROM = 20_000  # so many names are searched for the nearest
+
+
+class _Names(NamedTuple):
+    own: tuple[str, ...]
+    location: str  # the folder that they are below, if they are the names of files
+    shown: list[str]  # for messages
+
+    @property
+    def whole(self) -> list[str]:
+        return [f"{self.location}/{name}" for name in self.own] if self.location else list(self.own)
+
+
+def image_joins(
+    reading: Reading[Detections], truth: GroundTruth, options: Options, where: str
+) -> list[ImageJoin]:
+    """The default comes first."""
+    key = reading.images_by
+    if key == "row":
+        return [_by_row(reading, truth, where)]
+    if key == "frame":
+        return [_by_frame(reading, truth, options, where)]
+    if key in ("id", "position"):
+        numbers = reading.boxes.images.ids
+        return number_joins(numbers, key == "position", truth, options, where)
+    if key == "name or id" and options.match_images not in _BY_NAME:
+        return _by_name_or_id(reading, truth, options, where)
+    return [_by_name(reading, truth, options, where)]
+
+
+def _by_row(reading: Reading[Detections], truth: GroundTruth, where: str) -> ImageJoin:
+    count = len(reading.boxes.images)
+    if count != len(truth.images):
+        raise InputError(
+            f"{where} has {count:,} images and the ground truth has {len(truth.images):,}. "
+            "They are paired by position, so both need the same images in the same order."
+        )
+    return ImageJoin(np.arange(count), Decision("images by position", BY_FORMAT, ""))
+
+
+def _by_frame(
+    reading: Reading[Detections], truth: GroundTruth, options: Options, where: str
+) -> ImageJoin:
+    found = reading.boxes
+    frames = found.images.frames
+    assert frames is not None
+    if frames.number.min(initial=1) <= 0:
+        has_real_box = np.bincount(found.image, found.box[:, 3] > 0, len(frames.video)) > 0
+        refuse_frame_zero(frames, has_real_box, options, where)
+    located = locate_frames(frames, truth, options, where)
+    unknown = (located.place == NOT_FOUND) & ~located.left_out & (frames.from_one > 0)
+    if unknown.any() and not truth.images.complete:
+        first = int(np.argmax(unknown))
+        raise InputError(
+            f"{where} has detections for frame {frames.number[first]} of "
+            f"{video_name(frames.video[first])}, which the ground truth lacks. It may leave out "
+            f"images without objects: list them all with {option('images')}."
+        )
+    return ImageJoin(located.place, located.decision)
+
+
+def _by_name_or_id(
+    reading: Reading[Detections], truth: GroundTruth, options: Options, where: str
+) -> list[ImageJoin]:
+    images = reading.boxes.images
+    by_number = number_joins(images.ids, False, truth, options, where)
+    are_numbers = all(map(is_id, images.names))
+    if options.match_images or (are_numbers and options.frame_base is not None):
+        return by_number
+    try:
+        by_name = _by_name(reading, truth, options, where)
+    except InputError as error:
+        if are_numbers:
+            return by_number
+        # Two images may share a name. The ids tell them apart if both files agree on them.
+        by_id = by_number[0]
+        known_names = [truth.images.names[place] for place in by_id.place.tolist()]
+        if by_id.error is None and known_names == list(images.names):
+            return [by_id]
+        if NameIndex(truth.images.names).places(images.names, any_folder=True).max() != NOT_FOUND:
+            raise
+        unknown = ImageJoin(np.full(len(images), NOT_FOUND), by_id.decision, error=error)
+        return [unknown, *(join._replace(is_default=False) for join in by_number)]
+
+    by_id = by_number[0]
+    may_be_ids = are_numbers and truth.images.ids_declared and by_id.error is None
+    if may_be_ids and (by_id.place != by_name.place).any():
+        choice = option("match_images", "name")
+        return [by_id._replace(is_default=False), by_name._replace(is_default=False, choice=choice)]
+    return [by_name]
+
+
+def _names_of(reading: Reading[Detections]) -> _Names:
+    names = reading.boxes.images.names
+    if reading.images_by != "file" or not names:
+        return _Names(names, "", list(names))
+    first = without_extension(reading.files[0].full_name)
+    location = first.removesuffix(names[0]).rstrip("/") or "/"
+    return _Names(names, location, [file.where for file in reading.files])
+
+
+def is_named_after_an_image(name: str, truth: GroundTruth) -> bool:
+    location, own = posixpath.split(without_extension(name))
+    is_frame = truth.images.frames is not None and parse_frames([name]) is not None
+    return is_frame or bool(NameIndex(truth.images.names).candidates(own, location))
+
+
+def _by_name(
+    reading: Reading[Detections], truth: GroundTruth, options: Options, where: str
+) -> ImageJoin:
+    names = _names_of(reading)
+    scored = truth.images.frames
+    frames = parse_frames(names.whole) if scored and scored.base is not None else None
+    if frames is not None and (frames.base is not None or options.frame_base is not None):
+        place, decision = _places_of_frames(names, truth, options, where)
+    else:
+        index = NameIndex(truth.images.names)
+        place = index.places(names.own, names.location, options.match_images == "file-name")
+        if not names.location:
+            place = _without_leading_zeros(place, names, truth)
+        is_found = (place != NOT_FOUND).all()
+        # A bare frame number is no name: every video has it.
+        if frames and scored and not (is_found and (frames.video == scored.video[place]).all()):
+            place, decision = _places_of_frames(names, truth, options, where)
+        elif is_found:
+            decision = Decision("images by name", DECLARED, "")
+            if options.match_images in _BY_NAME:
+                decision = asked("images by name", "match_images")
+        else:
+            raise _unknown_image(names, _first_stray(names, place), truth, where)
+    _refuse_twins(names, place)
+    return ImageJoin(place, decision)
+
+
+def _without_leading_zeros(place: Ints, names: _Names, truth: GroundTruth) -> Ints:
+    """Ultralytics, like a spreadsheet, writes the name 000042 as the number 42."""
+    lost = [at for at in np.flatnonzero(place == NOT_FOUND).tolist() if is_id(names.own[at])]
+    if lost:
+        known = name_numbers(truth.images)
+        place = place.copy()
+        place[lost] = [known.get(int(names.own[at]), NOT_FOUND) for at in lost]
+    return place
+
+
+def _places_of_frames(
+    names: _Names, truth: GroundTruth, options: Options, where: str
+) -> tuple[Ints, Decision]:
+    frames = parse_frames(names.whole)
+    assert frames is not None
+    located = locate_frames(frames, truth, options, where)
+    is_known = (located.place != NOT_FOUND) | located.left_out
+    if not is_known.all():
+        raise _unknown_image(names, int(np.argmin(is_known)), truth, where)
+    return located.place, located.decision
+
+
+def _first_stray(names: _Names, place: Ints) -> int:
+    """One stray name among the names of frames must not get all of them the blame."""
+    unknown = np.flatnonzero(place == NOT_FOUND).tolist()
+    whole = names.whole
+    return next((at for at in unknown if parse_frames([whole[at]]) is None), unknown[0])
+
+
+def _refuse_twins(names: _Names, place: Ints) -> None:
+    first_of_image: dict[int, int] = {}
+    for position, image in enumerate(place.tolist()):
+        first = first_of_image.setdefault(image, position)
+        if image == NOT_FOUND or first == position:
+            continue
+        if names.location:
+            raise same_image_error(names.shown[first], names.shown[position])
+        if not are_compatible(names.own[first], names.own[position]):
+            raise InputError(
+                f"The detections for {names.own[first]!r} and {names.own[position]!r} fit the "
+                "same image of the ground truth. Give the images the same paths in both."
+            )
+
+
+def _unknown_image(names: _Names, position: int, truth: GroundTruth, where: str) -> InputError:
+    from difflib import get_close_matches
+
+    name = names.own[position]
+    known = truth.images.names
+    index = NameIndex(known)
+    start = f"{where} has detections for the image {name!r}"
+    several = index.candidates(name, names.location)
+    if several:
+        return InputError(
+            f"{start}, which may be {listed((repr(known[place]) for place in several), 3)}. "
+            "Give the images the same paths in both."
+        )
+    elsewhere = index.candidates(name, any_folder=True)
+    if elsewhere:
+        return InputError(
+            f"{start}, and the ground truth has {known[elsewhere[0]]!r}, in another folder. "
+            f"If the folders mean nothing, give {option('match_images', 'file-name')}."
+        )
+    (nearest,) = get_close_matches(without_extension(name), known[:_SUGGESTED_FROM], 1, 0)
+    return InputError(
+        f"{start}, which the ground truth lacks; the nearest name there is {nearest!r}. Use the "
+        f"same names in both, or list every image, empty ones too, with {option('images')}."
+    )

@@ -1,0 +1,24 @@
+"""Boxes that a program holds in memory, put through the same decisions as a file's."""
+
+from caltech_eval.boxes import ClassList, Detections, GroundTruth, Ints
+from caltech_eval.formats.common.format import Reading
+from caltech_eval.loading.candidates import choose_candidate, combine
+from caltech_eval.loading.datasets import with_frames
+from caltech_eval.loading.detections import finish
+from caltech_eval.loading.options import Options
+from caltech_eval.loading.truth_classes import with_class_list
+
+
+def describe_truth(truth: GroundTruth, listing: ClassList | None, where: str) -> GroundTruth:
+    """With its classes named and in order, and its images marked as frames if they are."""
+    options = Options()
+    return with_frames(with_class_list(truth, listing, options, where), options)
+
+
+def attach_detections(
+    reading: Reading[Detections], truth: GroundTruth, where: str, listing: ClassList | None = None
+) -> tuple[Detections, Ints]:
+    """The detections over the ground truth's images and classes, and where each image went."""
+    options = Options()
+    chosen = choose_candidate(combine([reading], truth, options, where), truth, options, where)
+    return finish(chosen, listing, truth, options, where), chosen.join.place

@@ -1,0 +1,211 @@
+"""Load a ground truth."""
+
+from dataclasses import replace
+from functools import partial
+
+from caltech_eval.boxes import GroundTruth
+from caltech_eval.errors import InputError
+from caltech_eval.files.file import File, Path
+from caltech_eval.files.source import Source, open_source
+from caltech_eval.formats.common.class_lists import Classes
+from caltech_eval.formats.common.format import Format, Hints, Reading, WrongFormatError
+from caltech_eval.formats.registry import TRUTH_READERS
+from caltech_eval.formats.text import ends_in_number
+from caltech_eval.formats.yolo.dataset import keypoint_numbers
+from caltech_eval.loading import accounting, conventions
+from caltech_eval.loading.datasets import in_frame_order, with_benchmark
+from caltech_eval.loading.options import (
+    BoxOption,
+    Columns,
+    Options,
+    Pair,
+    refuse_idle_options,
+)
+from caltech_eval.loading.recognition import possible_formats, refuse_detections_as_truth
+from caltech_eval.loading.truth_classes import name_truth_classes, own_class_file
+from caltech_eval.loading.truth_images import describe_images, with_blacklist
+from caltech_eval.loading.videos import select_videos, with_selection
+from caltech_eval.messages import counted, option
+
+_PER_IMAGE_FORMATS = {
+    ".xml": ["voc"],
+    ".json": ["labelme", "ecp"],
+    ".txt": ["bbgt", "yolo", "text"],
+}
+
+
+def load_ground_truth(
+    path: Path,
+    *,
+    format: str | None = None,
+    boxes: BoxOption | None = None,
+    relative: bool | None = None,
+    frame_base: int | None = None,
+    scale: Pair | None = None,
+    offset: Pair | None = None,
+    classes: Classes | None = None,
+    columns: Columns | None = None,
+    variable: str | None = None,
+    truncate: bool = False,
+    dataset: str | None = None,
+    step: int | None = None,
+    images: Path | None = None,
+    image_size: Pair | None = None,
+    blacklist: Path | None = None,
+) -> GroundTruth:
+    """Read annotations from a file, a folder or an archive.
+
+    Every keyword overrides a decision that is otherwise made from the files.
+
+    Parameters
+    ----------
+    path : str or path
+    format : str, optional
+        A name from ``caltech-eval protocols --formats``.
+    boxes : {"xywh", "xyxy", "cxcywh", "xyxy-flipped"}, optional
+        What the four numbers of a box are.
+    relative : bool, optional
+        Whether they are fractions of the image.
+    frame_base : int, optional
+        The number of a video's first frame in the images' names.
+    scale, offset : (float, float), optional
+        Multiply x and y, and then add to them.
+    classes : path, list of str or dict, optional
+        The names behind class numbers or codes.
+    columns : dict, optional
+        The heading, or the number from 1, of the column with each role: ``{"class": "species"}``.
+    variable : str, optional
+        The variable of a MAT-file.
+    truncate : bool
+        Cut fractions to whole pixels, as Cartucho's YOLO converter does.
+    dataset : str, optional
+        Which videos to score, such as "UsaTrain" or "UsaTest02".
+    step : int, optional
+        Score every so many frames.
+    images : path, optional
+        A folder of pictures, or a list of the images to score.
+    image_size : (float, float), optional
+        The width and height of every image.
+    blacklist : path, optional
+        ILSVRC's pairs of an image and a class to leave out.
+
+    Returns
+    -------
+    GroundTruth
+        Its `notes` say how the files were read.
+
+    Raises
+    ------
+    InputError
+        If the files are damaged or can be read in several ways, or a keyword has no effect.
+
+    Examples
+    --------
+    >>> ce.load_ground_truth(DEMO / "annotations", dataset="UsaTest01001")
+    <GroundTruth 'annotations': 635 boxes in 600 images>
+    """
+    options = Options(
+        format=format,
+        boxes=boxes,
+        relative=relative,
+        frame_base=frame_base,
+        scale=scale,
+        offset=offset,
+        classes=classes,
+        columns=columns,
+        variable=variable,
+        truncate=truncate,
+        dataset=dataset,
+        step=step,
+        images=images,
+        image_size=image_size,
+        blacklist=blacklist,
+    )
+    truth = read_truth(path, options)
+    refuse_idle_options(options, truth.decisions, str(path))
+    return truth
+
+
+def read_truth(path: Path | Source, options: Options) -> GroundTruth:
+    """`load_ground_truth`, without the check that each option had an effect."""
+    source = open_source(path)
+    errors = []
+    for format in possible_formats(source, options, of_truth=True):
+        try:
+            return _read_as(format, source, options)
+        except WrongFormatError as error:
+            errors.append(error)
+    refuse_detections_as_truth(source, options.hints)
+    raise errors[-1]
+
+
+def _read_as(format: Format, source: Source, options: Options) -> GroundTruth:
+    assert format.truth is not None
+    hints = options.hints
+    selection = None
+    if format.videos is not None:
+        selection = select_videos(format.videos(source), options, source.where)
+        hints = replace(hints, videos=selection.videos, step=selection.step)
+    if format.name == "yolo" and (class_file := own_class_file(source, format.name)):
+        hints = replace(hints, keypoint_numbers=keypoint_numbers(class_file))
+    (reading,) = format.truth.read(source, hints)
+    if not len(reading.boxes.images):
+        raise _no_images(source)
+
+    def going_on(truth: GroundTruth) -> Reading[GroundTruth]:
+        return replace(reading, boxes=truth)
+
+    truth = replace(reading.boxes, name=source.name, format=format.name)
+    truth = conventions.with_units(going_on(truth), options, source.where)
+    _check_numbered_names(going_on(truth), options)
+    meaning = conventions.truth_meaning(going_on(truth), options, source.where)
+    truth = conventions.with_meaning(truth, meaning)
+    if format.videos is None:
+        truth = conventions.refuse_inverted_truth(truth, source.where)
+    truth = name_truth_classes(going_on(truth), source, options)
+    truth = in_frame_order(going_on(truth))
+    truth = describe_images(going_on(truth), source, options)
+    if selection is None:
+        truth = with_benchmark(reading, truth, options, source.where)
+    else:
+        truth = with_selection(truth, selection, options)
+    if not len(truth.images):
+        raise _no_images(source)
+    truth = conventions.in_final_units(with_blacklist(truth, options), options)
+
+    truth = truth.deciding(*accounting.hint_decisions(reading))
+    unread = accounting.unread_files(reading, source, partial(_annotates_an_image, hints=hints))
+    amount = f"{counted(len(truth), 'box', 'boxes')} in {counted(len(truth.images), 'image')}"
+    facts = [*reading.facts, *unread]
+    return accounting.with_summary(truth, source, format.truth.description, amount, facts, True)
+
+
+def _no_images(source: Source) -> InputError:
+    return InputError(
+        f"{source.where} has no image to score. Check the path, {option('dataset')} and "
+        f"{option('step')}."
+    )
+
+
+def _check_numbered_names(reading: Reading[GroundTruth], options: Options) -> None:
+    """`cat 10 20 50 60 3` is no box of the class "cat 10", but one with a further column."""
+    truth = reading.boxes
+    if not reading.name_number or options.boxes:
+        return
+    box = truth.box[truth.labelled(filter(ends_in_number, truth.classes))]
+    if truth.relative or (box[:, 2:] <= box[:, :2]).any():
+        raise WrongFormatError(
+            f"{reading.name_number}: there are five numbers after the class. If the first is part "
+            "of its name, put the name in quotes. If these are detections, give them second."
+        )
+
+
+def _annotates_an_image(file: File, hints: Hints) -> bool:
+    alone = Source(file.where, file.stem, [file], alone=True)
+    try:
+        for name in _PER_IMAGE_FORMATS.get(file.suffix, []):
+            if TRUTH_READERS[name].recognises(alone, hints):
+                return len(TRUTH_READERS[name].read(alone, hints)[0].boxes) > 0
+    except InputError:  # something else, such as a file of results
+        pass
+    return False

@@ -1,0 +1,173 @@
+"""The classes of a ground truth: its own names or numbers, and any list that names them."""
+
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from caltech_eval.boxes import ClassList, Decision, GroundTruth, encode
+from caltech_eval.boxes.classes import NO_CLASS, loose_name
+from caltech_eval.boxes.images import is_id
+from caltech_eval.errors import InputError
+from caltech_eval.files.file import File
+from caltech_eval.files.source import Source
+from caltech_eval.formats.common.class_lists import read_class_list
+from caltech_eval.formats.common.format import Reading
+from caltech_eval.formats.common.rows import has_box_rows
+from caltech_eval.loading.options import Options, asked
+from caltech_eval.messages import listed, option
+
+_LIST_NAMES = (
+    *("data.yaml", "dataset.yaml", "classes.txt", "obj.names", "class_list.txt"),
+    *("darknet.labels", "_darknet.labels", "synsets.txt", "label_map.pbtxt"),
+)
+# How many folders above its files a format's tools keep their list of classes.
+_LEVELS_ABOVE = {"yolo": 2, "yolo-polygon": 2, "voc": 1, "cvat": 1, "tfrecord": 1}
+_SORTED_DIGITS = 20
+
+
+def own_class_file(source: Source, format_name: str = "") -> File | None:
+    """A list of classes that came with the files: among them, or just above."""
+    found = [file for file in source.files if os.path.basename(file.name).lower() in _LIST_NAMES]
+    for level in range(_LEVELS_ABOVE.get(format_name, 0)):
+        found += [file for name in _LIST_NAMES for file in source.above(name, level + 1)]
+    return next(filter(_is_no_label_file, found), None)
+
+
+def _is_no_label_file(file: File) -> bool:
+    """An image may be called "classes" too."""
+    return file.suffix != ".txt" or (bool(file.lines()) and not has_box_rows(file))
+
+
+def name_truth_classes(
+    reading: Reading[GroundTruth], source: Source, options: Options
+) -> GroundTruth:
+    truth = reading.boxes
+    own = truth.class_list
+    if reading.classes_by == "name":
+        if not own.declared:
+            _refuse_both_cases(own.names, options, source.where)
+        return truth
+    listing, decision = _listing(reading, source, options)
+    truth = with_class_list(truth, listing, options, source.where)
+    if listing is None:
+        return truth
+    unlisted = truth.classes[len(listing) :]
+    if unlisted and reading.listed_classes_only:
+        truth = truth.of_classes(range(len(listing)))
+        truth = truth.with_caveat(f"Not in the class list, so not scored: {listed(unlisted)}.")
+    return truth.deciding(decision)
+
+
+def with_class_list(
+    truth: GroundTruth, listing: ClassList | None, options: Options, where: str
+) -> GroundTruth:
+    """Over the listed classes, followed by any others in alphabetical order."""
+    own = truth.class_list
+    if listing is None or own.names == (NO_CLASS,):
+        return truth if own.numbering != "none" else _sorted_classes(truth, options, where)
+    places = _places_in_list(own, listing, where)
+    unlisted = [name for name, place in zip(own.names, places, strict=True) if place is None]
+    unlisted.sort(key=_order)
+    _refuse_both_cases(unlisted, options, where)
+    place_of_unlisted = {name: place for place, name in enumerate(unlisted, len(listing))}
+    new_place = [
+        place_of_unlisted[name] if place is None else place
+        for name, place in zip(own.names, places, strict=True)
+    ]
+    return truth.relabelled(listing.extended(unlisted), np.array(new_place, dtype=np.int64))
+
+
+def _listing(
+    reading: Reading[GroundTruth], source: Source, options: Options
+) -> tuple[ClassList | None, Decision]:
+    yours = asked("classes from your list", "classes")
+    if reading.boxes.classes == (NO_CLASS,):
+        return None, yours
+    if options.classes is not None:
+        return read_class_list(options.classes), yours
+    shared = None if options.shared_classes is None else read_class_list(options.shared_classes)
+    file = reading.class_file or own_class_file(source, reading.boxes.format)
+    if file is None:
+        return shared, yours
+    own = read_class_list(file)
+    if shared is not None and shared.numbering == "index" and shared.names != own.names:
+        raise InputError(
+            f"{file.where} differs from the list of {option('classes')}. "
+            f"Name the ground truth's list with {option('classes', of_truth=True)}."
+        )
+    return own, Decision(f"classes from {file.where}", "it lies with the annotations", "classes")
+
+
+def _places_in_list(own: ClassList, listing: ClassList, where: str) -> list[int | None]:
+    """Each class's place in the list, or None for a name that is not there."""
+    by_name: dict[str, list[int]] = defaultdict(list)
+    for place, name in [*enumerate(listing.names), *enumerate(listing.codes)]:
+        by_name[name].append(place)
+    by_folded_name: dict[str, list[int]] = defaultdict(list)
+    for place, name in enumerate(listing.names):
+        by_folded_name[loose_name(name)].append(place)
+    digits_are_names = own.numbering == "none" and _digits_are_names(own, listing, where)
+
+    places: list[int | None] = []
+    for name, number in zip(own.names, own.ids, strict=True):
+        if number is None and is_id(name) and not digits_are_names:
+            number = int(name)
+        if number is not None and number not in listing.place_of_id:
+            raise InputError(
+                f"{where} uses the class number {number}, but the class list has only "
+                f"{listed(listing.place_of_id, 3)}. Give each number with its name."
+            )
+        if number is not None:
+            places.append(listing.place_of_id[number])
+            continue
+        found = by_name.get(name) or by_folded_name.get(loose_name(name), [])
+        if len(found) > 1:
+            raise InputError(f"{where} has the class {name!r}, which the class list has twice.")
+        places.append(found[0] if found else None)
+    return places
+
+
+def _digits_are_names(own: ClassList, listing: ClassList, where: str) -> bool:
+    digits = [name for name in own.names if is_id(name)]
+    if not digits or not set(digits) <= set(listing.names):
+        return False
+    if any(not is_id(name) for name in own.names):
+        return True
+    places = [listing.place_of_id.get(int(name)) for name in digits]
+    if None not in places and [listing.names[at or 0] for at in places] != digits:
+        raise InputError(
+            f"The class numbers of {where} ({listed(digits)}) may be names in the class list, or "
+            "places in it. Leave the list out: the numbers need no names."
+        )
+    return True
+
+
+def _order(name: str) -> str:
+    """Alphabetical, with numbers by their value."""
+    return name.rjust(_SORTED_DIGITS) if name.isdecimal() else name
+
+
+def _sorted_classes(truth: GroundTruth, options: Options, where: str) -> GroundTruth:
+    names = truth.class_list.names
+    _refuse_both_cases(names, options, where)
+    new_place, in_order = encode(names, sorted(names, key=_order))
+    class_list = ClassList.named(in_order)
+    numbers = [int(name) for name in in_order if is_id(name)]
+    if len(set(numbers)) == len(in_order):
+        class_list = replace(class_list, ids=tuple(numbers), numbering="id")
+    return truth.relabelled(class_list, new_place)
+
+
+def _refuse_both_cases(names: Sequence[str], options: Options, where: str) -> None:
+    first_spelling: dict[str, str] = {}
+    for name in sorted(names):
+        first = first_spelling.setdefault(loose_name(name), name)
+        if first != name and not options.exact_names:
+            raise InputError(
+                f"{where} has the classes {first!r} and {name!r}, which differ only in letter "
+                f"case, spaces or a final point. Give {option('classes')} a list with both if "
+                "they are two classes, or with one if they are the same."
+            )

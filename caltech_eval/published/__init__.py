@@ -1,0 +1,1 @@
+"""What others have published: baseline curves, and the scores in papers."""

@@ -1,0 +1,1 @@
+"""What protocols are made of: settings, small steps, metrics, and the `Result`."""

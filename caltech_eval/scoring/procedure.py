@@ -1,0 +1,77 @@
+"""A procedure: the steps that prepare the boxes for the matcher, in order.
+
+A step is a plain function. Its keyword-only parameters are the settings that it reads, so the
+steps of a protocol say which settings it has.
+"""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from caltech_eval.boxes import Detections, GroundTruth
+
+Function = Callable[..., Any]
+
+
+class Step:
+    """A step, with the values that a benchmark gives its settings."""
+
+    def __init__(self, function: Function, **settings: Any) -> None:
+        unknown = settings.keys() - set(settings_of(function))
+        if unknown:
+            raise TypeError(f"The step {function.__name__} has no setting {unknown.pop()!r}.")
+        self.function = function
+        self.settings = settings
+
+
+class Procedure(NamedTuple):
+    both: tuple[Function, ...] = ()  # these come first; each takes and gives the two together
+    ground_truth: tuple[Function, ...] = ()
+    detections: tuple[Function, ...] = ()
+
+    @property
+    def settings(self) -> set[str]:
+        return settings_of_all([*self.both, *self.ground_truth, *self.detections])
+
+    def run(
+        self, truth: GroundTruth, detections: Detections, values: Mapping[str, Any]
+    ) -> tuple[GroundTruth, Detections]:
+        def arguments(step: Function) -> dict[str, Any]:
+            return {name: values[name] for name in settings_of(step)}
+
+        for step in self.both:
+            truth, detections = step(truth, detections, **arguments(step))
+        for step in self.ground_truth:
+            truth = step(truth, **arguments(step))
+        for step in self.detections:
+            detections = step(detections, **arguments(step))
+        return truth, detections
+
+
+@cache
+def settings_of(step: Function) -> tuple[str, ...]:
+    parameters = inspect.signature(step).parameters.values()
+    return tuple(one.name for one in parameters if one.kind is one.KEYWORD_ONLY)
+
+
+def settings_of_all(steps: Iterable[Function]) -> set[str]:
+    return {name for step in steps for name in settings_of(step)}
+
+
+def with_optional_steps(
+    own: Sequence[Step], standard: Sequence[Function], optional: Iterable[Function]
+) -> tuple[Function, ...]:
+    """A benchmark's steps, and the optional ones that it leaves out, at their standard places.
+
+    An optional step does nothing until a user gives its setting, as in `border=(5, 5, 635, 475)`.
+    """
+    steps = [step.function for step in own]
+    missing = set(optional).difference(steps)
+    place = len(steps)
+    for function in reversed(standard):
+        if function in missing:
+            steps.insert(place, function)
+        elif function in steps:
+            place = min(place, steps.index(function))
+    return tuple(steps)

@@ -1,0 +1,230 @@
+"""One detector under one protocol and subset: every box's outcome, and all that follows."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from caltech_eval.boxes import Array, Detections, Floats, GroundTruth, Ints
+from caltech_eval.engine.curves import Curve, defined_mean
+from caltech_eval.engine.matching import Role
+from caltech_eval.engine.outcomes import IGNORED, MATCHED, UNMATCHED, Outcomes
+from caltech_eval.engine.ranking import stable_order
+from caltech_eval.errors import InputError
+from caltech_eval.messages import spell
+from caltech_eval.scoring import metrics
+from caltech_eval.scoring.protocol import Metric, Protocol
+from caltech_eval.scoring.rules import Rules, Settings
+from caltech_eval.version import __version__
+
+_FINGERPRINT_LENGTH = 12
+_MARKS_LENGTH = 8
+# These say how to read one detector, or which class to show. They leave the subset as it is.
+DETECTOR_SETTINGS = ("height_factor", "only_class")
+
+
+class Counts(NamedTuple):
+    images: int
+    counted: int
+    ignored: int
+    true_positives: int
+    false_positives: int
+    ignored_detections: int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """What `evaluate` gives. Scores are fractions, and NaN where they are undefined.
+
+    Attributes
+    ----------
+    log_average_miss_rate, average_precision : float
+        Where the protocol has them. `value` gives any metric by its name.
+    metrics : dict
+        Every metric of the protocol. The first is the headline.
+    per_class : dict
+        The same for each class.
+    counts : Counts
+        Images, counted and ignored boxes, true and false positives, and ignored detections.
+    curve, curves : Curve, and dict of Curve
+        For the only class, or for each class.
+    reference_miss_rates : ndarray
+        The nine miss rates behind the log-average.
+    signature : str
+        The protocol, the subset, any changed setting, and `fingerprint`. Cite it with the score.
+    fingerprint : str
+        A digest of the scored ground truth.
+    annotations : str or None
+        Which published version of a benchmark's annotations that is.
+    notes : tuple of str
+        What must be said beside the score.
+    truth, detections : GroundTruth, Detections
+        The boxes as the matcher saw them.
+    outcomes
+        Its `truth_outcome` and `detection_outcome` have a value for each of those boxes:
+        1 if it is matched, 0 if it is a miss or a false positive, and -1 if it is ignored.
+
+    Examples
+    --------
+    >>> result = ce.evaluate(truth, detections)
+    >>> round(result.log_average_miss_rate, 4), result.counts.counted
+    (0.1957, 464)
+    """
+
+    detector: str
+    definition: Protocol
+    subset: str
+    rules: Rules
+    changes: Settings  # how the rules differ from the built-in protocol's
+    outcomes: Outcomes
+    notes: tuple[str, ...] = ()
+    editions: Mapping[str, str] = field(default_factory=dict)  # by fingerprint
+
+    def __repr__(self) -> str:
+        score = f"{self.metric().heading} {self.value():.2%}"
+        return f"<Result {self.detector} {self.protocol} {self.title}: {score}>"
+
+    @property
+    def protocol(self) -> str:
+        return self.definition.name
+
+    @property
+    def title(self) -> str:
+        """The subset's name, with whatever was changed in it."""
+        unsaid = (*DETECTOR_SETTINGS, *self.definition.always_stated)
+        changes = [f"{name}={spell(v)}" for name, v in self.changes.items() if name not in unsaid]
+        return f"{self.subset} ({', '.join(changes)})" if changes else self.subset
+
+    @property
+    def truth(self) -> GroundTruth:
+        return self.outcomes.truth
+
+    @property
+    def detections(self) -> Detections:
+        return self.outcomes.detections
+
+    def metric(self, name: str | None = None) -> Metric:
+        return self.definition.metric(name)
+
+    def shown_metrics(self, lead: str | None = None) -> list[Metric]:
+        first = self.metric(lead)
+        others = [metric for metric in self.definition.metrics if metric is not first]
+        return [first, *(metric for metric in others if metric.shown)]
+
+    def meaning(self, name: str | None = None) -> str:
+        """What a metric is, in words."""
+        metric = self.metric(name)
+        if callable(metric.meaning):
+            return metric.meaning(self.rules)
+        return metric.meaning or metric.key.replace("_", " ")
+
+    def class_values(self, name: str | None = None) -> Floats:
+        metric = self.metric(name)
+        if metric.of_classes is None:
+            return np.full(len(self.truth.classes), np.nan)
+        return self.outcomes.remember(metric.of_classes, self.rules)
+
+    def value(self, name: str | None = None) -> float:
+        """A metric by its key or its heading, such as "MR-4" or "AP50", or else the headline."""
+        overall = self.metric(name).overall
+        if overall is not None:
+            return self.outcomes.remember(overall, self.rules)
+        return defined_mean(self.class_values(name))
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        return {metric.key: self.value(metric.key) for metric in self.definition.metrics}
+
+    @property
+    def per_class(self) -> dict[str, dict[str, float]]:
+        keys = [metric.key for metric in self.definition.metrics if metric.of_classes]
+        columns = {key: self.class_values(key).tolist() for key in keys}
+        return {
+            name: {key: columns[key][label] for key in keys}
+            for label, name in enumerate(self.truth.classes)
+        }
+
+    @property
+    def log_average_miss_rate(self) -> float:
+        return self.value(metrics.MISS_RATE.key)
+
+    @property
+    def average_precision(self) -> float:
+        return self.value(metrics.AVERAGE_PRECISION.key)
+
+    @property
+    def reference_miss_rates(self) -> Floats:
+        return metrics.miss_rates(self.outcomes, self.rules).squeeze()
+
+    @cached_property
+    def curves(self) -> dict[str, Curve]:
+        return {name: self.outcomes.curve(label) for label, name in enumerate(self.truth.classes)}
+
+    @property
+    def curve(self) -> Curve:
+        if len(self.curves) > 1:
+            raise InputError(
+                f"This result has {len(self.curves)} classes. Take one from .curves by its name."
+            )
+        return next(iter(self.curves.values()))
+
+    @cached_property
+    def counts(self) -> Counts:
+        counted = int(self.outcomes.counted_per_class.sum())
+        outcome = self.outcomes.detection_outcome
+        return Counts(
+            images=len(self.truth.images),
+            counted=counted,
+            ignored=len(self.truth) - counted,
+            true_positives=int(np.count_nonzero(outcome == MATCHED)),
+            false_positives=int(np.count_nonzero(outcome == UNMATCHED)),
+            ignored_detections=int(np.count_nonzero(outcome == IGNORED)),
+        )
+
+    @cached_property
+    def _fingerprint_order(self) -> Ints:
+        is_ignored = (~self.outcomes.counted).astype(np.int64)
+        return stable_order(self.truth.image, self.truth.label, is_ignored)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Papers cite this, so it must never change. Formats and names do not enter it."""
+        truth = self.truth
+        box = truth.xywh + 0.0  # -0.0 becomes 0.0
+        rows = np.column_stack([truth.image, truth.label, ~self.outcomes.counted, box])
+        return _digest(rows[self._fingerprint_order], f"{len(truth.images)}:")[:_FINGERPRINT_LENGTH]
+
+    @property
+    def _marks(self) -> str:
+        """A digest of what else the ground truth says about its boxes, if that can move a score.
+
+        That is each box's range of area, and in which way it is ignored where there are several.
+        """
+        roles = self.outcomes.roles
+        has_area_ranges = len(roles) > 1
+        ways_to_ignore = self.rules.ignoring_roles()
+        is_plain = np.isin(roles, [Role.COUNTED, Role.REGION]).all()
+        if not has_area_ranges and (len(ways_to_ignore) < 2 or is_plain):
+            return ""
+        return _digest(roles[:, self._fingerprint_order])[:_MARKS_LENGTH]
+
+    @property
+    def annotations(self) -> str | None:
+        return self.editions.get(self.fingerprint)
+
+    @property
+    def signature(self) -> str:
+        parts = [self.protocol, self.subset]
+        parts += [f"{name}={spell(value)}" for name, value in self.changes.items()]
+        parts.append(f"truth={self.fingerprint}")
+        if marks := self._marks:
+            parts.append(f"marks={marks}")
+        parts += [f"images={self.counts.images}", f"counted={self.counts.counted}"]
+        return "|".join([*parts, f"caltech-eval={__version__}"])
+
+
+def _digest(table: Array, prefix: str = "") -> str:
+    return hashlib.sha256(prefix.encode() + table.astype("<f8").tobytes()).hexdigest()
