@@ -1,0 +1,89 @@
+"""Lists of classes and of images, and tables of boxes, as people save and type them."""
+
+import pytest
+
+import caltech_eval as ce
+from support import write
+
+TRUTH = "image,class,x,y,w,h\na.jpg,cat,10,10,40,40\nb.jpg,hot dog,10,10,40,40\n"
+YOLO_ROWS = {"a": "0 0.3 0.3 0.4 0.4 0.9", "b": "1 0.3 0.3 0.4 0.4 0.8"}
+
+
+def precision_with(class_list, name="list.csv"):
+    truth = ce.load_ground_truth(write("truth.csv", TRUTH), image_size=(100, 100))
+    for image, row in YOLO_ROWS.items():
+        write(f"mine/{image}.txt", row)
+    found = ce.load_detections("mine", truth, classes=write(name, class_list))
+    return ce.evaluate(truth, found).average_precision
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "cat\nhot dog",
+        "\ufeffCat \r\n\r\nhot\xa0dog.\r\n",
+        "id;name\n1;hot dog\n0;cat",
+        "My classes\n\n0,cat\n1,hot dog",
+        "sep=,\n0.0,cat\n1.00E+00,hot dog",
+        "My classes\n0 cat\n1 hot dog",
+    ],
+)
+def test_class_lists(text):
+    assert precision_with(text) == 1
+
+
+def test_names_that_begin_with_numbers_are_names():
+    truth = write("labels/a.txt", "0 0.5 0.5 0.1 0.1").parent
+    names = ("car", "2 wheeler", "3 wheeler")
+    assert ce.load_ground_truth(truth, classes=write("l.txt", "\n".join(names))).classes == names
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [("0,cat\nn/a,hot dog\n2,cow", "'n/a,hot dog' is not like"), ("names\ncat\nhot dog", "header")],
+)
+def test_doubtful_class_lists(text, words):
+    with pytest.raises(ce.InputError, match=words):
+        precision_with(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a.jpg 100 50\nb.jpg 100 50\nc.jpg 100 50",
+        "filename,width,height\na.jpg,100,50\nb.jpg,100.0,50\nc.jpg,1.00E+02,50",
+        "Sizes\n;;\nHeight;Checked;File Name;Width\n50;yes;a.jpg;100\n50;;b.jpg;100\n50;no;c;100",
+    ],
+)
+def test_image_lists_with_sizes(text):
+    images = ce.load_ground_truth(write("truth.csv", TRUTH), images=write("list.csv", text)).images
+    assert (images.names, images.sizes.tolist()) == (("a.jpg", "b.jpg", "c"), [[100, 50]] * 3)
+
+
+def test_a_row_of_totals_is_no_image():
+    listing = write("list.csv", "filename,width,height\na.jpg,9,9\nb.jpg,9,9\nTotal,18,18")
+    with pytest.raises(ce.InputError, match="totals"):
+        ce.load_ground_truth(write("truth.csv", TRUTH), images=listing)
+
+
+@pytest.mark.parametrize("line", ["c.jpg", "c.jpg,,,,,"])
+def test_a_row_without_a_box_is_an_image_without_objects(line):
+    assert len(ce.load_ground_truth(write("truth.csv", TRUTH + line)).images) == 3
+
+
+@pytest.mark.parametrize("line", ["```", "Source: my own labels,,,,,"])
+def test_a_note_under_a_table_is_no_image(line):
+    with pytest.raises(ce.InputError, match=r"line 4.*or a note"):
+        ce.load_ground_truth(write("truth.csv", TRUTH + line))
+
+
+def test_columns_by_heading_and_by_number():
+    truth = write("truth.csv", TRUTH.replace("class", "species").replace("image", "shot"))
+    with pytest.raises(ce.InputError):
+        ce.load_ground_truth(truth)
+    named = ce.load_ground_truth(truth, columns={"class": "species", "image": "shot"})
+    roles = ("image", "class", "x", "y", "w", "h")
+    bare = write("bare.csv", TRUTH.partition("\n")[2])
+    numbered = ce.load_ground_truth(bare, columns={role: at for at, role in enumerate(roles, 1)})
+    for one in (named, numbered):
+        assert (one.label_names, one.xywh.tolist()) == (["cat", "hot dog"], [[10, 10, 40, 40]] * 2)

@@ -1,0 +1,92 @@
+"""The files of Ultralytics and of labelling tools, and the formats that are refused by name."""
+
+import pytest
+
+import caltech_eval as ce
+from support import refusal, write
+from support.awkward import HEIGHT, WIDTH
+from support.writers import blank_png
+
+BOX = "0.5 0.5 0.25 0.5"
+BOX_IN_PIXELS = [3 * WIDTH / 8, HEIGHT / 4, WIDTH / 4, HEIGHT / 2]
+DIAMOND = "0.375 0.5 0.5 0.25 0.625 0.5 0.5 0.75"  # the same box encloses it
+KEYPOINTS = "0.45 0.4 2 0.55 0.6 1 0 0 0"
+COCO_CLASS_COUNT = 80
+TOOTHBRUSH = (79, 90)  # COCO's last class: its index, and its id
+
+
+def data_set(yaml, label=f"0 {BOX}", folder="set"):
+    for name in "ab":
+        write(f"{folder}/images/val/{name}.png", blank_png())
+    write(f"{folder}/labels/val/a.txt", label)
+    write(f"{folder}/images/train/c.png", blank_png())
+    write(f"{folder}/labels/train/c.txt", label)
+    return write("set/data.yaml", f"names: [cat]\n{yaml}" if "nc:" not in yaml else yaml)
+
+
+@pytest.mark.parametrize(
+    ("yaml", "folder"),
+    [
+        ("val: images/val", "set"),
+        ("val: [images/val]", "set"),
+        ("val: ../images/val", "set"),
+        ("path: ../elsewhere\nval: images/val", "elsewhere"),
+        ("path: /content/moved\nval: images/val", "set"),
+        ("path: mine\nval: images/val", "datasets/mine"),
+        ("val: val.txt", "set"),
+    ],
+)
+def test_where_a_data_yaml_points(yaml, folder):
+    write("set/val.txt", "./images/val/a.png\n./images/val/b.png\n")
+    truth = ce.load_ground_truth(data_set(yaml, folder=folder))
+    assert truth.images.names == ("a", "b")
+    assert (truth.label_names, truth.xywh.tolist()) == (["cat"], [BOX_IN_PIXELS])
+
+
+@pytest.mark.parametrize(
+    ("label", "prediction", "more"),
+    [
+        (BOX, f"{BOX} 0.9", ""),
+        (BOX, f"{BOX} 0.9 7", ""),
+        (DIAMOND, f"{DIAMOND} 0.9", ""),
+        (DIAMOND, f"{DIAMOND} 0.9 7", ""),
+        (f"{DIAMOND} 0.4 0.6", f"{DIAMOND} 0.4 0.6 0.9", ""),
+        (f"{BOX} {KEYPOINTS}", f"{BOX} {KEYPOINTS} 0.9", "kpt_shape: [3, 3]"),
+        (f"{BOX} {KEYPOINTS}", f"{BOX} {KEYPOINTS} 0.9 7", "kpt_shape: [3, 3]"),
+    ],
+)
+def test_each_kind_of_row(label, prediction, more):
+    truth = ce.load_ground_truth(data_set(f"val: images/val\n{more}", f"0 {label}"))
+    found = ce.load_detections(write("mine/a.txt", f"0 {prediction}").parent, truth)
+    assert truth.xywh.tolist() == found.xywh.tolist() == [BOX_IN_PIXELS]
+    assert found.score.tolist() == [0.9]
+    assert ("1 polygon" in truth.notes[0]) == label.startswith(DIAMOND)
+
+
+@pytest.mark.parametrize("category", [TOOTHBRUSH[0], TOOTHBRUSH[0] + 1, TOOTHBRUSH[1]])
+def test_each_numbering_of_predictions_json(category):
+    yaml = f"nc: {COCO_CLASS_COUNT}\nval: images/val"
+    truth = ce.load_ground_truth(data_set(yaml, f"{TOOTHBRUSH[0]} {BOX}"))
+    record = {"image_id": "a", "category_id": category, "bbox": BOX_IN_PIXELS, "score": 0.9}
+    found = ce.load_detections(write("predictions.json", [record]), truth)
+    assert ce.evaluate(truth, found).average_precision == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "path", "content"),
+    [
+        ("KITTI", "labels/000001.txt", "Car 0.0 0 1.8 387 181 423 203 1.6 1.8 3.6 -16 2.3 58 1.5"),
+        ("MOT", "gt.txt", "1,1,912,484,97,109,0,7,1\n2,1,912,484,97,109,0,7,1"),
+        ("MOT", "det.txt", "1,-1,1359,413,120,362,2.3,-1,-1,-1"),
+        (
+            "CreateML",
+            "boxes.json",
+            [{"image": "a.jpg", "annotations": [{"label": "cat", "coordinates": {"x": 1}}]}],
+        ),
+        ("VIA", "via.json", {"a.jpg1": {"filename": "a.jpg", "regions": []}}),
+    ],
+)
+def test_formats_that_are_refused_by_name(name, path, content):
+    given = write(path, content).parts[0]
+    assert name in refusal("evaluate", given, given)
+    assert name in refusal("evaluate", write("truth.csv", "image,x,y,w,h\n1,1,1,5,5"), given)
