@@ -134,6 +134,11 @@ def classify(
     has_one_score = kind == "scores" and given.width == 1
     if threshold is not None and (not has_one_score or isnan(threshold)):
         raise InputError(f"{option('threshold')} needs a number, and one score for each sample.")
+    if has_one_score and (truth.width > 1 or not has_label.all()):
+        raise InputError(
+            f"One score for each sample needs one true label for each, unlike {truth.where}. "
+            f"Choose its column with {option('columns', {'label': 'NAME'})}."
+        )
     if has_one_score:
         found = from_one_score(truth, given, options, positive, threshold)
     elif kind == "scores":

@@ -59,7 +59,7 @@ def _true_labels(grid: Grid, columns: list[int], reason: str) -> Samples:
 
 def read_predictions(grid: Grid, options: Options, truth: Samples, is_truth_file: bool) -> Samples:
     classes = vocabulary(truth) | options.class_names
-    true_ids = [plain_name(value) for column in truth.ids[:1] for value in column.values]
+    true_ids = truth.ids[0].values if truth.ids else []
     ids = id_columns(grid, options, classes, true_ids)
     free = _free_columns(grid, ids)
     if is_truth_file and grid.header:
@@ -105,7 +105,7 @@ def _headed_predictions(grid: Grid, free: list[int], options: Options, truth: Sa
     labels = [column for column in free if heading_key(grid.header[column]) in true_keys]
     labels = labels or _having(grid, free, Role.LABEL)
     unknown = [column for column in _having(grid, free, Role.UNKNOWN) if column not in labels]
-    is_truth = len(free) > 1 and bool(_having(grid, labels, Role.TRUTH))
+    is_truth = bool(single_scores or unknown) and bool(_having(grid, labels, Role.TRUTH))
     if labels and not is_truth:
         samples = _predicted(grid, _one_family(grid, labels, "prediction"), _HEADED)
         rivals = [at for at in single_scores if "conf" not in heading_key(grid.header[at])]
@@ -179,6 +179,7 @@ def _numbers(grid: Grid, columns: list[int], what: str, reason: str) -> Samples:
         from_text=True,
         headings=headings,
         column_classes=classes,
+        place=grid.place,
         decisions=_decisions(grid, columns, what, reason),
     )
 

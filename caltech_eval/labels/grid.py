@@ -3,6 +3,7 @@
 import io
 import json
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -66,12 +67,13 @@ class Grid:
 
     def is_numeric(self, column: int) -> bool:
         """A few damaged cells do not make it a column of text. They are reported when read."""
-        cells = [cell for cell in self.first_cells(column) if cell]
-        return bool(cells) and 2 * count_numbers(cells) >= len(cells)
+        uses = Counter(filter(None, self.first_cells(column)))
+        numbers = sum(count for cell, count in uses.items() if is_number(cell))
+        return bool(uses) and 2 * numbers >= uses.total()
 
     def has_fractions(self, column: int) -> bool:
-        cells = set(self.first_cells(column))
-        return self.is_numeric(column) and any(map(is_fraction, cells))
+        cells = {cell for cell in self.first_cells(column) if not cell.isdecimal()}
+        return any(map(is_fraction, cells)) and self.is_numeric(column)
 
     def numbers(self, columns: Sequence[int]) -> Floats:
         table = self._table

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from os.path import splitext
 from typing import NamedTuple
 
 from caltech_eval.boxes import Decision
@@ -69,13 +70,13 @@ def _is_sample(row: Row, below: Sequence[Row], options: Options) -> bool:
     begins_numbered_header = row[:2] == ["0", "1"]
     if (is_number(row[0]) and not begins_numbered_header) or count_numbers(row) == len(row):
         return True
-    if len(row) > 1 and is_file_name(row[0]):
+    if len(row) > 1 and (is_file_name(row[0]) or is_fraction(row[1])):
         return True
     if len(row) == 1:
         label = row[0].casefold()
-        others = {other[0].casefold() for other in below if len(other) == 1}
-        is_boolean = bool(others) and others | {label} <= _BOOLEANS
-        return label in others or label in options.class_names or is_boolean
+        later = {other[0].casefold() for other in below if len(other) == 1}
+        is_boolean = bool(later) and later | {label} <= _BOOLEANS
+        return label in later or label in options.class_names or is_boolean
     # A header that is repeated whole comes from joining two files.
     others = [other for other in below[:_ROWS_TO_COMPARE] if other != row]
     if row[0] and any(_pattern(other[0]) == _pattern(row[0]) for other in others):
@@ -104,8 +105,10 @@ def _first_typed_row(rows: Sequence[Row], is_spaced: bool) -> int:
         typed = typed[:1]  # a title such as "Run 3" may have a number further on
     elif is_spaced and first_words_repeat and not any(map(is_fraction, last)):
         return 0  # any number is part of a name, as in "Boeing 737"
+    extensions = tuple(splitext(cell)[1] for cell in last if is_file_name(cell))
     for line, row in enumerate(rows[:_MAX_TITLE_LINES]):
-        if any(column < len(row) and has_type(row[column]) for column, has_type in typed):
+        names_a_file = any(cell.endswith(extensions) for cell in row)  # perhaps with spaces in it
+        if names_a_file or any(at < len(row) and has_type(row[at]) for at, has_type in typed):
             firsts = [other[0] for other in rows]
             is_repeated = any(firsts.count(first) > 1 for first in firsts[:line] if first)
             return 0 if is_repeated else line

@@ -45,6 +45,8 @@ _CLASS_BEFORE_MARK = re.compile(rf"(.+?)[\s_.:-]+(?:{_MARK})", re.I)
 
 def role_of(heading: str) -> Role:
     key = heading_key(heading)
+    if not key and heading not in ("", "#"):
+        return Role.UNKNOWN
     if _ROW_NUMBER.fullmatch(key):
         return Role.ROW_NUMBER
     if key == "y":

@@ -92,7 +92,7 @@ def _first_column_is_id(grid: Grid, classes: Collection[str], true_ids: Collecti
         return False
     values = grid.texts(0)
     names = [plain_name(value) for value in values]
-    if all(map(is_file_name, values)) or (true_ids and set(names) == set(true_ids)):
+    if all(map(is_file_name, values)) or set(names) == set(map(plain_name, true_ids)):
         return True
     if not _all_differ(values):
         return False
@@ -114,6 +114,8 @@ def _first_column_is_id(grid: Grid, classes: Collection[str], true_ids: Collecti
         few_are_classes = 2 * known <= len(values)
         is_like_id = is_run(values) or len(values) >= _MANY_ROWS
         if is_like_id and few_are_classes and (second_repeats or grid.has_fractions(1)):
+            return True
+        if is_run(values) and grid.width > 2 and grid.has_fractions(1):
             return True
         if not is_run(values) and not (few_are_classes and grid.width == 2):
             return False

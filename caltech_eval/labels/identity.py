@@ -41,6 +41,7 @@ class Spelling:
         unlisted = [name for name in true_names if name.casefold() not in self._folded]
         for name in unlisted:
             self._add(name, name)
+        self._by_letters = {_letters(name): name for name in self._exact if _letters(name)}
         for name in unlisted:
             spellings_in_truth = sorted(self._folded[name.casefold()])
             if len(spellings_in_truth) > 1:
@@ -53,11 +54,20 @@ class Spelling:
         self._exact[spelling].add(title)
         self._folded[spelling.casefold()].add(title)
 
+    def _refuse_misspelling(self, name: str) -> None:
+        alike = self._by_letters.get(_letters(name))
+        if alike:
+            raise InputError(
+                f"The prediction {name!r} may mean the class {alike!r}. Spell them alike or, if "
+                f"they are two classes, list both with {option('classes')}."
+            )
+
     def knows(self, name: str) -> bool:
         return name.casefold() in self._folded
 
     def __call__(self, name: str) -> str:
         if not self.knows(name):  # a class that is never true
+            self._refuse_misspelling(name)
             self._add(name, name)
         titles = self._exact.get(name) or self._folded[name.casefold()]
         if len(titles) > 1:
@@ -66,6 +76,11 @@ class Spelling:
                 "Write those names, or the classes' numbers."
             )
         return next(iter(titles))
+
+
+def _letters(name: str) -> str:
+    """The same for "hot dog", "hot_dog" and "Hot-Dog"."""
+    return "".join(filter(str.isalnum, name.casefold()))
 
 
 def title_of(classes: ClassList | None, number: int) -> str:

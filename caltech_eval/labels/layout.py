@@ -43,8 +43,12 @@ def read_grid(file: File, options: Options, has_header: bool = False) -> Grid:
     if not body:
         raise InputError(f"{file.where} holds no labels or scores, only a header.")
     if len(body) < len(lines):
-        delimiter = delimiter_of([header_line, *body])
-        rows = split_lines(body, delimiter)
+        first_delimiter = delimiter
+        delimiter = delimiter_of([header_line, *body])  # a title may have had another
+        if delimiter == first_delimiter and len(rows) == top.first_row + len(body):
+            rows = rows[top.first_row :]
+        else:
+            rows = split_lines(body, delimiter)
 
     grid = Grid(file, body, delimiter, rows, [], top.may_have_header)
     if header_line:

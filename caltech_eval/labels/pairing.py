@@ -12,10 +12,13 @@ from caltech_eval.files.cells import heading_key, plain_name
 from caltech_eval.labels.samples import NO_ID, IdColumn, Options, Samples
 from caltech_eval.messages import counted, listed, option
 
+_TOTALS = ("total", "grandtotal")
 _STRENGTH = ("id", "distinct", "row number")
 
 
 def in_order_of_truth(truth: Samples, predictions: Samples, options: Options) -> Samples:
+    _refuse_total_row(truth)
+    _refuse_total_row(predictions)
     if len(truth.values) != len(predictions.values):
         raise InputError(
             f"{truth.where} has {counted(len(truth.values), 'sample')} and {predictions.where} has "
@@ -30,14 +33,14 @@ def in_order_of_truth(truth: Samples, predictions: Samples, options: Options) ->
         return _by_position(predictions, "only one input has ids")
 
     true_columns, columns = _key_columns(truth, predictions)
-    true_ids = _keys(true_columns)
-    ids = _keys(columns)
     headings = listed(column.heading for column in columns)
     decision = Decision(f"rows paired by the ids in column {headings}", "both have ids", "columns")
     predictions_by_id = replace(predictions, decisions=[*predictions.decisions, decision])
-    if true_ids == ids:
+    if [column.values for column in true_columns] == [column.values for column in columns]:
         return predictions_by_id
 
+    true_ids = _keys(true_columns)
+    ids = _keys(columns)
     pair = (true_columns[0], columns[0])
     if set(true_ids) != set(ids) and any(map(_only_counts_rows, pair)):
         return _by_position(predictions, "the row numbers of one input are not the other's ids")
@@ -49,6 +52,13 @@ def in_order_of_truth(truth: Samples, predictions: Samples, options: Options) ->
         stated_labels=None if stated is None else stated[order],
         place=lambda row: predictions.place_of(int(order[row])),
     )
+
+
+def _refuse_total_row(samples: Samples) -> None:
+    for column in samples.ids:
+        if heading_key(column.values[-1]) in _TOTALS:
+            place = samples.place_of(len(column.values) - 1)
+            raise InputError(f"{place}: the row {column.values[-1]!r} is no sample. Remove it.")
 
 
 def _by_position(predictions: Samples, reason: str) -> Samples:

@@ -159,11 +159,9 @@ def from_one_score(
     refuse_unusable_scores(predictions)
     if options.shift is not None:
         raise InputError(f"{option('shift')} has no effect on one score for each sample.")
-    if truth.width > 1:
-        raise InputError(f"{truth.where} has several labels in a row, which need a score each.")
     classes, index = _two_classes(truth, options.classes)
     decisions = []
-    if positive is None:
+    if positive is None and list(predictions.headings) != ["0"]:  # pandas heads any series 0
         folded = {name.casefold(): name for name in classes}
         positive = folded.get("".join(predictions.column_classes).casefold())
     chosen = positive_class(classes, positive)

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from caltech_eval.errors import InputError
 from caltech_eval.files.cells import is_number, plain_name
 from caltech_eval.labels.grid import Grid
-from caltech_eval.labels.headings import Role, family, marked_class, role_of
+from caltech_eval.labels.headings import Role, family, is_usual_heading, marked_class, role_of
 from caltech_eval.labels.names import vocabulary
 from caltech_eval.labels.samples import Options, Samples, are_probabilities, is_zero_or_one
 from caltech_eval.messages import listed, option
@@ -57,8 +57,7 @@ def class_score_columns(grid: Grid, free: list[int], options: Options, truth: Sa
         return []
     if any(grid.header[column] in truth.headings for column in free):
         return []
-    has_one_per_class = len(candidates) == len(vocabulary(truth))
-    if options.kind == "scores" or (has_one_per_class and all(map(grid.has_fractions, candidates))):
+    if options.kind == "scores":
         return candidates
     raise _unclear(grid, candidates)
 
@@ -81,7 +80,10 @@ def _marked_columns(grid: Grid, numeric: list[int], classes: Collection[str]) ->
         names = {marked_class(grid.header[column], classes).casefold() for column in columns}
         if len(columns) < 2 or role is Role.TRUTH:
             continue
-        if names.isdisjoint(classes) and not _hold_probabilities(grid, columns):
+        may_be_classes = not any(map(is_usual_heading, names))  # unlike prob_true and prob_pred
+        if names.isdisjoint(classes) and not (
+            may_be_classes and _hold_probabilities(grid, columns)
+        ):
             continue
         has_fractions = any(map(grid.has_fractions, columns))
         if role is Role.SCORE or has_fractions or _are_marks(grid, columns):
@@ -121,7 +123,7 @@ def _follow_ranked_labels(grid: Grid, scores: list[int]) -> bool:
 def _unclear(grid: Grid, columns: list[int]) -> InputError:
     return InputError(
         f"It is not clear whether these columns of {grid.where} hold class scores: "
-        f"{listed(map(grid.title, columns))}. Name the columns of scores with "
+        f"{listed(map(grid.title, columns))}. Name all the columns of scores with "
         f"{option('columns', {'score': 'A,B,C'})}, or the predicted label with "
         f"{option('columns', {'prediction': 'NAME'})}."
     )
