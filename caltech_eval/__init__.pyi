@@ -10,8 +10,12 @@ from .benchmarks.registry import PROTOCOLS as PROTOCOLS
 from .benchmarks.registry import register as register
 from .boxes import Detections as Detections
 from .boxes import GroundTruth as GroundTruth
-from .dropins.matlab import evaluate_detection_miss_rate as evaluate_detection_miss_rate
-from .dropins.matlab import evaluate_detection_precision as evaluate_detection_precision
+from .dropins.matlab.boxes import bbox_overlap_ratio as bbox_overlap_ratio
+from .dropins.matlab.boxes import bbox_precision_recall as bbox_precision_recall
+from .dropins.matlab.detection import evaluate_detection_miss_rate as evaluate_detection_miss_rate
+from .dropins.matlab.detection import evaluate_detection_precision as evaluate_detection_precision
+from .dropins.matlab.metrics import ObjectDetectionMetrics as ObjectDetectionMetrics
+from .dropins.matlab.object_detection import evaluate_object_detection as evaluate_object_detection
 from .engine.curves import Curve as Curve
 from .errors import InputError as InputError
 from .evaluation.evaluate import evaluate as evaluate

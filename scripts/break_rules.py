@@ -31,6 +31,7 @@ OBJECTS = (
     "rules",
     "reference/test_average_precision.py",
     "reference/test_matlab.py",
+    "reference/test_matlab_object_detection.py",
     "reference/test_cartucho.py",
 )
 MODULES_OF_TESTS = {
@@ -43,6 +44,7 @@ MODULES_OF_TESTS = {
         "benchmarks.ilsvrc scoring.objects"
     ),
     (*PEOPLE, *OBJECTS[1:]): "scoring.rules scoring.metrics engine.summaries",
+    ("reference/test_confusion.py", "labels"): "labels.mask_protocols",
     (MATCHER, *OBJECTS): "engine.iou engine.match_all engine.outcomes",
 }
 MODULES = {name: tests for tests, names in MODULES_OF_TESTS.items() for name in names.split()}

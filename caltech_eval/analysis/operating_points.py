@@ -97,5 +97,5 @@ def _point(curve: Curve, kept: int, score: float | None = None) -> OperatingPoin
         precision=float(ratio(true, true + false)),
         recall=float(ratio(true, curve.counted)),
         f1=2 * true / (true + false + curve.counted) if curve.counted else nan,
-        fppi=false / curve.images,
+        fppi=float(ratio(false, curve.images)),
     )

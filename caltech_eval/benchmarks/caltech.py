@@ -3,16 +3,17 @@
 The images are every 30th frame of the test videos.
 
 Each annotated box is counted, ignored or removed. A `person` is counted if they are tall enough,
-visible enough and inside the image's border. Any other person is ignored, and so are groups and
-doubtful people. Counted boxes and all detections then get the same aspect ratio, and detections
-that are far too short or too tall for the subset are dropped.
+visible enough and inside the image's border. Any other person is ignored, and so are groups
+(`people`) and doubtful people (`person?`). Counted boxes and all detections are then resized to
+the same aspect ratio, and detections that are far too short or too tall for the subset are dropped.
 
-In each image, the detections take their turn from the highest score down. Each matches the free
-counted box of highest IoU, if that is at least 0.5, and is then a true positive. Failing that, it
-is ignored if at least half of it lies in one ignored box. Otherwise it is a false positive.
+In each image, the detections take their turn from the highest score down. Each matches the
+unmatched counted box of highest IoU, if that is at least 0.5, and is then a true positive. Failing
+that, it is ignored if at least half of it lies in one ignored box. Otherwise it is a false
+positive. A counted box that stays unmatched is a miss.
 
 All detections, by falling score, draw the curve of miss rate against false positives per image.
-The score is the geometric mean of the miss rates at nine values from 0.01 to 1.
+The log-average miss rate is the geometric mean of its miss rates at nine values from 0.01 to 1.
 
 A value that is written in a step is a setting, which a subset or a user may change. The steps
 are in scoring/people_steps.py, and docs/matlab-map.md follows dbEval.m from start to end.
@@ -39,7 +40,7 @@ REGION_LABELS = ("people", "person?", "ignore")
 
 
 def round_frame_files(detections: Detections, *, bug_for_bug: bool) -> Detections:
-    """A fault: the kit joins per-frame result files into one, with five significant digits."""
+    """A bug: the kit joins per-frame result files into one, with five significant digits."""
     if not bug_for_bug or detections.from_frame_file is None:
         return detections
     rows = np.column_stack([detections.xywh, detections.score])
@@ -48,31 +49,36 @@ def round_frame_files(detections: Detections, *, bug_for_bug: bool) -> Detection
 
 
 # ---- The procedure, in the kit's order
+#
+# scoring/people.py adds a few steps that the kit lacks. They do nothing until a user sets them.
 
 GROUND_TRUTH = (
     # vbb('frameAnn'), in loadGt: keep `person` and these labels. Any other box is removed.
     Step(steps.keep_labels, ignored_labels=REGION_LABELS),
     # Not in the kit, whose files have no flags: ignore what another format marks as ignored.
     Step(steps.ignore_flagged),
-    # filterGtFun: ignore a person outside the subset's `height`. Its upper end is outside.
+    # filterGtFun: ignore a person unless hr(1) <= h < hr(2). The subset's `height` is hr.
     Step(steps.ignore_by_height, tallest_counts=False),
-    # filterGtFun: the same for `visibility`, which is infinite if there is no visible box.
+    # filterGtFun: ignore a person unless vr(1) <= v <= vr(2). The subset's `visibility` is vr.
+    # An unoccluded person, whose posv is [0 0 0 0], has v = inf.
     Step(steps.ignore_by_visibility, unoccluded="infinite"),
-    # filterGtFun: the same for `aspect`, which only the Ar subsets set.
+    # filterGtFun: ignore a person by aspect ratio. Only the Ar subsets set `aspect`, which is ar.
     Step(steps.ignore_by_aspect, aspect_ratio=ASPECT_RATIO),
     # filterGtFun: ignore a person who reaches past the border.
     Step(steps.ignore_at_border, border=BORDER),
     # bbApply('resize'), in loadGt: counted boxes get the aspect ratio. Ignored ones do not.
-    Step(steps.reshape_people, reshape_truth="counted", aspect_ratio=ASPECT_RATIO),
+    Step(steps.set_truth_aspect_ratio, reshape_truth="counted", aspect_ratio=ASPECT_RATIO),
 )
 DETECTIONS = (
     # Not in the kit, whose files have no classes: remove any class but the person.
     Step(steps.keep_people),
     # loadDt, and only with bug_for_bug: see above.
     Step(round_frame_files),
-    # bbApply('resize'), in loadDt: every detection gets the aspect ratio.
-    Step(steps.reshape_found, reshape_detections=True, aspect_ratio=ASPECT_RATIO),
-    # evalAlgs: drop those under the subset's least height / 1.25, or from its greatest * 1.25.
+    # bbApply('resize'), in loadDt: every detection gets the aspect ratio. For the
+    # WINDOW_DETECTORS below, its height is first multiplied by 100/128.
+    Step(steps.set_detection_aspect_ratio, reshape_detections=True, aspect_ratio=ASPECT_RATIO),
+    # evalAlgs: keep hr(1) * (1 / 1.25) <= h < hr(2) * 1.25. `expansion` is the kit's `filter`,
+    # and "product" says that it multiplies by 1 / 1.25, where other programs divide.
     Step(steps.drop_by_height, expansion=1.25, shortest_detection="product"),
 )
 RULES = PeopleRules.of(
@@ -81,14 +87,14 @@ RULES = PeopleRules.of(
     # bbGt('evalRes'): the least IoU of a match. Of two boxes with equal IoU, the later wins.
     overlap=0.5,
     later_wins=True,
-    # bbGt('compRoc'): the miss rates at 10.^(-2:.25:0). plotExps takes their log-average.
+    # bbGt('compRoc'): the miss rates at FPPI 10.^(-2:.25:0), not rounded. plotExps averages them.
     references="exact",
 )
 
 # ---- The subsets: exps in dbEval.m. Heights are in pixels, and visibilities are fractions.
 
 REASONABLE = {"height": (50, inf), "visibility": (0.65, inf)}
-_NOT_OCCLUDED = (inf, inf)  # only people without a visible box
+_NOT_OCCLUDED = (inf, inf)  # only unoccluded people have v = inf
 EXPERIMENTS: dict[str, Settings] = {
     "Reasonable": REASONABLE,
     "All": {"height": (20, inf), "visibility": (0.2, inf)},
@@ -125,7 +131,7 @@ def _has_no_border(dataset: str) -> bool:
 
 def dataset_settings(truth: GroundTruth, detections: Detections, rules: PeopleRules) -> Settings:
     has_no_border = _has_no_border(truth.dataset)
-    if rules.bug_for_bug:  # a fault: the kit compares the name exactly as it was typed
+    if rules.bug_for_bug:  # a bug: the kit compares the name exactly as it was typed
         has_no_border = truth.dataset in _WITHOUT_BORDER
     return {"border": None} if has_no_border else {}
 
@@ -142,7 +148,7 @@ def _settings_from_names(
     return settings
 
 
-# ---- The kit's faults, and the rules that ports of it get wrong
+# ---- The kit's bugs (faults), and the rules that ports of it get wrong
 
 
 def _has_frame_files(truth: GroundTruth, detections: Detections, outcomes: Outcomes) -> bool:
@@ -193,6 +199,7 @@ CALTECH = Protocol(
 _TEST_VIDEOS = videos(6, 19, 12, 11, 12, 12)  # set06 has 19 videos, set07 has 12, ...
 _TRAINING_VIDEOS = videos(0, 15, 6, 12, 13, 12, 13)
 # The kit's caches do not name their images, so we must know how many frames each video has.
+# The key 6002 is set06/V002.
 _SCORED_FRAMES = dict.fromkeys(_TEST_VIDEOS, 61)
 _SCORED_FRAMES |= {6002: 59, 6003: 59, 7004: 65, 7005: 72, 7011: 60, 8000: 59, 8001: 59, 8009: 56}
 _SCORED_FRAMES |= {8010: 56, 9000: 62, 9001: 62, 9004: 59, 9005: 66, 9011: 62, 10011: 57}
@@ -229,6 +236,7 @@ DATASETS = (
 BENCHMARK = Benchmark(
     protocols=(CALTECH,),
     datasets=DATASETS,
+    # The fingerprints of each version's subsets, by which results name their annotations.
     editions={
         "original annotations": (
             "369c06deb285 11ada12ec247 883692a6fefe 8d79264144ba e36e8f50f39d bc5f830f9519 "

@@ -25,7 +25,7 @@ TEXT_LOADER = (
     Step(steps.ignore_by_visibility, unoccluded="by-flag", whole_is_hidden=True),
     Step(steps.ignore_at_border, border=caltech.BORDER),
     Step(steps.set_upright),
-    Step(steps.reshape_people, reshape_truth="counted", aspect_ratio=caltech.ASPECT_RATIO),
+    Step(steps.set_truth_aspect_ratio, reshape_truth="counted", aspect_ratio=caltech.ASPECT_RATIO),
 )
 
 CSP_GROUND_TRUTH = (

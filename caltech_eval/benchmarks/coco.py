@@ -59,7 +59,7 @@ class CocoRules(ObjectRules, frozen=True, kw_only=True):
         is_other_size = given.counted & ~_in_area_ranges(truth_area)
         return replace(
             given,
-            roles=np.where(is_other_size, Role.IGNORED_ONCE, given.roles),
+            roles=np.where(is_other_size, Role.SPARE, given.roles),
             in_range=_in_area_ranges(_box_area(given.detections.xywh)),
         )
 

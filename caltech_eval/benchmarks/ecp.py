@@ -48,11 +48,11 @@ class EcpRules(PeopleRules, frozen=True, kw_only=True):
         return super().idle_settings() | {"ignored_by_union": "its labels decide that"}
 
     def roles(self, truth: GroundTruth) -> Ints:
-        roles = np.where(steps.is_counted(truth), Role.COUNTED, Role.IGNORED)
+        roles = np.where(steps.is_counted(truth), Role.COUNTED, Role.BYSTANDER)
         return np.where(truth.flag("crowd"), Role.REGION, roles)
 
     def ignoring_roles(self) -> set[Role]:
-        return {Role.IGNORED, Role.REGION}
+        return {Role.BYSTANDER, Role.REGION}
 
 
 def keep_labels(

@@ -1,8 +1,10 @@
-"""MATLAB's evaluateDetectionMissRate and evaluateDetectionPrecision.
+"""MATLAB's evaluateDetectionMissRate and evaluateDetectionPrecision, and their successor.
 
 Every box of every class counts as it is: nothing is ignored, reshaped or dropped. Matching and
 the miss rate are Caltech's, but of equal IoUs the earlier box wins. IoU is computed in single
 precision unless one set of boxes is double. AP is the mean precision at the true positives.
+
+The successor, evaluateObjectDetection, differs in two rules: see NEWER_RULES.
 """
 
 import numpy as np
@@ -14,7 +16,13 @@ from caltech_eval.errors import InputError
 from caltech_eval.messages import listed
 from caltech_eval.scoring import object_steps as steps
 from caltech_eval.scoring.benchmark import Benchmark
-from caltech_eval.scoring.metrics import AVERAGE_PRECISION_OR_ZERO, MISS_RATE, log_average_miss_rate
+from caltech_eval.scoring.metrics import (
+    AVERAGE_PRECISION,
+    AVERAGE_PRECISION_OR_ZERO,
+    MISS_RATE,
+    average_precision,
+    log_average_miss_rate,
+)
 from caltech_eval.scoring.objects import VARIANTS, ObjectRules
 from caltech_eval.scoring.procedure import Step
 from caltech_eval.scoring.protocol import Fault, Protocol
@@ -81,8 +89,54 @@ MATLAB = Protocol(
             "it scores a class with no detections, or with no objects, as 0", _a_class_lacks_a_side
         ),
     ),
-    siblings=("generic", "caltech"),
+    siblings=("matlab-r2024b", "generic", "caltech"),
     variants=VARIANTS,
 )
 
-BENCHMARK = Benchmark(protocols=(MATLAB,))
+# ---- evaluateObjectDetection
+
+NEWER_RULES = RULES.changed(
+    {
+        # A confident box that only grazes an object takes it, so a later, perfect box is false.
+        "pair_first": True,
+        # FPPI divides by the images that hold the class. False positives in the others count too.
+        "fppi_by_class": True,
+    }
+)
+
+
+def _has_only_detections(outcomes: Outcomes) -> Bools:
+    return (outcomes.detections_per_class > 0) & (outcomes.counted_per_class == 0)
+
+
+def _a_class_has_only_detections(
+    truth: GroundTruth, detections: Detections, outcomes: Outcomes
+) -> bool:
+    return bool(_has_only_detections(outcomes).any())
+
+
+def _newer_average_precision(outcomes: Outcomes, rules: Rules) -> Floats:
+    values = average_precision(outcomes, rules)
+    return np.where(_has_only_detections(outcomes), 0, values) if rules.bug_for_bug else values
+
+
+MATLAB_R2024B = Protocol(
+    name="matlab-r2024b",
+    reference="MATLAB's evaluateObjectDetection, as of R2024b",
+    rules=NEWER_RULES,
+    metrics=(MISS_RATE, AVERAGE_PRECISION._replace(of_classes=_newer_average_precision)),
+    faults=(
+        Fault(
+            "it scores a class with detections but no objects as 0", _a_class_has_only_detections
+        ),
+    ),
+    predecessor=MATLAB.name,
+    siblings=(MATLAB.name, "generic"),
+    variants={
+        "a box below the threshold takes no object": {"pair_first": False},
+        "FPPI over all images": {"fppi_by_class": False},
+        **VARIANTS,
+    },
+)
+
+BENCHMARK = Benchmark(protocols=(MATLAB, MATLAB_R2024B))

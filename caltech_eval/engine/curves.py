@@ -33,7 +33,7 @@ class Curve:
     fppi, miss_rate, recall, precision : ndarray of float
         `fppi` is false positives per image.
     counted, images : int
-        The numbers of counted ground-truth boxes and of images.
+        The number of counted ground-truth boxes, and of the images that FPPI divides by.
 
     Examples
     --------
@@ -52,8 +52,8 @@ class Curve:
     def of(cls, score: Floats, is_true: Bools, counted: int, images: int) -> Self:
         if not len(score):  # the reference programs give a detector that finds nothing one point
             zero = np.zeros(1, dtype=np.int64)
-            return cls(np.zeros(1), zero, zero, int(counted), images)
-        return cls(score, np.cumsum(is_true), np.cumsum(~is_true), int(counted), images)
+            return cls(np.zeros(1), zero, zero, int(counted), int(images))
+        return cls(score, np.cumsum(is_true), np.cumsum(~is_true), int(counted), int(images))
 
     @property
     def fppi(self) -> Floats:
@@ -103,7 +103,7 @@ class TruePositives:
     false_before: Ints  # the false positives of the class that rank higher
     place_in_group: Ints  # the detections of the same image and class that rank higher
     counted: Ints  # the counted boxes of each class
-    images: int
+    images: Ints  # what each class's FPPI divides by
 
     @cached_property
     def true_so_far(self) -> Ints:

@@ -7,7 +7,7 @@ import numpy as np
 
 from caltech_eval.boxes import Ints
 from caltech_eval.engine.match_input import MatchInput
-from caltech_eval.engine.matching import MAX_RUNS, Matching, Role, match, runs_where
+from caltech_eval.engine.matching import ANY_OVERLAP, MAX_RUNS, Matching, Role, match, runs_where
 from caltech_eval.engine.outcomes import Matches, Outcomes
 from caltech_eval.engine.ranking import falling, place_in_run, running_total, stable_order
 
@@ -49,7 +49,7 @@ def match_all(
         rows = rows[is_kept]
         place_in_group = place_in_group[is_kept]
 
-    least_iou = float(given.thresholds.min(initial=1))
+    least_iou = ANY_OVERLAP if matching.pair_first else float(given.thresholds.min(initial=1))
     pairs = given.pairs(rows, least_iou, is_region=given.roles[0] == Role.REGION)
     thresholds_per_pass = MAX_RUNS // len(given.roles)
     passes = []

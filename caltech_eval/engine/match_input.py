@@ -23,6 +23,7 @@ class MatchInput:
     geometry: Geometry
     # A row for each area range: the detections that are false positives if they match nothing.
     in_range: Bools | None = None
+    fppi_by_class: bool = False  # FPPI divides by the images that hold the class, not by all
 
     @property
     def counted(self) -> Bools:

@@ -1,21 +1,24 @@
 """The one greedy matcher.
 
-Every reference program runs this loop in each image, with small differences (`Matching`):
+bbGt('evalRes') runs this loop in each image. So do the other reference programs, with small
+differences (`Matching`):
 
     for detection in detections, from the highest score down:
         for candidates in (counted boxes, ignored boxes):
-            box = the free candidate of highest IoU, if that reaches the threshold
+            box = the free candidate of highest overlap, if that reaches the threshold
             if box:
-                match them; unless it is an ignore region, the box is no longer free
+                match them; the box is no longer free, unless its `Role` allows many matches
                 break
 
-`match` gives the same result for a whole data set at once, in two steps.
+The overlap is the IoU or, with an ignore region, the intersection over the detection's area.
+
+The rest is only about speed. `match` gives the same result for a whole data set, in two steps.
 
 1. It lists the overlapping pairs of a detection and a box in the order in which the loop would
    prefer them: by detection, counted boxes before ignored ones, and then by falling IoU. The loop
    is then the same as walking down that list and accepting each pair whose two sides are free.
 2. A pair depends only on the previous pair of its detection and the previous pair of its box.
-   All pairs that wait for nothing are settled together, in all images. That frees the next
+   All pairs that wait for nothing are settled together, in all images. That unblocks the next
    ones, and so on for a few rounds.
 
 COCO runs the loop 40 times: at ten IoU thresholds, for four ranges of area. Each such run is one
@@ -33,6 +36,7 @@ from caltech_eval.engine.iou import Pairs
 from caltech_eval.engine.ranking import falling, run_starts, stable_order
 
 MAX_RUNS = 63  # in one pass
+ANY_OVERLAP = 1e-37  # an IoU that is above 0 in single precision too
 
 
 class Role(IntEnum):
@@ -41,18 +45,19 @@ class Role(IntEnum):
     COUNTED = 0
     DIFFICULT = 1  # competes with the counted boxes, and takes any number of detections
     REGION = 2  # second choice, for any number; the overlap is a share of the detection's area
-    IGNORED = 3  # second choice, for any number; the overlap is the IoU
-    IGNORED_ONCE = 4  # the same, for one detection
+    BYSTANDER = 3  # second choice, for any number; the overlap is the IoU
+    SPARE = 4  # the same, for one detection
 
 
 _FIRST_CHOICE = (Role.COUNTED, Role.DIFFICULT)
-_MATCHED_ONLY_ONCE = (Role.COUNTED, Role.IGNORED_ONCE)
+_MATCHED_ONLY_ONCE = (Role.COUNTED, Role.SPARE)
 
 
 class Matching(NamedTuple):
     strict: bool = False  # the IoU must exceed the threshold, not just reach it
     later_wins: bool = True  # of two boxes with equal IoU
     best_only: bool = False  # a detection whose best box is taken may not try its second best
+    pair_first: bool = False  # any overlap takes a box; the threshold then judges the pair
 
 
 def run_bit(area_range: int, threshold: int, threshold_count: int) -> int:
@@ -75,6 +80,8 @@ def match(pairs: Pairs, roles: Ints, thresholds: Floats, matching: Matching) -> 
     The detections must be numbered in the order of the loop. `roles` has a row for each area
     range, `thresholds` has a row for each IoU threshold, and both have a column for each box.
     """
+    if matching.pair_first:
+        return _pair_and_then_judge(pairs, roles, thresholds, matching)
     passing_runs = _passing_runs(pairs, len(roles), thresholds, matching.strict)
     first_choice_runs = runs_where(np.isin(roles, _FIRST_CHOICE), len(thresholds))[pairs.box]
     as_first = passing_runs & first_choice_runs
@@ -96,6 +103,18 @@ def match(pairs: Pairs, roles: Ints, thresholds: Floats, matching: Matching) -> 
     accepted_runs = _settle(pairs.detection[tried], pairs.box[tried], runs[in_turn], once_runs)
     accepted = np.flatnonzero(accepted_runs)
     return tried[accepted], accepted_runs[accepted]
+
+
+def _pair_and_then_judge(
+    pairs: Pairs, roles: Ints, thresholds: Floats, matching: Matching
+) -> tuple[Ints, Ints]:
+    """A pair below the threshold is no match, but it has used up its box."""
+    at_any_overlap = np.full(thresholds.shape, ANY_OVERLAP)
+    paired, runs = match(pairs, roles, at_any_overlap, matching._replace(pair_first=False))
+    chosen = pairs.take(paired)
+    chosen = chosen._replace(iou=chosen.iou.astype(np.float64))  # MATLAB stores them as doubles
+    runs &= _passing_runs(chosen, len(roles), thresholds, matching.strict)
+    return paired[runs != 0], runs[runs != 0]
 
 
 def _passing_runs(pairs: Pairs, range_count: int, thresholds: Floats, strict: bool) -> Ints:

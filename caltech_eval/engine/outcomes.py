@@ -144,7 +144,8 @@ class Outcomes:
         rows = rows[self.detection_outcome[rows] != IGNORED]
         is_true = self.detection_outcome[rows] == MATCHED
         totals = self.true_positives()
-        return Curve.of(self.detections.score[rows], is_true, totals.counted[label], totals.images)
+        score = self.detections.score[rows]
+        return Curve.of(score, is_true, totals.counted[label], totals.images[label])
 
     def true_positives(self) -> TruePositives:
         return self.true_positives_by_threshold()[0]
@@ -158,6 +159,7 @@ class Outcomes:
         box_weight = weights[self.truth.image] * (self.roles[area_range] == Role.COUNTED)
         counted = np.bincount(self.truth.label, box_weight, len(self.truth.class_list))
         counted = counted.astype(np.int64)
+        images = self._images_per_class(box_weight)
 
         # Take every detection for a false positive first, and then take back the few that matched.
         is_false = self._ranked_weights
@@ -188,10 +190,20 @@ class Outcomes:
                     false_before=false[copied],
                     place_in_group=matches.place_in_group[chosen[copied]],
                     counted=counted,
-                    images=int(weights.sum()),
+                    images=images,
                 )
                 found.append(true_positives)
         return found
+
+    def _images_per_class(self, box_weight: Ints) -> Ints:
+        class_count = len(self.truth.class_list)
+        if not self.given.fppi_by_class:
+            return np.full(class_count, self.image_weights.sum())
+        boxes = np.flatnonzero(box_weight)
+        _, first_of_group = np.unique(self.given.group(self.truth)[boxes], return_index=True)
+        boxes = boxes[first_of_group]
+        images = np.bincount(self.truth.label[boxes], box_weight[boxes], class_count)
+        return images.astype(np.int64)
 
     def weighted(self, weights: Ints) -> Self:
         """As if each image were there that many times."""

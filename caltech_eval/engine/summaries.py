@@ -18,7 +18,8 @@ def miss_rates(
     It is that of the last point at or below the reference or, with `on_arrival`, of the first
     point at or above it.
     """
-    fppi = found.false_before / max(found.images, 1)
+    images = np.maximum(found.images, 1).repeat(np.diff(found.class_starts))
+    fppi = found.false_before / images
     side: Literal["left", "right"] = "left" if on_arrival else "right"
     true_positives = [np.searchsorted(own, references, side) for own in found.by_class(fppi)]
     recall = ratio(np.reshape(true_positives, (-1, len(references))), found.counted[:, None])

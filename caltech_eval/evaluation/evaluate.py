@@ -99,6 +99,9 @@ def evaluate_with(
         faulty_settings = {**settings, "bug_for_bug": True}
         faulty = score(truth, detections, result.definition, result.subset, faulty_settings)
         said += notes.about_faults(result, faulty, faults)
+    if predecessor := result.definition.predecessor:
+        earlier = score(truth, detections, predecessor, None, settings)
+        said += notes.about_predecessor(result, earlier)
     return replace(result, notes=tuple(said))
 
 

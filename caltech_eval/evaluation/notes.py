@@ -1,12 +1,14 @@
 """What must be said beside a score. Where there is nothing to say, there is no note."""
 
 from collections import Counter
+from collections.abc import Iterator
 from math import isclose, isnan
+from typing import NamedTuple
 
 import numpy as np
 
 from caltech_eval.boxes import Detections, GroundTruth
-from caltech_eval.messages import counted, listed, setting
+from caltech_eval.messages import counted, listed, option, setting
 from caltech_eval.scoring.result import Result
 from caltech_eval.scoring.rules import Settings
 
@@ -72,20 +74,45 @@ def _about_classes(result: Result) -> list[str]:
     return notes
 
 
-def about_faults(result: Result, faulty: Result, faults: list[str]) -> list[str]:
-    """The reference's own score, if one of its faults moves one of the leading metrics."""
+class _Difference(NamedTuple):
+    heading: str
+    ours: str
+    theirs: str
+
+
+def _differences(result: Result, other: Result) -> Iterator[_Difference]:
+    """In the two leading metrics, with enough decimals to show them."""
     for metric in result.shown_metrics()[:2]:
-        right = result.value(metric.key)
-        wrong = faulty.value(metric.key)
-        if (isnan(right) and isnan(wrong)) or isclose(right, wrong, rel_tol=0, abs_tol=_SAME_SCORE):
+        ours = result.value(metric.key)
+        theirs = other.value(metric.key)
+        if (isnan(ours) and isnan(theirs)) or isclose(ours, theirs, rel_tol=0, abs_tol=_SAME_SCORE):
             continue
         decimals = 2
-        while f"{right:.{decimals}%}" == f"{wrong:.{decimals}%}" and decimals < _MOST_DECIMALS:
+        while f"{ours:.{decimals}%}" == f"{theirs:.{decimals}%}" and decimals < _MOST_DECIMALS:
             decimals += 1
-        ours = "undefined" if isnan(right) else f"{right:.{decimals}%}"
-        return [
-            f"{result.detector or 'Detector'}, {metric.heading}, {result.subset}: the reference "
-            f"program gives {wrong:.{decimals}%}, not {ours}, because {' and '.join(faults)}. "
-            f"{setting('bug_for_bug', True)} reproduces that."
-        ]
-    return []
+        texts = ["undefined" if isnan(one) else f"{one:.{decimals}%}" for one in (ours, theirs)]
+        yield _Difference(metric.heading, *texts)
+
+
+def about_faults(result: Result, faulty: Result, faults: list[str]) -> list[str]:
+    """The reference's own score, if one of its faults moves one of the leading metrics."""
+    first = next(_differences(result, faulty), None)
+    if first is None:
+        return []
+    return [
+        f"{result.detector or 'Detector'}, {first.heading}, {result.subset}: the reference "
+        f"program gives {first.theirs}, not {first.ours}, because {' and '.join(faults)}. "
+        f"{setting('bug_for_bug', True)} reproduces that."
+    ]
+
+
+def about_predecessor(result: Result, earlier: Result) -> list[str]:
+    scores = [
+        f"{one.heading} is {one.theirs}, not {one.ours}" for one in _differences(result, earlier)
+    ]
+    if not scores:
+        return []
+    return [
+        f"{result.detector or 'Detector'}: under {earlier.definition.reference} "
+        f"({option('protocol', earlier.protocol)}), {', and '.join(scores)}."
+    ]

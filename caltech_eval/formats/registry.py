@@ -8,13 +8,13 @@ from caltech_eval.formats import (
     image_names,
     indexed,
     labelme,
-    matlab,
     odgt,
     text,
     voc,
 )
 from caltech_eval.formats.caltech import bbgt, caches, results, vbb
 from caltech_eval.formats.coco.format import COCO
+from caltech_eval.formats.matlab.format import MATLAB
 from caltech_eval.formats.tfrecord import TFRECORD
 from caltech_eval.formats.yolo import darknet_log, dataset
 from caltech_eval.formats.yolo.format import YOLO, YOLO_POLYGON, YOLO_POSE
@@ -32,7 +32,7 @@ _IN_ORDER = (
     caches.GT_CACHE,
     caches.DT_CACHE,
     citypersons.CITYPERSONS,
-    matlab.MATLAB,
+    MATLAB,
     darknet_log.DARKNET,
     results.RESULTS,
     voc.VOC,

@@ -1,7 +1,6 @@
 """A text file of labels or scores, as a header and rows of cells."""
 
 import io
-import json
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -123,20 +122,6 @@ def is_file_name(cell: str) -> bool:
 
 def text_file(where: str, text: str) -> File:
     return File(where, where, lambda: io.BytesIO(text.encode()))
-
-
-def as_utf8(file: File) -> File:
-    """Excel and PowerShell also save text as UTF-16."""
-    content = file.read()
-    try:
-        text = content.decode(json.detect_encoding(content))
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise InputError(
-            f"{file.where} is neither a .npy file nor UTF-8 text. Save it as .npy, or as UTF-8 CSV."
-        )
-    return text_file(file.where, text)
 
 
 def delimiter_of(lines: Sequence[str]) -> str | None:

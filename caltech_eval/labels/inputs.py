@@ -12,7 +12,7 @@ from caltech_eval.files.source import open_file
 from caltech_eval.formats.memory.arrays import as_array
 from caltech_eval.labels import names
 from caltech_eval.labels.columns import read_predictions, read_truth
-from caltech_eval.labels.grid import Grid, as_utf8, text_file
+from caltech_eval.labels.grid import Grid, text_file
 from caltech_eval.labels.headers import settle_first_rows
 from caltech_eval.labels.id_columns import find_column
 from caltech_eval.labels.layout import read_grid
@@ -85,7 +85,7 @@ def _open(given: Any, what: str, options: Options) -> Grid | Samples:
             return _from_array(load_npy(file), file.where)
         if file.suffix in _OTHER_FORMATS:
             raise InputError(f"{file.where} is a {file.suffix} file. Save it as CSV or as .npy.")
-        return read_grid(as_utf8(file), options)
+        return read_grid(file, options)
     if hasattr(given, "columns") and any(isinstance(name, str) for name in given.columns):
         has_named_index = any(given.index.names)
         file = text_file(what, given.to_csv(index=has_named_index))  # a pandas data frame

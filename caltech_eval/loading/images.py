@@ -52,10 +52,18 @@ def image_joins(
 def _by_row(reading: Reading[Detections], truth: GroundTruth, where: str) -> ImageJoin:
     count = len(reading.boxes.images)
     if count != len(truth.images):
-        raise InputError(
+        message = (
             f"{where} has {count:,} images and the ground truth has {len(truth.images):,}. "
             "They are paired by position, so both need the same images in the same order."
         )
+        if count < len(truth.images):
+            with_boxes = len(np.unique(truth.image))
+            message += (
+                " MATLAB's training tables, as from objectDetectorTrainingData, drop the images "
+                f"without boxes; here {with_boxes:,} have boxes. Run the detector on every image, "
+                "or use the table that it was run on as the ground truth."
+            )
+        raise InputError(message)
     return ImageJoin(np.arange(count), Decision("images by position", BY_FORMAT, ""))
 
 

@@ -92,7 +92,7 @@ def describe_average_precision(rules: Rules) -> str:
     return f"average precision at IoU {rules.overlap:g}, {INTEGRATIONS[rules.integration]}"
 
 
-_MISS_RATE_SETTINGS = ("references", "on_arrival", "floor")
+_MISS_RATE_SETTINGS = ("fppi_by_class", "references", "on_arrival", "floor")
 MISS_RATE = Metric(
     "log_average_miss_rate",
     "MR-2",

@@ -18,8 +18,8 @@ _ROLES = {
     "counted": Role.COUNTED,
     "difficult": Role.DIFFICULT,
     "region": Role.REGION,
-    "bystander": Role.IGNORED,
-    "spare": Role.IGNORED_ONCE,
+    "bystander": Role.BYSTANDER,
+    "spare": Role.SPARE,
 }
 
 # Single rules that ports of any of these benchmarks get wrong.

@@ -43,9 +43,9 @@ _STANDARD = Procedure(
         steps.shift_boxes,
         steps.ignore_at_border,
         steps.set_upright,
-        steps.reshape_people,
+        steps.set_truth_aspect_ratio,
     ),
-    detections=(steps.keep_people, steps.reshape_found, steps.drop_by_height),
+    detections=(steps.keep_people, steps.set_detection_aspect_ratio, steps.drop_by_height),
 )
 _NOT_OPTIONAL = (steps.keep_labels, steps.ignore_flagged, steps.keep_people)
 
@@ -120,5 +120,5 @@ class PeopleRules(Rules, frozen=True, kw_only=True):
         return settings_of_all(self.procedure.ground_truth) - {"only_class", "bug_for_bug"}
 
     def roles(self, truth: GroundTruth) -> Ints:
-        ignored = Role.IGNORED if self.ignored_by_union else Role.REGION
+        ignored = Role.BYSTANDER if self.ignored_by_union else Role.REGION
         return np.where(steps.is_counted(truth), Role.COUNTED, ignored)

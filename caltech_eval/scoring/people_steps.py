@@ -202,7 +202,7 @@ def set_upright(truth: GroundTruth) -> GroundTruth:
     return truth.with_xywh(np.where(angle == 0, box, upright))
 
 
-def reshape_people(
+def set_truth_aspect_ratio(
     truth: GroundTruth, *, reshape_truth: Reshaped, aspect_ratio: float
 ) -> GroundTruth:
     if reshape_truth == "nobody":
@@ -238,7 +238,7 @@ def keep_people(detections: Detections, *, only_class: str | None) -> Detections
     return detections.take(is_person(detections, only_class))
 
 
-def reshape_found(
+def set_detection_aspect_ratio(
     detections: Detections, *, reshape_detections: bool, height_factor: float, aspect_ratio: float
 ) -> Detections:
     if detections.reshaped or (not reshape_detections and height_factor == 1):

@@ -13,7 +13,7 @@ from caltech_eval.messages import choose, setting
 from caltech_eval.scoring.rules import Rules, Settings
 
 # These act only through a metric, so a protocol has them only if one of its metrics reads them.
-_METRIC_SETTINGS = {"references", "on_arrival", "floor", "integration"}
+_METRIC_SETTINGS = {"fppi_by_class", "references", "on_arrival", "floor", "integration"}
 _DIGEST_LENGTH = 8
 
 
@@ -63,6 +63,8 @@ class Protocol:
         Gives the settings that the reference takes from the inputs, such as a detector's name.
     siblings : tuple of str, optional
         Protocols that papers confuse with this one. `verify` tries them.
+    predecessor : str, optional
+        The protocol that this one replaced. A note gives its score where that differs.
     variants : dict, optional
         Single rules that ports of the reference get wrong. `verify` tries them too.
     nan_scores : {"first", "last", None}, optional
@@ -88,6 +90,7 @@ class Protocol:
     always_stated: tuple[str, ...] = ()  # settings that every signature gives
     nan_scores: Literal["first", "last"] | None = "first"
     subset_aliases: Mapping[str, str] = field(default_factory=dict)
+    predecessor: str = ""
 
     def __repr__(self) -> str:
         return f"<protocol {self.name}>"

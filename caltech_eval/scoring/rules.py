@@ -34,6 +34,7 @@ class Rules(msgspec.Struct, frozen=True, kw_only=True):
     strict: bool = False
     later_wins: bool = True
     best_only: bool = False
+    pair_first: bool = False
     ties: Ties = "image"
     max_detections: Annotated[int, msgspec.Meta(ge=1)] | None = None
     min_score: float | None = None
@@ -43,6 +44,7 @@ class Rules(msgspec.Struct, frozen=True, kw_only=True):
     union_epsilon: Fraction = 0.0
     single_precision: bool = False
     # From the curve to a score
+    fppi_by_class: bool = False
     references: Literal["exact", "rounded", "crowdhuman"] = "exact"
     on_arrival: bool = False
     floor: Fraction = 0.0
@@ -132,12 +134,18 @@ class Rules(msgspec.Struct, frozen=True, kw_only=True):
         truth, detections = self.prepare(truth, detections)
         roles = self.roles(truth)[None]  # one area range
         geometry = self.geometry(truth, detections)
-        return MatchInput(truth, detections, roles, self.thresholds(truth), geometry)
+        thresholds = self.thresholds(truth)
+        return MatchInput(
+            truth, detections, roles, thresholds, geometry, fppi_by_class=self.fppi_by_class
+        )
+
+    @property
+    def matching(self) -> Matching:
+        return Matching(self.strict, self.later_wins, self.best_only, self.pair_first)
 
     def outcomes(self, truth: GroundTruth, detections: Detections) -> Outcomes:
-        matching = Matching(self.strict, self.later_wins, self.best_only)
         given = self.match_input(truth, detections)
-        return match_all(given, matching, self.ties, self.max_detections, self.min_score)
+        return match_all(given, self.matching, self.ties, self.max_detections, self.min_score)
 
 
 def need_pixels(truth: GroundTruth, detections: Detections) -> tuple[GroundTruth, Detections]:

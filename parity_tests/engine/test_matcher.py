@@ -19,9 +19,9 @@ from caltech_eval.scoring.object_steps import share_classes
 from support import scene
 
 FIRST_CHOICE = (Role.COUNTED, Role.DIFFICULT)
-SECOND_CHOICE = (Role.REGION, Role.IGNORED, Role.IGNORED_ONCE)
-MATCHED_ONLY_ONCE = (Role.COUNTED, Role.IGNORED_ONCE)
-IN_OTHER_AREA_RANGE = {Role.COUNTED: Role.IGNORED_ONCE, Role.IGNORED_ONCE: Role.COUNTED}
+SECOND_CHOICE = (Role.REGION, Role.BYSTANDER, Role.SPARE)
+MATCHED_ONLY_ONCE = (Role.COUNTED, Role.SPARE)
+IN_OTHER_AREA_RANGE = {Role.COUNTED: Role.SPARE, Role.SPARE: Role.COUNTED}
 TOO_MANY_FOR_ONE_PASS = tuple(np.linspace(0, 1, MAX_RUNS + 2))
 PERSON = (50, 50, 41, 100)
 

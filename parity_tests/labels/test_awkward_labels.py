@@ -52,7 +52,7 @@ def save(rng, name, header, rows):
     if header and rng.random() < 0.2:
         writer.writerows([["Run 3 of our model"], []])
     writer.writerows([header, *rows] if header else rows)
-    write(name, text.getvalue().encode(pick(rng, ("utf-8", "utf-8-sig", "utf-16"))))
+    write(name, text.getvalue().encode(pick(rng, ("utf-8", "utf-8-sig"))))
     return name
 
 

@@ -103,7 +103,6 @@ READABLE = {
     "booleans and numbers": ("False\nTrue\nFalse\nTrue", "0\n1\n1\n1"),
     "a header in one file": ("species\n" + NAMES, "cat\ndog\ndog\nbird"),
     "numpy.savetxt": ("# label\n0.0e+00\n1.0e+00\n0.0e+00\n2.0e+00", "0\n1\n1\n2"),
-    "UTF-16": (IDS.encode("utf-16"), "cat\r\ndog\r\ndog\r\nbird\r\n".encode("utf-16")),
     "a spreadsheet": (
         "Results of 2024;;\n;;\nID;True Label;\n1;cat;\n;;\n2;dog;\n3;cat;\n4;bird;",
         'Predictions\n\n"Id","Predicted"\n"1","CAT"\n"2","Dog"\n"3","dog"\n"4","bird"',
@@ -195,7 +194,8 @@ def test_a_question_names_the_option_that_settles_it(case):
         ("0\n1", "age,fare\n1.5,7.2\n4.5,3.1", "not clear whether these columns"),
         ("Sex,Survived\n1,0\n0,1\n0,0", "0.1\n0.9\n0.6", "--column label=NAME"),
         ("0.5\n0.25", "0\n1", "no column of true labels"),
-        (NUMBERS, b"\x80\x02\xff", "neither a .npy file nor UTF-8 text"),
+        (NUMBERS, b"\x80\x02\xff", "not UTF-8 text"),
+        (NUMBERS, "1\n2\n".encode("utf-16"), "Save it as UTF-8"),
     ],
 )
 def test_damaged_files(labels, predictions, message):

@@ -1,7 +1,7 @@
 """Boxes in the form that MATLAB's functions take: an entry for each image, paired by position."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -80,12 +80,42 @@ def truth_by_class(columns: Mapping[Any, Sequence[Any]]) -> GroundTruth:
     )
 
 
+def categories_of(label_cells: Iterable[Any]) -> list[str]:
+    """The categories of categorical arrays, used or not, in their order."""
+    label_types = {getattr(cell, "dtype", None): None for cell in label_cells}
+    names = [name for one in label_types for name in getattr(one, "categories", ())]
+    return list(dict.fromkeys(map(label_text, names)))
+
+
+def truth_by_image(rows: Sequence[Sequence[Any]]) -> GroundTruth:
+    """From boxes and labels for each image. The classes are the labels' categories, if any."""
+    if not rows:
+        raise InputError("The ground truth needs an entry for each image, and has none.")
+    blocks = []
+    labels: list[str] = []
+    for number, (boxes, own_labels) in enumerate(rows, 1):
+        where = f"Ground truth, image {number}"
+        blocks.append(as_boxes(boxes, where))
+        labels += map(label_text, as_column(own_labels, len(blocks[-1]), "labels", where).tolist())
+    image, box = _stack(blocks, "Ground truth")
+    categories = categories_of(own_labels for _, own_labels in rows)
+    label, names = encode(labels, categories or sorted(set(labels)))
+    return GroundTruth(
+        images=_numbered_images(len(rows)),
+        class_list=replace(ClassList.named(names), declared=True),
+        image=image,
+        label=label,
+        box=box,
+        single=_none_is_double(blocks),
+    )
+
+
 def detections_by_image(rows: Sequence[Sequence[Any]]) -> Detections:
     """From boxes, scores and perhaps labels for each image."""
     blocks = []
     scores = []
     labels: list[str] = []
-    categories: set[str] = set()  # those of a categorical array, used or not
+    label_cells = []
     for number, row in enumerate(rows, 1):
         where = f"Detections, image {number}"
         if not isinstance(row, tuple | list) or len(row) not in (2, 3):
@@ -101,15 +131,14 @@ def detections_by_image(rows: Sequence[Sequence[Any]]) -> Detections:
         has_labels = len(row) == 3 and row[2] is not None
         own_labels = row[2] if has_labels else [NO_CLASS] * count
         labels += map(label_text, as_column(own_labels, count, "labels", where).tolist())
-        label_type = getattr(own_labels, "dtype", None)
-        categories.update(map(label_text, getattr(label_type, "categories", ())))
+        label_cells.append(own_labels)
 
     image, box = _stack(blocks, "Detections")
     score = np.concatenate([np.zeros(0), *scores])
     if any(own.dtype != np.float64 for own in scores):
         # MATLAB joins singles with doubles into singles, which can create ties.
         score = score.astype(np.float32).astype(np.float64)
-    label, names = encode(labels, sorted(categories))
+    label, names = encode(labels, sorted(categories_of(label_cells)))
     return Detections(
         images=_numbered_images(len(rows)),
         class_list=ClassList.named(names),

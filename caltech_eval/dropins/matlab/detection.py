@@ -1,22 +1,18 @@
-"""MATLAB's two functions, with their outputs in their order."""
+"""evaluateDetectionMissRate and evaluateDetectionPrecision, with their outputs in their order."""
 
-import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from caltech_eval.boxes import Floats
+from caltech_eval.dropins.matlab import inputs
 from caltech_eval.engine.curves import Curve
 from caltech_eval.evaluation.evaluate import evaluate
-from caltech_eval.formats.common.format import Reading
-from caltech_eval.formats.memory.per_image import detections_by_image, frame_columns, truth_by_class
-from caltech_eval.loading.in_memory import attach_detections
 from caltech_eval.scoring.result import Result
 
 # One score and two arrays or, for a ground truth by class, a sequence of each.
 Outputs = tuple[Any, Any, Any]
-_TABLE_COLUMNS = 3  # boxes, scores and labels
 
 
 def evaluate_detection_miss_rate(
@@ -29,8 +25,8 @@ def evaluate_detection_miss_rate(
     detections : list, or data frame
         For each image, (boxes, scores) or (boxes, scores, labels). A box is x, y, width, height.
     truth : list, dict, or data frame
-        The boxes of each image, or {class: boxes of each image}. Data frames are laid out like
-        MATLAB's tables.
+        For each image, its boxes or (boxes, labels); or {class: boxes of each image}. Data frames
+        are laid out like MATLAB's tables.
     threshold : float
         The IoU that a match needs.
     bug_for_bug : bool
@@ -51,8 +47,7 @@ def evaluate_detection_miss_rate(
     0.5
     """
     scored = _score(detections, truth, threshold, bug_for_bug)
-    for note in scored.result.notes:
-        logging.getLogger("caltech_eval").warning(note)
+    inputs.log_notes(scored.result)
     curves = scored.result.curves.values()
     fppis = [curve.fppi for curve in curves]
     miss_rates = [_miss_rate(curve, bug_for_bug) for curve in curves]
@@ -113,21 +108,8 @@ class _Scored(NamedTuple):
         return float(values[0]), first[0], second[0]
 
 
-def _is_data_frame(table: Any) -> bool:
-    return hasattr(table, "columns")
-
-
 def _score(detections: Any, truth: Any, threshold: float, bug_for_bug: bool) -> _Scored:
-    if _is_data_frame(truth):
-        by_class = len(truth.columns) > 1
-        annotations = truth_by_class(frame_columns(truth))
-    else:
-        by_class = isinstance(truth, Mapping)
-        annotations = truth_by_class(truth if by_class else {"": list(truth)})
-    if _is_data_frame(detections):
-        columns = list(frame_columns(detections).values())[:_TABLE_COLUMNS]
-        detections = zip(*columns, strict=True)
-    reading = Reading(boxes=detections_by_image(list(detections)), files=[], images_by="row")
-    found, _ = attach_detections(reading, annotations, "The list of detections")
+    annotations = inputs.read_truth(truth)
+    found = inputs.read_detections(detections, annotations)
     result = evaluate(annotations, found, "matlab", overlap=threshold, bug_for_bug=bug_for_bug)
-    return _Scored(result, by_class)
+    return _Scored(result, inputs.is_by_class(truth, annotations))

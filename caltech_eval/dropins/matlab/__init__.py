@@ -1,0 +1,1 @@
+"""The evaluation functions of MATLAB's Computer Vision Toolbox."""
