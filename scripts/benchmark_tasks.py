@@ -65,6 +65,13 @@ ONE_CLASS = (
     "image=pd.Categorical(b.image, range(len(t.images))), "
     "class_label=pd.Categorical(b.label_names), **more))"
 )
+PER_IMAGE = (
+    f"import numpy as np; {ONE_CLASS}; ce.evaluate_object_detection; "
+    "split = lambda b, *columns: list(zip(*(np.split(c[np.argsort(b.image, kind='stable')], "
+    "np.bincount(b.image, minlength=len(t.images)).cumsum()[:-1]) for c in columns))); "
+    "objects = split(t, t.xywh, np.array(t.label_names)); "
+    "found = split(d, d.xywh, d.score, np.array(d.label_names))"
+)
 BRAMBOX = (
     "brambox",
     f"import brambox as bb, caltech_eval as ce; {ONE_CLASS}; "
@@ -182,6 +189,21 @@ TASKS = [
         None,
         (ONE_CLASS, "ce.evaluate(t, d, 'generic', only_class='c00').value()"),
         (BRAMBOX,),
+    ),
+    Task(
+        "matlab-r2024b",
+        "evaluate input/ground-truth input/detection-results --protocol matlab-r2024b",
+        None,
+        (NUMPY,),
+    ),
+    Task(
+        "evaluate_object_detection, all tables",
+        None,
+        (
+            PER_IMAGE,
+            "(m := ce.evaluate_object_detection(found, objects, [0.5, 0.75]), m.class_metrics, "
+            "m.image_metrics, m.confusion_matrix(), m.metrics_by_area([0, 1024, 1e9])) and None",
+        ),
     ),
     Task(
         "map, no plots",

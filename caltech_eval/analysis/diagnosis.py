@@ -10,6 +10,8 @@ import numpy as np
 from caltech_eval.analysis import mistakes
 from caltech_eval.analysis.mistakes import FRAME_BASES, Fix, Keywords
 from caltech_eval.boxes import Detections, GroundTruth
+from caltech_eval.boxes.arrays import NOT_FOUND
+from caltech_eval.engine.detection_confusion import DetectionConfusion
 from caltech_eval.engine.ranking import falling, run_starts, stable_order
 from caltech_eval.engine.suppression import survivors
 from caltech_eval.errors import FrameShiftError, InputError
@@ -138,7 +140,8 @@ class Search:
         height_factor = progress.result.rules.values.get("height_factor", 1)
         fixes = mistakes.misread_boxes(self.truth, progress.detections, height_factor)
         progress = self._after_suppression(self._after_best(fixes, progress))
-        return [*progress.findings, *self._missing_images(progress), *self._short_curve(progress)]
+        others = (self._wrong_classes, self._missing_images, self._short_curve)
+        return [*progress.findings, *(finding for find in others for finding in find(progress))]
 
     def _score(self, detections: Detections) -> Result:
         return score(self.truth, detections, self.protocol, self.subset, self.settings)
@@ -227,6 +230,22 @@ class Search:
         mistake = f"{cause}: {share:.0%} of the confident detections repeat a better one."
         how = f"After suppression at an IoU of {_SUPPRESSION_IOU}"
         return self._with_findings(after, {"duplicates": mistake}, before.findings, how)
+
+    def _wrong_classes(self, progress: _Progress) -> Iterator[Finding]:
+        result = progress.result
+        true_positives = result.counts.true_positives
+        if len(result.truth.classes) < 2 or _CLEAR_FACTOR * true_positives > result.counts.counted:
+            return
+        rules = result.rules
+        blind = DetectionConfusion.of(result.outcomes.given, rules.matching, rules.ties)
+        found = np.count_nonzero(blind.found_by != NOT_FOUND)
+        if found > max(_CLEAR_FACTOR * true_positives, result.counts.counted / 2):
+            yield Finding(
+                "wrong-classes",
+                f"The boxes find {found:,} of the {result.counts.counted:,} objects, but only "
+                f"{true_positives:,} with the right class. Give the detector's own list of "
+                f"classes, in its order, with {option('classes')}.",
+            )
 
     def _missing_images(self, progress: _Progress) -> Iterator[Finding]:
         result = progress.result

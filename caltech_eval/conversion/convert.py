@@ -10,6 +10,7 @@ from caltech_eval.boxes.classes import PERSON_NAMES
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import Path
 from caltech_eval.files.writing import write_file, write_folder
+from caltech_eval.formats.coco.writing import category_ids
 from caltech_eval.formats.common.format import Content
 from caltech_eval.formats.registry import FORMATS
 from caltech_eval.messages import choose, counted, listed, option, setting
@@ -85,6 +86,8 @@ def _convert_detections(truth: GroundTruth, detections: Detections, to: str) -> 
         )
     if not target.for_people:
         _, detections = share_classes(truth, detections, only_class=None)
+        if to == "coco" and truth.format != "coco":
+            notes.append(_about_coco_ids(detections))
     elif len(detections.used_classes) > 1:
         is_person = detections.labelled(PERSON_NAMES)
         if not is_person.any():
@@ -103,6 +106,15 @@ def _convert_detections(truth: GroundTruth, detections: Detections, to: str) -> 
     write = FORMATS[target.detection_format].write_detections
     assert write is not None
     return Converted(write(detections), notes)
+
+
+def _about_coco_ids(detections: Detections) -> str:
+    numbered = zip(category_ids(detections.class_list), detections.classes, strict=True)
+    classes = listed(f"{number} {name}" for number, name in numbered)
+    return (
+        f"COCO results have ids and no names. The classes are {classes}. Convert the ground truth "
+        "too, and score against that: it gets the same ids."
+    )
 
 
 def _convert_truth(truth: GroundTruth, to: str) -> Converted:

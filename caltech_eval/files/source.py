@@ -74,6 +74,10 @@ class Source:
 def open_source(path: Path | Source) -> Source:
     if isinstance(path, Source):
         return path
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(
+            f"A path is needed, not a {type(path).__name__}. For boxes in memory, use Evaluator."
+        )
     where = os.path.normpath(path)
     name = os.path.basename(os.path.abspath(where))
     log_input(where)

@@ -34,6 +34,7 @@ from caltech_eval.formats.common.folders import (
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading, WrongFormatError
 from caltech_eval.formats.common.rows import BOX_NUMBERS, header_of
 from caltech_eval.formats.common.text_writing import file_per_image
+from caltech_eval.messages import option
 
 _DIFFICULT = "difficult"
 _TRUTH_ORDER = "class x y x2 y2"
@@ -76,7 +77,8 @@ def _name_number(table: Table, names: Array, values: Floats) -> str:
         if is_number(stem.split()[0]) or not number.isdecimal() or stem in distinct:
             raise WrongFormatError(
                 f"{table.place(row)}: there are more than {values.shape[1]} numbers after the "
-                f"class. If the class is called {names[row]!r}, put that in quotes."
+                f"class. If the class is called {names[row]!r}, put that in quotes. "
+                "If one of them is a score, these are detections, which come second."
             )
     return table.place(rows[0]) if rows else ""
 
@@ -136,7 +138,8 @@ def no_scores_error(source: Source) -> InputError:
     return InputError(
         f"{source.where} holds boxes without scores, so they cannot be ranked. Write each box's "
         "confidence too (save_conf=True in Ultralytics). "
-        "If this is the ground truth, give it first."
+        "If this is the ground truth, give it first. If it is the class that the rows lack, name "
+        f"each column with {option('columns')}."
     )
 
 

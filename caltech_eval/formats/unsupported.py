@@ -5,6 +5,7 @@ from caltech_eval.files import json_files
 from caltech_eval.files.cells import is_number
 from caltech_eval.files.source import Source
 from caltech_eval.files.table import Table
+from caltech_eval.messages import option
 
 _PICKLE_SUFFIXES = (".pkl", ".pickle", ".pt", ".pth", ".joblib")
 _PICKLE_STARTS = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
@@ -12,6 +13,7 @@ _KITTI_WIDTHS = (15, 16)  # without and with a score
 _MOT_WIDTHS = (8, 9, 10)
 _MOT_BOX = slice(2, 6)
 _MOT_NO_TRACK = -1
+_CLASS_LAST = ("x", "y", "x2", "y2", "score", "class")
 _ADVICE = "Convert it to COCO JSON, or to CSV with a header such as image,class,x,y,w,h."
 
 
@@ -34,6 +36,8 @@ def refuse_other_tools(source: Source) -> None:
     keys = json_files.opening_keys(source)
     if {"image", "coordinates"} <= keys or {"imagefilename", "coordinates"} <= keys:
         raise _not_read(source.where, "Apple's CreateML")
+    if {"frame_id", "filename", "objects"} <= keys:
+        raise _not_read(source.where, "Darknet's result.json")
     via_table = any(b"region_shape_attributes" in file.head() for file in source.having(".csv")[:1])
     via_project = any(key.startswith("_via_") for key in keys)
     if via_table or via_project or "shape_attributes" in keys or {"filename", "regions"} <= keys:
@@ -60,4 +64,27 @@ def refuse_mot(table: Table, by_width: bool = False) -> None:
     is_in_pixels = max(values[_MOT_BOX]) > 1
     has_mot_columns = len(row) in _MOT_WIDTHS and frame.is_integer() and track.is_integer()
     if is_in_pixels and (track == _MOT_NO_TRACK or (by_width and has_mot_columns)):
-        raise _not_read(table.files[int(table.file_of_row[0])].where, "the MOT challenge")
+        name = "the MOT challenge" if track == _MOT_NO_TRACK else "the MOT challenge or of VisDrone"
+        raise _not_read(table.files[int(table.file_of_row[0])].where, name)
+
+
+def refuse_class_last(table: Table) -> None:
+    """A box, a score and a class, as in YOLOv5's tensors. Its x could pass for a class."""
+    if not len(table) or any(sheet.header for sheet in table.sheets):
+        return
+    if (table.widths != len(_CLASS_LAST)).any() or not _ends_in_score_and_class(table.cells(0)):
+        return
+    if all(_ends_in_score_and_class(table.cells(row)) for row in range(len(table))):
+        columns = {role: str(number) for number, role in enumerate(_CLASS_LAST, 1)}
+        raise InputError(
+            f"{table.place(0)}: the rows seem to be a box, a score and then a class. Say so with "
+            f"{option('columns', columns)}. For a place and a size, write w and h for x2 and y2."
+        )
+
+
+def _ends_in_score_and_class(row: list[str]) -> bool:
+    if not all(map(is_number, row)):
+        return False
+    first, *sides, score, label = (float(cell.replace(",", ".")) for cell in row)
+    begins_with_box = max(sides) > 1 or not first.is_integer()
+    return begins_with_box and 0 < score <= 1 and label.is_integer()

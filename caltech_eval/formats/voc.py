@@ -39,7 +39,8 @@ from caltech_eval.formats.common.text_writing import cell_text, file_stems, rows
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
-IMAGE_SETS = [f"ImageSets/Main/{name}.txt" for name in ("test", "val", "trainval", "train")]
+_SPLITS = ("test", "val", "trainval", "train", "default")  # the last is CVAT's
+IMAGE_SETS = [f"ImageSets/Main/{name}.txt" for name in _SPLITS]
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 _RESULT_NAME = re.compile(r"(?:^|_)det_[a-z]+\d*_(.+)", re.IGNORECASE)  # comp4_det_test_person
 _RESULT_ORDER = "image score x y x2 y2"

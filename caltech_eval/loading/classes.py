@@ -41,8 +41,7 @@ def join_classes(
     if not len(own) or own.names == (NO_CLASS,):
         return found
     index = ClassIndex(truth, options.exact_names, where)
-    are_numbers = key in ("index", "id") or (key == "name or number" and all(map(is_id, own.names)))
-    if are_numbers:
+    if key in ("index", "id") or (key == "name or number" and _are_numbers(own.names, truth)):
         numbers = Numbers([int(name) for name in own.names], listing, truth, index)
         return _by_number(found, key, numbers, listing is not None, truth, options, where)
 
@@ -55,6 +54,15 @@ def join_classes(
     if truth_has_no_names and set(truth.classes).isdisjoint(titles) and not both_have_numbers:
         return _lone_or_unjoined(retitled(found, titles), truth, where)
     return retitled(found, titles)
+
+
+def _are_numbers(names: Sequence[str], truth: GroundTruth) -> bool:
+    """A name like "007" is no number if the ground truth has it, or if "7" is another class."""
+    if not all(map(is_id, names)):
+        return False
+    padded = {name for name in names if name != str(int(name))}
+    are_distinct = len(set(map(int, names))) == len(names)
+    return are_distinct and padded.isdisjoint(truth.classes)
 
 
 def _listed_name(name: str, listing: ClassList | None, key: ClassKey) -> str:

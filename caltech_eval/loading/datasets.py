@@ -158,6 +158,11 @@ def with_benchmark(
             f"This is not the full benchmark: it has {len(truth.images):,} images, "
             f"and {dataset.name} has {full_count:,}."
         )
+    if frames is not None and frames.step % dataset.step:
+        return truth.with_caveat(
+            f"Every annotated frame is scored, but {dataset.name} scores one in {dataset.step}. "
+            f"For the benchmark's score, give {option('step', dataset.step)}."
+        )
     if frames is not None and full_count:
         return replace(truth, images=replace(truth.images, complete=True))
     return truth

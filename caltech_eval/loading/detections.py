@@ -97,6 +97,8 @@ def load_detections(
         match_images=match_images,
         match_classes=match_classes,
     )
+    if not isinstance(truth, GroundTruth):
+        raise InputError(f"truth must be what load_ground_truth gave, not {type(truth).__name__}.")
     found = read_detections(path, truth, options)
     if len(found):  # no option can act on an empty file
         refuse_idle_options(options, found.decisions, str(path))
@@ -192,7 +194,8 @@ def _facts(chosen: Candidate, found: Detections) -> list[str]:
     facts = []
     unscored = len(chosen.reading.boxes) - len(found)
     if unscored:
-        facts.append(f"{counted(unscored, 'row')} on frames that are not scored")
+        kind = "images" if found.images.frames is None else "frames"
+        facts.append(f"{counted(unscored, 'row')} on {kind} that are not scored")
     without_file = len(found.images) - int(np.count_nonzero(chosen.join.place != NOT_FOUND))
     if chosen.reading.images_by == "file" and without_file:
         facts.append(

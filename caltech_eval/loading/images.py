@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caltech_eval.boxes import Decision, Detections, GroundTruth, Ints
+from caltech_eval.boxes import Bools, Decision, Detections, GroundTruth, Ints
 from caltech_eval.boxes.arrays import NOT_FOUND
 from caltech_eval.boxes.images import is_id, video_name
 from caltech_eval.errors import InputError
@@ -147,16 +147,21 @@ def _by_name(
         place = index.places(names.own, names.location, options.match_images == "file-name")
         if not names.location:
             place = _without_leading_zeros(place, names, truth)
-        is_found = (place != NOT_FOUND).all()
+        is_known = place != NOT_FOUND
+        is_found = is_known.all()
+        if truth.images.left_out and is_known.any() and not is_found:
+            is_known |= (
+                NameIndex(truth.images.left_out).places(names.own, names.location) != NOT_FOUND
+            )
         # A bare frame number is no name: every video has it.
         if frames and scored and not (is_found and (frames.video == scored.video[place]).all()):
             place, decision = _places_of_frames(names, truth, options, where)
-        elif is_found:
+        elif is_known.all():
             decision = Decision("images by name", DECLARED, "")
             if options.match_images in _BY_NAME:
                 decision = asked("images by name", "match_images")
         else:
-            raise _unknown_image(names, _first_stray(names, place), truth, where)
+            raise _unknown_image(names, _first_stray(names, is_known), truth, where)
     _refuse_twins(names, place)
     return ImageJoin(place, decision)
 
@@ -183,9 +188,9 @@ def _places_of_frames(
     return located.place, located.decision
 
 
-def _first_stray(names: _Names, place: Ints) -> int:
+def _first_stray(names: _Names, is_known: Bools) -> int:
     """One stray name among the names of frames must not get all of them the blame."""
-    unknown = np.flatnonzero(place == NOT_FOUND).tolist()
+    unknown = np.flatnonzero(~is_known).tolist()
     whole = names.whole
     return next((at for at in unknown if parse_frames([whole[at]]) is None), unknown[0])
 

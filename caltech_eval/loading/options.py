@@ -63,7 +63,10 @@ class Options:
                 value = choose(getattr(self, name), get_args(choices), f"value of {option(name)}")
                 object.__setattr__(self, name, value)
         for name in ("scale", "image_size", "offset"):
-            _check_pair(name, getattr(self, name))
+            if getattr(self, name) is not None:
+                object.__setattr__(self, name, _checked_pair(name, getattr(self, name)))
+        if not isinstance(self.columns, Mapping | None):
+            raise InputError('columns takes a dictionary, such as {"score": "conf"}.')
         if self.step is not None and self.step < 1:
             raise InputError(f"{option('step')} must be 1 or more.")
 
@@ -88,9 +91,7 @@ class Options:
         }
 
 
-def _check_pair(name: str, pair: Pair | None) -> None:
-    if pair is None:
-        return
+def _checked_pair(name: str, pair: Pair) -> Pair:
     least = -math.inf if name == "offset" else 0
     try:
         is_valid = len(pair) == 2 and all(least < value < math.inf for value in pair)
@@ -99,6 +100,8 @@ def _check_pair(name: str, pair: Pair | None) -> None:
     if not is_valid:
         kind = "finite" if name == "offset" else "positive"
         raise InputError(f"{option(name)} takes two {kind} numbers, for x and y.")
+    x, y = pair
+    return x, y
 
 
 def asked(value: str, name: str) -> Decision:

@@ -51,6 +51,8 @@ def _refuse_other_rows(source: Source, hints: Hints) -> None:
     table = text_table(source, hints)
     unsupported.refuse_kitti(table)
     unsupported.refuse_mot(table, by_width=True)
+    if not hints.columns:
+        unsupported.refuse_class_last(table)
 
 
 def _side(of_truth: bool) -> str:

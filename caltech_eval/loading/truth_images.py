@@ -37,6 +37,8 @@ def describe_images(reading: Reading[GroundTruth], source: Source, options: Opti
     is_list = given is not None and given.alone and not given.having(*PICTURES, ".seq")
     if given is not None and not is_list:
         log_picture_folder(given.where)
+        if truth.format == "yolo-yaml":
+            _refuse_other_split(reading.pictures, given, source)
         truth = _with_given_pictures(truth, given).deciding(asked("", "images"))
     elif not truth.images.complete:
         truth = _with_own_pictures(truth, reading.files, source)
@@ -53,11 +55,22 @@ def describe_images(reading: Reading[GroundTruth], source: Source, options: Opti
     return truth
 
 
+def _refuse_other_split(own: Sequence[File], given: Source, source: Source) -> None:
+    given_paths = {os.path.realpath(file.where) for file in given.files}
+    if not all(os.path.realpath(file.where) in given_paths for file in own):
+        labels = os.path.relpath(mirrored(given.where, "images", "labels"))
+        raise InputError(
+            f"{source.where} is scored on the images of its val entry, and {given.where} has "
+            f"others. To score those, give their labels as the ground truth: {labels}."
+        )
+
+
 def _own_image_list(reading: Reading[GroundTruth], source: Source) -> File | None:
     truth = reading.boxes
     if truth.format == "voc":
         names = _ILSVRC_LISTS if truth.class_list.codes else tuple(IMAGE_SETS)
-        found = [file for file in source.having(".txt") if file.name.endswith(names)]
+        endings = tuple(name.lower() for name in names)
+        found = [file for file in source.having(".txt") if file.name.lower().endswith(endings)]
         found = found or [file for name in names for file in source.above(name)]
     elif truth.format == "yolo":
         labels = set(reading.files)
@@ -192,6 +205,8 @@ def _with_list(truth: GroundTruth, file: File, reason: str, is_complete: bool) -
         images = replace(images, frames=known.frames.take(old_place))
     new_place = np.full(len(known), NOT_FOUND)
     new_place[old_place[is_known]] = np.flatnonzero(is_known)
+    if reason == ASKED:
+        images = replace(images, left_out=known.take(new_place == NOT_FOUND).names)
 
     value = f"images from {file.where}, {np.count_nonzero(~is_known):,} of them without annotations"
     left_out = len(known) - int(is_known.sum())

@@ -22,7 +22,7 @@ OPTIONAL_KEYS = {
 }
 
 
-def _category_ids(class_list: ClassList) -> list[int]:
+def category_ids(class_list: ClassList) -> list[int]:
     """The classes' own ids, and new ones for the rest. COCO's count from 1."""
     if class_list.numbering != "id" or not class_list.declared:
         return list(range(1, len(class_list) + 1))
@@ -33,7 +33,7 @@ def _category_ids(class_list: ClassList) -> list[int]:
 def _records(boxes: Boxes, more_columns: dict[str, Array]) -> list[dict[str, Any]]:
     columns = {
         "image_id": boxes.images.ids[boxes.image],
-        "category_id": np.array(_category_ids(boxes.class_list), dtype=np.int64)[boxes.label],
+        "category_id": np.array(category_ids(boxes.class_list), dtype=np.int64)[boxes.label],
         "bbox": boxes.xywh,
         **more_columns,
     }
@@ -62,7 +62,7 @@ def write_truth(truth: GroundTruth) -> bytes:
     for name, column in truth.columns().items():
         if name in OPTIONAL_KEYS:
             columns[OPTIONAL_KEYS[name]] = column.astype(int) if column.dtype == bool else column
-    classes = zip(_category_ids(truth.class_list), truth.class_list.names, strict=True)
+    classes = zip(category_ids(truth.class_list), truth.class_list.names, strict=True)
     content = {
         "info": {},
         "images": _image_records(truth),

@@ -13,7 +13,7 @@ from caltech_eval.files.pictures import PICTURES
 from caltech_eval.files.source import Source
 from caltech_eval.files.table import Table
 from caltech_eval.formats.common.format import ColumnChoice, Hints
-from caltech_eval.formats.common.rows import box_table, has_box_rows
+from caltech_eval.formats.common.rows import begins_with_box, box_table, has_box_rows
 from caltech_eval.messages import listed
 
 _EXTENSIONS = re.compile(
@@ -45,8 +45,8 @@ def is_backup(file: File) -> bool:
 
 def is_list_or_document(file: File) -> bool:
     name = file.stem.lower().partition(".")[0]
-    if _DOCUMENT_NAME.fullmatch(name):
-        return True
+    if _DOCUMENT_NAME.fullmatch(name):  # a document may quote rows of boxes, but not begin with one
+        return not begins_with_box(file)
     if not _LIST_NAME.fullmatch(name):
         return False
     head = file.head().strip()

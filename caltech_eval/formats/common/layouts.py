@@ -50,7 +50,10 @@ def find_layout(table: Table, order: str, hints: Hints, unwanted: Collection[str
     roles = {role: at for role, at in kept.items() if at not in chosen.values()} | chosen
     roles.pop(UNUSED, None)
     convention = convention_of(list(roles))
-    if convention is None or usual.keys() - _SIDES - roles.keys():
+    missing = usual.keys() - _SIDES - roles.keys()
+    if declared and len(table) and len(chosen) == len(table.cells(0)):
+        missing.discard("class")  # the user has named every column
+    if convention is None or missing:
         raise InputError(
             f"{table.files[0].where} has no header that names its columns, such as "
             "image,class,x,y,w,h or image,class,x1,y1,x2,y2. Add one, or name each column by its "

@@ -57,6 +57,11 @@ def has_box_rows(file: File) -> bool:
     return any(_has_box(line) for line in lines)
 
 
+def begins_with_box(file: File) -> bool:
+    first_line, _, _ = file.head().decode("utf-8-sig", errors="replace").strip().partition("\n")
+    return _has_box(first_line.strip())
+
+
 def _read_sheet(file: File, choices: tuple[ColumnChoice, ...]) -> _Sheet:
     lines = list(filter(None, file.text().splitlines()))
     titles: list[str] = []

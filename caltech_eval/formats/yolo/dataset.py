@@ -19,7 +19,7 @@ from caltech_eval.files.pictures import PICTURES
 from caltech_eval.files.source import Source, open_file, open_source
 from caltech_eval.formats.common.class_lists import read_yaml
 from caltech_eval.formats.common.folders import annotated_images
-from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
+from caltech_eval.formats.common.format import Format, Hints, Reader, Reading, WrongFormatError
 from caltech_eval.formats.common.rows import box_table
 from caltech_eval.formats.yolo.labels import read_labels
 from caltech_eval.messages import listed
@@ -69,6 +69,8 @@ def _listed_pictures(listing: str) -> list[str]:
     for line in open_file(listing).lines():
         line = line.replace("\\", "/")
         beside_list = os.path.join(os.path.dirname(listing), line)
+        if not os.path.exists(beside_list):  # CVAT writes "data/" for the list's own folder
+            beside_list = os.path.join(os.path.dirname(listing), line.removeprefix("data/"))
         from_here = not line.startswith("./") and os.path.exists(line)
         paths.append(line if from_here else beside_list)
         if not os.path.isfile(paths[-1]):
@@ -117,7 +119,10 @@ def _read(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
         )
     table = box_table(list(labelled.values()))
     hints = replace(hints, keypoint_numbers=keypoint_numbers(file) or 0, any_split=True)
-    columns, is_first, facts = read_labels(table, hints)
+    try:
+        columns, is_first, facts = read_labels(table, hints)
+    except WrongFormatError as error:  # the labels can be in no other format
+        raise InputError(str(error)) from None
     columns["image"] = np.array(list(labelled), dtype=np.int64)[columns["image"]]
     truth = GroundTruth(images=annotated_images(pictures, hints), **columns)
     reading = Reading(

@@ -23,6 +23,14 @@ from caltech_eval.formats.yolo.rows import (
     is_polygon,
     read_blocks,
 )
+from caltech_eval.messages import option
+
+_COCO_POSE_NUMBERS = BOX_NUMBERS + 17 * 3
+# The lengths of common rows that lack a confidence, and the rare rows that have the same length.
+_WITHOUT_CONFIDENCE = {
+    ORIENTED_NUMBERS: ("oriented boxes", "poses of one keypoint", "yolo-pose"),
+    _COCO_POSE_NUMBERS: ("poses", "polygons of 27 points", "yolo-polygon"),
+}
 
 
 def _without_track_ids(blocks: list[Block], source: Source) -> list[Block]:
@@ -66,11 +74,30 @@ def _pose_fits(keypoint_numbers: int, hints: Hints) -> bool:
     return keypoint_numbers % 2 == 0 and (keypoint_numbers + 1) % 3 != 0
 
 
+def _refuse_missing_confidences(lengths: set[int], source: Source, hints: Hints) -> None:
+    """Without its confidence, a row of one task can pass for a row of another."""
+    if len(lengths) != 1:
+        return
+    (length,) = lengths
+    after_box = length - BOX_NUMBERS
+    if after_box == 0:
+        raise no_scores_error(source)
+    if hints.keypoint_numbers:
+        if _pose_fits(after_box, hints) and not _pose_fits(after_box - 1, hints):
+            raise no_scores_error(source)
+    elif hints.keypoint_numbers is None and length in _WITHOUT_CONFIDENCE:
+        kind, other_kind, other_format = _WITHOUT_CONFIDENCE[length]
+        raise InputError(
+            f"{source.where} seems to hold {kind} without confidences, which cannot be ranked. "
+            f"Predict with save_conf=True. If they are {other_kind} with confidences, give "
+            f"{option('format', other_format)}."
+        )
+
+
 def read_detections(source: Source, hints: Hints) -> list[Reading[Detections]]:
     table = text_table(source, hints)
     index, blocks = read_blocks(table)
-    if blocks and all(block.length == BOX_NUMBERS for block in blocks):
-        raise no_scores_error(source)
+    _refuse_missing_confidences({block.length for block in blocks}, source, hints)
     tracked_lengths = [block.length for block in blocks]
     blocks = _without_track_ids(blocks, source)
     facts = title_facts(table)
