@@ -195,6 +195,7 @@ TASKS = [
         "evaluate input/ground-truth input/detection-results --protocol matlab-r2024b",
         None,
         (NUMPY,),
+        sizes=SIZES[1:],  # the small input has a class without objects, which MATLAB refuses
     ),
     Task(
         "evaluate_object_detection, all tables",

@@ -26,6 +26,7 @@ PEOPLE = (
     "reference/test_caltech.py",
     "reference/test_caltech_variants.py",
     "reference/test_pedestrian_benchmarks.py",
+    "reference/test_more_benchmarks.py",
 )
 OBJECTS = (
     "rules",
@@ -37,7 +38,8 @@ OBJECTS = (
 MODULES_OF_TESTS = {
     PEOPLE: (
         "benchmarks.caltech benchmarks.caltech_text benchmarks.citypersons benchmarks.kaist "
-        "benchmarks.crowdhuman benchmarks.ecp scoring.people scoring.people_steps engine.assignment"
+        "benchmarks.crowdhuman benchmarks.ecp scoring.people scoring.people_steps "
+        "engine.assignment benchmarks.scut benchmarks.nightowls benchmarks.widerperson"
     ),
     OBJECTS: (
         "benchmarks.generic benchmarks.matlab benchmarks.voc benchmarks.tensorflow benchmarks.coco "

@@ -2,62 +2,40 @@
 
 import lzma
 import os
-from dataclasses import replace
 from pathlib import Path
 
 import msgspec
+from published_detectors import CALTECH, CITYPERSONS, INRIA, KAIST, SCUT
 
 import caltech_eval as ce
 from caltech_eval.published.baselines import Baseline
 
 TARGET = Path(__file__).parent.parent / "caltech_eval/data/baselines.json.xz"
-CALTECH = {
-    "HOG": "Dalal and Triggs",
-    "ACF-Caltech": "Dollár et al.",
-    "ACF+SDt": "Park et al.",
-    "CCF": "Yang et al.",
-    "ACF++": "Ohn-Bar and Trivedi",
-    "DeepParts": "Tian et al.",
-    "CompACT-Deep": "Cai et al.",
-    "MS-CNN": "Cai et al.",
-    "SA-FastRCNN": "Li et al.",
-    "RPN+BF": "Zhang et al.",
-    "F-DNN": "Du et al.",
-    "F-DNN+SS": "Du et al.",
-    "SDS-RCNN": "Brazil et al.",
-}
-KAIST = {
-    "Fusion-RPN+BF": "König et al.",
-    "IATDNN-IAMSS": "Guan et al.",
-    "MSDS-RCNN": "Li et al.",
-    "MBNet": "Zhou et al.",
-    "MLPD": "Kim et al.",
-    "probEn": "Chen et al.",
-    "TFDet": "Zhang et al.",
-}
-# annotations, protocols, where a detector's results are, and the detectors with their authors
+# The annotations, the protocols, and the detectors.
 BENCHMARKS = [
-    ("caltech/annotations", ["caltech"], "caltech/res/{}", CALTECH),
-    ("caltech/annotations-new/*/gt-*.mat", ["caltech"], "caltech/res/{}", CALTECH),
-    ("kaist/KAIST_annotation.json", ["kaist", "kaist-python"], "kaist/{}_result.txt*", KAIST),
-    (
-        "citypersons/val_gt.json",
-        ["citypersons"],
-        "citypersons/mgan.json.gz",
-        {"MGAN": "Pang et al."},
-    ),
+    ("caltech/annotations", ["caltech"], CALTECH),
+    ("caltech/annotations-new/*/gt-*.mat", ["caltech"], CALTECH),
+    ("inria/data-INRIA/annotations", ["caltech"], INRIA),
+    ("kaist/KAIST_annotation.json", ["kaist", "kaist-python"], KAIST),
+    ("citypersons/val_gt.json", ["citypersons"], CITYPERSONS),
+    ("scut/scut_test_1x.json", ["scut"], SCUT),
 ]
 
 
+def baselines_of(detector, detections, truth, protocol):
+    for subset in [None] if truth.filtered_for else ce.PROTOCOLS[protocol].subsets:
+        result = ce.evaluate(truth, detections, protocol, subset)
+        if result.counts.counted:
+            yield Baseline.of(result, detector.authors, detector.origin)
+
+
 def build(public):
-    for annotations, protocols, results, detectors in BENCHMARKS:
+    for annotations, protocols, detectors in BENCHMARKS:
         for truth in map(ce.load_ground_truth, sorted(public.glob(annotations))):
-            for name, authors in detectors.items():
-                (path,) = public.glob(results.format(name))
-                detections = replace(ce.load_detections(path, truth), name=name)
+            for detector in detectors:
+                detections = detector.load(public, truth)
                 for protocol in protocols:
-                    for subset in [None] if truth.filtered_for else ce.PROTOCOLS[protocol].subsets:
-                        yield Baseline.of(ce.evaluate(truth, detections, protocol, subset), authors)
+                    yield from baselines_of(detector, detections, truth, protocol)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from caltech_eval.engine import summaries
 from caltech_eval.engine.curves import Curve
 from caltech_eval.errors import InputError
 from caltech_eval.messages import option
-from caltech_eval.published.baselines import Baseline
+from caltech_eval.published.rivals import EITHER_VERSION_MARK, MARKS, Rival
 from caltech_eval.scoring.metrics import COCO_LEVELS
 from caltech_eval.scoring.protocol import Metric
 from caltech_eval.scoring.result import Result
@@ -30,6 +30,7 @@ class Line(NamedTuple):
     x: Floats
     y: Floats
     emphasis: Emphasis = "main"
+    decimals: int | None = None  # all that are known of a score from a paper
 
 
 class Panel(NamedTuple):
@@ -47,30 +48,43 @@ def panel(
     results: Sequence[Result],
     precision_recall: bool = False,
     metric: str | None = None,
-    baselines: Sequence[Baseline] = (),
+    rivals: Sequence[Rival] = (),
 ) -> Panel:
     """Miss rate against FPPI if the metric is a miss rate, and else precision against recall."""
     if not results:
         raise InputError("There is no result to plot.")
     first = results[0]
-    chosen = _plotted_metric(first, precision_recall, metric)
+    chosen = plotted_metric(first, precision_recall, metric)
     lines = []
     for result in results:
         own = list(_lines_of(result, chosen, is_alone=len(results) == 1))
         if result.title != first.title:
             own = [line._replace(name=f"{line.name}, {result.title}") for line in own]
         lines += own
-    for baseline in baselines:
-        value = baseline.metrics[chosen.key]
-        lines.append(_line(baseline.detector, value, baseline.curve, chosen, "baseline"))
+    lines += [_rival_line(rival, chosen) for rival in rivals]
     title = first.title
     if list(first.definition.subsets) == ["all"]:
         title = first.protocol + title.removeprefix("all")
     axes: Axes = "fppi" if chosen.lower_is_better else "precision-recall"
-    return Panel(title, lines, axes, chosen.heading)
+    legend_title = [chosen.heading]
+    if any(rival.kind == "traced" for rival in rivals):
+        legend_title.append(f"{MARKS['traced']} traced from a paper")
+    if any(rival.on_either_version for rival in rivals):
+        legend_title.append(f"{EITHER_VERSION_MARK} annotations' version unknown")
+    return Panel(title, lines, axes, "\n".join(legend_title))
 
 
-def _plotted_metric(result: Result, precision_recall: bool, metric: str | None) -> Metric:
+def _rival_line(rival: Rival, metric: Metric) -> Line:
+    value = rival.metrics[metric.key]
+    if rival.baseline is not None:
+        return _line(str(rival.name), value, rival.baseline.curve, metric, "baseline")
+    assert rival.traced_curve is not None
+    marks = MARKS[rival.kind] + EITHER_VERSION_MARK * rival.on_either_version
+    decimals = rival.decimals[metric.key]
+    return Line(f"{rival.name} {marks}", value, *rival.traced_curve, "baseline", decimals)
+
+
+def plotted_metric(result: Result, precision_recall: bool, metric: str | None) -> Metric:
     keys = [one.key for one in result.definition.metrics]
     if precision_recall and not metric:
         metric = next((key for key in keys if key.endswith("_precision")), None)

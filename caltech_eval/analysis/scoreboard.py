@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 from caltech_eval.analysis.bootstrap import RESAMPLES, interval
 from caltech_eval.analysis.likely_causes import with_likely_causes
-from caltech_eval.analysis.lines import Panel, panel
-from caltech_eval.analysis.summary import Summary, summarise, summarise_baseline, with_classes_won
+from caltech_eval.analysis.lines import Panel, panel, plotted_metric
+from caltech_eval.analysis.summary import Summary, summarise, summarise_rival, with_classes_won
 from caltech_eval.evaluation.job import Job
-from caltech_eval.published.baselines import Baseline, find_baselines
+from caltech_eval.published.rivals import Rival, find_rivals
 from caltech_eval.scoring.metrics import AVERAGE_PRECISION
 from caltech_eval.scoring.protocol import Metric
 from caltech_eval.scoring.result import Result
 
 MOST_CLASSES_UNASKED = 40  # so many are listed one by one without being asked for
 
-Baselines = Sequence[str] | None  # None for none, and no names for all
+Baselines = Sequence[str] | None  # None for none, and no names for the usual choice
 
 
 class Extras(NamedTuple):
@@ -47,7 +47,7 @@ class Scoreboard(NamedTuple):
 
 def scoreboard(job: Job, names: Sequence[str], extras: Extras) -> Scoreboard:
     own = []
-    baselines: dict[str, list[Baseline]] = {}
+    baselines: dict[str, list[Summary]] = {}
     shows_classes = extras.per_class or extras.score is not None
     for detections, result in job.scored(names):
         metrics = result.shown_metrics(job.metric)
@@ -62,11 +62,12 @@ def scoreboard(job: Job, names: Sequence[str], extras: Extras) -> Scoreboard:
             summary = summary.with_interval(metrics[0].key, found)
         own.append(summary)
         if result.subset not in baselines:
-            baselines[result.subset] = _baselines(job, result, extras.baselines)
+            rivals = _rivals(job, result, extras.baselines, job.metric, with_curves=False)
+            baselines[result.subset] = [summarise_rival(rival, result) for rival in rivals]
         del result  # so that two results' boxes are never in memory together
     if job.protocol.ranks_by_classes_won and len(own) > 1:
         own = with_classes_won(own)
-    others = [summarise_baseline(one) for of_subset in baselines.values() for one in of_subset]
+    others = [one for of_subset in baselines.values() for one in of_subset]
     return Scoreboard(own, others, metrics, shows_classes)
 
 
@@ -77,13 +78,17 @@ def panels(
     made = []
     for subset in job.subsets:
         own = [result for result in results if result.subset == subset]
-        made.append(panel(own, precision_recall, job.metric, _baselines(job, own[0], baselines)))
+        metric = plotted_metric(own[0], precision_recall, job.metric)
+        rivals = _rivals(job, own[0], baselines, metric.key, with_curves=True)
+        made.append(panel(own, precision_recall, job.metric, rivals))
     return made
 
 
-def _baselines(job: Job, result: Result, names: Baselines) -> list[Baseline]:
+def _rivals(
+    job: Job, result: Result, names: Baselines, metric: str | None, with_curves: bool
+) -> list[Rival]:
     if names is None:
         return []
-    baselines, why_none = find_baselines(result, names)
+    rivals, why_none = find_rivals(result, names, metric, with_curves)
     job.say(*why_none)
-    return baselines
+    return rivals

@@ -7,10 +7,17 @@ from typing import Any, Self
 
 from caltech_eval.analysis.bootstrap import Interval
 from caltech_eval.analysis.operating_points import at_best_f1, at_score
-from caltech_eval.benchmarks.registry import EDITIONS
-from caltech_eval.published.baselines import Baseline
+from caltech_eval.published.rivals import Kind, Rival
 from caltech_eval.scoring.metrics import AVERAGE_PRECISION
 from caltech_eval.scoring.result import Result
+
+
+@dataclass(frozen=True)
+class RivalFacts:
+    kind: Kind
+    decimals: dict[str, int]  # of each metric that a paper printed
+    on_either_version: bool  # of Caltech's new annotations
+    from_third_party: bool  # the file of detections is not its authors'
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +36,7 @@ class Summary:
     counts: dict[str, int]
     notes: tuple[str, ...] = ()
     baseline: bool = False
+    rival: RivalFacts | None = None  # of a baseline
     intervals: dict[str, tuple[float, float]] = field(default_factory=dict)
 
     def with_interval(self, metric: str, found: Interval) -> Self:
@@ -59,18 +67,23 @@ def summarise(result: Result, best_f1: bool = False, score: float | None = None)
     )
 
 
-def summarise_baseline(baseline: Baseline) -> Summary:
+def summarise_rival(rival: Rival, beside: Result) -> Summary:
+    """Only one that was scored from its boxes has a signature and counts."""
+    baseline = rival.baseline
     return Summary(
-        detector=baseline.detector,
-        protocol=baseline.protocol,
-        subset=baseline.subset,
-        title=baseline.subset,
-        signature=baseline.signature,
-        annotations=EDITIONS.get(baseline.fingerprint),
-        metrics=baseline.metrics,
-        counts=baseline.counts,
-        notes=(f"{baseline.detector} is by {baseline.authors}",),
+        detector=str(rival.name),
+        protocol=beside.protocol,
+        subset=beside.subset,
+        title=beside.subset,
+        signature=baseline.signature if baseline else "",
+        annotations=beside.annotations if baseline else None,
+        metrics=rival.metrics,
+        counts=baseline.counts if baseline else {},
+        notes=(rival.source,),
         baseline=True,
+        rival=RivalFacts(
+            rival.kind, rival.decimals, rival.on_either_version, bool(baseline and baseline.origin)
+        ),
     )
 
 

@@ -93,7 +93,7 @@ def verify(
     """
     result = evaluate_with(truth, detections, protocol, subset, settings)
     computed = result.value(metric)
-    percent, sources = _read_claim(claim, result, computed)
+    percent, sources = _read_claim(claim, result, metric)
     reproduced = agrees(computed, percent)
     notes = [*sources, *result.notes]
     verdict = Verification(reproduced, computed, str(percent), result.signature, notes)
@@ -114,8 +114,10 @@ def verify(
     )
 
 
-def _read_claim(claim: str | float, result: Result, computed: float) -> tuple[Decimal, list[str]]:
-    """The claimed percentage and, if it was looked up, its sources."""
+def _read_claim(
+    claim: str | float, result: Result, metric: str | None
+) -> tuple[Decimal, list[str]]:
+    """The claimed percentage and, if it was looked up, its source."""
     number = _PERCENTAGE.fullmatch(str(claim))
     if number:
         percent = Decimal(number[1].replace(",", "."))
@@ -125,16 +127,12 @@ def _read_claim(claim: str | float, result: Result, computed: float) -> tuple[De
             )
         return percent, []
 
-    scores = look_up(str(claim), result)
-    most_precise = [one for one in scores if one.percent.same_quantum(scores[0].percent)]
-    chosen = next((one for one in most_precise if agrees(computed, one.percent)), scores[0])
-    differing = [one for one in scores if not agrees(float(chosen.percent) / 100, one.percent)]
-    sources = [
-        f"{one.detector}, {one.annotations} annotations: {one.percent}% was read in "
-        f"{one.source} ({one.note})."
-        for one in (chosen, *differing)
-    ]
-    return chosen.percent, sources
+    found = look_up(str(claim), result, metric)
+    source = (
+        f"{found.name}, {found.edition.annotations} annotations: {found.percent}% was read in "
+        f"{found.source} ({found.note}), and transcribed by a model."
+    )
+    return found.percent, [source]
 
 
 def _other_metrics(result: Result, key: str) -> Iterator[Variant]:

@@ -28,7 +28,7 @@ from caltech_eval.boxes import Detections, GroundTruth, PeopleLabels
 from caltech_eval.engine.outcomes import Outcomes
 from caltech_eval.scoring import people_steps as steps
 from caltech_eval.scoring.benchmark import Benchmark, DataSet, videos
-from caltech_eval.scoring.metrics import MEAN_PRECISION, MISS_RATE, MISS_RATE_4
+from caltech_eval.scoring.metrics import MEAN_PRECISION, MISS_RATE, MISS_RATE_4, RECALL
 from caltech_eval.scoring.people import VARIANTS, PeopleRules
 from caltech_eval.scoring.procedure import Step
 from caltech_eval.scoring.protocol import Fault, Protocol
@@ -115,6 +115,8 @@ EXPERIMENTS: dict[str, Settings] = {
     "Expand=125": REASONABLE | {"expansion": 1.25},
     "Expand=150": REASONABLE | {"expansion": 1.5},
 }
+# Not in the kit: papers on occlusion report Reasonable and Occ=heavy together.
+SUBSETS = EXPERIMENTS | {"R+HO": {"height": (50, inf), "visibility": (0.2, inf)}}
 
 # ---- Two settings that the kit takes from the names of the detector and of the data set
 
@@ -186,8 +188,9 @@ CALTECH = Protocol(
     name="caltech",
     reference="Caltech dbEval 3.2.1",
     rules=RULES,
-    metrics=(MISS_RATE, MISS_RATE_4, MEAN_PRECISION),
-    subsets=EXPERIMENTS,
+    metrics=(MISS_RATE, MISS_RATE_4, MEAN_PRECISION, RECALL),
+    subsets=SUBSETS,
+    subset_aliases={"R": "Reasonable", "HO": "Occ=heavy"},
     faults=FAULTS,
     adapt=_settings_from_names,
     siblings=("caltech-csp", "caltech-toolbox"),
@@ -241,11 +244,15 @@ BENCHMARK = Benchmark(
         "original annotations": (
             "369c06deb285 11ada12ec247 883692a6fefe 8d79264144ba e36e8f50f39d bc5f830f9519 "
             "5090e0b1a260 751f5505f24c 1863383b3c9d fe1596f71eba 277f6557c7b8 ee255e124b67 "
-            "7b8a596ed331 7b38b2985269 c0af725c2b52 b202c2800f05"
+            "7b8a596ed331 7b38b2985269 c0af725c2b52 b202c2800f05 b544ff17e989 7fb0fb3a601a"
         ),
         "new annotations, CSP's version: 912 pedestrians in Reasonable": "021fc26648d3",
         "new annotations, Pedestron's version: 847 pedestrians in Reasonable": (
             "2bb861c5b8a4 9b5b136c3b7d 73ddfb8c58c7"
         ),
+        "Pedestron's val.json: 805 pedestrians in Reasonable": (
+            "ddd81d0736d4 6016520f85d6 7a59c94a1c5f 253dde7b15a4"
+        ),
+        "INRIA test annotations": "2aaf4ddb574f 9a337ffce291 716d6ec8ffae c877cd5e184c",
     },
 )

@@ -40,9 +40,7 @@ CSP_DETECTIONS = (
 )
 # This loader never gives an infinite visibility, so the subsets that need one count nobody.
 _CSP_SUBSETS: dict[str, Settings] = {
-    name: settings
-    for name, settings in caltech.EXPERIMENTS.items()
-    if settings["visibility"][0] != inf
+    name: settings for name, settings in caltech.SUBSETS.items() if settings["visibility"][0] != inf
 }
 CSP = replace(
     caltech.CALTECH,
@@ -50,6 +48,7 @@ CSP = replace(
     reference="dbEval as changed in CSP and Pedestron",
     rules=PeopleRules.of(CSP_GROUND_TRUTH, CSP_DETECTIONS),
     subsets=_CSP_SUBSETS | {"Small": caltech.REASONABLE | {"height": (50, 75)}},
+    subset_aliases={**caltech.CALTECH.subset_aliases, "RS": "Small"},
     adapt=caltech.dataset_settings,
     siblings=("caltech", "caltech-toolbox"),
 )

@@ -11,11 +11,17 @@ from math import inf
 from caltech_eval.scoring import people_steps as steps
 from caltech_eval.scoring.annotation_ids import ANNOTATION_ZERO, forget_annotation_zero
 from caltech_eval.scoring.benchmark import Benchmark, DataSet
-from caltech_eval.scoring.metrics import MISS_RATE, MISS_RATE_4, hidden
+from caltech_eval.scoring.metrics import MISS_RATE, MISS_RATE_4, RECALL, hidden
+from caltech_eval.scoring.mixed_overlaps import find_borrowed_boxes, use_borrowed_boxes
 from caltech_eval.scoring.people import VARIANTS, PeopleRules
 from caltech_eval.scoring.procedure import Step
 from caltech_eval.scoring.protocol import Protocol
 from caltech_eval.scoring.rules import Settings
+
+
+class CityPersonsRules(PeopleRules, frozen=True, kw_only=True):
+    mixed_overlaps: bool = False
+
 
 GROUND_TRUTH = (
     Step(steps.keep_labels),  # _prepare: the file has riders and groups as flagged pedestrians
@@ -25,17 +31,21 @@ GROUND_TRUTH = (
     Step(forget_annotation_zero),  # evaluateImg, and only with bug_for_bug
 )
 DETECTIONS = (
+    Step(find_borrowed_boxes),  # only in early copies of the script, with mixed_overlaps
     Step(steps.keep_people),
     Step(steps.drop_by_height, expansion=1.25),  # evaluateImg: expFilter
+    Step(use_borrowed_boxes),  # likewise
 )
 # accumulate: the nine FPPI values are written with four decimals.
-RULES = PeopleRules.of(GROUND_TRUTH, DETECTIONS, person="pedestrian", references="rounded")
+RULES = CityPersonsRules.of(GROUND_TRUTH, DETECTIONS, person="pedestrian", references="rounded")
 
-SUBSETS: dict[str, Settings] = {
+OFFICIAL_SUBSETS: dict[str, Settings] = {
     "Reasonable": {"height": (50, inf), "visibility": (0.65, inf)},
     "Reasonable_small": {"height": (50, 75), "visibility": (0.65, inf)},
     "Reasonable_occ=heavy": {"height": (50, inf), "visibility": (0.2, 0.65)},
     "All": {"height": (20, inf), "visibility": (0.2, inf)},
+}
+SUBSETS: dict[str, Settings] = OFFICIAL_SUBSETS | {
     # CSP and VLPD added these. Their "heavy" is not the official one above.
     "bare": {"height": (50, inf), "visibility": (0.9, inf)},
     "partial": {"height": (50, inf), "visibility": (0.65, 0.9)},
@@ -44,15 +54,23 @@ SUBSETS: dict[str, Settings] = {
     "large": {"height": (100, inf), "visibility": (0.65, inf)},
     "Reasonable+heavy": {"height": (50, inf), "visibility": (0.2, inf)},
 }
+# What papers call the official subsets.
+ALIASES = {
+    "R": "Reasonable",
+    "RS": "Reasonable_small",
+    "Small": "Reasonable_small",
+    "HO": "Reasonable_occ=heavy",
+}
 
 CITYPERSONS = Protocol(
     name="citypersons",
     reference="CityPersons' eval_script",
     rules=RULES,
-    metrics=(MISS_RATE, hidden(MISS_RATE_4)),
+    metrics=(MISS_RATE, hidden(MISS_RATE_4), RECALL),
     subsets=SUBSETS,
     faults=(ANNOTATION_ZERO,),
-    variants=VARIANTS,
+    subset_aliases=ALIASES | {"R+HO": "Reasonable+heavy"},
+    variants={**VARIANTS, "ALFNet's copy of the script": {"mixed_overlaps": True}},
     nan_scores="last",
 )
 

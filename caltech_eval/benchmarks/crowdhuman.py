@@ -21,7 +21,7 @@ from caltech_eval.errors import InputError
 from caltech_eval.messages import option, setting
 from caltech_eval.scoring import people_steps as steps
 from caltech_eval.scoring.benchmark import Benchmark, DataSet
-from caltech_eval.scoring.metrics import AVERAGE_PRECISION, MISS_RATE, MISS_RATE_4
+from caltech_eval.scoring.metrics import AVERAGE_PRECISION, MISS_RATE, MISS_RATE_4, RECALL
 from caltech_eval.scoring.people import PeopleRules
 from caltech_eval.scoring.procedure import Step
 from caltech_eval.scoring.protocol import Metric, Protocol
@@ -124,7 +124,7 @@ CROWDHUMAN = Protocol(
     name="crowdhuman",
     reference="CrowdDet's evaluation toolkits",
     rules=RULES,
-    metrics=(MISS_RATE, MISS_RATE_4, AVERAGE_PRECISION, JACCARD_INDEX),
+    metrics=(MISS_RATE, MISS_RATE_4, AVERAGE_PRECISION, JACCARD_INDEX, RECALL),
     subsets={"full": {"body": "full"}, "visible": {"body": "visible"}, "head": {"body": "head"}},
     siblings=("citypersons", "generic"),
     variants={

@@ -17,7 +17,7 @@ from caltech_eval.engine.matching import Role
 from caltech_eval.messages import choose, setting
 from caltech_eval.scoring import people_steps as steps
 from caltech_eval.scoring.benchmark import Benchmark, DataSet
-from caltech_eval.scoring.metrics import MISS_RATE, MISS_RATE_4, hidden
+from caltech_eval.scoring.metrics import MISS_RATE, MISS_RATE_4, RECALL, hidden
 from caltech_eval.scoring.people import PeopleRules
 from caltech_eval.scoring.people_steps import ANY
 from caltech_eval.scoring.procedure import Step
@@ -120,7 +120,7 @@ ECP = Protocol(
     name="ecp",
     reference="the EuroCity Persons benchmark script",
     rules=RULES,
-    metrics=(MISS_RATE, hidden(MISS_RATE_4)),
+    metrics=(MISS_RATE, hidden(MISS_RATE_4), RECALL),
     subsets={
         "reasonable": {"height": (40, inf), "occlusion": (0, 40), "truncation": (0, 40)},
         "small": {"height": (30, 60), "occlusion": (0, 40), "truncation": (0, 40)},

@@ -14,20 +14,19 @@ import numpy as np
 from caltech_eval.boxes import Detections, GroundTruth, PeopleLabels
 from caltech_eval.engine.outcomes import Outcomes
 from caltech_eval.errors import InputError
-from caltech_eval.messages import option, setting
+from caltech_eval.messages import option
 from caltech_eval.scoring import people_steps as steps
 from caltech_eval.scoring.annotation_ids import ANNOTATION_ZERO, forget_annotation_zero
 from caltech_eval.scoring.benchmark import Benchmark, DataSet, videos
-from caltech_eval.scoring.metrics import MISS_RATE, MISS_RATE_4, hidden
+from caltech_eval.scoring.metrics import MISS_RATE, MISS_RATE_4, RECALL, hidden
 from caltech_eval.scoring.people import VARIANTS, PeopleRules
+from caltech_eval.scoring.people_steps import EVERY_LEVEL, HEAVY, NONE, PARTIAL
 from caltech_eval.scoring.procedure import Step
 from caltech_eval.scoring.protocol import Fault, Protocol
 from caltech_eval.scoring.rules import Settings
 
 BORDER = (5, 5, 635, 507)
 REGION_LABELS = ("people", "person?", "cyclist")
-NONE, PARTIAL, HEAVY = 0, 1, 2  # the levels of occlusion
-EVERY_LEVEL = (NONE, PARTIAL, HEAVY)
 DAY_VIDEOS = videos(6, 5, 3, 3)
 NIGHT_VIDEOS = videos(9, 1, 2, 2)
 
@@ -55,14 +54,6 @@ def keep_time_of_day(
     is_night = truth.images.frames.video >= NIGHT_VIDEOS[0]
     chosen = is_night if time_of_day == "night" else ~is_night
     return truth.on_images(chosen), detections.on_images(chosen)
-
-
-def ignore_by_occlusion(truth: GroundTruth, *, occlusion: tuple[int, ...]) -> GroundTruth:
-    if occlusion == EVERY_LEVEL:
-        return truth
-    way_out = setting("occlusion", EVERY_LEVEL)
-    level = steps.need_column(truth, truth.occluded, "occlusion level", way_out)
-    return steps.ignore(truth, ~np.isin(level, occlusion), "for their level of occlusion")
 
 
 def count_pixels_from_one(detections: Detections) -> Detections:
@@ -94,7 +85,7 @@ IMAGES = (Step(keep_time_of_day),)
 LABELS = (Step(steps.keep_labels, ignored_labels=REGION_LABELS), Step(steps.ignore_flagged))
 FILTERS = (
     Step(steps.ignore_by_height, tallest_counts=True),  # hRng
-    Step(ignore_by_occlusion),  # vType
+    Step(steps.ignore_by_occlusion),  # vType
     Step(steps.ignore_at_border, border=BORDER),  # xRng and yRng
 )
 DETECTIONS = (Step(count_pixels_from_one), Step(steps.keep_people))
@@ -139,9 +130,14 @@ DEVKIT = Protocol(
     name="kaist",
     reference="the KAIST MATLAB devkit",
     rules=DEVKIT_RULES,
-    metrics=(MISS_RATE, hidden(MISS_RATE_4)),
+    metrics=(MISS_RATE, hidden(MISS_RATE_4), RECALL),
     subsets=SUBSETS,
-    subset_aliases={"Reasonable": "Reasonable-all", "All(h>=1)": "All(h>=1)-all"},
+    subset_aliases={
+        **dict.fromkeys(["Reasonable", "R"], "Reasonable-all"),
+        **dict.fromkeys(["Small", "RS"], "Reasonable_small"),
+        "HO": "Reasonable_occ=heavy",
+        "All(h>=1)": "All(h>=1)-all",
+    },
     siblings=("kaist-python",),
     variants=VARIANTS,
 )

@@ -13,8 +13,12 @@ from caltech_eval.benchmarks import (
     ilsvrc,
     kaist,
     matlab,
+    nightowls,
+    scut,
     tensorflow,
+    tju_dhd,
     voc,
+    widerperson,
 )
 from caltech_eval.errors import InputError
 from caltech_eval.messages import choose
@@ -24,6 +28,7 @@ _BENCHMARKS = [
     module.BENCHMARK
     for module in (
         *(caltech, caltech_text, citypersons, kaist, crowdhuman, ecp),
+        *(scut, nightowls, widerperson, tju_dhd),
         *(matlab, generic, voc, tensorflow, coco, ilsvrc),
     )
 ]

@@ -218,6 +218,7 @@ class GroundTruth(Boxes):
     corners_with_vehicle: Floats | None = None  # around a rider and what they ride
     sitting_or_behind_glass: Bools | None = None
     depiction: Bools | None = None  # a person on a poster, or the like
+    listed_in: Ints | None = None  # a bit for each of `subset_lists` that has the box
     ignored_by: Texts | None = None  # set in scoring: the rule that ignores the box, or ""
     uncredited: Bools | None = None  # set in scoring: a match with it is a false positive
 
@@ -226,6 +227,8 @@ class GroundTruth(Boxes):
     people_labels: PeopleLabels | None = None  # None unless it is a pedestrian data set
     other_videos: frozenset[int] = frozenset()  # annotated, but outside the data set
     filtered_for: str = ""  # the subset that the file has been reduced to already
+    needs_reshaping: bool = False  # although it is filtered
+    subset_lists: tuple[str, ...] = ()  # the subsets that the files give as lists of boxes
     keypoint_numbers: int | None = None  # in each row, if it is a pose data set
     blacklist: frozenset[tuple[str, str]] = frozenset()  # pairs of an image and a class
 
@@ -237,6 +240,13 @@ class GroundTruth(Boxes):
             if column is not None:
                 flagged |= column > 0
         return flagged
+
+    def in_list(self, subset: str) -> Bools | None:
+        """The boxes that the files list for a subset, if they have such a list."""
+        names = [name.casefold() for name in self.subset_lists]
+        if self.listed_in is None or subset.casefold() not in names:
+            return None
+        return self.listed_in & (1 << names.index(subset.casefold())) > 0
 
     @property
     def flagged(self) -> Bools:
@@ -271,9 +281,11 @@ class Detections(Boxes):
 
     score: Floats
     from_frame_file: Bools | None = None  # the row is from a file for one frame, not for a video
+    borrowed_box: Floats | None = None  # set in scoring: the box that a faulty script matches
 
     reshaped: bool = False  # to a fixed aspect ratio, by the program that wrote the file
     pixels_from_zero: bool = False  # the format says that the first pixel is 0
+    filtered_for: str = ""  # the subset whose height filter the file has been through
     only_part: str = ""  # the file covers only this part of the data set, such as "night"
     unjoined_classes: str = ""  # why its classes cannot be told among the ground truth's
     origin: Origin | None = None

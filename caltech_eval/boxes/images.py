@@ -50,7 +50,7 @@ class Images:
     frames: Frames | None = None
     complete: bool = True  # false if images without objects may be missing from the list
     file_order: Ints | None = None  # if the list was sorted: each image's place in its file
-    left_out: tuple[str, ...] = ()  # annotated, but not on the list that the user gave
+    left_out: tuple[str, ...] = ()  # annotated, but not on the list of images to score
 
     @classmethod
     def named(

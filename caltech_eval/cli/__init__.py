@@ -31,6 +31,7 @@ COMMANDS = {
         "segment": "IoU and accuracy of segmentation masks.",
     },
     "Prepare data": {
+        "data": "List the benchmarks, or download the annotations of one.",
         "convert": "Write ground truth or detections in another format.",
         "extract": "Write the sampled frames of .seq videos, with their annotations.",
         "protocols": "List the protocols, their subsets and settings, and the formats.",

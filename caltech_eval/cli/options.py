@@ -29,10 +29,13 @@ force_option = click.option("--force", is_flag=True, help="Overwrite files of th
 
 def baseline_options(function: Function) -> Function:
     every = click.option(
-        "--baselines", is_flag=True, help="Add the published detectors that are comparable."
+        "--baselines", is_flag=True, help="Add up to 15 published detectors that are comparable."
     )
     named = click.option(
-        "--baseline", multiple=True, metavar="NAME", help="Add only this published detector."
+        "--baseline",
+        multiple=True,
+        metavar="NAME",
+        help='Add this published detector: RepLoss, or "RepLoss (input 1.3x)".',
     )
     return every(named(function))
 

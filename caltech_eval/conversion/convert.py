@@ -118,6 +118,8 @@ def _about_coco_ids(detections: Detections) -> str:
 
 
 def _convert_truth(truth: GroundTruth, to: str) -> Converted:
+    if truth.filtered_for and truth.subset_lists:
+        raise InputError(f"{truth.name} has the boxes of several subsets. Convert one gt file.")
     target = TARGETS[to]
     format = FORMATS[target.truth_format]
     notes = []

@@ -1,6 +1,7 @@
 """Score one detector under one protocol and subset."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +11,7 @@ from caltech_eval.benchmarks.registry import BUILT_IN, EDITIONS, FALLBACK, find_
 from caltech_eval.boxes import Detections, GroundTruth
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation import notes
-from caltech_eval.messages import counted, setting
+from caltech_eval.messages import counted, listed, setting
 from caltech_eval.scoring.people import PeopleRules
 from caltech_eval.scoring.protocol import Protocol, digest
 from caltech_eval.scoring.result import Result
@@ -97,8 +98,9 @@ def evaluate_with(
     ]
     if faults and not result.rules.bug_for_bug:
         faulty_settings = {**settings, "bug_for_bug": True}
-        faulty = score(truth, detections, result.definition, result.subset, faulty_settings)
-        said += notes.about_faults(result, faulty, faults)
+        with suppress(InputError):  # where the reference fails, it has no score to report
+            faulty = score(truth, detections, result.definition, result.subset, faulty_settings)
+            said += notes.about_faults(result, faulty, faults)
     if predecessor := result.definition.predecessor:
         earlier = score(truth, detections, predecessor, None, settings)
         said += notes.about_predecessor(result, earlier)
@@ -119,6 +121,7 @@ def score(
         )
     definition = protocol_for(protocol, truth)
     subset = subset_for(subset, definition, truth)
+    truth = _of_filtered_subset(truth, subset)
     subset_rules = definition.rules.changed(definition.subsets[subset])
     asked_rules = subset_rules.changed(settings)
     definition.refuse_idle(settings, asked_rules)
@@ -126,6 +129,7 @@ def score(
     rules = subset_rules.changed({**implied, **settings}) if implied else asked_rules
     changes = _changes(definition, subset, subset_rules, rules)
     _check_filtered(truth, subset, rules, changes)
+    _check_filtered_detections(detections, subset, changes)
     outcomes = rules.outcomes(truth, _with_nan_ranked(detections, definition, rules))
     return Result(detections.name, definition, subset, rules, changes, outcomes, editions=EDITIONS)
 
@@ -161,13 +165,32 @@ def _changes(protocol: Protocol, subset: str, subset_rules: Rules, rules: Rules)
     return changes
 
 
+def _of_filtered_subset(truth: GroundTruth, subset: str) -> GroundTruth:
+    """A folder of the kit's caches has each subset's own boxes."""
+    if truth.filtered_for:
+        for name in (subset, truth.filtered_for):
+            if (rows := truth.in_list(name)) is not None:
+                return replace(truth.take(rows), filtered_for=name)
+    return truth
+
+
+def _check_filtered_detections(detections: Detections, subset: str, changes: Settings) -> None:
+    is_other_subset = subset.casefold() != detections.filtered_for.casefold()
+    if detections.filtered_for and (is_other_subset or changes.keys() & {"height", "expansion"}):
+        raise InputError(
+            f"{detections.name} holds only the detections that {detections.filtered_for} keeps. "
+            "For another subset or other heights, use the dt file or the result files."
+        )
+
+
 def _check_filtered(truth: GroundTruth, subset: str, rules: Rules, changes: Settings) -> None:
     if not truth.filtered_for or not isinstance(rules, PeopleRules):
         return
     is_other_subset = subset.casefold() != truth.filtered_for.casefold()
     if is_other_subset or changes.keys() & rules.settings_of_filtering():
+        filtered_for = listed(truth.subset_lists) or truth.filtered_for
         raise InputError(
-            f"{truth.name} is already filtered for {truth.filtered_for}, and has lost the labels "
+            f"{truth.name} is already filtered for {filtered_for}, and has lost the labels "
             "and visibility that another subset or filter needs. Use the gt file of that subset, "
             "or the full annotations."
         )

@@ -113,6 +113,8 @@ class Job:
         if self.all_subsets and not self.truth.filtered_for:
             return list(self.protocol.subsets)
         names: Sequence[str | None] = self.subset_names or [None]
+        if self.all_subsets:
+            names = self.truth.subset_lists or names
         return list(dict.fromkeys(subset_for(name, self.protocol, self.truth) for name in names))
 
     @property

@@ -59,6 +59,10 @@ class Matrix:
         if not 0 <= self.count <= size:
             raise ValueError(f"an array claims {self.count:,} entries in {size:,} bytes")
 
+    @property
+    def is_struct(self) -> bool:
+        return self._array_class == _STRUCT
+
     def numbers(self) -> Sequence[float]:
         if not self.count:
             return ()

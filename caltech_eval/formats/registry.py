@@ -11,6 +11,7 @@ from caltech_eval.formats import (
     odgt,
     text,
     voc,
+    widerperson,
 )
 from caltech_eval.formats.caltech import bbgt, caches, results, vbb
 from caltech_eval.formats.coco.format import COCO
@@ -32,6 +33,7 @@ _IN_ORDER = (
     caches.GT_CACHE,
     caches.DT_CACHE,
     citypersons.CITYPERSONS,
+    widerperson.WIDERPERSON,
     MATLAB,
     darknet_log.DARKNET,
     results.RESULTS,

@@ -114,6 +114,12 @@ def _recognise(reading: Reading[GroundTruth], truth: GroundTruth) -> tuple[DataS
             return dataset, "this is its format"
         if dataset.json_keys and dataset.json_keys <= reading.keys:
             return dataset, "the file has all its keys"
+        if (
+            dataset.classes
+            and dataset.classes == set(truth.classes)
+            and _has_size(truth.images, dataset)
+        ):
+            return dataset, "the file has its classes and its image size"
     images = truth.images
     has_names_and_size = "the images have its names and its size"
     if images.frames is not None:

@@ -194,8 +194,7 @@ def _facts(chosen: Candidate, found: Detections) -> list[str]:
     facts = []
     unscored = len(chosen.reading.boxes) - len(found)
     if unscored:
-        kind = "images" if found.images.frames is None else "frames"
-        facts.append(f"{counted(unscored, 'row')} on {kind} that are not scored")
+        facts.append(f"{counted(unscored, 'row')} on frames that are not scored")
     without_file = len(found.images) - int(np.count_nonzero(chosen.join.place != NOT_FOUND))
     if chosen.reading.images_by == "file" and without_file:
         facts.append(

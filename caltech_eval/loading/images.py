@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caltech_eval.boxes import Bools, Decision, Detections, GroundTruth, Ints
+from caltech_eval.boxes import Decision, Detections, GroundTruth, Ints
 from caltech_eval.boxes.arrays import NOT_FOUND
 from caltech_eval.boxes.images import is_id, video_name
 from caltech_eval.errors import InputError
@@ -147,21 +147,16 @@ def _by_name(
         place = index.places(names.own, names.location, options.match_images == "file-name")
         if not names.location:
             place = _without_leading_zeros(place, names, truth)
-        is_known = place != NOT_FOUND
-        is_found = is_known.all()
-        if truth.images.left_out and is_known.any() and not is_found:
-            is_known |= (
-                NameIndex(truth.images.left_out).places(names.own, names.location) != NOT_FOUND
-            )
+        is_found = (place != NOT_FOUND).all()
         # A bare frame number is no name: every video has it.
         if frames and scored and not (is_found and (frames.video == scored.video[place]).all()):
             place, decision = _places_of_frames(names, truth, options, where)
-        elif is_known.all():
+        elif is_found:
             decision = Decision("images by name", DECLARED, "")
             if options.match_images in _BY_NAME:
                 decision = asked("images by name", "match_images")
         else:
-            raise _unknown_image(names, _first_stray(names, is_known), truth, where)
+            raise _unknown_image(names, _first_stray(names, place), truth, where)
     _refuse_twins(names, place)
     return ImageJoin(place, decision)
 
@@ -188,9 +183,9 @@ def _places_of_frames(
     return located.place, located.decision
 
 
-def _first_stray(names: _Names, is_known: Bools) -> int:
+def _first_stray(names: _Names, place: Ints) -> int:
     """One stray name among the names of frames must not get all of them the blame."""
-    unknown = np.flatnonzero(~is_known).tolist()
+    unknown = np.flatnonzero(place == NOT_FOUND).tolist()
     whole = names.whole
     return next((at for at in unknown if parse_frames([whole[at]]) is None), unknown[0])
 
@@ -222,6 +217,11 @@ def _unknown_image(names: _Names, position: int, truth: GroundTruth, where: str)
         return InputError(
             f"{start}, which may be {listed((repr(known[place]) for place in several), 3)}. "
             "Give the images the same paths in both."
+        )
+    if NameIndex(truth.images.left_out).candidates(name, names.location):
+        return InputError(
+            f"{start}, which is annotated but not on the list of images to score. "
+            "Give the list that the detector was run on, or remove those detections."
         )
     elsewhere = index.candidates(name, any_folder=True)
     if elsewhere:

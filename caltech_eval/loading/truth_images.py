@@ -15,6 +15,7 @@ from caltech_eval.files.file import File
 from caltech_eval.files.input_log import log_input, log_picture_folder
 from caltech_eval.files.pictures import PICTURES, picture_size
 from caltech_eval.files.source import Source, open_file, open_source
+from caltech_eval.formats import widerperson
 from caltech_eval.formats.common.folders import images_of
 from caltech_eval.formats.common.format import Reading
 from caltech_eval.formats.common.image_lists import read_image_list
@@ -34,6 +35,12 @@ def describe_images(reading: Reading[GroundTruth], source: Source, options: Opti
     if reading.pictures:
         truth = _with_sizes(truth, dict(enumerate(reading.pictures)))
     given = open_source(options.images) if options.images else None
+    if truth.format == widerperson.WIDERPERSON.name and (lists := _subset_lists(source, given)):
+        decision = Decision(f"images and subsets from {lists.where}", _BESIDE, "images")
+        if given is not None and given.having(".mat"):
+            decision = asked(decision.value, "images")
+            given = None
+        truth = widerperson.with_lists(truth, lists).deciding(decision)
     is_list = given is not None and given.alone and not given.having(*PICTURES, ".seq")
     if given is not None and not is_list:
         log_picture_folder(given.where)
@@ -53,6 +60,15 @@ def describe_images(reading: Reading[GroundTruth], source: Source, options: Opti
             asked("images of {:g} by {:g}".format(*options.image_size), "image_size")
         )
     return truth
+
+
+def _subset_lists(source: Source, given: Source | None) -> File | None:
+    """WiderPerson keeps them in the folder Evaluation, beside Annotations."""
+    found = [] if given is None else given.having(".mat")
+    found = found or source.having(".mat")
+    for name in (widerperson.LIST_NAME, f"Evaluation/{widerperson.LIST_NAME}"):
+        found = found or source.above(name)
+    return found[0] if found else None
 
 
 def _refuse_other_split(own: Sequence[File], given: Source, source: Source) -> None:
@@ -205,13 +221,11 @@ def _with_list(truth: GroundTruth, file: File, reason: str, is_complete: bool) -
         images = replace(images, frames=known.frames.take(old_place))
     new_place = np.full(len(known), NOT_FOUND)
     new_place[old_place[is_known]] = np.flatnonzero(is_known)
-    if reason == ASKED:
-        images = replace(images, left_out=known.take(new_place == NOT_FOUND).names)
+    images = replace(images, left_out=known.take(new_place == NOT_FOUND).names)
 
     value = f"images from {file.where}, {np.count_nonzero(~is_known):,} of them without annotations"
-    left_out = len(known) - int(is_known.sum())
-    if left_out:
-        value += f", and {counted(left_out, 'other')} left out"
+    if images.left_out:
+        value += f", and {counted(len(images.left_out), 'other')} left out"
     return truth.over(images, new_place).deciding(Decision(value, reason, "images"))
 
 

@@ -12,10 +12,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
-from caltech_eval.analysis.lines import Line, Panel, best_first, panel
+from caltech_eval.analysis.lines import Line, Panel, best_first, panel, plotted_metric
 from caltech_eval.output.figures import new_figure
 from caltech_eval.output.tables import UNDEFINED, printable
-from caltech_eval.published.baselines import Baseline, find_baselines
+from caltech_eval.published.rivals import Rival, find_rivals
 from caltech_eval.scoring.result import Result
 
 # The window and the ticks of the kit's plot, and further ticks for detectors that go below it.
@@ -77,7 +77,7 @@ def plot(
     metric : str, optional
         The score in the legend.
     baselines : bool, or list of str
-        Add all the comparable published detectors, or those that are named.
+        Add up to 15 comparable published detectors, or those that are named.
 
     Returns
     -------
@@ -91,9 +91,11 @@ def plot(
     """
     if isinstance(results, Result):
         results = [results]
-    found: list[Baseline] = []
+    found: list[Rival] = []
     if baselines and results:
-        found, why_none = find_baselines(results[0], () if baselines is True else baselines)
+        names = () if baselines is True else baselines
+        key = plotted_metric(results[0], precision_recall, metric).key
+        found, why_none = find_rivals(results[0], names, key, with_curves=True)
         for reason in why_none:
             warnings.warn(reason, stacklevel=2)
     shown = panel(results, precision_recall, metric, found)
@@ -148,6 +150,8 @@ def legend_entry(line: Line, decimals: int) -> str:
     if math.isnan(line.value):
         return f"{UNDEFINED} {line.name}"
     percent = 100 * line.value
+    if line.decimals is not None:
+        decimals = min(decimals, line.decimals)
     if not decimals:
         percent = math.floor(percent + 0.5)  # the kit rounds halves up
     return f"{percent:2.{decimals}f}% {line.name}"

@@ -10,7 +10,7 @@ import jinja2
 from caltech_eval.analysis.bootstrap import RESAMPLES, interval
 from caltech_eval.analysis.breakdown import NEAR_IOU, Breakdown, Group, break_down
 from caltech_eval.analysis.lines import panel
-from caltech_eval.analysis.summary import Summary, summarise, summarise_baseline
+from caltech_eval.analysis.summary import Summary, summarise, summarise_rival
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import Path
 from caltech_eval.files.source import Source, open_source
@@ -19,7 +19,7 @@ from caltech_eval.output.pictures import Crop, crops
 from caltech_eval.output.plots import figure_of
 from caltech_eval.output.scores import class_table, score_table
 from caltech_eval.output.tables import Cell, Percent, Table, cell_text
-from caltech_eval.published.baselines import find_baselines
+from caltech_eval.published.rivals import find_rivals
 from caltech_eval.scoring.result import Result
 from caltech_eval.version import __version__
 
@@ -85,10 +85,11 @@ def report(
     notes = []
     for subset in dict.fromkeys(result.subset for result in results):
         own = [result for result in results if result.subset == subset]
-        baselines, why_none = find_baselines(own[0])
-        summaries += map(summarise_baseline, baselines)
+        rivals, why_none = find_rivals(own[0], metric=metric)
+        summaries += [summarise_rival(rival, own[0]) for rival in rivals]
+        rivals, _ = find_rivals(own[0], metric=metric, with_curves=True)
         notes += why_none
-        figure = figure_of([panel(own, metric=metric, baselines=baselines)])
+        figure = figure_of([panel(own, metric=metric, rivals=rivals)])
         plots.append((own[0].title, _embedded(render(figure, "png", _PLOT_DPI), "png")))
     scores = score_table(summaries, metrics)
 

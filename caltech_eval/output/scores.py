@@ -6,10 +6,16 @@ from math import inf, isnan, nan
 from caltech_eval.analysis.summary import Summary
 from caltech_eval.messages import listed
 from caltech_eval.output.tables import Cell, Percent, Table, csv_text
+from caltech_eval.published.rivals import EITHER_VERSION_MARK, MARKS, Kind
 from caltech_eval.scoring.protocol import Metric
 from caltech_eval.scoring.result import Result
 
-BASELINE_MARK = "†"
+_KINDS_OF_RIVAL: dict[Kind, str] = {
+    "recomputed": "Baseline, reproduced by this program from published detections.",
+    "traced": "The score in the legend of a paper's plot, from which its curve was traced.",
+    "copied": "Copied from a paper or a table by a language model. Check it before you cite it.",
+}
+_DECIMALS = 2
 _SHOWN_COUNTS = ("true_positives", "false_positives", "classes_won")
 _MOST_METRICS_BESIDE_COUNTS = 5
 _MOST_SUBSETS_ACROSS = 5
@@ -54,7 +60,17 @@ def score_table(
 
 
 def _row_name(summary: Summary) -> str:
-    return f"{summary.detector} {BASELINE_MARK}" if summary.baseline else summary.detector
+    rival = summary.rival
+    if rival is None:
+        return summary.detector
+    return f"{summary.detector} {MARKS[rival.kind]}{EITHER_VERSION_MARK * rival.on_either_version}"
+
+
+def _percent(summary: Summary, key: str) -> Percent:
+    """A score from a paper gets no digit that the paper did not print."""
+    decimals = summary.rival.decimals.get(key, _DECIMALS) if summary.rival else _DECIMALS
+    value = summary.metrics.get(key, nan)
+    return Percent(value, interval=summary.intervals.get(key), decimals=min(decimals, _DECIMALS))
 
 
 def _ranked(summaries: Sequence[Summary], metric: Metric) -> list[Summary]:
@@ -84,9 +100,9 @@ def _metric_columns(
     columns = {metric.heading: _column(summaries, metric) for metric in metrics}
     if len(metrics) <= _MOST_METRICS_BESIDE_COUNTS:
         for key in _SHOWN_COUNTS:
-            if key in summaries[0].counts:
+            if any(key in summary.counts for summary in summaries):
                 heading = key.replace("_", " ").capitalize()
-                columns[heading] = [summary.counts[key] for summary in summaries]
+                columns[heading] = [summary.counts.get(key, nan) for summary in summaries]
     return columns
 
 
@@ -98,8 +114,8 @@ def _column(summaries: Sequence[Summary | None], metric: Metric) -> list[Cell]:
         best = min(defined) if metric.lower_is_better else max(defined)
     cells: list[Cell] = []
     for summary, value in zip(summaries, values, strict=True):
-        interval = summary.intervals.get(metric.key) if summary else None
-        cells.append(Percent(value, value == best, interval))
+        cell = _percent(summary, metric.key) if summary else Percent(nan)
+        cells.append(cell._replace(best=value == best))
     return cells
 
 
@@ -112,15 +128,23 @@ def _definitions(summaries: Sequence[Summary], metrics: Sequence[Metric]) -> Ite
                 yield f"{metric.heading}: {meaning}, in %; {better} is better."
 
 
+def _about_rivals(summaries: Sequence[Summary]) -> Iterator[str]:
+    for kind, meaning in _KINDS_OF_RIVAL.items():
+        for summary in summaries:
+            if summary.rival is None or summary.rival.kind != kind:
+                continue
+            yield f"{MARKS[kind]} {meaning}"
+            if kind != "recomputed" or summary.rival.from_third_party:
+                yield from (f"{MARKS[kind]} {note}." for note in summary.notes)
+    if any(summary.rival and summary.rival.on_either_version for summary in summaries):
+        yield f"{EITHER_VERSION_MARK} Its paper does not say which of the new annotations it used."
+
+
 def _footnotes(summaries: Sequence[Summary], metrics: Sequence[Metric]) -> list[str]:
     own = [summary for summary in summaries if not summary.baseline]
     notes = list(_definitions(own, metrics))
     notes += dict.fromkeys(note for summary in own for note in summary.notes)
-    if len(own) < len(summaries):
-        notes.append(
-            f"{BASELINE_MARK} Baseline, reproduced by this program from its authors' "
-            "published detections."
-        )
+    notes += dict.fromkeys(_about_rivals(summaries))
     detectors_of: dict[str, list[str]] = {}
     for summary in own:
         detectors_of.setdefault(summary.signature, []).append(summary.detector)
@@ -142,16 +166,18 @@ def flat_table(summaries: Sequence[Summary]) -> Table:
             "subset": summary.title,
         }
         for key in first.metrics:
-            row[f"{key}_percent"] = Percent(summary.metrics.get(key, nan))
+            row[f"{key}_percent"] = _percent(summary, key)._replace(interval=None)
         for key in first.intervals:
             low, high = summary.intervals.get(key, (nan, nan))
             row[f"{key}_low_percent"] = Percent(low)
             row[f"{key}_high_percent"] = Percent(high)
         for key in first.counts:
-            row[key] = summary.counts[key]
+            row[key] = summary.counts.get(key, nan)
         row["baseline"] = int(summary.baseline)
         row["signature"] = summary.signature
         row["notes"] = " ".join(summary.notes)
+        if any(one.rival for one in summaries):
+            row["kind"] = summary.rival.kind if summary.rival else ""
         rows.append(row)
     return Table(list(rows[0]), [list(row.values()) for row in rows])
 

@@ -17,11 +17,12 @@ class Percent(NamedTuple):
     value: float  # a fraction
     best: bool = False
     interval: tuple[float, float] | None = None
+    decimals: int = 2
 
     def __str__(self) -> str:
         if isnan(self.value):
             return UNDEFINED
-        text = f"{100 * self.value:.2f}"
+        text = f"{100 * self.value:.{self.decimals}f}"
         if self.interval:
             low, high = self.interval
             text += f" [{100 * low:.2f}, {100 * high:.2f}]"

@@ -1,4 +1,4 @@
-"""The words for a diagnosis, a verification, a comparison, and the published scores."""
+"""The words for a diagnosis, a verification and a comparison."""
 
 import textwrap
 from collections.abc import Iterable, Sequence
@@ -12,7 +12,6 @@ from caltech_eval.analysis.summary import summarise
 from caltech_eval.analysis.verification import Variant, Verification
 from caltech_eval.output.scores import score_table
 from caltech_eval.output.tables import Cell, Percent, Table, as_text, printable
-from caltech_eval.published.results import Published
 from caltech_eval.scoring.protocol import Metric
 from caltech_eval.scoring.result import Result
 
@@ -92,17 +91,3 @@ def comparison_json(comparison: Comparison, first: Result, second: Result) -> di
         "notes": [str(comparison.resampling)],
         "results": [summarise(first), summarise(second)],
     }
-
-
-def published_table(scores: Sequence[Published]) -> Table:
-    columns = ["Detector", "Benchmark", "Annotations", "Subset", "MR-2, %", "Status"]
-    rows = []
-    for score in scores:
-        status = "reproduced" if score.reproduced else "only read"
-        described = [score.detector, score.benchmark, score.annotations, score.subset]
-        rows.append([*described, str(score.percent), status, score.source, score.note])
-    note = (
-        "reproduced: this program gives that score from the authors' detections. "
-        "only read: it is copied from the source."
-    )
-    return Table([*columns, "Source", "Note"], rows, footnotes=[note])

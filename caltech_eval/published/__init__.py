@@ -1,1 +1,1 @@
-"""What others have published: baseline curves, and the scores in papers."""
+"""What others have published: annotations, curves, and the scores in papers."""

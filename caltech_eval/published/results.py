@@ -1,41 +1,24 @@
-"""Scores from papers' tables, plots and leaderboards, each with its source."""
+"""Scores from papers' tables, plots and leaderboards, each with its source.
+
+A language model transcribed them, so each is to be checked against that source before it is cited.
+"""
 
 import csv
-import re
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
 
-from caltech_eval.benchmarks.registry import EDITIONS
+from caltech_eval.benchmarks.registry import BUILT_IN
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed
-from caltech_eval.published.baselines import DATA, shipped
-from caltech_eval.scoring.metrics import MISS_RATE
+from caltech_eval.published.baselines import DATA, Baseline, shipped
+from caltech_eval.published.editions import Edition, edition_of_fingerprint, editions_to_claim
+from caltech_eval.published.names import Name, choose_name, plain
+from caltech_eval.scoring.protocol import Protocol
 from caltech_eval.scoring.result import Result
 
-_BENCHMARK_OF_PROTOCOL = {
-    "caltech": "caltech-test",
-    "citypersons": "citypersons-val",
-    "kaist": "kaist-test",
-    "crowdhuman": "crowdhuman-val",
-}
-# The tables' names for subsets, where they are not ours.
-_SUBSETS = {
-    "caltech-test": {"Heavy": "Occ=heavy"},
-    "citypersons-val": {
-        "Small": "Reasonable_small",
-        "Heavy (vis 0-0.65)": "heavy",
-        "Heavy (vis 0.2-0.65)": "Reasonable_occ=heavy",
-    },
-    "crowdhuman-val": {"MR": "full"},
-}
-_SAME_DETECTOR = {
-    "acf": "acfcaltech",
-    "safrcnn": "safastrcnn",
-    "mlpd(vgg16)": "mlpd",
-    "mgan(releasedmodel)": "mgan",
-}
-_PUNCTUATION = re.compile(r"[\s_-]|\+(?=.)")  # a final + is part of the name: ACF-Caltech+
+# Variants that were scored by another program than the benchmark's usual one.
+_PROTOCOL_OF_VARIANT = {"acfTest": "caltech-toolbox", "the Python script": "kaist-python"}
 _ROUNDING_ERROR = 1e-12
 _NAMES_SUGGESTED = 5
 
@@ -50,90 +33,103 @@ def agrees(value: float, percent: Decimal) -> bool:
     return abs(100 * value - float(percent)) <= half_last_digit + _ROUNDING_ERROR
 
 
-def _plain_name(name: str) -> str:
-    plain = _PUNCTUATION.sub("", name.casefold())
-    return _SAME_DETECTOR.get(plain, plain)
+def is_under(protocol: Protocol, subset: str, name: Name, published_subset: str) -> bool:
+    """Whether something that was published was scored by a protocol's rules, on its subset."""
+    scorers = [own for words, own in _PROTOCOL_OF_VARIANT.items() if words in name.variant]
+    if protocol.name not in scorers and (scorers or protocol.name == "caltech-toolbox"):
+        return False
+    return protocol.subset_aliases.get(published_subset, published_subset) == subset
 
 
 @dataclass(frozen=True)
 class Published:
-    benchmark: str
-    annotations: str
-    detector: str
+    name: Name
+    edition: Edition
     subset: str
+    metric: str  # its heading
     percent: Decimal
     source: str
     note: str
+    year: str
+    venue: str
 
-    def is_of(self, detector: str) -> bool:
-        return _plain_name(self.detector) == _plain_name(detector)
-
-    def is_for(self, protocol: str, subset: str) -> bool:
-        if "acfTest" in self.subset:
-            return protocol == "caltech-toolbox"
-        family = protocol.partition("-")[0]
-        return self.benchmark == _BENCHMARK_OF_PROTOCOL.get(family) and self.subset == subset
-
-    def is_on(self, fingerprint: str) -> bool:
-        if self.annotations not in ("original", "new"):  # only Caltech has several editions
-            return True
-        return EDITIONS.get(fingerprint, "").startswith(self.annotations)
+    def is_for(self, protocol: Protocol, subset: str) -> bool:
+        return is_under(protocol, subset, self.name, self.subset)
 
     @property
     def reproduced(self) -> bool:
-        """Whether a shipped baseline, scored from its authors' detections, gives this score."""
-        return any(
-            agrees(baseline.metrics[MISS_RATE.key], self.percent)
-            for baseline in shipped()
-            if self.is_for(baseline.protocol, baseline.subset)
-            and self.is_on(baseline.fingerprint)
-            and self.is_of(baseline.detector)
-        )
+        """Whether a shipped baseline, which was scored from boxes, gives this score."""
+        for baseline in _baselines_by_method().get(plain(self.name.method), []):
+            protocol = BUILT_IN[baseline.protocol]
+            edition = edition_of_fingerprint(baseline.protocol, baseline.fingerprint)
+            if edition == self.edition and self.is_for(protocol, baseline.subset):
+                value = baseline.metrics[protocol.metric(self.metric).key]
+                if agrees(value, self.percent):
+                    return True
+        return False
+
+
+@cache
+def _baselines_by_method() -> dict[str, list[Baseline]]:
+    by_method: dict[str, list[Baseline]] = {}
+    for baseline in shipped():
+        by_method.setdefault(plain(baseline.detector), []).append(baseline)
+    return by_method
+
+
+def _rows(name: str) -> list[dict[str, str]]:
+    with open(DATA / name, encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
 
 
 @cache
 def published() -> list[Published]:
-    rows = csv.DictReader((DATA / "published.csv").read_text("utf-8").splitlines())
-    return [_from_row(row) for row in rows]
-
-
-def _from_row(row: dict[str, str]) -> Published:
-    value = round(Decimal(row["value"]), int(row["decimals"]))
-    return Published(
-        benchmark=row["benchmark"],
-        annotations=row["annotations"],
-        detector=row["detector"],
-        subset=_SUBSETS.get(row["benchmark"], {}).get(row["setup"], row["setup"]),
-        percent=value.scaleb(2) if row["unit"] == "fraction" else value,
-        source=row["source_url"],
-        note=row["note"],
-    )
-
-
-def search(text: str) -> list[Published]:
-    """By a part of a detector's or a benchmark's name."""
-    part = _plain_name(text)
+    papers = {row["method"]: row for row in _rows("methods.csv")}
     return [
-        score
-        for score in published()
-        if part in _plain_name(score.detector) or part in _plain_name(score.benchmark)
+        Published(
+            name=Name(row["method"], row["variant"]),
+            edition=Edition(row["benchmark"], row["split"], row["annotations"]),
+            subset=row["subset"],
+            metric=row["metric"],
+            percent=Decimal(row["value"]),
+            source=row["source"],
+            note=row["note"],
+            year=papers.get(row["method"], {}).get("year", ""),
+            venue=papers.get(row["method"], {}).get("venue", ""),
+        )
+        for row in _rows("results.csv")
     ]
 
 
-def look_up(name: str, result: Result) -> list[Published]:
-    """A detector's scores on a result's benchmark and subset, the most precise first.
+def search(text: str) -> list[Published]:
+    """By a part of a detector's name, or of a benchmark's with its split: "caltech-test"."""
+    part = plain(text)
+    return [
+        score
+        for score in published()
+        if part in score.name.key or part in plain(score.edition.benchmark + score.edition.split)
+    ]
 
-    If some are on the result's own edition of the annotations, only those are given.
-    """
-    of_detector = [score for score in published() if score.is_of(name)]
-    scores = [score for score in of_detector if score.is_for(result.protocol, result.subset)]
-    if not scores:
-        alike = of_detector or search(name)
-        near = dict.fromkeys(f"{one.detector} ({one.benchmark}, {one.subset})" for one in alike)
-        suggestion = f": {listed(near, _NAMES_SUGGESTED)}" if near else ""
-        raise InputError(
-            f"No score of {name!r} is known for {result.protocol}, {result.subset}. Give the claim "
-            f"as a percentage, such as 9.58, or a name from `caltech-eval published`{suggestion}."
-        )
-    on_same_annotations = [score for score in scores if score.is_on(result.fingerprint)]
-    return sorted(on_same_annotations or scores, key=lambda score: -decimals_of(score.percent))
+
+def look_up(wanted: str, result: Result, metric: str | None) -> Published:
+    """A detector's score on a result's benchmark and subset, on its annotations if there is one."""
+    heading = result.metric(metric).heading
+    found = []
+    for edition in editions_to_claim(result):
+        scores = [one for one in published() if (one.edition, one.metric) == (edition, heading)]
+        scores = [one for one in scores if one.is_for(result.definition, result.subset)]
+        name = choose_name(wanted, (one.name for one in scores))
+        found += [one for one in scores if one.name == name]
+    if len({one.edition.benchmark for one in found}) > 1:
+        choices = listed(f"{one.percent} on {one.edition.benchmark}" for one in found)
+        raise InputError(f"{wanted} has a score on each part. Give one as the claim: {choices}.")
+    if found:
+        return found[0]
+    near = dict.fromkeys(
+        f"{one.name} ({one.edition.benchmark}, {one.subset})" for one in search(wanted)
+    )
+    suggestion = f": {listed(near, _NAMES_SUGGESTED)}" if near else ""
+    raise InputError(
+        f"No {heading} of {wanted!r} is known for {result.protocol}, {result.subset}. Give the "
+        f"claim as a percentage, such as 9.58, or a name from `caltech-eval published`{suggestion}."
+    )

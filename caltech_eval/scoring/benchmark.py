@@ -25,6 +25,7 @@ class DataSet:
     own_formats: tuple[str, ...] = ()
     json_keys: frozenset[str] = frozenset()  # all the optional keys of its COCO-style file
     image_names: re.Pattern[str] | None = None  # with the image size and visibilities
+    classes: frozenset[str] = frozenset()  # all of them, with the image size
     videos: tuple[int, ...] = ()  # with the image size
 
     step: int = 1  # every so many frames are scored

@@ -78,6 +78,10 @@ def average_precision(outcomes: Outcomes, rules: Rules) -> Floats:
     return integrate(outcomes.true_positives(), rules.integration)
 
 
+def recall(outcomes: Outcomes, rules: Rules) -> Floats:
+    return summaries.recall(outcomes.true_positives(), np.inf)
+
+
 def _average_precision_or_zero(outcomes: Outcomes, rules: Rules) -> Floats:
     values = average_precision(outcomes, rules)
     if not rules.bug_for_bug:
@@ -123,6 +127,9 @@ AVERAGE_PRECISION = Metric(
     average_precision,
     meaning=describe_average_precision,
     reads=("integration",),
+)
+RECALL = Metric(
+    "recall", "recall", recall, shown=False, meaning="recall with every detection kept", reads=()
 )
 # For references that score a class without ground truth as 0.
 AVERAGE_PRECISION_OR_ZERO = AVERAGE_PRECISION._replace(of_classes=_average_precision_or_zero)

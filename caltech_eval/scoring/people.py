@@ -111,7 +111,8 @@ class PeopleRules(Rules, frozen=True, kw_only=True):
             steps.check_class(truth, detections, self.only_class)
         if truth.filtered_for:  # the steps have been applied to this file already
             truth = steps.ignore(truth, truth.flagged, "by the file")
-            procedure = procedure._replace(ground_truth=())
+            still_due = (steps.set_truth_aspect_ratio,) if truth.needs_reshaping else ()
+            procedure = procedure._replace(ground_truth=still_due)
         truth, detections = procedure.run(truth, detections, self.values)
         return truth.as_one_class(self.class_name), detections.as_one_class(self.class_name)
 

@@ -20,6 +20,8 @@ ANY = (0.0, inf)  # a range that limits nothing
 COUNTED = ""  # in `ignored_by`
 BY_LABEL = "by their label"
 REGION_LABELS = ("people", "person?", "ignore")
+NONE, PARTIAL, HEAVY = 0, 1, 2  # the levels of occlusion
+EVERY_LEVEL = (NONE, PARTIAL, HEAVY)
 
 Border = tuple[float, float, float, float]  # left, top, right, bottom
 Unoccluded = Literal["infinite", "one", "by-flag"]
@@ -161,6 +163,14 @@ def _visible_fraction(truth: GroundTruth, unoccluded: Unoccluded, whole_is_hidde
     return np.where(nothing_hidden, inf if unoccluded == "infinite" else 1.0, fraction)
 
 
+def ignore_by_occlusion(truth: GroundTruth, *, occlusion: tuple[int, ...]) -> GroundTruth:
+    if occlusion == EVERY_LEVEL:
+        return truth
+    way_out = setting("occlusion", EVERY_LEVEL)
+    level = need_column(truth, truth.occluded, "occlusion level", way_out)
+    return ignore(truth, ~np.isin(level, occlusion), "for their level of occlusion")
+
+
 def ignore_by_aspect(truth: GroundTruth, *, aspect: float, aspect_ratio: float) -> GroundTruth:
     """w / h must be within `aspect` of the usual ratio or, if that is negative, outside it."""
     if not aspect:
@@ -252,6 +262,12 @@ def drop_by_height(
     """Removes the detections outside the people's range of heights, widened by `expansion`."""
     if expansion is None:
         return detections
+    return detections.take(fits_height(detections, height, expansion, shortest_detection))
+
+
+def fits_height(
+    detections: Detections, height: Range, expansion: float, shortest_detection: Shortest
+) -> Bools:
     shortest, tallest = height
     own_height = detections.xywh[:, 3]
     if shortest_detection == "product":  # this differs from the quotient in the last bit
@@ -260,7 +276,7 @@ def drop_by_height(
         is_tall_enough = own_height >= shortest / expansion
     else:
         is_tall_enough = own_height > shortest / expansion
-    return detections.take(is_tall_enough & (own_height < tallest * expansion))
+    return is_tall_enough & (own_height < tallest * expansion)
 
 
 def as_written(values: Floats, number_format: str) -> Floats:

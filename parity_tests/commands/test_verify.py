@@ -1,8 +1,8 @@
 """Baselines, published figures and verify."""
 
-import runpy
 from pathlib import Path
 
+import make_baselines
 import numpy as np
 import pytest
 
@@ -105,7 +105,7 @@ def test_real_claims(public, usa_test, detector):
 
 
 def test_the_shipped_baselines_are_what_the_script_builds(public):
-    rebuilt = list(runpy.run_path(str(ROOT / "scripts/make_baselines.py"))["build"](public))
+    rebuilt = list(make_baselines.build(public))
     assert [(b.detector, b.signature, b.steps, b.counts) for b in rebuilt] == [
         (b.detector, b.signature, b.steps, b.counts) for b in shipped()
     ]
@@ -117,7 +117,9 @@ def test_the_shipped_curves_give_the_kits_figures():
     original = [
         b
         for b in shipped()
-        if b.protocol == "caltech" and b.counts["counted"] + b.counts["ignored"] == 5051
+        if b.protocol == "caltech"
+        and b.counts["counted"] + b.counts["ignored"] == 5051
+        and b.subset in answers.get(b.detector, ())
     ]
     assert len(original) == 13 * 18
     for baseline in original:
@@ -138,11 +140,11 @@ def test_the_shipped_curves_give_the_kits_figures():
 @pytest.mark.parametrize(
     ("truth", "options", "count"),
     [
-        ("caltech/annotations", "--baselines --subset Occ=heavy", 13),
+        ("caltech/annotations", "--baselines --subset Occ=heavy", 15),
         ("caltech/annotations", "--baseline hog --baseline MS-CNN", 2),
-        ("caltech/annotations-new/pedestron/gt-All.mat", "--baselines", 13),
-        ("kaist/annotations_bbgt.tar.gz", "--baselines", 7),
-        ("citypersons/anno_val.mat", "--baselines", 1),
+        ("caltech/annotations-new/pedestron/gt-All.mat", "--baselines", 15),
+        ("kaist/annotations_bbgt.tar.gz", "--baseline MLPD --baseline GAFF", 2),
+        ("citypersons/anno_val.mat", "--baseline MGAN --baseline CSP", 2),
         ("caltech/annotations", "--baselines --overlap 0.6", 0),
         ("caltech/annotations", "--baselines --dataset UsaTest01", 0),
     ],
@@ -170,10 +172,10 @@ def test_why_there_are_no_baselines():
 
 
 def test_figures_that_were_only_read_are_marked_apart():
-    assert len(published()) == 461
+    assert len(published()) == 1331
     status = {(str(f.percent), f.subset): f.reproduced for f in search("RPN+BF")}
-    assert (status["9.58", "Reasonable"], status["24.0", "R+HO"]) == (True, False)
+    assert (status["9.58", "Reasonable"], status["24.01", "R+HO"]) == (True, True)
     lines = run("published", "RepLoss").stdout.splitlines()
     assert all(
-        "only read" in line and "https://" in line for line in lines if line.startswith("RepLoss")
+        "only read" in line and "CVPR" in line for line in lines if line.startswith("RepLoss")
     )

@@ -29,6 +29,7 @@ WITHOUT_EXAMPLE = {
     "tfrecord",
     "images",
     "yolo-yaml",
+    "widerperson",
 }
 
 
@@ -58,6 +59,8 @@ def _workspace(public):
         Path("data-USA/res", detector.name).symlink_to(detector)
     Path("data-USA/res/Mine").symlink_to(caltech / "res/MS-CNN")
     Path("data-USA/annotations").symlink_to(caltech / "annotations")
+    Path("data").mkdir()
+    Path("data/caltech").symlink_to(caltech)
     Path("new").symlink_to(caltech / "annotations-new/csp")
 
     frame = io.BytesIO()
@@ -73,7 +76,8 @@ def _workspace(public):
 @pytest.mark.parametrize("page", list(filter(has_examples, PAGES)))
 def test_examples(page):
     for line in "".join(blocks(page, "sh")).splitlines():
-        if line.startswith("caltech-eval"):
+        downloads = re.match(r"caltech-eval data \w", line)  # tests never use the network
+        if line.startswith("caltech-eval") and not downloads:
             done = shell(line)
             assert done.returncode == ("exits with 1" in line), f"{line}\n{done.stderr}"
     for block in blocks(page, "console"):
@@ -143,6 +147,8 @@ def test_every_command_has_help_with_an_example(command):
 @pytest.mark.parametrize("page", PAGES)
 def test_links(page):
     for path, anchor in re.findall(r'(?:\]\(|src=")([^)"#]*)#?([^)"]*)', text(page)):
+        if "://" in path:
+            continue
         target = PAGES[page].parent / path if path else PAGES[page]
         assert target.exists()
         if anchor:

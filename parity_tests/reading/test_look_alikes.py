@@ -105,13 +105,10 @@ def test_an_image_set_as_cvat_names_it(name):
 def test_detections_on_the_images_that_a_list_leaves_out():
     for name in "ab":
         voc_file(f"truth/{name}.xml")
-    rows = [f"{name},person,1,1,19,49,0.9" for name in "abc"]
+    rows = [f"{name},person,1,1,19,49,0.9" for name in "ab"]
     arguments = ("truth", "found.csv", "--images", write("list.txt", "a"))
-    write("found.csv", "\n".join([f"{HEADER},score", *rows[:2]]))
-    assert counts(*arguments) == (1, 1, 0)
-    assert "1 row on images that are not scored" in run("evaluate", *arguments).output
     write("found.csv", "\n".join([f"{HEADER},score", *rows]))
-    assert "image 'c', which the ground truth lacks" in refusal("evaluate", *arguments)
+    assert "image 'b', which is annotated but not on the list" in refusal("evaluate", *arguments)
 
 
 def test_kaist_with_every_frame():

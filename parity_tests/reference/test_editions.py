@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import caltech_eval as ce
 from caltech_eval.benchmarks.registry import EDITIONS
 from support import write
@@ -13,6 +15,12 @@ SOURCES = {
         [f"{CALTECH}/pedestron/gt-{subset}.mat" for subset in ("Reasonable", "All", "Occ=heavy")],
         [None],
     ),
+    "Pedestron's val.json: 805 pedestrians in Reasonable": (
+        ["caltech/coco-style/pedestron-val.json"],
+        [None],
+    ),
+    "INRIA test annotations": (["inria/data-INRIA/annotations"], [None]),
+    "SCUT test annotations": (["scut/scut_test_1x.json"], [None]),
     "CityPersons validation annotations": (
         ["citypersons/val_gt.json", "citypersons/anno_val.mat"],
         [None],
@@ -35,7 +43,10 @@ def fingerprints(public):
                     if truth.filtered_for
                     else ce.PROTOCOLS[protocol or truth.protocol].subsets
                 ):
-                    found[ce.evaluate(truth, nothing, protocol, subset).fingerprint] = edition
+                    with suppress(ce.InputError):  # val.json has no visible boxes
+                        result = ce.evaluate(truth, nothing, protocol, subset)
+                        if result.counts.counted or result.annotations:
+                            found[result.fingerprint] = edition
     return found
 
 

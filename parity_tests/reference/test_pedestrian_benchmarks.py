@@ -158,9 +158,9 @@ def test_crowdhuman(name, data):
     )
     result = ce.evaluate(*load(folder / answers["gt"], folder / answers["file"]))
     assert_matches(result, official)
-    assert list(result.metrics.values()) == [
-        close(official[key]) for key in ("mr", "mr4", "ap", "ji")
-    ]
+    *scores, recall = result.metrics.values()
+    assert scores == [close(official[key]) for key in ("mr", "mr4", "ap", "ji")]
+    assert recall == close(result.counts.true_positives / result.counts.counted)
     indices = jaccard_indices(result.outcomes, result.rules).tolist()
     assert indices == [close(level["ji"]) for level in official["ji_by_score_threshold"]]
 

@@ -1,22 +1,49 @@
-"""The kit's caches, gt-*.mat and dt-*.mat: a cell for each image, with a row for each box."""
+"""The kit's caches, with an entry for each image and a row for each box.
+
+gt-*.mat has the people of one subset, dt-*.mat has a detector's boxes, and ev-*.mat has both after
+matching. Kit 3.0.0 wrote structs in place of cells, and had not yet reshaped the boxes in them.
+"""
 
 import io
 import re
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from caltech_eval.boxes import ClassList, Detections, Floats, GroundTruth, Images, Ints, owners
+from caltech_eval.boxes import (
+    ClassList,
+    Detections,
+    Floats,
+    Frames,
+    GroundTruth,
+    Images,
+    Ints,
+    owners,
+)
 from caltech_eval.boxes.classes import NO_CLASS
+from caltech_eval.boxes.images import VIDEOS_PER_SET
 from caltech_eval.errors import InputError, parsing
 from caltech_eval.files import mat_elements
 from caltech_eval.files.file import File
 from caltech_eval.files.isolation import parse_apart
 from caltech_eval.files.source import Source
-from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
+from caltech_eval.formats.common.format import Format, Hints, ImageKey, Reader, Reading
+from caltech_eval.messages import listed
 
 _ROW_LENGTH = 5  # x, y, w, h, and then the ignore flag or the score
+_IGNORED = -1  # in an ev file, which has the outcome in place of the flag and after the score
+_USUAL_SUBSET = "reasonable"
+
+
+class _Cache(NamedTuple):
+    image_count: int
+    image: Ints
+    rows: Floats
+    is_reshaped: bool = True
+    subset: str = ""  # an ev file states it
+    frames: Frames | None = None  # if it has only the images with boxes
 
 
 def stack_cells(cells: Sequence[Any], width: int) -> tuple[Ints, Floats]:
@@ -33,36 +60,85 @@ def hdf5_cells(data: bytes, variable: str) -> list[Any]:
         return [() if "MATLAB_empty" in cell.attrs else cell[()] for cell in cells]
 
 
-def _read_cells(source: Source, variable: str) -> tuple[int, Ints, Floats]:
-    """The number of images, each row's image, and the rows."""
-    file = source.only(".mat")
+def _read_cache(file: File, variable: str) -> _Cache:
     what = f"a {variable} file of the Caltech kit"
     with parsing(file.where, what):
         if mat_elements.is_hdf5(file.head()):
             cells = parse_apart(hdf5_cells, file, what, variable)
+            return _Cache(len(cells), *stack_cells(cells, _ROW_LENGTH))
+        variables = mat_elements.variables(file.read())
+        if variable not in variables and "R" in variables:
+            return _of_evaluation(variables["R"], variable, file)
+        matrix = variables[variable]
+        if matrix.is_struct:
+            cells = [matrix.at(fields["bb"]).numbers() for fields in matrix.records()]
         else:
-            matrix = mat_elements.variables(file.read())[variable]
-            cells = [matrix.at(position).numbers() for position in matrix.cells()]
-        return len(cells), *stack_cells(cells, _ROW_LENGTH)
+            cells = _numbers_of_cells(matrix)
+        return _Cache(len(cells), *stack_cells(cells, _ROW_LENGTH), not matrix.is_struct)
+
+
+def _numbers_of_cells(matrix: mat_elements.Matrix) -> list[Any]:
+    return [matrix.at(position).numbers() for position in matrix.cells()]
+
+
+def _of_evaluation(record: mat_elements.Matrix, variable: str, file: File) -> _Cache:
+    (fields,) = record.records()
+    matched = record.at(fields[f"{variable}r"])
+    subset = record.at(fields["stre"]).text()
+    if matched.is_struct and variable == "gt":
+        raise InputError(
+            f"{file.where} is an ev file of kit 3.0.0, which has neither the ignored boxes nor the "
+            "list of images. Give the gt file beside it as the ground truth."
+        )
+    if matched.is_struct:
+        return _of_early_evaluation(matched, subset)
+    cells = _numbers_of_cells(matched)
+    if variable == "dt":
+        image, rows = stack_cells(cells, _ROW_LENGTH + 1)
+    else:
+        image, rows = stack_cells(cells, _ROW_LENGTH)
+        rows[:, -1] = rows[:, -1] == _IGNORED
+    return _Cache(len(cells), image, rows, subset=subset)
+
+
+def _of_early_evaluation(matched: mat_elements.Matrix, subset: str) -> _Cache:
+    """One table of all the detections, and one of the set, the video and the frame of each."""
+    (fields,) = matched.records()
+    _, rows = stack_cells([matched.at(fields["bb"]).numbers()], _ROW_LENGTH + 1)
+    _, places = stack_cells([matched.at(fields["ind"]).numbers()], 3)
+    distinct, image = np.unique(places.astype(np.int64), axis=0, return_inverse=True)
+    set_number, video, frame = distinct.T
+    frames = Frames(set_number * VIDEOS_PER_SET + video, frame, base=0)
+    return _Cache(len(distinct), image.ravel(), rows, subset=subset, frames=frames)
+
+
+def _only_cache(source: Source, variable: str) -> _Cache:
+    return _read_cache(source.only(".mat"), variable)
+
+
+def _named_caches(source: Source, kind: str) -> list[File]:
+    return [file for file in source.having(".mat") if file.stem.lower().startswith(f"{kind}-")]
 
 
 def _is_cache(source: Source, variable: str) -> bool:
     files = source.having(".mat")
+    if variable == "gt" and _named_caches(source, "gt"):
+        return True
     if len(files) > 1 and len(files) == len(source.files):
         source.only(".mat")
     if len(files) != 1:
         return False
-    if files[0].stem.startswith(f"{variable}-"):
+    if _named_caches(source, variable) or _named_caches(source, "ev"):
         return True
     try:
-        source.remember(_read_cells, variable)
+        source.remember(_only_cache, variable)
     except InputError:  # another kind of MAT-file
         return False
     return True
 
 
 def _subset_of(file: File) -> str:
-    subset = re.search(r"gt-(.+)", file.stem, re.IGNORECASE)
+    subset = re.search(r"gt-(?:test-|train-)?(.+)", file.stem, re.IGNORECASE)
     if not subset:
         raise InputError(
             f"{file.where} is filtered for a subset that only its name can tell. "
@@ -71,36 +147,61 @@ def _subset_of(file: File) -> str:
     return subset[1]
 
 
+def _truth_caches(files: Sequence[File]) -> dict[str, _Cache]:
+    """By subset, with Reasonable first."""
+    caches: dict[str, _Cache] = {}
+    for file in sorted(files, key=lambda file: not file.stem.lower().endswith(_USUAL_SUBSET)):
+        cache = _read_cache(file, "gt")
+        subset = cache.subset or _subset_of(file)
+        first = next(iter(caches.values()), cache)
+        is_alike = (cache.image_count, cache.is_reshaped) == (first.image_count, first.is_reshaped)
+        if subset in caches or not is_alike:
+            raise InputError(
+                f"{file.where} is not of the same data set as the other gt files, or repeats a "
+                "subset. Name one file, or the folder of one data set."
+            )
+        caches[subset] = cache
+    return caches
+
+
 def _read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
-    file = source.only(".mat")
-    subset = _subset_of(file)
-    image_count, image, rows = source.remember(_read_cells, "gt")
+    files = _named_caches(source, "gt") or [source.only(".mat")]
+    caches = _truth_caches(files)
+    subsets = tuple(caches)
+    first = caches[subsets[0]]
+    images_of_subset = [cache.image for cache in caches.values()]
+    rows = np.vstack([cache.rows for cache in caches.values()])
     truth = GroundTruth(
-        images=Images.named([str(number + 1) for number in range(image_count)]),
+        images=Images.named([str(number + 1) for number in range(first.image_count)]),
         class_list=ClassList.named(["person"]),
-        image=image,
-        label=np.zeros_like(image),
+        image=np.concatenate(images_of_subset),
+        label=np.zeros(len(rows), dtype=np.int64),
         box=rows[:, :4],
         ignore=rows[:, 4] > 0,
-        filtered_for=subset,
+        filtered_for=subsets[0],
+        needs_reshaping=not first.is_reshaped,
     )
-    facts = (f"already filtered for {subset}",)
-    return [Reading(boxes=truth, files=[file], images_by="row", facts=facts)]
+    if len(subsets) > 1:
+        truth = replace(truth, listed_in=1 << owners(images_of_subset), subset_lists=subsets)
+    facts = (f"already filtered for {listed(subsets, len(subsets))}",)
+    return [Reading(boxes=truth, files=files, images_by="row", facts=facts)]
 
 
 def _read_detections(source: Source, hints: Hints) -> list[Reading[Detections]]:
-    image_count, image, rows = source.remember(_read_cells, "dt")
+    cache = source.remember(_only_cache, "dt")
     found = Detections(
-        images=Images.numbered(np.arange(image_count)),
+        images=Images.numbered(np.arange(cache.image_count), cache.frames),
         class_list=ClassList.named([NO_CLASS]),
-        image=image,
-        label=np.zeros_like(image),
-        box=rows[:, :4],
-        score=rows[:, 4],
-        reshaped=True,
+        image=cache.image,
+        label=np.zeros_like(cache.image),
+        box=cache.rows[:, :4],
+        score=cache.rows[:, 4],
+        reshaped=cache.is_reshaped,
+        filtered_for=cache.subset,
     )
-    files = [source.only(".mat")]
-    return [Reading(boxes=found, files=files, images_by="row", facts=("already reshaped",))]
+    facts = ("already reshaped",) if cache.is_reshaped else ()
+    images_by: ImageKey = "row" if cache.frames is None else "frame"
+    return [Reading(boxes=found, files=[source.only(".mat")], images_by=images_by, facts=facts)]
 
 
 GT_CACHE = Format(

@@ -53,6 +53,8 @@ class _Annotation(msgspec.Struct, gc=False):
     vis_ratio: float | None = None
     vis_bbox: Box | None = None
     occlusion: Flag | None = None
+    occl: Any = None  # SCUT's flag
+    occluded: Any = None  # NightOwls' flag
 
 
 class _Annotations(msgspec.Struct):
@@ -90,6 +92,14 @@ def _optional_column(records: Sequence[_Annotation], key: str, default: Any) -> 
 def _flag_column(records: Sequence[_Annotation], key: str) -> Floats | None:
     column = _optional_column(records, key, 0)
     return None if column is None else column != 0
+
+
+def _occlusion_column(records: Sequence[_Annotation]) -> Floats | None:
+    """Other tools put anything under these flags' keys, so only true and 1 count."""
+    for key in ("occl", "occluded"):
+        if records and records[0].occlusion is None and any(map(attrgetter(key), records)):
+            return np.array([getattr(one, key) == 1 for one in records], dtype=np.float64)
+    return _optional_column(records, "occlusion", 0)
 
 
 def _images(listing: list[Image], where: str) -> tuple[Images, list[Id]]:
@@ -142,7 +152,7 @@ def read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
         crowd=_flag_column(records, "iscrowd"),
         ignore=_flag_column(records, "ignore"),
         difficult=_flag_column(records, "difficult"),
-        occluded=_optional_column(records, "occlusion", 0),
+        occluded=_occlusion_column(records),
         area=_optional_column(records, "area", box[:, 2] * box[:, 3]),
         visibility=_optional_column(records, "vis_ratio", 1),
         height=height,

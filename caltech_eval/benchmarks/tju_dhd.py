@@ -1,0 +1,22 @@
+"""TJU-DHD's pedestrians, which its authors score with CityPersons' script.
+
+No annotation file was seen, so it is never recognised: name the protocol.
+"""
+
+from dataclasses import replace
+
+from caltech_eval.benchmarks.citypersons import CITYPERSONS, SUBSETS
+from caltech_eval.scoring.benchmark import Benchmark
+
+# Its tables call these R, RS, HO, R+HO and A.
+_REPORTED = ("Reasonable", "Reasonable_small", "Reasonable_occ=heavy", "Reasonable+heavy", "All")
+
+TJU_DHD = replace(
+    CITYPERSONS,
+    name="tju-dhd",
+    reference="CityPersons' eval_script, on TJU-DHD",
+    subsets={name: SUBSETS[name] for name in _REPORTED},
+    subset_aliases={**CITYPERSONS.subset_aliases, "A": "All"},
+)
+
+BENCHMARK = Benchmark(protocols=(TJU_DHD,))

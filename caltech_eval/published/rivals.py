@@ -1,0 +1,197 @@
+"""The published detectors that may stand beside a result, in three kinds."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from caltech_eval.boxes import Floats
+from caltech_eval.errors import InputError
+from caltech_eval.messages import listed
+from caltech_eval.published.baselines import Baseline, shipped
+from caltech_eval.published.editions import CALTECH_NEW, Edition, edition_of
+from caltech_eval.published.names import USUAL_VARIANTS, Name, choose_name, plain
+from caltech_eval.published.results import Published, decimals_of, is_under, published, search
+from caltech_eval.published.traced import traced
+from caltech_eval.scoring.protocol import Metric
+from caltech_eval.scoring.result import DETECTOR_SETTINGS, Result
+
+Kind = Literal["recomputed", "traced", "copied"]  # the best first
+MARKS: dict[Kind, str] = {"recomputed": "†", "traced": "‡", "copied": "§"}
+EITHER_VERSION_MARK = "*"
+MOST_UNASKED = 15
+_CLASSICS = ("VJ", "HOG")  # every Caltech plot has them, for scale
+_MOVED_BY_FAULTS = ("kaist-python",)  # under any other protocol, no fault touches a baseline
+_NAMES_SUGGESTED = 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rival:
+    name: Name
+    kind: Kind
+    metrics: dict[str, float]
+    source: str  # with whatever must be said about it
+    decimals: dict[str, int]  # of each metric that a paper printed
+    on_either_version: bool = False  # of Caltech's new annotations
+    baseline: Baseline | None = None
+    traced_curve: tuple[Floats, Floats] | None = None  # FPPI and miss rate
+
+
+class Comparable(NamedTuple):
+    rivals: list[Rival]
+    notes: list[str]  # why some or all are missing
+
+
+def find_rivals(
+    result: Result, names: Sequence[str] = (), metric: str | None = None, with_curves: bool = False
+) -> Comparable:
+    """Those that are named, or else a readable choice. Each is of the best kind that there is."""
+    missing = f"for {result.protocol}, {result.subset}"
+    changed = _changes_to_benchmark(result)
+    if changed:
+        reason = "they were scored under the protocol's own settings, and this run changes"
+        return Comparable([], [f"No baselines {missing}: {reason} {listed(changed)}."])
+    lead = result.metric(metric)
+    every = [one for one in _of_every_kind(result) if lead.key in one.metrics]
+    if not every:
+        return Comparable([], [f"No baselines {missing}: {_why_none(result, lead)}."])
+
+    usable = [one for one in every if one.kind != "copied" or not with_curves]
+    best_of_name: dict[str, Rival] = {}
+    for rival in usable:
+        best_of_name.setdefault(rival.name.key, rival)
+    if not names:
+        chosen = _readable_choice(list(best_of_name.values()), lead)
+        return Comparable(chosen, [] if chosen else [f"No baselines {missing} have a curve."])
+
+    found: dict[str, Rival] = {}
+    notes = []
+    for wanted in names:
+        name = choose_name(wanted, (one.name for one in usable))
+        if name is not None:
+            found[name.key] = best_of_name[name.key]
+        elif any(plain(wanted) in (one.name.key, plain(one.name.method)) for one in every):
+            raise InputError(
+                f"No curve of {wanted} is known {missing}, only its score, for tables."
+            )
+        elif _is_published(wanted, result):
+            notes.append(f"No {lead.heading} of {wanted} is known {missing}.")
+        else:
+            choices = listed((one.name for one in best_of_name.values()), _NAMES_SUGGESTED)
+            raise InputError(
+                f"There is no baseline named {wanted!r} {missing}. Choose from: {choices}."
+            )
+    return Comparable(list(found.values()), notes)
+
+
+def _is_published(wanted: str, result: Result) -> bool:
+    """On another subset, so that a table of several subsets can leave a gap for it."""
+    edition = edition_of(result)
+    names = [one.name for one in search(wanted) if one.edition == edition]
+    return any(plain(wanted) in (name.key, plain(name.method)) for name in names)
+
+
+def _readable_choice(rivals: list[Rival], lead: Metric) -> list[Rival]:
+    """One variant of each method: the classics, and then the best scores of the best kinds."""
+    sign = 1 if lead.lower_is_better else -1
+    kinds = list(dict.fromkeys(rival.kind for rival in rivals))
+
+    def preference(rival: Rival) -> tuple[bool, int, float]:
+        is_classic = rival.name.method in _CLASSICS
+        return not is_classic, kinds.index(rival.kind), sign * rival.metrics[lead.key]
+
+    of_method: dict[str, Rival] = {}
+    for variant in USUAL_VARIANTS:
+        for rival in rivals:
+            if rival.name.variant == variant:
+                of_method.setdefault(plain(rival.name.method), rival)
+    return sorted(of_method.values(), key=preference)[:MOST_UNASKED]
+
+
+def _of_every_kind(result: Result) -> Iterator[Rival]:
+    yield from _recomputed(result)
+    edition = edition_of(result)
+    if edition is not None:
+        yield from _traced(result, edition)
+        yield from _copied(result, edition)
+
+
+def _recomputed(result: Result) -> Iterator[Rival]:
+    wanted = (result.protocol, result.subset, result.fingerprint)
+    for one in shipped():
+        if (one.protocol, one.subset, one.fingerprint) == wanted:
+            source = f"{one.detector} is by {one.authors}"
+            yield Rival(
+                name=Name(one.detector),
+                kind="recomputed",
+                metrics=one.metrics,
+                source=f"{source}; {one.origin}" if one.origin else source,
+                decimals={},
+                baseline=one,
+            )
+
+
+def _traced(result: Result, edition: Edition) -> Iterator[Rival]:
+    for one in traced():
+        name = Name(one.method, one.variant)
+        is_on_edition = (one.benchmark, one.split, one.annotations) == edition
+        if is_on_edition and is_under(result.definition, result.subset, name, one.subset):
+            key = result.metric(one.metric).key
+            yield Rival(
+                name=name,
+                kind="traced",
+                metrics={key: one.legend_value / 100},
+                source=_with_note(f"{name} is traced from {one.source}", one.note),
+                decimals={key: one.decimals},
+                on_either_version=edition == CALTECH_NEW,
+                traced_curve=(np.array(one.fppi), np.array(one.miss_rate)),
+            )
+
+
+def _copied(result: Result, edition: Edition) -> Iterator[Rival]:
+    scores_of: dict[Name, list[Published]] = {}
+    for one in published():
+        if one.edition == edition and one.is_for(result.definition, result.subset):
+            scores_of.setdefault(one.name, []).append(one)
+    for name, scores in scores_of.items():
+        of_key = {result.metric(one.metric).key: one for one in scores}
+        sources = dict.fromkeys(_with_note(one.source, one.note) for one in scores)
+        yield Rival(
+            name=name,
+            kind="copied",
+            metrics={key: float(one.percent / 100) for key, one in of_key.items()},
+            source=f"{name} is copied from {' and '.join(sources)}",
+            decimals={key: decimals_of(one.percent) for key, one in of_key.items()},
+            on_either_version=edition == CALTECH_NEW,
+        )
+
+
+def _with_note(source: str, note: str) -> str:
+    return f"{source} ({note})" if note else source
+
+
+def _changes_to_benchmark(result: Result) -> list[str]:
+    harmless = set(DETECTOR_SETTINGS)
+    if result.protocol not in _MOVED_BY_FAULTS:
+        harmless.add("bug_for_bug")
+    # Such as INRIA's lack of a border rule.
+    implied = result.definition.adapt(result.truth, result.detections, result.rules)
+    harmless.update(name for name, value in implied.items() if result.changes.get(name) == value)
+    return sorted(result.changes.keys() - harmless)
+
+
+def _why_none(result: Result, lead: Metric) -> str:
+    if edition_of(result) is not None:
+        return f"none is known with {lead.heading} on this subset"
+    of_protocol = [one for one in shipped() if one.protocol == result.protocol]
+    if not of_protocol:
+        protocols = listed([*dict.fromkeys(one.protocol for one in shipped()), "crowdhuman"])
+        return f"they exist only for the official annotations under {protocols}"
+    of_subset = [one for one in of_protocol if one.subset == result.subset]
+    sizes = ("{counted:,} in {images:,}".format(**one.counts) for one in of_subset)
+    return (
+        f"they were scored on other annotations ({listed(dict.fromkeys(sizes))}) than these, "
+        f"which have {result.counts.counted:,} counted in {result.counts.images:,} images and "
+        f"the fingerprint {result.fingerprint}"
+    )
