@@ -20,7 +20,8 @@ ASPECT_RATIO = 0.46
 BORDER = (10, 10, 700, 570)
 WALKING = "walk_person"
 RIDING = "ride_person"
-REGION_LABELS = ("people", "person?", "people?", "squat_person")
+# The last is not SCUT's: `convert` gives it to the boxes that a file flags.
+REGION_LABELS = ("people", "person?", "people?", "squat_person", "ignore")
 
 
 class ScutRules(PeopleRules, frozen=True, kw_only=True):

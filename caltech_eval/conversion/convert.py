@@ -6,7 +6,7 @@ import numpy as np
 
 from caltech_eval.benchmarks import caltech, kaist
 from caltech_eval.boxes import FLAGS, B, Detections, GroundTruth
-from caltech_eval.boxes.classes import PERSON_NAMES
+from caltech_eval.boxes.classes import NO_CLASS, PERSON_NAMES
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import Path
 from caltech_eval.files.writing import write_file, write_folder
@@ -62,6 +62,8 @@ def converted(
         truth = regions_as_flags(truth)
     if detections is None:
         return _convert_truth(_of_class(truth, only_class), to)
+    if only_class and detections.classes == (NO_CLASS,):
+        detections = detections.as_one_class(choose(only_class, truth.classes, "class"))
     return _convert_detections(truth, _of_class(detections, only_class), to)
 
 

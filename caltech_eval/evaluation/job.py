@@ -49,12 +49,16 @@ class Job:
     def truth(self) -> GroundTruth:
         if self.protocol_name:
             find_protocol(self.protocol_name)  # a misspelt name is reported before the slow part
-        truth = self._load_truth(self.truth_path, self.truth_options)
+        own = self.truth_options
+        for_detections = self.options.given()
+        if not self.paths and own.variable is None:  # there is no other file that it could mean
+            own = replace(own, variable=for_detections.pop("variable", None))
+        truth = self._load_truth(self.truth_path, own)
         where = str(self.truth_path)
-        refuse_idle_options(self.truth_options, truth.decisions, where, of_truth=True)
+        refuse_idle_options(own, truth.decisions, where, of_truth=True)
         if not self.paths:
             refuse_idle_options(self.shared, truth.decisions, where)
-            for name in self.options.given():
+            for name in for_detections:
                 raise InputError(f"{option(name)} is for detections, and there are none.")
         return truth
 

@@ -32,7 +32,9 @@ _FILES_LOOKED_AT = 20
 
 def _has_count_and_rows(file: File) -> bool:
     """Whether it begins with a count, and then with a row unless that count is 0."""
-    count, *rows = file.head().decode("utf-8-sig", errors="replace").split("\n")[:2]
+    count, *rows = file.head().decode("utf-8-sig", errors="replace").strip().splitlines()[:2] or [
+        ""
+    ]
     row = "".join(rows).split()
     is_row = len(row) == _ROW_LENGTH and all(map(is_number, row))
     return count.strip().isdecimal() and (is_row or (not row and int(count) == 0))

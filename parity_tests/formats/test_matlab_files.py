@@ -10,7 +10,7 @@ import pytest
 import scipy.io
 
 import caltech_eval as ce
-from support import close, headline, refusal, run_json
+from support import close, headline, refusal, run, run_json
 from support.damage import survives
 from support.matlab import MULTICLASS, tables
 
@@ -36,6 +36,14 @@ def test_tables_in_a_workspace(version):
         )
     assert "first, second. Name one with --variable" in refusal("evaluate", "work.mat", "work.mat")
     assert_file_result("work.mat", "work.mat", "--variable", "second")
+
+
+def test_convert_takes_the_variable_for_its_only_file():
+    _, truth = tables(MULTICLASS)
+    records = truth.to_records(index=False)
+    scipy.io.savemat("work.mat", {"every": records, "few": records[:3]})
+    run("convert", "work.mat", "--variable", "few", "--to", "coco", "-o", "few.json")
+    assert len(ce.load_ground_truth("few.json").images) == 3
 
 
 def test_struct_arrays():

@@ -7,7 +7,18 @@ from pathlib import Path
 import pytest
 
 import caltech_eval as ce
-from support import FIXTURES, RESULTS, TRUTH, close, expected, headline, refusal, run_json, write
+from support import (
+    FIXTURES,
+    RESULTS,
+    TRUTH,
+    close,
+    expected,
+    headline,
+    refusal,
+    run,
+    run_json,
+    write,
+)
 
 LAST_BITS = 1e-14
 SIX_DECIMALS = 5e-7
@@ -40,6 +51,16 @@ def test_scut(name, public):
             [answer["mr4"], answer["mr2"]], LAST_BITS
         )
         assert round(100 * result.value(), 2) == answer["published_mr4_percent"]
+
+
+def test_scut_after_conversion(public):
+    files = public / "scut/scut_test_1x.json", public / "scut/res/yolov3"
+    run("convert", files[0], "--to", "caltech", "-o", "vbb")
+    run("convert", *files, "--to", "coco", "--class", "walk_person", "-o", "found.json")
+    for subset in ("Reasonable", "Occ=partial"):
+        answer = close(expected("scut")["answers"]["yolov3"][subset]["mr4"])
+        assert headline("vbb", files[1], "--subset", subset) == answer
+        assert headline(files[0], "found.json", "--subset", subset) == answer
 
 
 def test_scut_detections_with_its_two_labels(public):
