@@ -19,7 +19,7 @@ from typing import NamedTuple
 from benchmark_tasks import SIZES, TASKS
 
 MOST_RUNS = 5
-MOST_SECONDS = 10
+MOST_SECONDS = 4
 SAME_ANSWER = 1e-9
 TOO_LARGE = ("faster_coco_eval", "tenfold")  # it needs more memory than most machines have
 

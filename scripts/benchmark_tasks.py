@@ -78,7 +78,7 @@ BRAMBOX = (
     "p, q = (b.take(b.label == 0) for b in (t, d)); "
     "people, found = frame(p, ignore=False), frame(q, confidence=q.score)",
     # It interpolates, so its score differs and is not compared.
-    "bb.stat.lamr(bb.stat.mr_fppi(found, people, 0.5)) and None",
+    "(bb.stat.lamr(bb.stat.mr_fppi(found, people, 0.5)), None)[1]",
 )
 CROWD = (
     "import numpy as np; rng = np.random.default_rng(SEED); h = rng.uniform(40, 120, 5000); "
@@ -105,7 +105,7 @@ TASKS = [
         "Caltech, Reasonable", f"evaluate {CALTECH}", from_files(*CALTECH.split()), (LOADMAT,), MR
     ),
     Task(
-        "Caltech, 18 subsets",
+        "Caltech, all subsets",
         f"evaluate {CALTECH} --all-subsets",
         from_files(*CALTECH.split(), "ce.PROTOCOLS['caltech'].subsets"),
         (LOADMAT,),
