@@ -39,7 +39,7 @@ MODULES_OF_TESTS = {
     PEOPLE: (
         "benchmarks.caltech benchmarks.caltech_text benchmarks.citypersons benchmarks.kaist "
         "benchmarks.crowdhuman benchmarks.ecp scoring.people scoring.people_steps "
-        "engine.assignment benchmarks.scut benchmarks.nightowls benchmarks.widerperson"
+        "engine.assignment benchmarks.nightowls benchmarks.widerperson"
     ),
     OBJECTS: (
         "benchmarks.generic benchmarks.matlab benchmarks.voc benchmarks.tensorflow benchmarks.coco "

@@ -218,7 +218,7 @@ class GroundTruth(Boxes):
     corners_with_vehicle: Floats | None = None  # around a rider and what they ride
     sitting_or_behind_glass: Bools | None = None
     depiction: Bools | None = None  # a person on a poster, or the like
-    listed_in: Ints | None = None  # a bit for each of `subset_lists` that has the box
+    list_membership: Ints | None = None  # a bit for each of `subset_lists` that has the box
     ignored_by: Texts | None = None  # set in scoring: the rule that ignores the box, or ""
     uncredited: Bools | None = None  # set in scoring: a match with it is a false positive
 
@@ -244,9 +244,9 @@ class GroundTruth(Boxes):
     def in_list(self, subset: str) -> Bools | None:
         """The boxes that the files list for a subset, if they have such a list."""
         names = [name.casefold() for name in self.subset_lists]
-        if self.listed_in is None or subset.casefold() not in names:
+        if self.list_membership is None or subset.casefold() not in names:
             return None
-        return self.listed_in & (1 << names.index(subset.casefold())) > 0
+        return self.list_membership & (1 << names.index(subset.casefold())) > 0
 
     @property
     def flagged(self) -> Bools:

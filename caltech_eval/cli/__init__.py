@@ -131,3 +131,5 @@ def main() -> None:
     except OSError as error:  # files have their own messages, so this is about standard output
         click.echo(f"Error: The output cannot be written ({error.strerror}).", err=True)
         os._exit(BadInput.exit_code)  # a normal exit would try to write it again
+    finally:
+        gc.freeze()  # Python would search every module for cycles as it exits, which is slow

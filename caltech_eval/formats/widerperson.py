@@ -118,7 +118,7 @@ def with_lists(truth: GroundTruth, file: File) -> GroundTruth:
     box_count = np.bincount(truth.image, minlength=len(truth.images))
     first_box = box_count.cumsum() - box_count
 
-    listed_in = np.zeros(len(truth), dtype=np.int64)
+    list_membership = np.zeros(len(truth), dtype=np.int64)
     for bit, level in enumerate(LEVELS):
         for place, rows in zip(places, _cells(file, f"{level}_gt_list"), strict=False):
             if not ((rows >= 1) & (rows <= box_count[place])).all():
@@ -126,8 +126,8 @@ def with_lists(truth: GroundTruth, file: File) -> GroundTruth:
                     f"{file.where} lists a box that the image {truth.images.names[place]!r} "
                     "lacks. Use the annotations that it came with."
                 )
-            listed_in[first_box[place] + rows.astype(np.int64) - 1] |= 1 << bit
-    listed = replace(truth, listed_in=listed_in, subset_lists=LEVELS).on_images(places)
+            list_membership[first_box[place] + rows.astype(np.int64) - 1] |= 1 << bit
+    listed = replace(truth, list_membership=list_membership, subset_lists=LEVELS).on_images(places)
     left_out = tuple(sorted(set(truth.images.names).difference(names)))
     return replace(listed, images=replace(listed.images, left_out=left_out))
 

@@ -182,7 +182,7 @@ def _read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
         needs_reshaping=not first.is_reshaped,
     )
     if len(subsets) > 1:
-        truth = replace(truth, listed_in=1 << owners(images_of_subset), subset_lists=subsets)
+        truth = replace(truth, list_membership=1 << owners(images_of_subset), subset_lists=subsets)
     facts = (f"already filtered for {listed(subsets, len(subsets))}",)
     return [Reading(boxes=truth, files=files, images_by="row", facts=facts)]
 
