@@ -84,6 +84,9 @@ class Matrix:
             raise ValueError("a cell array is missing")
         return self._positions(self._content, self.count)
 
+    def numbers_of_cells(self) -> list[Sequence[float]]:
+        return [self.at(position).numbers() for position in self.cells()]
+
     def records(self) -> list[dict[str, int]]:
         """The position of each field of each record, for `at`."""
         if not self.count:

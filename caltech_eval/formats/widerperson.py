@@ -32,10 +32,11 @@ _FILES_LOOKED_AT = 20
 
 def _has_count_and_rows(file: File) -> bool:
     """Whether it begins with a count, and then with a row unless that count is 0."""
-    count, *rows = file.head().decode("utf-8-sig", errors="replace").strip().splitlines()[:2] or [
-        ""
-    ]
-    row = "".join(rows).split()
+    lines = file.head().decode("utf-8-sig", errors="replace").strip().splitlines()
+    if not lines:
+        return False
+    count = lines[0]
+    row = lines[1].split() if len(lines) > 1 else []
     is_row = len(row) == _ROW_LENGTH and all(map(is_number, row))
     return count.strip().isdecimal() and (is_row or (not row and int(count) == 0))
 
@@ -104,7 +105,7 @@ def _cells(file: File, variable: str) -> list[Floats]:
         if mat_elements.is_hdf5(file.head()):
             return [np.ravel(cell) for cell in parse_apart(hdf5_cells, file, what, variable)]
         matrix = mat_elements.variables(file.read())[variable]
-        return [np.ravel(matrix.at(position).numbers()) for position in matrix.cells()]
+        return [np.ravel(cell) for cell in matrix.numbers_of_cells()]
 
 
 def with_lists(truth: GroundTruth, file: File) -> GroundTruth:

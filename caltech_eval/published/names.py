@@ -32,6 +32,10 @@ class Name(NamedTuple):
     def key(self) -> str:
         return plain(str(self))
 
+    def is_called(self, wanted: str) -> bool:
+        """With its variant, or without."""
+        return plain(wanted) in (self.key, plain(self.method))
+
 
 def choose_name(wanted: str, names: Iterable[Name]) -> Name | None:
     """None if no name fits. Of two spellings of one name, the first is given."""

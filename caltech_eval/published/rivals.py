@@ -12,7 +12,7 @@ from caltech_eval.messages import listed
 from caltech_eval.published.baselines import Baseline, shipped
 from caltech_eval.published.editions import CALTECH_NEW, Edition, edition_of
 from caltech_eval.published.names import USUAL_VARIANTS, Name, choose_name, plain
-from caltech_eval.published.results import Published, decimals_of, is_under, published, search
+from caltech_eval.published.results import Published, decimals_of, is_under, published
 from caltech_eval.published.traced import traced
 from caltech_eval.scoring.protocol import Metric
 from caltech_eval.scoring.result import DETECTOR_SETTINGS, Result
@@ -71,7 +71,7 @@ def find_rivals(
         name = choose_name(wanted, (one.name for one in usable))
         if name is not None:
             found[name.key] = best_of_name[name.key]
-        elif any(plain(wanted) in (one.name.key, plain(one.name.method)) for one in every):
+        elif any(one.name.is_called(wanted) for one in every):
             raise InputError(
                 f"No curve of {wanted} is known {missing}, only its score, for tables."
             )
@@ -88,8 +88,7 @@ def find_rivals(
 def _is_published(wanted: str, result: Result) -> bool:
     """On another subset, so that a table of several subsets can leave a gap for it."""
     edition = edition_of(result)
-    names = [one.name for one in search(wanted) if one.edition == edition]
-    return any(plain(wanted) in (name.key, plain(name.method)) for name in names)
+    return any(one.edition == edition and one.name.is_called(wanted) for one in published())
 
 
 def _readable_choice(rivals: list[Rival], lead: Metric) -> list[Rival]:

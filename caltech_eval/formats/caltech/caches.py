@@ -73,12 +73,8 @@ def _read_cache(file: File, variable: str) -> _Cache:
         if matrix.is_struct:
             cells = [matrix.at(fields["bb"]).numbers() for fields in matrix.records()]
         else:
-            cells = _numbers_of_cells(matrix)
+            cells = matrix.numbers_of_cells()
         return _Cache(len(cells), *stack_cells(cells, _ROW_LENGTH), not matrix.is_struct)
-
-
-def _numbers_of_cells(matrix: mat_elements.Matrix) -> list[Any]:
-    return [matrix.at(position).numbers() for position in matrix.cells()]
 
 
 def _of_evaluation(record: mat_elements.Matrix, variable: str, file: File) -> _Cache:
@@ -92,7 +88,7 @@ def _of_evaluation(record: mat_elements.Matrix, variable: str, file: File) -> _C
         )
     if matched.is_struct:
         return _of_early_evaluation(matched, subset)
-    cells = _numbers_of_cells(matched)
+    cells = matched.numbers_of_cells()
     if variable == "dt":
         image, rows = stack_cells(cells, _ROW_LENGTH + 1)
     else:
