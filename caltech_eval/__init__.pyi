@@ -4,6 +4,7 @@ from .analysis.breakdown import break_down as break_down
 from .analysis.diagnosis import check as check
 from .analysis.operating_points import at_best_f1 as at_best_f1
 from .analysis.operating_points import at_fppi as at_fppi
+from .analysis.operating_points import at_precision as at_precision
 from .analysis.operating_points import at_score as at_score
 from .analysis.verification import verify as verify
 from .benchmarks.registry import PROTOCOLS as PROTOCOLS
@@ -30,6 +31,7 @@ from .loading.truth import load_ground_truth as load_ground_truth
 from .output.figures import save_plot as save_plot
 from .output.plots import plot as plot
 from .output.report import report as report
+from .paper.build import build_paper as build_paper
 from .scoring.protocol import Protocol as Protocol
 from .scoring.result import Result as Result
 from .version import __version__ as __version__

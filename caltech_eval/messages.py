@@ -21,9 +21,9 @@ SETTING_FLAGS = {
 
 
 @contextmanager
-def command_line() -> Iterator[None]:
+def command_line(is_on: bool = True) -> Iterator[None]:
     """Within this, messages name flags. Otherwise they name Python's keywords."""
-    token = _on_command_line.set(True)
+    token = _on_command_line.set(is_on)
     try:
         yield
     finally:

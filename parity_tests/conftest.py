@@ -16,6 +16,8 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+collect_ignore = ["frameworks"]  # they need their own environments; see tox.ini
+
 BOX_COLUMNS = slice(1, 5)  # of the kit's result files
 EXACT_GRID = 1 / 8  # of a pixel; boxes on it survive any change of convention
 

@@ -24,6 +24,10 @@ def use(name, requirement, has_extras, data):
     run(python, "-m", "pip", "install", requirement)
     assert next(Path(name).glob("lib/*/site-packages/caltech_eval/py.typed"))
     assert "synthetic" in run(program, "demo")
+    run(program, "demo", "--project", f"{name}-paper")
+    printed = run(program, "paper", f"{name}-paper/paper.toml", "-o", f"{name}-paper/out")
+    assert printed.count("Reproduced") == 2
+    assert Path(f"{name}-paper/out/curves.pdf").exists()
     records = ROOT / "fixtures/tfod/plain"
     printed = run(program, "evaluate", records, records, code=0 if has_extras else 2)
     assert ("tf-pascal" if has_extras else 'pip install ".[tfrecord]"') in printed
@@ -41,7 +45,7 @@ def use(name, requirement, has_extras, data):
     )
     run(program, "report", *inputs, "-o", f"{name}.html")
     assert "Worst videos" in Path(f"{name}.html").read_text(encoding="utf-8")
-    print(f"{name}: the demo, {'a real' if data else 'a synthetic'} evaluation and the report ran")
+    print(f"{name}: demo, paper, report and {'a real' if data else 'a synthetic'} evaluation ran")
 
 
 def main():

@@ -1,4 +1,4 @@
-"""Write the synthetic video and the three made-up detectors of `caltech-eval demo`."""
+"""Write the synthetic video and the made-up detectors of `caltech-eval demo`."""
 
 from pathlib import Path
 
@@ -7,7 +7,8 @@ import scipy.io
 
 FOLDER = Path(__file__).parent.parent / "caltech_eval" / "data" / "demo"
 IMAGES, STEP = 600, 30
-SKILLS = {"Sliding-window": 1.4, "Two-stage": 2.5, "Transformer": 3.3}
+SKILLS = {"res/Sliding-window": 1.4, "res/Two-stage": 2.5, "res/Transformer": 3.3}
+SKILLS |= {f"runs/seed{seed}": 2.8 for seed in (1, 2, 3)}
 OBJECT = [(name, object) for name in ("id", "pos", "posv", "occl", "lock")]
 
 
@@ -50,10 +51,8 @@ def main():
             clutter = people(rng, rng.poisson(2))
             scores = np.r_[rng.normal(skill, 1.3, len(found)), rng.normal(0, 1, len(clutter))]
             rows.append(np.c_[np.full(len(scores), number * STEP), np.r_[found, clutter], scores])
-        (FOLDER / "res" / name / "set06").mkdir(parents=True, exist_ok=True)
-        np.savetxt(
-            FOLDER / "res" / name / "set06/V000.txt", np.vstack(rows), "%d,%.0f,%.0f,%.0f,%.0f,%.3f"
-        )
+        (FOLDER / name / "set06").mkdir(parents=True, exist_ok=True)
+        np.savetxt(FOLDER / name / "set06/V000.txt", np.vstack(rows), "%d,%.0f,%.0f,%.0f,%.0f,%.3f")
 
 
 if __name__ == "__main__":

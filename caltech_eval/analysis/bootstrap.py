@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
+from caltech_eval.analysis.finders import Finders, who_finds_whom
 from caltech_eval.boxes import Floats, Images, Ints
 from caltech_eval.errors import InputError
 from caltech_eval.messages import option
@@ -48,6 +50,8 @@ class Comparison:
     interval: tuple[float, float]
     p_value: float
     resampling: Resampling
+    better: Literal["first", "second"] | None  # None if the interval holds 0
+    finders: Finders
 
 
 def interval(
@@ -97,6 +101,7 @@ def compare(
     -------
     Comparison
         With the `difference` (first minus second), its `interval`, and a two-sided `p_value`.
+        `better` is "first", "second" or None, and `finders` says who finds whom.
 
     Examples
     --------
@@ -108,16 +113,24 @@ def compare(
         raise InputError(
             "Results can be compared only under the same protocol and subset, on the same images."
         )
+    if len(first.truth) != len(second.truth):
+        raise InputError("Results can be compared only on the same ground-truth boxes.")
     resampled, resampling = _resample([first, second], metric, resamples, seed)
     differences = resampled[:, 0] - resampled[:, 1]
     values = (first.value(metric), second.value(metric))
+    low, high = _percentiles(differences)
+    better: Literal["first", "second"] | None = None
+    if low > 0 or high < 0:
+        better = "first" if (high < 0) == first.metric(metric).lower_is_better else "second"
     return Comparison(
         metric=first.metric(metric).key,
         values=values,
         difference=values[0] - values[1],
-        interval=_percentiles(differences),
+        interval=(low, high),
         p_value=_p_value(differences),
         resampling=resampling,
+        better=better,
+        finders=who_finds_whom(first, second, metric),
     )
 
 

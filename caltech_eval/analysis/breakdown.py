@@ -1,5 +1,6 @@
 """Where a detector's errors are, and what each kind costs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from math import inf
@@ -7,23 +8,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caltech_eval.analysis.operating_points import OperatingPoint, at_best_f1, at_fppi
-from caltech_eval.boxes import Bools, Floats, Ints
-from caltech_eval.boxes.arrays import NOT_FOUND
+from caltech_eval.analysis.operating_points import OperatingPoint, at_best_f1, at_fppi, at_score
+from caltech_eval.boxes import Bools, Floats, Images, Ints
 from caltech_eval.boxes.images import video_name
-from caltech_eval.engine.curves import Curve
-from caltech_eval.engine.outcomes import IGNORED, MATCHED, UNMATCHED
+from caltech_eval.engine import error_kinds
+from caltech_eval.engine.error_kinds import KINDS, NOT_FALSE, WRONG_CLASS, pairs_of_any_class
 from caltech_eval.engine.ranking import falling, stable_order
+from caltech_eval.scoring.people_steps import BY_LABEL
 from caltech_eval.scoring.result import Result
 
-KINDS = ("background", "poor localisation", "duplicate")
-BACKGROUND, POOR_LOCALISATION, DUPLICATE = range(len(KINDS))
-NOT_FALSE = -1
-NEAR_IOU = 0.1  # the least at which a false positive is about an object at all
+CROWDED_IOU = 0.1  # with another object, as in the paper on repulsion loss
 
 _FPPIS = (0.1, 1)
 _HEIGHTS = (0, 30, 50, 80, 120, 200, inf)
 _VISIBILITIES = (0, 0.35, 0.65, 0.9, inf)
+_OCCLUDED_SHARES = (0, 0.1, 0.4, 0.8, inf)  # EuroCity's tags
 _WORST_SHOWN = 8
 
 
@@ -46,16 +45,19 @@ class Breakdown:
     false_positives: list[FalsePositives]
     by_height: list[Group]
     by_visibility: list[Group]
+    by_occlusion: list[Group]
+    by_crowding: list[Group]
     worst: list[Group]  # videos, or else images
     false_rows: Ints  # of result.detections, from the highest score down
+    false_kinds: list[str]  # of those rows
     missed_rows: Ints  # of result.truth, the tallest first
 
 
 def break_down(result: Result, metric: str | None = None) -> Breakdown:
-    """Sort a detector's errors by kind, by height, by visibility and by video.
+    """Sort a detector's errors by kind, and its misses by height, occlusion, crowding and video.
 
     Errors are counted at the score threshold for one false positive per image or, where the
-    metric is a precision, for the best F1.
+    metric is a precision, for the best F1. If the curve ends sooner, every detection counts.
 
     Parameters
     ----------
@@ -66,7 +68,8 @@ def break_down(result: Result, metric: str | None = None) -> Breakdown:
     Returns
     -------
     Breakdown
-        With `thresholds`, `false_positives`, `by_height`, `by_visibility` and `worst`.
+        With `thresholds`, `false_positives`, `by_height`, `by_visibility`, `by_occlusion`,
+        `by_crowding` and `worst`.
 
     Examples
     --------
@@ -75,92 +78,107 @@ def break_down(result: Result, metric: str | None = None) -> Breakdown:
     """
     outcomes = result.outcomes
     truth = result.truth
-    score = result.detections.score
-    ranked = stable_order(*falling(score))
-    ranked = ranked[outcomes.detection_outcome[ranked] != IGNORED]
-    thresholds = _thresholds(result, ranked, metric)
-    is_kept = score >= list(thresholds.values())[-1].score
+    points = thresholds(result, metric)
+    is_kept = result.detections.score >= list(points.values())[-1].score
 
     kinds = false_positive_kinds(result)
+    ranked = stable_order(*falling(result.detections.score))
     false_rows = ranked[is_kept[ranked] & (kinds[ranked] != NOT_FALSE)]
     false_positives = []
     for code, kind in enumerate(KINDS):
-        without = replace(result, outcomes=outcomes.without(kinds == code))
-        number = int(np.count_nonzero(kinds[false_rows] == code))
-        false_positives.append(FalsePositives(kind, number, without.value(metric)))
+        if code != WRONG_CLASS or len(truth.classes) > 1:
+            without = replace(result, outcomes=outcomes.without(kinds == code))
+            number = int(np.count_nonzero(kinds[false_rows] == code))
+            false_positives.append(FalsePositives(kind, number, without.value(metric)))
 
-    counted = outcomes.counted
-    is_found = outcomes.found_by != NOT_FOUND
-    is_found[is_found] = is_kept[outcomes.found_by[is_found]]
-    missed = counted & ~is_found
+    missed = outcomes.counted & ~outcomes.found_with(is_kept)
     height = truth.xywh[:, 3]
     tallest_first = stable_order(*falling(height))
-    by_height = []
-    if not truth.relative:
-        by_height = _bins(height, _HEIGHTS, "g", counted, missed)
-    by_visibility = []
-    if truth.visibility is not None:
-        by_visibility = _bins(truth.visibility, _VISIBILITIES, ".0%", counted, missed)
+
+    def groups(members: dict[str, Bools]) -> list[Group]:
+        every = [
+            Group(name, int((inside & outcomes.counted).sum()), int((inside & missed).sum()))
+            for name, inside in members.items()
+        ]
+        return [group for group in every if group.counted]
+
+    is_crowded = _is_crowded(result)
     return Breakdown(
-        thresholds=thresholds,
+        thresholds=points,
         false_positives=false_positives,
-        by_height=by_height,
-        by_visibility=by_visibility,
+        by_height=groups(_bins(None if truth.relative else height, _HEIGHTS, "g")),
+        by_visibility=groups(_bins(truth.visibility, _VISIBILITIES, ".0%")),
+        by_occlusion=groups(_occlusion_levels(result)),
+        by_crowding=groups({"isolated": ~is_crowded, "crowded": is_crowded}),
         worst=_worst(result, missed, false_rows),
         false_rows=false_rows,
+        false_kinds=[KINDS[code] for code in kinds[false_rows].tolist()],
         missed_rows=tallest_first[missed[tallest_first]],
     )
 
 
-def _thresholds(result: Result, ranked: Ints, metric: str | None) -> dict[str, OperatingPoint]:
-    """On one curve for all the classes."""
-    is_true = result.outcomes.detection_outcome[ranked] == MATCHED
-    counts = result.counts
-    curve = Curve.of(result.detections.score[ranked], is_true, counts.counted, counts.images)
-    thresholds = {f"{fppi:g} FPPI": at_fppi(curve, fppi) for fppi in _FPPIS}
+def thresholds(result: Result, metric: str | None) -> dict[str, OperatingPoint]:
+    """On one curve for all the classes. Errors are counted at the last."""
+    curve = result.joint_curve
+    reached = [fppi for fppi in _FPPIS if fppi <= curve.fppi[-1]]
+    points = {f"{fppi:g} FPPI": at_fppi(curve, fppi) for fppi in reached}
     if not result.metric(metric).lower_is_better:
-        thresholds["the best F1"] = at_best_f1(curve)
-    return thresholds
+        points["the best F1"] = at_best_f1(curve)
+    elif len(reached) < len(_FPPIS):
+        points["every detection"] = at_score(curve, float(curve.score[-1]))
+    return points
 
 
 def false_positive_kinds(result: Result) -> Ints:
-    """For each detection, its place in KINDS, or NOT_FALSE."""
-    outcomes = result.outcomes
-    is_false = outcomes.detection_outcome == UNMATCHED
-    least_iou = float(outcomes.needed_iou.min(initial=NEAR_IOU))
-    pairs = outcomes.overlaps(np.flatnonzero(is_false), least_iou)
-    pairs = pairs.take(outcomes.counted[pairs.box])
-    needed = outcomes.needed_iou[pairs.box]
-    would_match = pairs.iou > needed if result.rules.strict else pairs.iou >= needed
-
-    kinds = np.where(is_false, BACKGROUND, NOT_FALSE)
-    kinds[pairs.detection] = POOR_LOCALISATION
-    kinds[pairs.detection[would_match]] = DUPLICATE
-    return kinds
+    return error_kinds.false_positive_kinds(result.outcomes, result.rules.strict)
 
 
-def _bins(
-    values: Floats, edges: tuple[float, ...], number_format: str, counted: Bools, missed: Bools
-) -> list[Group]:
-    groups = []
-    for low, high in pairwise(edges):
-        inside = counted & (values >= low)
-        name = f"{low:{number_format}} or more"
-        if high != inf:
-            inside &= values < high
-            name = f"{low:{number_format}} to {high:{number_format}}"
-        if inside.any():
-            groups.append(Group(name, int(inside.sum()), int((inside & missed).sum())))
-    return groups
+def _bins(values: Floats | None, edges: Sequence[float], number_format: str) -> dict[str, Bools]:
+    if values is None:
+        return {}
+    *bounded, (last, _) = pairwise(edges)
+    bins = {
+        f"{low:{number_format}} to {high:{number_format}}": (values >= low) & (values < high)
+        for low, high in bounded
+    }
+    return bins | {f"{last:{number_format}} or more": values >= last}
+
+
+def _occlusion_levels(result: Result) -> dict[str, Bools]:
+    truth = result.truth
+    if truth.occluded_percent is not None:
+        return _bins(truth.occluded_percent / 100, _OCCLUDED_SHARES, ".0%")
+    level = truth.occluded
+    if level is None:
+        return {}
+    if result.protocol.startswith("kaist") or (level > 1).any():
+        return {"none": level <= 0, "partial": level == 1, "heavy": level > 1}
+    return {"none": level <= 0, "occluded": level > 0}
+
+
+def _is_crowded(result: Result) -> Bools:
+    """An object that is too small to count still makes a crowd. An ignore region does not."""
+    truth = result.truth
+    is_object = ~truth.flag("ignore", "crowd")
+    if truth.ignored_by is not None:
+        is_object &= truth.ignored_by != BY_LABEL
+    is_crowded = np.zeros(len(truth), dtype=bool)
+    geometry = result.outcomes.given.geometry
+    for pairs in pairs_of_any_class(truth, is_object, truth, CROWDED_IOU, geometry):
+        is_crowded[pairs.box[pairs.box != pairs.detection]] = True
+    return is_crowded
+
+
+def videos_or_images(images: Images) -> tuple[list[str], Ints]:
+    """Their names, and the one that each image belongs to."""
+    if images.frames is None:
+        return list(images.names), np.arange(len(images))
+    videos, video_of_image = np.unique(images.frames.video, return_inverse=True)
+    return [video_name(video) for video in videos], video_of_image
 
 
 def _worst(result: Result, missed: Bools, false_rows: Ints) -> list[Group]:
-    images = result.truth.images
-    names = list(images.names)
-    group_of_image = np.arange(len(images))
-    if images.frames is not None:
-        videos, group_of_image = np.unique(images.frames.video, return_inverse=True)
-        names = [video_name(video) for video in videos]
+    names, group_of_image = videos_or_images(result.truth.images)
 
     def per_group(image: Ints) -> list[int]:
         return np.bincount(group_of_image[image], minlength=len(names)).tolist()

@@ -10,12 +10,11 @@ import numpy as np
 from caltech_eval.analysis import mistakes
 from caltech_eval.analysis.mistakes import FRAME_BASES, Fix, Keywords
 from caltech_eval.boxes import Detections, GroundTruth
-from caltech_eval.boxes.arrays import NOT_FOUND
-from caltech_eval.engine.detection_confusion import DetectionConfusion
 from caltech_eval.engine.ranking import falling, run_starts, stable_order
 from caltech_eval.engine.suppression import survivors
 from caltech_eval.errors import FrameShiftError, InputError
 from caltech_eval.evaluation.evaluate import SettingValue, protocol_for, score
+from caltech_eval.evaluation.short_curves import about_short_curve
 from caltech_eval.files.file import Path
 from caltech_eval.loading.detections import load_detections, read_detections
 from caltech_eval.loading.options import Options
@@ -236,9 +235,7 @@ class Search:
         true_positives = result.counts.true_positives
         if len(result.truth.classes) < 2 or _CLEAR_FACTOR * true_positives > result.counts.counted:
             return
-        rules = result.rules
-        blind = DetectionConfusion.of(result.outcomes.given, rules.matching, rules.ties)
-        found = np.count_nonzero(blind.found_by != NOT_FOUND)
+        found = result.confusion(None, most_classes=1).counts[0, 0]
         if found > max(_CLEAR_FACTOR * true_positives, result.counts.counted / 2):
             yield Finding(
                 "wrong-classes",
@@ -276,14 +273,5 @@ class Search:
         yield Finding("missing-images", message)
 
     def _short_curve(self, progress: _Progress) -> Iterator[Finding]:
-        result = progress.result
-        counts = result.counts
-        last_fppi = counts.false_positives / counts.images / len(result.truth.classes)
-        could_find_more = len(result.detections) and counts.true_positives < counts.counted
-        if result.metric(self.metric).lower_is_better and last_fppi < 1 and could_find_more:
-            yield Finding(
-                "short-curve",
-                f"The curve ends at {last_fppi:.3g} false positives per image, and its last miss "
-                "rate is carried on to 1. The lowest score is "
-                f"{np.fmin.reduce(result.detections.score):.4g}: lower the detector's threshold.",
-            )
+        if short := about_short_curve(progress.result, self.metric):
+            yield Finding("short-curve", f"{short}: lower the detector's threshold.")

@@ -1,33 +1,39 @@
 """The scores of a whole job, with the intervals, diagnoses and baselines that go beside them."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from math import inf
+from typing import Literal, NamedTuple
 
 from caltech_eval.analysis.bootstrap import RESAMPLES, interval
 from caltech_eval.analysis.likely_causes import with_likely_causes
-from caltech_eval.analysis.lines import Panel, panel, plotted_metric
+from caltech_eval.analysis.operating_points import Wanted
+from caltech_eval.analysis.runs import RunSummary, badness, in_order_of_numbers, summarise_runs
 from caltech_eval.analysis.summary import Summary, summarise, summarise_rival, with_classes_won
+from caltech_eval.boxes.images import natural_key
+from caltech_eval.errors import InputError
 from caltech_eval.evaluation.job import Job
+from caltech_eval.messages import option
 from caltech_eval.published.rivals import Rival, find_rivals
 from caltech_eval.scoring.metrics import AVERAGE_PRECISION
 from caltech_eval.scoring.protocol import Metric
-from caltech_eval.scoring.result import Result
 
 MOST_CLASSES_UNASKED = 40  # so many are listed one by one without being asked for
 
-Baselines = Sequence[str] | None  # None for none, and no names for the usual choice
+Order = Literal["given", "name", "score"]
 
 
 class Extras(NamedTuple):
     """What is wanted besides the scores."""
 
-    baselines: Baselines = None
+    baselines: Sequence[str] | None = None  # None for none, and no names for the usual choice
     per_class: bool = False
-    best_f1: bool = False  # for each class, wherever the protocol has an AP
+    best_f1: bool = False  # wherever the protocol has an AP
     score: float | None = None  # give precision, recall and F1 at this threshold
+    precision: float | None = None  # give the best recall at this precision
     with_interval: bool = False
     resamples: int = RESAMPLES
     seed: int = 0
+    of_runs: bool = False  # give the best, the mean and the standard deviation
 
 
 class Scoreboard(NamedTuple):
@@ -35,19 +41,40 @@ class Scoreboard(NamedTuple):
     baselines: list[Summary]
     metrics: list[Metric]  # those to show, the leading one first
     shows_classes: bool
-
-    @property
-    def summaries(self) -> list[Summary]:
-        return self.own + self.baselines
+    runs: list[RunSummary]
 
     @property
     def notes(self) -> list[str]:
         return list(dict.fromkeys(note for summary in self.own for note in summary.notes))
 
+    def summaries(self, order: Order | None) -> list[Summary]:
+        every = self.own + self.baselines
+        if order == "name":
+            return sorted(every, key=lambda one: natural_key(one.detector.casefold()))
+        if order == "score":
+            return best_first(every, self.metrics[0])
+        if order == "given":
+            return every
+        names = in_order_of_numbers(list(dict.fromkeys(one.detector for one in self.own)))
+        place = {name: number for number, name in enumerate(names)}
+        return sorted(self.own, key=lambda one: place[one.detector]) + self.baselines
+
+
+def best_first(summaries: Sequence[Summary], metric: Metric) -> list[Summary]:
+    """By each detector's score on the first subset."""
+    of_row = {
+        (one.detector, one.baseline): badness(one.metrics[metric.key], metric.lower_is_better)
+        for one in summaries
+        if one.subset == summaries[0].subset
+    }
+    return sorted(summaries, key=lambda one: of_row.get((one.detector, one.baseline), inf))
+
 
 def scoreboard(job: Job, names: Sequence[str], extras: Extras) -> Scoreboard:
+    if extras.of_runs and len(job.paths) < 2:
+        raise InputError(f"{option('summary')} needs the detections of two runs or more.")
     own = []
-    baselines: dict[str, list[Summary]] = {}
+    rivals: dict[str, list[tuple[Rival, Summary]]] = {}
     shows_classes = extras.per_class or extras.score is not None
     for detections, result in job.scored(names):
         metrics = result.shown_metrics(job.metric)
@@ -56,39 +83,24 @@ def scoreboard(job: Job, names: Sequence[str], extras: Extras) -> Scoreboard:
         has_few_classes = 1 < len(result.truth.classes) <= MOST_CLASSES_UNASKED
         shows_classes |= has_few_classes and len(job.paths) == 1
         has_ap = AVERAGE_PRECISION.key in result.metrics
-        summary = summarise(result, shows_classes or (extras.best_f1 and has_ap), extras.score)
+        best_f1 = shows_classes or extras.precision is not None or (extras.best_f1 and has_ap)
+        summary = summarise(result, Wanted(extras.score, extras.precision, best_f1))
         if extras.with_interval:
             found = interval(result, job.metric, extras.resamples, extras.seed)
             summary = summary.with_interval(metrics[0].key, found)
         own.append(summary)
-        if result.subset not in baselines:
-            rivals = _rivals(job, result, extras.baselines, job.metric, with_curves=False)
-            baselines[result.subset] = [summarise_rival(rival, result) for rival in rivals]
+        if extras.baselines is not None and result.subset not in rivals:
+            comparable, why_none = find_rivals(result, extras.baselines, job.metric)
+            job.say(*why_none)
+            rivals[result.subset] = [(one, summarise_rival(one, result)) for one in comparable]
         del result  # so that two results' boxes are never in memory together
     if job.protocol.ranks_by_classes_won and len(own) > 1:
         own = with_classes_won(own)
-    others = [one for of_subset in baselines.values() for one in of_subset]
-    return Scoreboard(own, others, metrics, shows_classes)
 
-
-def panels(
-    job: Job, results: Sequence[Result], precision_recall: bool, baselines: Baselines
-) -> list[Panel]:
-    """One for each subset."""
-    made = []
-    for subset in job.subsets:
-        own = [result for result in results if result.subset == subset]
-        metric = plotted_metric(own[0], precision_recall, job.metric)
-        rivals = _rivals(job, own[0], baselines, metric.key, with_curves=True)
-        made.append(panel(own, precision_recall, job.metric, rivals))
-    return made
-
-
-def _rivals(
-    job: Job, result: Result, names: Baselines, metric: str | None, with_curves: bool
-) -> list[Rival]:
-    if names is None:
-        return []
-    rivals, why_none = find_rivals(result, names, metric, with_curves)
-    job.say(*why_none)
-    return rivals
+    key = metrics[0].key
+    baselines = []
+    for subset, pairs in rivals.items():
+        scores = {one.detector: one.metrics[key] for one in own if one.subset == subset}
+        baselines += [summary for rival, summary in pairs if not rival.is_among(scores, key)]
+    runs = summarise_runs(own, metrics[0]) if extras.of_runs else []
+    return Scoreboard(own, baselines, metrics, shows_classes, runs)

@@ -6,10 +6,13 @@ from math import isnan
 from typing import Any, Self
 
 from caltech_eval.analysis.bootstrap import Interval
-from caltech_eval.analysis.operating_points import at_best_f1, at_score
+from caltech_eval.analysis.operating_points import OperatingPoint, Wanted
+from caltech_eval.engine.curves import Curves
 from caltech_eval.published.rivals import Kind, Rival
 from caltech_eval.scoring.metrics import AVERAGE_PRECISION
 from caltech_eval.scoring.result import Result
+
+_NO_POINTS = Wanted()
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,7 @@ class RivalFacts:
     decimals: dict[str, int]  # of each metric that a paper printed
     on_either_version: bool  # of Caltech's new annotations
     from_third_party: bool  # the file of detections is not its authors'
+    marks: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +38,7 @@ class Summary:
     definitions: dict[str, str] = field(default_factory=dict)  # of the metrics, in words
     per_class: dict[str, dict[str, Any]] = field(default_factory=dict)
     counts: dict[str, int]
+    operating_points: dict[str, OperatingPoint] = field(default_factory=dict)  # of all classes
     notes: tuple[str, ...] = ()
     baseline: bool = False
     rival: RivalFacts | None = None  # of a baseline
@@ -44,13 +49,16 @@ class Summary:
         return replace(self, intervals={metric: found.interval}, notes=notes)
 
 
-def summarise(result: Result, best_f1: bool = False, score: float | None = None) -> Summary:
+def summarise(result: Result, wanted: Wanted = _NO_POINTS) -> Summary:
+    more: dict[str, list[Any]] = {"counted": result.outcomes.counted_per_class.tolist()}
+    joint = {}
+    if wanted != _NO_POINTS:
+        more |= wanted.points(result.outcomes.curves)
+        joint = wanted.points(Curves.alone(result.joint_curve))
     per_class: dict[str, dict[str, Any]] = dict(result.per_class)
-    for name, values in per_class.items():
-        if score is not None:
-            values["at_score"] = at_score(result.curves[name], score)
-        if best_f1:
-            values["at_best_f1"] = at_best_f1(result.curves[name])
+    for key, column in more.items():
+        for values, value in zip(per_class.values(), column, strict=True):
+            values[key] = value
     metrics = result.metrics
     return Summary(
         detector=result.detector,
@@ -63,6 +71,7 @@ def summarise(result: Result, best_f1: bool = False, score: float | None = None)
         definitions={key: result.meaning(key) for key in metrics},
         per_class=per_class,
         counts=result.counts._asdict(),
+        operating_points={key: point for key, (point,) in joint.items()},
         notes=result.notes,
     )
 
@@ -82,7 +91,11 @@ def summarise_rival(rival: Rival, beside: Result) -> Summary:
         notes=(rival.source,),
         baseline=True,
         rival=RivalFacts(
-            rival.kind, rival.decimals, rival.on_either_version, bool(baseline and baseline.origin)
+            kind=rival.kind,
+            decimals=rival.decimals,
+            on_either_version=rival.on_either_version,
+            from_third_party=bool(baseline and baseline.origin),
+            marks=rival.marks,
         ),
     )
 

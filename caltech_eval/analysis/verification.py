@@ -1,9 +1,10 @@
 """Is a claimed score reproduced? If it is not, which known variant of the evaluation gives it?"""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from statistics import fmean
 from typing import NamedTuple
 
 from caltech_eval.benchmarks.registry import find_protocol
@@ -103,28 +104,69 @@ def verify(
     key = result.metric(metric).key
     trials = _trials(result, truth, also_truth, settings)
     variants = [*_other_metrics(result, key), *_run(trials, result, truth, detections, key)]
+    return _explained(verdict, variants)
+
+
+def verify_runs(
+    truth: GroundTruth,
+    runs: Mapping[str, Detections],
+    percent: Decimal,
+    protocol: Protocol,
+    subset: str,
+    metric: str,
+    settings: Settings,
+) -> Verification:
+    """`verify` for the mean of several runs. Each run alone is a variant too."""
+    keywords = {"metric": metric, "always_try": True, **settings}
+    verdicts = {
+        name: verify(truth, found, f"{percent:f}", protocol, subset, **keywords)
+        for name, found in runs.items()
+    }
+    values: dict[tuple[str, str], list[float]] = {}
+    for verdict in verdicts.values():
+        for one in verdict.variants:
+            values.setdefault((one.description, one.options), []).append(one.value)
+    variants = [
+        Variant(description, fmean(own), options)
+        for (description, options), own in values.items()
+        if len(own) == len(runs)
+    ]
+    if len(runs) > 1:
+        variants += [Variant(f"{name} alone", one.computed, "") for name, one in verdicts.items()]
+    mean = fmean(one.computed for one in verdicts.values())
+    return _explained(replace(verdict, reproduced=agrees(mean, percent), computed=mean), variants)
+
+
+def _explained(verdict: Verification, variants: list[Variant]) -> Verification:
+    percent = Decimal(verdict.claim)
     explanations = []
-    if not reproduced:
+    if not verdict.reproduced:
         explanations = [variant for variant in variants if agrees(variant.value, percent)]
-    if not reproduced and percent and agrees(computed / 100, percent):
-        options = f"--claim {percent.scaleb(2):f}"
-        explanations.append(Variant("the claim is a fraction, not a percentage", computed, options))
+    if not verdict.reproduced and percent and agrees(verdict.computed / 100, percent):
+        reason = "the claim is a fraction, not a percentage"
+        explanations.append(Variant(reason, verdict.computed, f"--claim {percent.scaleb(2):f}"))
     return replace(
         verdict, variants_tried=len(variants), explanations=explanations, variants=variants
     )
+
+
+def read_percent(text: str) -> Decimal | None:
+    """With the digits that were typed. None if the text is no number."""
+    number = _PERCENTAGE.fullmatch(text)
+    if not number:
+        return None
+    percent = Decimal(number[1].replace(",", "."))
+    if percent > 100:
+        raise InputError(f"{text} is more than 100. Give it as a percentage, such as 9.58.")
+    return percent
 
 
 def _read_claim(
     claim: str | float, result: Result, metric: str | None
 ) -> tuple[Decimal, list[str]]:
     """The claimed percentage and, if it was looked up, its source."""
-    number = _PERCENTAGE.fullmatch(str(claim))
-    if number:
-        percent = Decimal(number[1].replace(",", "."))
-        if percent > 100:
-            raise InputError(
-                f"The claim {claim} is more than 100. Give it as a percentage, such as 9.58."
-            )
+    percent = read_percent(str(claim))
+    if percent is not None:
         return percent, []
 
     found = look_up(str(claim), result, metric)

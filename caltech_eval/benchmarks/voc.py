@@ -84,7 +84,7 @@ def _cartucho_miss_rate(outcomes: Outcomes, rules: Rules) -> Floats:
         return metrics.log_average_miss_rate(outcomes, rules)
     counted = outcomes.counted_per_class
     references = metrics.REFERENCES[rules.references]
-    curves = map(outcomes.curve, range(len(counted)))
+    curves = map(outcomes.curves.curve, range(len(counted)))
     rates = np.array([miss_rates_against_precision(curve, references) for curve in curves])
     values = np.nan_to_num(summaries.log_average(rates, rules.floor))  # 0 without detections
     return np.where(counted > 0, values, np.nan)

@@ -44,6 +44,11 @@ class Boxes:
     relative: bool = False  # fractions of the image, not pixels
     single: bool = False  # stored in less than double precision
 
+    # Only for the table of every box: each one's row before a protocol's steps, and the rows that
+    # each step has removed.
+    input_row: Ints | None = None
+    removed: tuple[tuple[str, Ints], ...] = ()
+
     name: str = ""
     format: str = "arrays"
     notes: tuple[str, ...] = ()  # how the file was read

@@ -1,5 +1,6 @@
 """The list of scored images, and the video frames that they may be."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
@@ -39,6 +40,11 @@ def video_name(video: int) -> str:
 
 def is_id(text: str) -> bool:
     return text.isdecimal() and len(text) <= MAX_ID_DIGITS
+
+
+def natural_key(name: str) -> list[str | int]:
+    """Text and numbers in turn, so that img2 sorts before img10."""
+    return [int(part) if is_id(part) else part for part in re.split(r"(\d{1,18})", name)]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -24,6 +24,8 @@ COMMANDS = {
         "verify": "Check a paper's score, and explain a difference.",
         "compare": "Say whether two detectors really differ.",
         "report": "Write an HTML page with scores, curves and errors.",
+        "errors": "Write what happened to every box, and why.",
+        "paper": "Build a paper's tables and figures, and check its claims.",
         "published": "Look up published scores and their sources.",
     },
     "Score labels": {

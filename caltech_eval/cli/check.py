@@ -10,7 +10,7 @@ from caltech_eval.evaluation.job import Job
 from caltech_eval.output.verdicts import diagnosis_text
 
 
-@box_command(detectors=1)
+@box_command(main=("subset", "protocol", "as_json"), detectors=1)
 @json_option
 def command(job: Job, as_json: bool) -> None:
     """Look for the usual mistakes, and give the score after each fix. Exits with 1 if it finds any.

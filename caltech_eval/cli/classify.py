@@ -1,12 +1,12 @@
 import click
 
 from caltech_eval.cli.confusion import check_output_options, output_options, present
-from caltech_eval.cli.options import pairs
+from caltech_eval.cli.options import SectionedCommand, pairs
 from caltech_eval.labels.classification import USUAL_TOP, classify
 from caltech_eval.labels.samples import KINDS, Kind
 
 
-@click.command()
+@click.command(cls=SectionedCommand, main=("classes", "plot", "curves", "as_json"))
 @click.argument("labels")
 @click.argument("predictions")
 @output_options

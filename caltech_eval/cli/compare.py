@@ -1,3 +1,6 @@
+import sys
+from math import isnan
+
 import click
 
 from caltech_eval.analysis.bootstrap import compare
@@ -8,15 +11,20 @@ from caltech_eval.evaluation.job import Job
 from caltech_eval.output.verdicts import comparison_json, comparison_text
 
 
-@box_command(detectors=2)
+@box_command(main=("subset", "metric", "fail_if_worse", "as_json"), detectors=2)
 @json_option
 @name_option
+@click.option(
+    "--fail-if-worse", is_flag=True, help="Exit with 1 if A is worse than B, beyond the interval."
+)
 @resampling_options
-def command(job: Job, as_json: bool, names: tuple[str, ...], resamples: int, seed: int) -> None:
+def command(
+    job: Job, as_json: bool, names: tuple[str, ...], fail_if_worse: bool, resamples: int, seed: int
+) -> None:
     """Say whether two detectors really differ: A minus B, with an interval and a p-value.
 
     The paired bootstrap draws videos where there are videos, and otherwise images. It measures
-    test-set sampling, not the noise between training runs.
+    test-set sampling, not the noise between training runs. It also shows who finds whom.
 
     \b
     Example:
@@ -28,3 +36,7 @@ def command(job: Job, as_json: bool, names: tuple[str, ...], resamples: int, see
         show_json(comparison_json(comparison, first, second))
     else:
         click.echo(comparison_text(comparison, first, second))
+    # A gate that cannot tell must not let a detector through.
+    may_be_worse = comparison.better == "second" or isnan(comparison.difference)
+    if fail_if_worse and may_be_worse:
+        sys.exit(1)

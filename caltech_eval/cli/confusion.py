@@ -43,11 +43,11 @@ def present(
     say(*read_lines(result))
     check_outputs(plot, curves)
     if curves:
-        from caltech_eval.analysis.lines import classifier_panels
+        from caltech_eval.analysis.panels import classifier_panels
         from caltech_eval.output.figures import save_plot
         from caltech_eval.output.plots import figure_of
 
-        save_plot(figure_of(classifier_panels(result)), curves)
+        save_plot(figure_of(classifier_panels(result, name)), curves)
     if plot:
         from caltech_eval.output.charts import confusion_figure
         from caltech_eval.output.figures import save_plot

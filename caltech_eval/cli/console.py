@@ -1,16 +1,24 @@
 """Results go to standard output. Notes and progress go to standard error."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 import click
 import msgspec
 
-from caltech_eval.output.tables import WRITERS, Table, as_text, printable
+from caltech_eval.output.cells import printable
+from caltech_eval.output.latex import as_latex
+from caltech_eval.output.tables import Table, as_csv, as_markdown, as_text
 
 Item = TypeVar("Item")
 _FEWEST_FOR_PROGRESS = 3
+WRITERS: dict[str, Callable[[Table], str]] = {
+    "text": as_text,
+    "markdown": as_markdown,
+    "latex": as_latex,
+    "csv": as_csv,
+}
 
 
 def say(*notes: str) -> None:

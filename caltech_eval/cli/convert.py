@@ -9,7 +9,7 @@ from caltech_eval.evaluation.job import Job
 from caltech_eval.files.writing import check_outputs, refuse_overwrite
 
 
-@box_command(scoring=False)
+@box_command(main=("to", "output", "force"), scoring=False)
 @click.option(
     "--to",
     required=True,

@@ -6,14 +6,14 @@ import click
 
 from caltech_eval.benchmarks.caltech import EXPERIMENTS
 from caltech_eval.cli.console import say
-from caltech_eval.cli.options import refuse_given
+from caltech_eval.cli.options import SectionedCommand, refuse_given
 from caltech_eval.dropins.dbeval import Run
 from caltech_eval.files.writing import write_folder
 
 _NAMES: dict[str, Any] = {"multiple": True, "metavar": "NAME"}
 
 
-@click.command()
+@click.command(cls=SectionedCommand, main=("datasets", "experiments", "algorithms", "root"))
 @click.option("--dataset", "datasets", default=["UsaTest"], help="UsaTest by default.", **_NAMES)
 @click.option(
     "--experiment", "experiments", default=["Reasonable"], help="Reasonable by default.", **_NAMES

@@ -1,13 +1,13 @@
 import click
 
 from caltech_eval.cli.console import say
-from caltech_eval.cli.options import force_option
+from caltech_eval.cli.options import SectionedCommand, force_option
 from caltech_eval.conversion.convert import TARGETS
 from caltech_eval.conversion.extract import USUAL_DATASET, USUAL_FORMAT, extract
 from caltech_eval.files.writing import refuse_overwrite
 
 
-@click.command()
+@click.command(cls=SectionedCommand, main=("output", "annotations", "step"))
 @click.argument("videos")
 @click.option(
     "-o", "--output", required=True, metavar="FOLDER", help="Gets images/ and annotations/."

@@ -7,7 +7,7 @@ from typing import Any, get_args
 import click
 
 from caltech_eval.cli.console import progress, say
-from caltech_eval.cli.options import pairs
+from caltech_eval.cli.options import SectionedCommand, pairs
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.job import Job
 from caltech_eval.loading.options import BoxOption, ClassMatch, ImageMatch, Options
@@ -91,23 +91,13 @@ _SECTIONS = {
 }
 
 
-class SectionedCommand(click.Command):
-    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        parameters = self.get_params(ctx)
-        shared = [option for options in _SECTIONS.values() for option in options]
-        own = [parameter for parameter in parameters if parameter not in shared]
-        sections: dict[str, Sequence[click.Parameter]] = {"Options": own, **_SECTIONS}
-        for title, options in sections.items():
-            records = [option.get_help_record(ctx) for option in options if option in parameters]
-            if any(records):
-                with formatter.section(title):
-                    formatter.write_dl([record for record in records if record])
-
-
 def box_command(
-    detectors: int = -1, scoring: bool = True
+    main: Sequence[str], detectors: int = -1, scoring: bool = True
 ) -> Callable[[Callable[..., None]], click.Command]:
-    """A command that takes TRUTH and so many DETECTIONS. It gets a `Job` as its first argument."""
+    """A command that takes TRUTH and so many DETECTIONS. It gets a `Job` as its first argument.
+
+    `main` names the options that its help begins with.
+    """
     shared = [*_DETECTIONS, *_BOTH, *_TRUTH]
     if scoring:
         shared = [*_PROTOCOL, *shared]
@@ -125,7 +115,7 @@ def box_command(
             paths = [detections] if isinstance(detections, str) else detections
             function(_job(truth, paths, given), **own)
 
-        command = click.command(cls=SectionedCommand)(run)
+        command = click.command(cls=SectionedCommand, main=main, sections=_SECTIONS)(run)
         command.params = [*arguments, *command.params, *shared]
         return command
 

@@ -1,15 +1,47 @@
 """Options that several commands have, besides those of `inputs`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import click
 from click.core import ParameterSource
 
+from caltech_eval.cli.console import WRITERS
 from caltech_eval.errors import InputError
-from caltech_eval.output.tables import WRITERS
+from caltech_eval.output.cells import DECIMALS, MOST_DECIMALS
 
 Function = Callable[..., Any]
+
+
+class SectionedCommand(click.Command):
+    """Its help begins with the few options that most users need, whose names are in `main`."""
+
+    def __init__(
+        self,
+        *arguments: Any,
+        main: Sequence[str],
+        sections: Mapping[str, Sequence[click.Parameter]] | None = None,
+        **keywords: Any,
+    ) -> None:
+        super().__init__(*arguments, **keywords)
+        self.main_names = main
+        self.sections = sections or {}
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        parameters = self.get_params(ctx)
+        by_name = {parameter.name: parameter for parameter in parameters}
+        main = [by_name[name] for name in self.main_names]
+        others = [parameter for parameter in parameters if parameter not in main]
+        shared = [option for options in self.sections.values() for option in options]
+        sections = {"Main options": main, "More options": [p for p in others if p not in shared]}
+        for title, options in self.sections.items():
+            sections[title] = [option for option in options if option in others]
+        for title, options in sections.items():
+            records = [option.get_help_record(ctx) for option in options]
+            if any(records):
+                with formatter.section(title):
+                    formatter.write_dl([record for record in records if record])
+
 
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print JSON, with fractions at full precision."
@@ -23,6 +55,13 @@ table_option = click.option(
 )
 name_option = click.option(
     "--name", "names", multiple=True, help="What to call each detector, in their order."
+)
+decimals_option = click.option(
+    "--decimals",
+    type=click.IntRange(0, MOST_DECIMALS),
+    default=DECIMALS,
+    metavar="N",
+    help=f"Of the scores; {DECIMALS} by default.",
 )
 force_option = click.option("--force", is_flag=True, help="Overwrite files of the same name.")
 

@@ -1,12 +1,13 @@
 import click
 
 from caltech_eval.cli.confusion import check_output_options, output_options, present
+from caltech_eval.cli.options import SectionedCommand
 from caltech_eval.labels.mask_meaning import Palette
 from caltech_eval.labels.mask_protocols import PROTOCOLS
 from caltech_eval.labels.segmentation import segment
 
 
-@click.command()
+@click.command(cls=SectionedCommand, main=("protocol", "classes", "ignore", "plot", "as_json"))
 @click.argument("truth_masks")
 @click.argument("predicted_masks")
 @output_options

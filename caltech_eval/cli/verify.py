@@ -10,7 +10,7 @@ from caltech_eval.evaluation.job import Job
 from caltech_eval.output.verdicts import verification_text
 
 
-@box_command(detectors=1)
+@box_command(main=("claim", "subset", "also_truth", "effects"), detectors=1)
 @click.option(
     "--claim",
     required=True,

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from math import isnan
 from pathlib import Path
 
-from caltech_eval.analysis.lines import Axes, Line, Panel, best_first, panel
+from caltech_eval.analysis.lines import Line, best_first, class_line
+from caltech_eval.analysis.panels import Axes, Panel, Subject
 from caltech_eval.boxes.images import VIDEOS_PER_SET
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.evaluate import evaluate
@@ -17,10 +18,13 @@ from caltech_eval.loading.truth import load_ground_truth
 from caltech_eval.loading.videos import find_dataset
 from caltech_eval.messages import choose, option
 from caltech_eval.output.figures import render
+from caltech_eval.output.look import Look
 from caltech_eval.output.plots import figure_of
 from caltech_eval.scoring.result import Result
 
 _ALWAYS_SHOWN = ("VJ", "HOG")
+_KIT_FPPI = (2e-4, 50)
+_KIT_WIDTH = 5  # in inches
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,9 +45,9 @@ class Run:
         """plotExps: a text file of scores and a plot, for each experiment or each algorithm."""
         lines_of_plot: dict[str, list[Line]] = {}
         for result in self._results(dataset_name):
-            line = panel([result], self.precision_recall).lines[0]
-            if self.per_algorithm:
-                line = line._replace(name=result.subset)
+            metric = Subject(precision_recall=self.precision_recall).metric_of(result)
+            name = result.subset if self.per_algorithm else result.detector
+            line = class_line(name, [result], 0, metric)
             plot_name = result.detector if self.per_algorithm else result.subset
             lines_of_plot.setdefault(plot_name, []).append(line)
 
@@ -51,16 +55,17 @@ class Run:
         part = dataset_name[len(kit_name) :]  # as in UsaTest02
         kind = "Pr" if self.precision_recall else "Roc"
         axes: Axes = "precision-recall" if self.precision_recall else "fppi"
+        look = Look(width=_KIT_WIDTH, xlim=None if self.precision_recall else _KIT_FPPI, decimals=0)
         for plot_name, lines in lines_of_plot.items():
             stem = f"{kit_name}{part}{kind}{plot_name}"
             yield f"{stem}.txt", "".join(map(_score_line, lines))
-            figure = figure_of([Panel("", self.shown(lines), axes)], decimals=0)
+            figure = figure_of([Panel("", self.shown(lines), axes)], look)
             for suffix in dict.fromkeys(self.plot_formats):
                 yield f"{stem}.{suffix}", render(figure, suffix)
 
     def shown(self, lines: list[Line]) -> list[Line]:
         """VJ and HOG, the best, and then the next best up to the number of curves."""
-        ranked = [line.name for line in best_first(lines, self.precision_recall)]
+        ranked = [line.name for line in best_first(lines, not self.precision_recall)]
         pinned = [name for name in ranked if name in _ALWAYS_SHOWN]
         others = [name for name in ranked if name not in pinned]
         room = max(self.curves - len(pinned), 0)

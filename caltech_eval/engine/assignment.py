@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from caltech_eval.boxes import Bools, Boxes, Floats, Ints
-from caltech_eval.engine.iou import Pairs, overlapping_pairs
+from caltech_eval.engine.iou import Grouped, Pairs, overlapping_pairs
 from caltech_eval.engine.match_input import MatchInput
 from caltech_eval.engine.ranking import run_starts, running_total, stable_order
 from caltech_eval.errors import InputError
@@ -58,9 +58,8 @@ def _pairs_above(
     rows = stable_order(boxes.image)
     truth = given.truth.take(targets)
     is_region = np.full(len(truth), are_regions)
-    pairs = overlapping_pairs(
-        boxes, boxes.image[rows], truth, truth.image, iou, given.geometry, rows, is_region
-    )
+    listed = Grouped(boxes, boxes.image[rows], rows)
+    pairs = overlapping_pairs(listed, Grouped(truth, truth.image), iou, given.geometry, is_region)
     pairs = pairs.take(pairs.iou > iou)
     return Pairs(rows[pairs.detection], np.flatnonzero(targets)[pairs.box], pairs.iou)
 

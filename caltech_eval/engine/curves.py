@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from caltech_eval.boxes import Array, Bools, Floats, Ints
+from caltech_eval.engine.ranking import running_total
 
 
 def ratio(part: Array | float, whole: Array | float) -> Floats:
@@ -48,13 +49,6 @@ class Curve:
     counted: int
     images: int
 
-    @classmethod
-    def of(cls, score: Floats, is_true: Bools, counted: int, images: int) -> Self:
-        if not len(score):  # the reference programs give a detector that finds nothing one point
-            zero = np.zeros(1, dtype=np.int64)
-            return cls(np.zeros(1), zero, zero, int(counted), int(images))
-        return cls(score, np.cumsum(is_true), np.cumsum(~is_true), int(counted), int(images))
-
     @property
     def fppi(self) -> Floats:
         return ratio(self.false_positives, self.images)
@@ -89,7 +83,52 @@ class Curve:
 
     def thresholds(self) -> Self:
         """Only the points that a score threshold can give: the last of equal scores."""
-        return self.take(np.append(self.score[1:] != self.score[:-1], True))
+        return self.take(Curves.alone(self).is_threshold)
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """The curves of all classes end to end, so that thousands cost no more than one."""
+
+    score: Floats
+    true_positives: Ints
+    false_positives: Ints
+    starts: Ints  # where each curve begins, and where the last ends
+    counted: Ints  # for each curve
+    images: Ints
+
+    @classmethod
+    def of(cls, score: Floats, is_true: Bools, starts: Ints, counted: Ints, images: Ints) -> Self:
+        own_start = starts[:-1].repeat(np.diff(starts))
+        true_before = running_total(is_true)
+        true = true_before[1:] - true_before[own_start]
+        detections = np.arange(1, len(score) + 1) - own_start
+        return cls(score, true, detections - true, starts, counted, images)
+
+    @classmethod
+    def alone(cls, curve: Curve) -> Self:
+        starts = np.array([0, len(curve.score)])
+        totals = np.array([curve.counted]), np.array([curve.images])
+        return cls(curve.score, curve.true_positives, curve.false_positives, starts, *totals)
+
+    def curve(self, place: int) -> Curve:
+        own = slice(self.starts[place], self.starts[place + 1])
+        totals = int(self.counted[place]), int(self.images[place])
+        if own.start == own.stop:  # the references give a detector that finds nothing one point
+            zero = np.zeros(1, dtype=np.int64)
+            return Curve(np.zeros(1), zero, zero, *totals)
+        return Curve(self.score[own], self.true_positives[own], self.false_positives[own], *totals)
+
+    @cached_property
+    def owner(self) -> Ints:
+        """The curve that each point is on."""
+        return np.arange(len(self.counted)).repeat(np.diff(self.starts))
+
+    @property
+    def is_threshold(self) -> Bools:
+        is_last = np.ones(len(self.score), dtype=bool)
+        is_last[:-1] = (self.score[1:] != self.score[:-1]) | (self.owner[1:] != self.owner[:-1])
+        return is_last
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,11 +6,25 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from caltech_eval.boxes import Bools, Ints
-from caltech_eval.boxes.arrays import NOT_FOUND
 from caltech_eval.engine.match_all import Ties, match_all
 from caltech_eval.engine.match_input import MatchInput
 from caltech_eval.engine.matching import Matching
 from caltech_eval.engine.outcomes import UNMATCHED
+
+_OTHERS = "other classes"
+
+
+class NamedMatrix(NamedTuple):
+    counts: Ints
+    classes: list[str]
+
+    @property
+    def rows(self) -> list[str]:
+        return [*self.classes, "(nothing)"]
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.classes, "(missed)"]
 
 
 class DetectionConfusion(NamedTuple):
@@ -42,16 +56,39 @@ class DetectionConfusion(NamedTuple):
         Rows are true classes and columns are detected ones. The last column counts the missed
         objects, and the last row the false detections.
         """
-        truth = self.given.truth
-        detected_label = self.given.detections.label
-        unmatched = len(truth.class_list)
-        found = np.flatnonzero(self.found_by != NOT_FOUND)
-        found = found[is_kept[self.found_by[found]]]
-        taken_for = np.full(len(truth), unmatched)
-        taken_for[found] = detected_label[self.found_by[found]]
+        return _counts(*self._entries(is_kept), len(self.given.truth.class_list) + 1)
 
+    def named_matrix(self, is_kept: Bools, most_classes: int) -> NamedMatrix:
+        """The same for the classes that occur. Of too many, the least confused are joined."""
+        names = self.given.truth.classes
+        unmatched = len(names)
+        true, detected = self._entries(is_kept)
+        is_confused = (true != detected) & (true != unmatched) & (detected != unmatched)
+        labels = np.concatenate([true, detected])
+        uses = np.bincount(labels, minlength=unmatched + 1)[:unmatched]
+        confusions = np.bincount(labels, np.tile(is_confused, 2), unmatched + 1)[:unmatched]
+        shown = np.flatnonzero(uses)
+        others = []
+        if len(shown) > most_classes:
+            shown = np.sort(np.lexsort([-uses, -confusions])[: most_classes - 1])
+            others = [_OTHERS]
+        classes = [names[label] for label in shown.tolist()] + others
+        place = np.full(unmatched + 1, len(shown))
+        place[shown] = np.arange(len(shown))
+        place[unmatched] = len(classes)
+        return NamedMatrix(_counts(place[true], place[detected], len(classes) + 1), classes)
+
+    def _entries(self, is_kept: Bools) -> tuple[Ints, Ints]:
+        """The row and the column of each object and of each false detection."""
+        truth = self.given.truth
+        label = self.given.detections.label
+        unmatched = len(truth.class_list)
         counted = self.given.counted
-        counts = np.zeros((unmatched + 1, unmatched + 1), dtype=np.int64)
-        np.add.at(counts, (truth.label[counted], taken_for[counted]), 1)
-        np.add.at(counts[unmatched], detected_label[self.is_false & is_kept], 1)
-        return counts
+        label_if_kept = np.append(np.where(is_kept, label, unmatched), unmatched)
+        false = label[self.is_false & is_kept]
+        true = np.concatenate([truth.label[counted], np.full(len(false), unmatched)])
+        return true, np.concatenate([label_if_kept[self.found_by[counted]], false])
+
+
+def _counts(rows: Ints, columns: Ints, size: int) -> Ints:
+    return np.bincount(rows * size + columns, minlength=size * size).reshape(size, size)

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from caltech_eval.boxes import Bools, Boxes, Floats, Ints
-from caltech_eval.engine.ranking import running_total
+from caltech_eval.boxes import Bools, Boxes, Convention, Floats, Ints
+from caltech_eval.engine.ranking import ranges, running_total, stable_order
 from caltech_eval.errors import InputError
 
 # Real data has about one overlapping pair per detection. A pile of equal boxes has their product.
@@ -17,6 +17,9 @@ PAIRS_AT_ONCE = 1 << 16  # few enough to stay in the processor's cache
 
 X, Y = 0, 1
 _ROUNDING_MARGIN = 0.99
+_SWEEP_ABOVE = 8  # boxes for each detection; with fewer, sorting costs more than it saves
+_STRIPS = 1024
+_LEAST_EXTENT = 1e-9
 
 
 class Span(NamedTuple):
@@ -35,12 +38,18 @@ class Geometry(NamedTuple):
     union: Literal["areas", "remainders"] = "areas"
     dtype: type = np.float64
 
-    def span(self, boxes: Boxes, rows: Ints, axis: int) -> Span:
-        start: Floats = boxes.box[:, axis][rows].astype(self.dtype, copy=False)
-        second: Floats = boxes.box[:, axis + 2][rows].astype(self.dtype, copy=False)
-        if boxes.convention == "xyxy":
+    def span(self, box: Floats, convention: Convention, axis: int) -> Span:
+        start: Floats = box[:, axis].astype(self.dtype)
+        second: Floats = box[:, axis + 2].astype(self.dtype)
+        if convention == "xyxy":
             return Span(start, second, second - start + self.pixel)
         return Span(start, start + second, second + self.pixel)
+
+    def shared(self, first: Span, first_rows: Ints, second: Span, second_rows: Ints) -> Floats:
+        """The length that each pair has in common."""
+        stop = np.minimum(first.stop[first_rows], second.stop[second_rows])
+        start = np.maximum(first.start[first_rows], second.start[second_rows])
+        return np.maximum(stop - start + self.pixel, 0)
 
     def iou(self, shared: Floats, own: Floats, other: Floats, is_region: Bools) -> Floats:
         """From three areas. For a region, the detection's own area stands in for the union."""
@@ -64,72 +73,121 @@ class Pairs(NamedTuple):
         return Pairs(self.detection[chosen], self.box[chosen], self.iou[chosen])
 
 
+class Grouped(NamedTuple):
+    """Boxes with a group each, such as an image and a class. Only those of one group pair up."""
+
+    boxes: Boxes
+    group: Ints
+    rows: Ints | None = None  # the boxes to use, if not all
+
+
 def overlapping_pairs(
-    detections: Boxes,
-    detection_group: Ints,
-    truth: Boxes,
-    truth_group: Ints,
+    detections: Grouped,
+    truth: Grouped,
     least_iou: float,
     geometry: Geometry,
-    rows: Ints | None = None,
     is_region: Bools | None = None,
 ) -> Pairs:
-    """The pairs within one group, such as an image and a class, that have at least that IoU.
-
-    `rows` lists the detections to use, and `detection_group` their groups, in rising order.
-    """
-    if rows is None:
-        rows = np.arange(len(detections))
-    if is_region is None:
-        is_region = np.zeros(len(truth), dtype=bool)
-    detections = _without_centres(detections)
-    truth = _without_centres(truth)
-    found_x = geometry.span(detections, rows, X)
-    truth_x = geometry.span(truth, np.arange(len(truth)), X)
-    truth_y = geometry.span(truth, np.arange(len(truth)), Y)
-
+    """The pairs that have at least that IoU. The detections must be listed by rising group."""
     no_rows = np.zeros(0, dtype=np.int64)
-    parts = [Pairs(no_rows, no_rows, found_x.start[:0])]
-    room = MAX_PAIRS + MAX_PAIRS_PER_DETECTION * len(rows)
-    for detection, box in _pairs_in_groups(detection_group, truth_group):
-        right = np.minimum(found_x.stop[detection], truth_x.stop[box])
-        left = np.maximum(found_x.start[detection], truth_x.start[box])
-        across = np.maximum(right - left + geometry.pixel, 0)
-        # IoU cannot exceed the shared part of the detection's width, which rules out most pairs.
-        near = np.flatnonzero(across >= found_x.length[detection] * (least_iou * _ROUNDING_MARGIN))
+    parts = [Pairs(no_rows, no_rows, np.zeros(0, dtype=geometry.dtype))]
+    room = MAX_PAIRS + MAX_PAIRS_PER_DETECTION * len(detections.group)
+    for part in pairs_in_parts(detections, truth, least_iou, geometry, is_region):
+        parts.append(part)
+        room -= len(part.box)
+        if room < 0:
+            raise _too_many_pairs(truth.boxes.images.names[truth.boxes.image[part.box[0]]])
+    return Pairs(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def pairs_in_parts(
+    detections: Grouped,
+    truth: Grouped,
+    least_iou: float,
+    geometry: Geometry,
+    is_region: Bools | None = None,
+) -> Iterator[Pairs]:
+    """The same, some at a time, and so without a limit."""
+    found = _without_centres(detections.boxes)
+    annotated = _without_centres(truth.boxes)
+    if is_region is None:
+        is_region = np.zeros(len(annotated), dtype=bool)
+    rows = np.arange(len(found)) if detections.rows is None else detections.rows
+    truth_x = geometry.span(annotated.box, annotated.convention, X)
+    truth_y = geometry.span(annotated.box, annotated.convention, Y)
+
+    # Detections whose group has no box need no further look.
+    position, first, count = _partners_in_groups(detections.group, truth.group)
+    box_of = found.box.take(rows[position], axis=0)
+    if least_iou > 0 and count.sum() > _SWEEP_ABOVE * len(position):
+        found_x = geometry.span(box_of, found.convention, X)
+        group = detections.group[position]
+        order, first, count = _partners_nearby(found_x, group, truth_x, truth.group, least_iou)
+        position = position[order]
+        box_of = box_of.take(order, axis=0)
+    found_x = geometry.span(box_of, found.convention, X)
+    found_y = geometry.span(box_of, found.convention, Y)
+
+    for detection, box in _pairs_of(first, count):
+        down = geometry.shared(found_y, detection, truth_y, box)
+        # IoU cannot exceed the shared part of the detection's height, which rules out most pairs.
+        near = np.flatnonzero(down >= found_y.length[detection] * (least_iou * _ROUNDING_MARGIN))
         detection = detection[near]
         box = box[near]
-
-        found_y = geometry.span(detections, rows[detection], Y)
-        bottom = np.minimum(found_y.stop, truth_y.stop[box])
-        top = np.maximum(found_y.start, truth_y.start[box])
-        shared = across[near] * np.maximum(bottom - top + geometry.pixel, 0)
-        own_area = found_x.length[detection] * found_y.length
+        shared = geometry.shared(found_x, detection, truth_x, box) * down[near]
+        own_area = found_x.length[detection] * found_y.length[detection]
         box_area = truth_x.length[box] * truth_y.length[box]
         iou = geometry.iou(shared, own_area, box_area, is_region[box])
-        parts.append(Pairs(detection, box, iou).take(np.flatnonzero(iou >= least_iou)))
-        room -= len(parts[-1].box)
-        if room < 0:
-            raise _too_many_pairs(truth.images.names[truth.image[box[0]]])
-    return Pairs(*map(np.concatenate, zip(*parts, strict=True)))
+        passing = np.flatnonzero(iou >= least_iou)
+        yield Pairs(position[detection[passing]], box[passing], iou[passing])
 
 
 def _without_centres(boxes: Boxes) -> Boxes:
     return boxes.with_xywh(boxes.xywh) if boxes.convention == "cxcywh" else boxes
 
 
-def _pairs_in_groups(detection_group: Ints, truth_group: Ints) -> Iterator[tuple[Ints, Ints]]:
-    """Every box with every detection of its group, some boxes at a time."""
-    first_partner = np.searchsorted(detection_group, truth_group, "left")
-    partners = np.searchsorted(detection_group, truth_group, "right") - first_partner
-    pairs_before = running_total(partners)
-    # A box's k-th pair has the number pairs_before + k, and the detection first_partner + k.
-    pair_to_detection = first_partner - pairs_before[:-1]
+def _partners_in_groups(detection_group: Ints, truth_group: Ints) -> tuple[Ints, Ints, Ints]:
+    """The detections in groups with a box; for each box, its first among those, and how many."""
+    groups, group_of_box = np.unique(truth_group, return_inverse=True)
+    first = np.searchsorted(detection_group, groups, "left")
+    count = np.searchsorted(detection_group, groups, "right") - first
+    return ranges(first, count), running_total(count)[group_of_box], count[group_of_box]
+
+
+def _partners_nearby(
+    found_x: Span, detection_group: Ints, truth_x: Span, truth_group: Ints, least_iou: float
+) -> tuple[Ints, Ints, Ints]:
+    """The same in a crowd, with the detections of each group in order from left to right.
+
+    A detection that shares half of its width with a box has its centre within the box's sides.
+    With a smaller share, the centre may lie beyond them by the rest of that half.
+    """
+    left = truth_x.start.astype(np.float64)
+    right = left + truth_x.length
+    origin = left.min()
+    strips_per_pixel = _STRIPS / max(right.max() - origin, _LEAST_EXTENT)
+
+    def place(group: Ints, x: Floats, strips_further: int = 0) -> Ints:
+        """A number that orders by group, and then by narrow upright strips of the image."""
+        strip = ((x - origin) * strips_per_pixel + strips_further).clip(0, _STRIPS - 1)
+        return group * _STRIPS + strip.astype(np.int64)
+
+    centre = place(detection_group, found_x.start + found_x.length / 2)
+    order = stable_order(detection_group, centre % _STRIPS)
+    centre = centre[order]
+    reach = max(0.5 - least_iou * _ROUNDING_MARGIN, 0) * max(found_x.length.max(), 0)
+    first = np.searchsorted(centre, place(truth_group, left - reach, -1), "left")
+    end = np.searchsorted(centre, place(truth_group, right + reach, 1), "right")
+    return order, first, np.maximum(end - first, 0)
+
+
+def _pairs_of(first: Ints, count: Ints) -> Iterator[tuple[Ints, Ints]]:
+    """Every box with each of its partners, some boxes at a time."""
+    pairs_before = running_total(count)
     cuts = np.searchsorted(pairs_before, np.arange(0, pairs_before[-1], PAIRS_AT_ONCE)).tolist()
-    for start, stop in pairwise(dict.fromkeys([*cuts, len(truth_group)])):
-        pair = np.arange(pairs_before[start], pairs_before[stop])
-        detection = pair + pair_to_detection[start:stop].repeat(partners[start:stop])
-        yield detection, np.arange(start, stop).repeat(partners[start:stop])
+    for start, stop in pairwise(dict.fromkeys([*cuts, len(count)])):
+        own = slice(start, stop)
+        yield ranges(first[own], count[own]), np.arange(start, stop).repeat(count[own])
 
 
 def _too_many_pairs(image: str) -> InputError:

@@ -1,6 +1,5 @@
 """Rank and match all the detections of a data set."""
 
-from bisect import bisect_left
 from typing import Literal
 
 import numpy as np
@@ -36,7 +35,8 @@ def match_all(
         later_first = [*falling(detections.score[ranking]), len(detections) - ranking]
     rank = stable_order(group.take(ranking), *later_first)
     rows = ranking.take(rank)
-    place_in_group = place_in_run(group.take(rows))
+    group = group.take(rows)
+    place_in_group = place_in_run(group)
 
     over_cap = 0
     if max_detections is not None and place_in_group.max(initial=0) >= max_detections:
@@ -47,10 +47,11 @@ def match_all(
         ranking = ranking[stays_ranked]
         rank = running_total(stays_ranked)[rank[is_kept]]
         rows = rows[is_kept]
+        group = group[is_kept]
         place_in_group = place_in_group[is_kept]
 
     least_iou = ANY_OVERLAP if matching.pair_first else float(given.thresholds.min(initial=1))
-    pairs = given.pairs(rows, least_iou, is_region=given.roles[0] == Role.REGION)
+    pairs = given.pairs(rows, group, least_iou, is_region=given.roles[0] == Role.REGION)
     thresholds_per_pass = MAX_RUNS // len(given.roles)
     passes = []
     for start in range(0, len(given.thresholds), thresholds_per_pass):
@@ -65,9 +66,9 @@ def match_all(
         places = place_in_group[matched.detection]
         passes.append(Matches(rank[matched.detection], matched.box, runs, places, len(thresholds)))
 
-    labels = range(len(given.truth.class_list) + 1)
-    class_starts = [bisect_left(ranking, label, key=detections.label.item) for label in labels]
-    return Outcomes(given, ranking, np.array(class_starts), tuple(passes), over_cap)
+    label = detections.label if len(ranking) == len(detections) else detections.label[ranking]
+    class_starts = running_total(np.bincount(label, minlength=len(given.truth.class_list)))
+    return Outcomes(given, ranking, class_starts, tuple(passes), over_cap)
 
 
 def _ranking(given: MatchInput, ties: Ties) -> Ints:

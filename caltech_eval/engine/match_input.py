@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from caltech_eval.boxes import Bools, Boxes, Detections, Floats, GroundTruth, Ints
-from caltech_eval.engine.iou import Geometry, Pairs, overlapping_pairs
+from caltech_eval.engine.iou import Geometry, Grouped, Pairs, overlapping_pairs
 from caltech_eval.engine.matching import Role
 
 
@@ -38,15 +38,10 @@ class MatchInput:
         """A number for each pair of an image and a class. Only boxes of one group can match."""
         return boxes.image * len(self.truth.class_list) + boxes.label
 
-    def pairs(self, rows: Ints, least_iou: float, is_region: Bools | None = None) -> Pairs:
+    def pairs(
+        self, rows: Ints, group: Ints, least_iou: float, is_region: Bools | None = None
+    ) -> Pairs:
         """The pairs of some detections, which must be listed by rising group."""
-        return overlapping_pairs(
-            self.detections,
-            self.group(self.detections)[rows],
-            self.truth,
-            self.group(self.truth),
-            least_iou,
-            self.geometry,
-            rows,
-            is_region,
-        )
+        detections = Grouped(self.detections, group, rows)
+        truth = Grouped(self.truth, self.group(self.truth))
+        return overlapping_pairs(detections, truth, least_iou, self.geometry, is_region)

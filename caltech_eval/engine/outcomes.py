@@ -9,7 +9,7 @@ import numpy as np
 
 from caltech_eval.boxes import Bools, Detections, Floats, GroundTruth, Ints
 from caltech_eval.boxes.arrays import NOT_FOUND
-from caltech_eval.engine.curves import Curve, TruePositives
+from caltech_eval.engine.curves import Curve, Curves, TruePositives
 from caltech_eval.engine.iou import Pairs
 from caltech_eval.engine.match_input import MatchInput
 from caltech_eval.engine.matching import Role, run_bit
@@ -110,9 +110,21 @@ class Outcomes:
 
     def overlaps(self, rows: Ints, least_iou: float) -> Pairs:
         """Some detections' IoUs with the boxes of their image and class. Both sides are rows."""
-        rows = rows[stable_order(self.given.group(self.detections)[rows])]
-        pairs = self.given.pairs(rows, least_iou)
+        group = self.given.group(self.detections)
+        rows = rows[stable_order(group[rows])]
+        pairs = self.given.pairs(rows, group[rows], least_iou)
         return pairs._replace(detection=rows[pairs.detection])
+
+    @property
+    def is_ranked(self) -> Bools:
+        """False for a detection that a cap or a least score has left out."""
+        is_ranked = np.zeros(len(self.detections), dtype=bool)
+        is_ranked[self._ranking] = True
+        return is_ranked
+
+    def found_with(self, is_kept: Bools) -> Bools:
+        """The counted boxes that one of these detections has matched."""
+        return np.append(is_kept, False)[self.found_by]
 
     @cached_property
     def detection_outcome(self) -> Ints:
@@ -139,13 +151,25 @@ class Outcomes:
         outcome = np.where(self.found_by == NOT_FOUND, UNMATCHED, MATCHED)
         return np.where(self.counted, outcome, IGNORED)
 
-    def curve(self, label: int) -> Curve:
-        rows = self.ranked_rows(label)
-        rows = rows[self.detection_outcome[rows] != IGNORED]
-        is_true = self.detection_outcome[rows] == MATCHED
+    @cached_property
+    def curves(self) -> Curves:
+        """One for each class."""
+        is_scored = self.detection_outcome[self._ranking] != IGNORED
+        starts = running_total(is_scored)[self._class_starts]
         totals = self.true_positives()
-        score = self.detections.score[rows]
-        return Curve.of(score, is_true, totals.counted[label], totals.images[label])
+        return self._curves(self._ranking[is_scored], starts, totals.counted, totals.images)
+
+    @cached_property
+    def joint_curve(self) -> Curve:
+        """All the classes on one curve, as under one score threshold."""
+        rows = self._ranking[self.detection_outcome[self._ranking] != IGNORED]
+        rows = rows[stable_order(*falling(self.detections.score[rows]))]
+        totals = np.array([self.counted.sum()]), np.array([len(self.truth.images)])
+        return self._curves(rows, np.array([0, len(rows)]), *totals).curve(0)
+
+    def _curves(self, rows: Ints, starts: Ints, counted: Ints, images: Ints) -> Curves:
+        is_true = self.detection_outcome[rows] == MATCHED
+        return Curves.of(self.detections.score[rows], is_true, starts, counted, images)
 
     def true_positives(self) -> TruePositives:
         return self.true_positives_by_threshold()[0]

@@ -82,3 +82,9 @@ def running_total(values: Ints | Bools) -> Ints:
     totals = np.zeros(len(values) + 1, dtype=np.int64)
     np.cumsum(values, out=totals[1:])
     return totals
+
+
+def ranges(first: Ints, count: Ints) -> Ints:
+    """first, first + 1, ... for so many numbers, for each entry in turn."""
+    before = running_total(count)
+    return np.arange(before[-1]) + (first - before[:-1]).repeat(count)

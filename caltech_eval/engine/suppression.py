@@ -3,15 +3,15 @@
 import numpy as np
 
 from caltech_eval.boxes import Bools, Detections
-from caltech_eval.engine.iou import Geometry, overlapping_pairs
+from caltech_eval.engine.iou import Geometry, Grouped, overlapping_pairs
 from caltech_eval.engine.ranking import falling, stable_order
 
 
 def survivors(detections: Detections, iou: float) -> Bools:
     group = detections.image * len(detections.class_list) + detections.label
     order = stable_order(group, *falling(detections.score))
-    ranked = detections.take(order)
-    pairs = overlapping_pairs(ranked, group[order], ranked, group[order], iou, Geometry())
+    ranked = Grouped(detections.take(order), group[order])
+    pairs = overlapping_pairs(ranked, ranked, iou, Geometry())
     pairs = pairs.take(pairs.detection > pairs.box)
     worse = pairs.detection
     better = pairs.box

@@ -1,22 +1,25 @@
 """Scoring inside a training loop: gather boxes image by image, then score them as files are."""
 
-from collections.abc import Mapping
+import re
+import warnings
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
-from caltech_eval.boxes import Convention, Detections, Floats, GroundTruth, Images
+from caltech_eval.boxes import Convention, Detections, GroundTruth, Images
 from caltech_eval.boxes.arrays import NOT_FOUND
+from caltech_eval.boxes.classes import NO_CLASS
 from caltech_eval.boxes.conventions import CONVENTIONS
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.evaluate import SettingValue, evaluate_with, protocol_for, subset_for
-from caltech_eval.evaluation.gathered import Gathered
+from caltech_eval.evaluation.gathered import Gathered, Side
+from caltech_eval.evaluation.short_curves import about_short_curve
 from caltech_eval.formats.common.class_lists import Classes, read_class_list
 from caltech_eval.formats.common.format import ImageKey, Reading
 from caltech_eval.formats.memory import batches
-from caltech_eval.formats.memory.arrays import as_array
-from caltech_eval.formats.memory.batches import Batch, ImageId, Record
+from caltech_eval.formats.memory.entries import Batch, Entry, entries
 from caltech_eval.loading.fit import FITS
 from caltech_eval.loading.in_memory import attach_detections, describe_truth
 from caltech_eval.messages import choose, counted
@@ -24,6 +27,14 @@ from caltech_eval.scoring.protocol import Protocol
 from caltech_eval.scoring.result import Result
 
 _WHERE = "The evaluator"
+_USUAL_CUT_OFF = 0.0499  # the frameworks' defaults begin at 0.05, here in half precision
+_NOT_IN_KEYS = re.compile(r"[^A-Za-z0-9]+")
+
+
+class _Loaded(NamedTuple):
+    truth: GroundTruth
+    detections: Detections
+    notes: list[str]
 
 
 class Evaluator:
@@ -40,6 +51,10 @@ class Evaluator:
         A loaded ground truth. Without one, give the ground truth to every `update`.
     boxes : {"xyxy", "xywh", "cxcywh"}
         What the four numbers of a box are.
+    truth_boxes : the same, optional
+        For the ground truth, where it differs.
+    relative : bool, optional
+        Whether boxes are fractions of the image. By default they are if all the numbers are small.
     classes : path, list of str or dict, optional
         The names behind the labels.
     name : str
@@ -58,6 +73,8 @@ class Evaluator:
     1.0
     """
 
+    cut_off_advice = "lower the model's score threshold"  # an adapter names the setting
+
     def __init__(
         self,
         protocol: str | Protocol | None = None,
@@ -65,10 +82,14 @@ class Evaluator:
         *,
         truth: GroundTruth | None = None,
         boxes: Convention = "xyxy",
+        truth_boxes: Convention | None = None,
+        relative: bool | None = None,
         classes: Classes | None = None,
         name: str = "detector",
         **settings: SettingValue,
     ) -> None:
+        if not isinstance(truth, GroundTruth | None):
+            raise InputError("truth= takes what load_ground_truth gives.")
         self.protocol = protocol_for(protocol, truth)
         # A misspelt name should not wait for the end of an epoch.
         self.subset = subset_for(subset, self.protocol, truth)
@@ -76,120 +97,167 @@ class Evaluator:
         self.settings = settings
         self.truth = truth
         self.name = name
-        self.boxes: Convention = choose(boxes, CONVENTIONS, "value of boxes=")  # type: ignore[assignment]
+        self.boxes = _convention(boxes)
+        self.truth_boxes = _convention(truth_boxes or boxes)
+        self.relative = relative
         self.classes = None if classes is None else read_class_list(classes)
         self.reset()
 
     def reset(self) -> None:
         """Forget all the boxes, as at the end of an epoch."""
-        self._detections = Gathered()
-        self._truth = Gathered()
-        self._sizes: dict[ImageId, list[float]] = {}
+        self.gathered = Gathered()
 
-    def update(self, detections: Batch, truth: Batch | None = None) -> None:
-        """Add a batch. An image that is given twice counts once.
+    def update(self, detections: Batch, truth: Batch | None = None, image_id: Any = None) -> None:
+        """Add a batch. An image that is given twice counts once, if it has an id.
 
         Parameters
         ----------
-        detections : dict, or list of dict
+        detections : dict, supervision.Detections, or a list of them
             For each image: "boxes", "scores" and perhaps "labels".
-        truth : dict, or list of dict, optional
+        truth : the same, optional
             For each image: "boxes", and perhaps "labels" and flags such as "iscrowd".
+        image_id : int, str, or a list of them, optional
+            For each image, if neither side has the key "image_id".
 
         Notes
         -----
-        One of the two has the "image_id". With an id for each box, a dictionary holds many images.
+        With an id for each box, a dictionary holds many images.
         """
         if (truth is None) == (self.truth is None):
             raise InputError(
                 "Give the ground truth either to Evaluator(truth=...) or to every update, not both."
             )
-        found_entries = batches.entries(detections)
-        truth_entries = [{}] * len(found_entries) if truth is None else batches.entries(truth)
-        if len(found_entries) != len(truth_entries):
-            raise InputError(
-                f"This batch has detections for {len(found_entries)} images and ground truth for "
-                f"{len(truth_entries)}."
-            )
-        for found_entry, truth_entry in zip(found_entries, truth_entries, strict=True):
-            found = _records(found_entry, truth_entry, batches.DETECTION_KEYS)
-            annotated = (
-                {} if truth is None else _records(truth_entry, found_entry, batches.TRUTH_KEYS)
-            )
-            self._add(found, annotated)
-            size = truth_entry.get("image_size", found_entry.get("image_size"))
-            if size is not None:
-                self._sizes |= dict.fromkeys(found | annotated, as_array(size).ravel()[:2].tolist())
+        prefers_names = self.truth is not None and self.classes is None
+        found = entries(detections, self.boxes, False, prefers_names)
+        annotated = [{}] * len(found) if truth is None else entries(truth, self.truth_boxes, True)
+        ids = [None] * len(found) if image_id is None else batches.image_ids(image_id).tolist()
+        for others, what in ((annotated, "ground truth"), (ids, "ids")):
+            if len(others) != len(found):
+                raise InputError(
+                    f"This batch has detections for {len(found)} images and {what} for "
+                    f"{len(others)}."
+                )
+        batch = Gathered()
+        for entry in zip(found, annotated, ids, strict=True):
+            batch.merge(self._gather(*entry), from_other_process=False)
+        self.gathered.merge(batch, from_other_process=False)
+
+    def _gather(self, found: Entry, annotated: Entry, image_id: Any) -> Gathered:
+        """Where both sides have ids, each keeps its own."""
+        given_ids = (annotated.get("image_id"), found.get("image_id"), image_id)
+        known_ids = [one for one in given_ids if one is not None]
+        any_id = known_ids[0] if known_ids else 0
+        gathered = Gathered(without_ids=0 if known_ids else 1)
+        gathered.detections = Side(batches.records(found, batches.DETECTION_KEYS, any_id))
+        if self.truth is None:
+            gathered.truth = Side(batches.records(annotated, batches.TRUTH_KEYS, any_id))
+        if size := batches.image_size(annotated) or batches.image_size(found):
+            gathered.sizes = dict.fromkeys(gathered.ids, size)
+        return gathered
 
     def merge(self, *others: Self) -> Self:
         """Add what other evaluators have gathered, in any order, and give this one back."""
         for other in others:
             if self._arguments() != other._arguments():
                 raise InputError("Only evaluators that were made with the same arguments merge.")
-            self._add(other._detections.records, other._truth.records)
-            self._sizes |= other._sizes
+            if self.truth is not None and other.gathered.without_ids:
+                raise InputError('To merge detections alone, give each image its "image_id".')
+            self.gathered.merge(other.gathered)
         return self
 
     def _arguments(self) -> tuple[Any, ...]:
         classes = self.classes and (self.classes.names, self.classes.ids)
         protocol = (self.protocol.name, self.protocol.code_digest(), self.protocol.subsets)
         rules = self.protocol.rules.changed(self.settings).values
-        return protocol, rules, self.subset, self.boxes, classes
-
-    def _add(self, found: dict[ImageId, Record], annotated: dict[ImageId, Record]) -> None:
-        self._truth.check_truth(annotated)
-        self._detections.check_detections(found)
-        self._truth.add(annotated)
-        self._detections.add(found)
+        return protocol, rules, self.subset, self.boxes, self.truth_boxes, self.relative, classes
 
     def compute(self, subset: str | None = None) -> Result:
         """Score all that was gathered, on the evaluator's subset or on the one that is named."""
-        given_ids = self._detections.records.keys() | self._truth.records.keys()
-        if len(set(map(type, given_ids))) > 1 or (not given_ids and self.truth is None):
+        return self._score(self._load(), subset)
+
+    def compute_flat(self, subsets: str | Sequence[str] | None = None) -> dict[str, float]:
+        """Every score of each subset, as fractions, under keys such as "Occ_heavy_MR2" or "AP50".
+
+        The keys have only letters, digits and underscores, which every logger accepts. The first
+        is the headline. A log has no place for notes, so those that matter become warnings.
+        """
+        loaded = self._load()
+        names = [subsets] if isinstance(subsets, str) else subsets or [self.subset]
+        results = [self._score(loaded, name) for name in names]
+        short = about_short_curve(results[0])
+        if short and results[0].detections.score.min() >= _USUAL_CUT_OFF:
+            loaded.notes.append(f"{short}: {self.cut_off_advice}.")
+        for note in loaded.notes:
+            warnings.warn(note, stacklevel=2)
+        return {key: value for result in results for key, value in _flat(result).items()}
+
+    def _score(self, loaded: _Loaded, subset: str | None) -> Result:
+        truth, detections, notes = loaded
+        subset = subset or self.subset
+        result = evaluate_with(truth, detections, self.protocol, subset, self.settings)
+        return replace(result, notes=(*result.notes, *notes))
+
+    def _load(self) -> _Loaded:
+        gathered = self.gathered
+        if len(set(map(type, gathered.ids))) > 1 or (not gathered.ids and self.truth is None):
             raise InputError("Call update first, with image ids that are all numbers or all names.")
-        ids = sorted(given_ids)  # this is the order of ties, whichever process saw which image
+        ids = sorted(gathered.ids)  # this is the order of ties, whichever process saw which image
         numbers = [image_id for image_id in ids if not isinstance(image_id, str)]
-        images = Images.named(list(map(str, ids)), self._image_sizes(ids), numbers or None)
+        sizes = [gathered.sizes.get(image, [np.nan, np.nan]) for image in ids]
+        images = Images.named(list(map(str, ids)), sizes, numbers or None)
         images_by: ImageKey = "id" if numbers else "name"
 
+        notes = []
         truth = self.truth
         if truth is None:
-            truth = GroundTruth(images=images, **self._truth.columns(ids, self.boxes))
-            truth = describe_truth(truth, self.classes, _WHERE)
+            truth = GroundTruth(images=images, **gathered.truth.columns(ids, self.truth_boxes))
+            truth = describe_truth(truth, self.classes, self.relative, "The ground truth")
             images_by = "row"
-        columns = self._detections.columns(ids, self.boxes)
+        elif gathered.without_ids:
+            _check_count(len(ids), len(truth.images))
+            notes.append("The images have no ids, so they were taken in the ground truth's order.")
+            images_by = "row"
+        columns = gathered.detections.columns(ids, self.boxes)
         columns.setdefault("score", np.zeros(0))
+        found = Detections(images=images, name=self.name, **columns)
+        has_one_class = self.classes is None and len(truth.classes) == 1
+        if has_one_class and found.classes == ("0",):
+            found = found.as_one_class(NO_CLASS)  # a model with one class calls it 0
         reading = Reading(
-            boxes=Detections(images=images, name=self.name, **columns),
+            boxes=found,
             files=[],
             images_by=images_by,
             classes_by="name or number",
+            units_are_open=True,
         )
-        detections, image_places = attach_detections(reading, truth, _WHERE, self.classes)
-        result = evaluate_with(
-            truth, detections, self.protocol, subset or self.subset, self.settings
-        )
+        found, places = attach_detections(reading, truth, _WHERE, self.classes, self.relative)
 
-        notes = [
-            f"Read with {one.value}: {one.reason}."
-            for one in detections.decisions
-            if one.reason == FITS
-        ]
-        unseen = len(truth.images) - len(set(image_places.tolist()) - {NOT_FOUND})
-        if unseen:
+        fitted = [one for one in found.decisions if one.reason == FITS]
+        notes += [f"Read with {one.value}: {one.reason}." for one in fitted]
+        if gathered.reruns:
+            images_twice = counted(len(gathered.reruns), "image")
+            notes.append(f"{images_twice} came twice with nearly equal boxes. One copy counts.")
+        if unseen := len(truth.images) - len(set(places.tolist()) - {NOT_FOUND}):
             notes.append(f"{counted(unseen, 'image')} had no update, and so no detections.")
-        return replace(result, notes=(*result.notes, *notes))
-
-    def _image_sizes(self, ids: list[ImageId]) -> Floats | float:
-        if not self._sizes:
-            return np.nan
-        return np.array([self._sizes.get(image, [np.nan, np.nan]) for image in ids])
+        return _Loaded(truth, found, notes)
 
 
-def _records(
-    entry: Mapping[str, Any], partner: Mapping[str, Any], keys: Mapping[str, str]
-) -> dict[ImageId, Record]:
-    image_id = entry.get("image_id", partner.get("image_id"))
-    if image_id is None:
-        raise InputError('Each image needs an "image_id": a number or a name.')
-    return dict(batches.split(entry, keys, batches.image_ids(image_id)))
+def _convention(name: str) -> Convention:
+    return cast(Convention, choose(name, CONVENTIONS, "convention of boxes"))
+
+
+def _check_count(given: int, annotated: int) -> None:
+    if given != annotated:
+        raise InputError(
+            f"{counted(given, 'image')} came without an id, and the ground truth has "
+            f'{annotated:,}. Give each image its "image_id", or give them all in order.'
+        )
+
+
+def _flat(result: Result) -> Mapping[str, float]:
+    words = _NOT_IN_KEYS.split(result.subset) if list(result.definition.subsets) != ["all"] else []
+    prefix = "".join(f"{word}_" for word in words if word)
+    return {
+        prefix + _NOT_IN_KEYS.sub("", metric.heading): result.value(metric.key)
+        for metric in result.definition.metrics
+    }

@@ -7,44 +7,38 @@ import numpy as np
 
 from caltech_eval.boxes import ClassList, Convention
 from caltech_eval.boxes.classes import NO_CLASS
-from caltech_eval.boxes.conventions import first_non_finite
 from caltech_eval.errors import InputError
 from caltech_eval.formats.memory import batches
 from caltech_eval.formats.memory.batches import ImageId, Record
 
 _NO_BOXES: Record = {"box": np.zeros((0, 4))}
 _FLAG_COLUMNS = ("crowd", "difficult", "ignore")
-_RERUN_TOLERANCE = 0.02  # of a box's coordinates, between two runs of a model on one image
 _MOST_INVERTED = 0.25  # of the boxes, if they are corners
 _FEWEST_TO_JUDGE = 4
 
+# Two runs of a model on one image differ a little, above all in half precision.
+_RERUN_TOLERANCE = 0.02  # of a box's size, and of a score
+_RERUN_ROUNDING = 0.008  # of a coordinate
+_RERUN_STRAYS = 0.1  # in two processes, so many of the boxes may fall on either side of a cut-off
+
 
 @dataclass
-class Gathered:
+class Side:
+    """The ground truth, or the detections."""
+
     records: dict[ImageId, Record] = field(default_factory=dict)
 
-    def check_truth(self, new: dict[ImageId, Record]) -> None:
-        for image in new.keys() & self.records.keys():
-            if _content(new[image]) != _content(self.records[image]):
-                raise InputError(
-                    f"Image {image!r} was given twice, with different ground truth. "
-                    "Give each image its own id."
-                )
-
-    def check_detections(self, new: dict[ImageId, Record]) -> None:
-        for image in new.keys() & self.records.keys():
-            if not _may_be_reruns(new[image], self.records[image]):
-                raise InputError(
-                    f"Image {image!r} was given twice, with other detections. "
-                    "Give all of an image's boxes in one update."
-                )
-
     def add(self, new: dict[ImageId, Record]) -> None:
-        # Two runs on one image can differ in their last bits. To keep the lesser makes the
-        # order of updates irrelevant.
+        # To keep the lesser of two copies makes the order of updates irrelevant.
         repeated = new.keys() & self.records.keys()
         kept = {image: min(new[image], self.records[image], key=_content) for image in repeated}
         self.records |= new | kept
+
+    def differing(self, new: dict[ImageId, Record]) -> list[ImageId]:
+        repeated = new.keys() & self.records.keys()
+        return [
+            image for image in repeated if _content(new[image]) != _content(self.records[image])
+        ]
 
     def columns(self, ids: list[ImageId], convention: Convention) -> dict[str, Any]:
         """The arguments of GroundTruth or Detections, for these images in this order."""
@@ -52,15 +46,12 @@ class Gathered:
         given_box = columns.pop("box", _NO_BOXES["box"])
         box = given_box.astype(np.float64, copy=False)
         image = np.arange(len(ids)).repeat(counts)
-        row = first_non_finite(box)
-        if row is not None:
-            raise InputError(f"Image {ids[image[row]]}: the box {box[row].tolist()} is not finite.")
         if convention == "xyxy" and len(box) >= _FEWEST_TO_JUDGE:
             is_inverted = (box[:, 2] < box[:, 0]) | (box[:, 3] < box[:, 1])
             if is_inverted.mean() > _MOST_INVERTED:
                 raise InputError(
-                    "Many boxes are not corners (x1, y1, x2, y2). "
-                    'For x, y, width and height, give Evaluator(boxes="xywh").'
+                    "Many boxes are not corners (x1, y1, x2, y2). For x, y, width and height, give "
+                    'Evaluator(boxes="xywh"), or truth_boxes= for the ground truth alone.'
                 )
         label, class_list = np.zeros_like(image), ClassList.named([NO_CLASS])
         if "label" in columns:
@@ -93,20 +84,74 @@ class Gathered:
         }
 
 
-def _may_be_reruns(first: Record, second: Record) -> bool:
-    """Whether the best box of each is in the other."""
-    if not len(first["box"]) or not len(second["box"]):
-        return len(first["box"]) == len(second["box"])
+@dataclass
+class Gathered:
+    """All that processes need to send each other."""
+
+    detections: Side = field(default_factory=Side)
+    truth: Side = field(default_factory=Side)
+    sizes: dict[ImageId, list[float]] = field(default_factory=dict)
+    without_ids: int = 0  # so many images came without one, and are numbered as they came
+    reruns: set[ImageId] = field(default_factory=set)  # they came twice, nearly alike
+
+    @property
+    def ids(self) -> set[ImageId]:
+        return self.detections.records.keys() | self.truth.records.keys()
+
+    def merge(self, other: "Gathered", from_other_process: bool = True) -> None:
+        """Nothing is added if anything is refused."""
+        has_images = all(one.detections.records or one.truth.records for one in (self, other))
+        if has_images and bool(self.without_ids) != bool(other.without_ids):
+            raise InputError('Some images have an "image_id" and some have none. Give it for all.')
+
+        def numbered(of_image: dict[ImageId, Any]) -> dict[ImageId, Any]:
+            if not other.without_ids:
+                return of_image
+            return {int(image) + self.without_ids: value for image, value in of_image.items()}
+
+        found = numbered(other.detections.records)
+        annotated = numbered(other.truth.records)
+        for image in self.truth.differing(annotated):
+            raise InputError(
+                f"Image {image!r} was given twice, with different ground truth. "
+                "Give each image its own id."
+            )
+        reruns = self.detections.differing(found)
+        strays = _RERUN_STRAYS if from_other_process else 0
+        for image in reruns:
+            if not _are_reruns(found[image], self.detections.records[image], strays):
+                raise InputError(
+                    f"Image {image!r} was given twice, with other detections. "
+                    "Give all of an image's boxes in one update, and reset after each epoch."
+                )
+        self.detections.add(found)
+        self.truth.add(annotated)
+        self.sizes |= numbered(other.sizes)
+        self.reruns |= other.reruns.union(reruns)
+        self.without_ids += other.without_ids
+
+
+def _are_reruns(first: Record, second: Record, strays: float) -> bool:
+    """Whether the boxes of each, but for that share of them, are in the other too."""
+    counts = len(first["box"]), len(second["box"])
+    allowed = int(strays * max(counts))
+    if abs(counts[0] - counts[1]) > allowed or first.keys() != second.keys():
+        return False
     for own, other in ((first, second), (second, first)):
-        best = own["box"][own["score"].argmax()]
-        tolerance = _RERUN_TOLERANCE * np.abs(best).max()
-        if (
-            not np.isclose(other["box"], best, rtol=_RERUN_TOLERANCE, atol=tolerance)
-            .all(axis=1)
-            .any()
-        ):
+        if sum(not _has_twin(own, row, other) for row in range(len(own["box"]))) > allowed:
             return False
     return True
+
+
+def _has_twin(own: Record, row: int, other: Record) -> bool:
+    box = own["box"][row].astype(np.float64)
+    # In any convention, the box's size is one of these.
+    size = np.minimum(np.abs(box[2:]), np.abs(box[2:] - box[:2])).max()
+    is_alike = np.isclose(other["box"], box, _RERUN_ROUNDING, _RERUN_TOLERANCE * size).all(axis=1)
+    is_alike &= np.isclose(other["score"], own["score"][row], _RERUN_TOLERANCE, _RERUN_ROUNDING)
+    if "label" in own:
+        is_alike &= other["label"] == own["label"][row]
+    return bool(is_alike.any())
 
 
 def _content(record: Record) -> list[Any]:

@@ -11,6 +11,7 @@ from caltech_eval.errors import InputError, parsing
 from caltech_eval.files.archives import archive_files, is_archive
 from caltech_eval.files.file import File, Path, file_on_disk
 from caltech_eval.files.input_log import log_input
+from caltech_eval.files.objects import as_file
 
 MAX_FILES = 5_000_000
 MAX_DEPTH = 16
@@ -28,6 +29,7 @@ class Source:
     name: str  # the folder's name, or the file's without its extension
     files: list[File]  # sorted by name
     alone: bool = False  # a single file was named, whatever its extension
+    in_memory: bool = False  # so no file lies beside it
     _remembered: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
@@ -59,6 +61,8 @@ class Source:
 
     def above(self, name: str, level: int = 1) -> list[File]:
         """The file of that name, if there is one, in the folder so many levels above the source."""
+        if self.in_memory:
+            return []
         path = os.path.normpath(os.path.join(self.where, *[os.pardir] * level, name))
         log_input(path)  # even if it is absent: the next run would find it
         return [file_on_disk(name, path)] if os.path.isfile(path) else []
@@ -71,13 +75,19 @@ class Source:
         return self._remembered[key]
 
 
+def open_input(given: Path | Source | Any) -> Source:
+    """Boxes may also be objects in memory."""
+    if isinstance(given, str | os.PathLike | Source):
+        return open_source(given)
+    file = as_file(given)
+    return Source(file.where, file.stem, [file], alone=True, in_memory=True)
+
+
 def open_source(path: Path | Source) -> Source:
     if isinstance(path, Source):
         return path
     if not isinstance(path, str | os.PathLike):
-        raise InputError(
-            f"A path is needed, not a {type(path).__name__}. For boxes in memory, use Evaluator."
-        )
+        raise InputError(f"A path is needed, not a {type(path).__name__}.")
     where = os.path.normpath(path)
     name = os.path.basename(os.path.abspath(where))
     log_input(where)

@@ -12,6 +12,7 @@ from caltech_eval.engine.curves import Curve
 from caltech_eval.errors import InputError
 from caltech_eval.formats.memory.arrays import whole_numbers
 from caltech_eval.messages import listed
+from caltech_eval.notebook import data_frame, html_table
 from caltech_eval.version import __version__
 
 _FINGERPRINT_DIGITS = 12
@@ -87,6 +88,19 @@ class ConfusionResult:
                 "Undefined values are left out of the means."
             )
         return cls(matrix, titles, overall_measures(measures), per_class, tuple(notes), protocol)
+
+    def to_frame(self) -> Any:
+        """A pandas data frame with a row for each class."""
+        rows = self.per_class.values()
+        columns = {key: [row[key] for row in rows] for key in next(iter(rows), ())}
+        return data_frame({"class": list(self.per_class), **columns})
+
+    def _repr_html_(self) -> str:
+        keys = ("precision", "recall", "f1", "iou")
+        rows = [("mean", {key: self.metrics[f"mean_{key}"] for key in keys})]
+        rows += self.per_class.items()
+        caption = f"{self.protocol}: accuracy {self.metrics['overall_accuracy']:.2%}"
+        return html_table(caption, rows, [*self.notes, f"Signature: {self.signature}"])
 
     @property
     def signature(self) -> str:

@@ -56,7 +56,8 @@ def with_units(reading: Reading[B], options: Options, where: str) -> B:
     if not len(boxes) or not (reading.units_are_open or boxes.relative):
         return boxes
 
-    is_small = np.abs(boxes.box).max(axis=1) <= _LARGEST_FRACTION
+    is_small = np.abs(boxes.box[:, 3]) <= _LARGEST_FRACTION  # one column rules out most pixels
+    is_small[is_small] = (np.abs(boxes.box[is_small]) <= _LARGEST_FRACTION).all(axis=1)
     if is_small.all():
         return replace(boxes, relative=boxes.relative or bool((boxes.box % 1).any()))
     small = boxes.box[is_small]

@@ -1,7 +1,7 @@
 """Load one detector's output for a ground truth."""
 
-import os
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from caltech_eval.boxes import ClassList, Decision, Detections, GroundTruth, Ori
 from caltech_eval.boxes.arrays import NOT_FOUND
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import Path
-from caltech_eval.files.source import Source, open_source
+from caltech_eval.files.source import Source, open_input
 from caltech_eval.formats.common.class_lists import Classes, read_class_list
 from caltech_eval.formats.common.format import Reading
 from caltech_eval.formats.registry import DETECTION_READERS
@@ -34,7 +34,7 @@ from caltech_eval.messages import counted, option
 
 
 def load_detections(
-    path: Path,
+    path: Path | Any,
     truth: GroundTruth,
     *,
     format: str | None = None,
@@ -54,8 +54,9 @@ def load_detections(
 
     Parameters
     ----------
-    path : str or path
-        The detector is named after it.
+    path : str, path, list, COCO or DataFrame
+        The detector is named after it. A list of COCO results, pycocotools' object and a data
+        frame are read as their files would be.
     truth : GroundTruth
         It says which images and classes there are. Where the files can be read in several ways,
         the way that fits it decisively best is taken.
@@ -99,15 +100,16 @@ def load_detections(
     )
     if not isinstance(truth, GroundTruth):
         raise InputError(f"truth must be what load_ground_truth gave, not {type(truth).__name__}.")
-    found = read_detections(path, truth, options)
+    source = open_input(path)
+    found = read_detections(source, truth, options)
     if len(found):  # no option can act on an empty file
-        refuse_idle_options(options, found.decisions, str(path))
+        refuse_idle_options(options, found.decisions, source.where)
     return found
 
 
 def read_detections(path: Path | Source, truth: GroundTruth, options: Options) -> Detections:
     """`load_detections`, without the check that each option had an effect."""
-    source = open_source(path)
+    source = open_input(path)
     hints = replace(options.hints, keypoint_numbers=truth.keypoint_numbers)
     candidates = read_candidates(source, truth, options, hints)
     candidates = [_within_part(candidate, truth, options, source) for candidate in candidates]
@@ -119,8 +121,8 @@ def read_detections(path: Path | Source, truth: GroundTruth, options: Options) -
     found = found.deciding(*decisions, *accounting.hint_decisions(reading))
     if options.match_images and options.frame_base is not None and found.images.frames is None:
         found = found.deciding(asked("", "match_images"))
-    if not isinstance(path, Source):
-        found = replace(found, origin=Origin(os.fspath(path), options.given()))
+    if not source.in_memory:
+        found = replace(found, origin=Origin(source.where, options.given()))
     unread = accounting.unread_files(
         reading, source, lambda file: is_named_after_an_image(file.full_name, truth)
     )

@@ -12,7 +12,7 @@ import numpy as np
 
 from caltech_eval.boxes import Detections, Floats, GroundTruth, Ints
 from caltech_eval.boxes.arrays import NOT_FOUND
-from caltech_eval.engine.iou import Geometry, overlapping_pairs
+from caltech_eval.engine.iou import Geometry, Grouped, overlapping_pairs
 from caltech_eval.engine.ranking import falling, place_in_run, stable_order
 
 FITS = "that fits the ground truth"
@@ -75,9 +75,8 @@ class Sample:
         label = np.full(len(self.truth), NOT_FOUND)
         if found.relative != self.truth.relative:
             return Fit(quality, label)
-        pairs = overlapping_pairs(
-            found, found.image, self.truth, self.truth.image, _MATCH_IOU, Geometry()
-        )
+        truth = Grouped(self.truth, self.truth.image)
+        pairs = overlapping_pairs(Grouped(found, found.image), truth, _MATCH_IOU, Geometry())
         worst_first = np.argsort(pairs.iou, kind="stable")  # so that the best is written last
         quality[pairs.box[worst_first]] = pairs.iou[worst_first]
         label[pairs.box[worst_first]] = found.label[pairs.detection[worst_first]]

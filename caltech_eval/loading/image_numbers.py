@@ -1,6 +1,5 @@
 """Which image a number means: an id, the number in an image's name, or a position."""
 
-import re
 from collections import Counter
 from typing import NamedTuple
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from caltech_eval.boxes import Decision, GroundTruth, Images, Ints
 from caltech_eval.boxes.arrays import NOT_FOUND, look_up
-from caltech_eval.boxes.images import is_id
+from caltech_eval.boxes.images import is_id, natural_key
 from caltech_eval.errors import FrameShiftError, InputError
 from caltech_eval.formats.common.folders import without_extension
 from caltech_eval.loading.options import ASKED, BY_FORMAT, Options
@@ -54,15 +53,10 @@ def _by_name(images: Images) -> _Numbering:
     return _Numbering(numbers, "images by the number in their name", "name")
 
 
-def _natural_key(name: str) -> list[str | int]:
-    """Text and numbers in turn, so that img2 sorts before img10."""
-    return [int(part) if is_id(part) else part for part in re.split(r"(\d{1,18})", name)]
-
-
 def _by_position(images: Images, order: str, base: int) -> _Numbering:
     position = np.arange(len(images))
     if order == "natural":
-        keys = [_natural_key(name) for name in images.names]
+        keys = [natural_key(name) for name in images.names]
         position = np.argsort(sorted(range(len(images)), key=keys.__getitem__))
     elif order == "file-order" and images.file_order is not None:
         position = np.argsort(np.argsort(images.file_order))

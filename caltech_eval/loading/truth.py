@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from caltech_eval.boxes import GroundTruth
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import File, Path
-from caltech_eval.files.source import Source, open_source
+from caltech_eval.files.source import Source, open_input
 from caltech_eval.formats.common.class_lists import Classes
 from caltech_eval.formats.common.format import Format, Hints, Reading, WrongFormatError
 from caltech_eval.formats.registry import TRUTH_READERS
@@ -35,7 +36,7 @@ _PER_IMAGE_FORMATS = {
 
 
 def load_ground_truth(
-    path: Path,
+    path: Path | Any,
     *,
     format: str | None = None,
     boxes: BoxOption | None = None,
@@ -59,7 +60,8 @@ def load_ground_truth(
 
     Parameters
     ----------
-    path : str or path
+    path : str, path, dict, COCO or DataFrame
+        A COCO dictionary, pycocotools' object and a data frame are read as their files would be.
     format : str, optional
         A name from ``caltech-eval protocols --formats``.
     boxes : {"xywh", "xyxy", "cxcywh", "xyxy-flipped"}, optional
@@ -121,14 +123,15 @@ def load_ground_truth(
         image_size=image_size,
         blacklist=blacklist,
     )
-    truth = read_truth(path, options)
-    refuse_idle_options(options, truth.decisions, str(path))
+    source = open_input(path)
+    truth = read_truth(source, options)
+    refuse_idle_options(options, truth.decisions, source.where)
     return truth
 
 
 def read_truth(path: Path | Source, options: Options) -> GroundTruth:
     """`load_ground_truth`, without the check that each option had an effect."""
-    source = open_source(path)
+    source = open_input(path)
     errors = []
     for format in possible_formats(source, options, of_truth=True):
         try:

@@ -9,13 +9,14 @@ from matplotlib.figure import Figure
 
 from caltech_eval.boxes import Floats, Ints
 from caltech_eval.engine.curves import ratio
-from caltech_eval.output.figures import PANEL_SIZE, new_figure
-from caltech_eval.output.tables import printable
+from caltech_eval.output.cells import printable
+from caltech_eval.scoring.result import Result
 
 _BLUE = "#0072b2"
 _GREEN_AND_RED = ("#009e73", "#d55e00")
 _LONGEST_NAME = 28
 
+_BARS_WIDTH = 6.4
 _INCHES_PER_BAR = 0.2
 _ROOM_FOR_LABELS = 1.2
 _INCHES_PER_CLASS = 0.33
@@ -40,7 +41,8 @@ def bars(
     colours = _GREEN_AND_RED if parts else (_BLUE,)
     table = np.array([values[name] for name in names]).reshape(len(names), len(colours))
     height = np.clip(1.2 + _INCHES_PER_BAR * len(names), 3, 300)
-    figure, (ax,) = new_figure(size=(PANEL_SIZE[0], height))
+    figure = Figure(figsize=(_BARS_WIDTH, height), layout="constrained")
+    ax = figure.add_subplot()
     places = range(len(names))
     for part, colour in enumerate(colours):
         drawn = ax.barh(places, table[:, part], left=table[:, :part].sum(axis=1), color=colour)
@@ -71,27 +73,37 @@ def shaded_curves(curves: Iterable[tuple[str, Floats, Floats]]) -> Iterator[Figu
 
 
 def confusion_figure(counts: Ints, classes: Sequence[str], title: str) -> Figure:
-    """Each row is in shares of its total."""
-    shown = np.flatnonzero(counts.sum(axis=0) + counts.sum(axis=1))
+    totals = counts.sum(axis=1, keepdims=True)
+    shown = np.flatnonzero(counts.sum(axis=0) + totals[:, 0])
     if len(shown) > _MOST_CLASSES:
         title += f": the {_MOST_CLASSES} most confused of {len(shown):,} classes"
         shown = _most_confused(counts)
-    shares = ratio(counts, counts.sum(axis=1, keepdims=True))[np.ix_(shown, shown)]
-    side = np.clip(2.5 + _INCHES_PER_CLASS * len(shown), 4.5, 10)
-    figure, (ax,) = new_figure(size=(side + 1, side))
+    names = [classes[label] for label in shown.tolist()]
+    return _matrix_figure(ratio(counts[np.ix_(shown, shown)], totals[shown]), names, names, title)
+
+
+def detection_confusion_figure(result: Result, least_score: float, title: str) -> Figure:
+    matrix = result.confusion(least_score, _MOST_CLASSES_WITH_NUMBERS - 1)
+    shares = ratio(matrix.counts, matrix.counts.sum(axis=1, keepdims=True))
+    return _matrix_figure(shares, matrix.rows, matrix.columns, title)
+
+
+def _matrix_figure(shares: Floats, rows: list[str], columns: list[str], title: str) -> Figure:
+    """Each row is in shares of its total."""
+    side = np.clip(2.5 + _INCHES_PER_CLASS * len(rows), 4.5, 10)
+    figure = Figure(figsize=(side + 1, side), layout="constrained")
+    ax = figure.add_subplot()
     square_root = PowerNorm(0.5, 0, 100)  # it lets small confusions show
     image = ax.imshow(100 * shares, cmap="Blues", norm=square_root)
     figure.colorbar(image, label="% of the true class", shrink=0.7, ticks=[0, 1, 5, 20, 50, 100])
 
-    names = _short_names(classes[label] for label in shown.tolist())
-    places = range(len(shown))
-    ax.set_xticks(
-        places, names, rotation=45, ha="right", rotation_mode="anchor", parse_math=False, fontsize=8
-    )
-    ax.set_yticks(places, names, parse_math=False, fontsize=8)
+    places = range(len(rows))
+    slanted = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    ax.set_xticks(places, _short_names(columns), minor=False, parse_math=False, size=8, **slanted)
+    ax.set_yticks(places, _short_names(rows), parse_math=False, size=8)
     ax.set(xlabel="predicted", ylabel="true")
     ax.set_title(printable(title), parse_math=False)
-    if len(shown) <= _MOST_CLASSES_WITH_NUMBERS:
+    if len(rows) <= _MOST_CLASSES_WITH_NUMBERS:
         _write_shares(ax, shares)
     return figure
 
@@ -108,4 +120,5 @@ def _write_shares(ax: Axes, shares: Floats) -> None:
     for (y, x), share in np.ndenumerate(shares):
         if share >= _LEAST_SHARE_WRITTEN:
             colour = "white" if share > _DARK_SHARE else "black"
-            ax.text(x, y, f"{100 * share:.1f}", ha="center", va="center", fontsize=7, color=colour)
+            text = f"{100 * share:.1f}"
+            ax.text(x, y, text, ha="center", va="center", size=7, color=colour, in_layout=False)

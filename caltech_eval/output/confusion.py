@@ -5,7 +5,8 @@ from typing import Any
 
 from caltech_eval.labels.confusion import ConfusionResult
 from caltech_eval.messages import option
-from caltech_eval.output.tables import Cell, Percent, Table
+from caltech_eval.output.cells import Cell, Percent
+from caltech_eval.output.tables import Table
 
 _MOST_CLASSES_UNASKED = 40
 _HEADINGS = {

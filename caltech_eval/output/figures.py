@@ -1,20 +1,20 @@
 """Figures made and saved without a display."""
 
 import io
-import math
 import os
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import matplotlib
-from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from caltech_eval.files.file import Path
 from caltech_eval.files.writing import write_file
 from caltech_eval.messages import choose
 
-PANEL_SIZE = (6.4, 4.8)  # in inches
-_MOST_COLUMNS = 3
+_DPI = 300
 # Text stays text, in fonts that publishers accept, and equal figures give equal files.
 _SAVING = {"svg.fonttype": "none", "svg.hashsalt": "caltech-eval", "pdf.fonttype": 42}
 _UNDATED: dict[str, dict[str, None]] = {
@@ -24,25 +24,28 @@ _UNDATED: dict[str, dict[str, None]] = {
 }
 
 
-def new_figure(
-    panels: int = 1, size: tuple[float, float] = PANEL_SIZE
-) -> tuple[Figure, list[Axes]]:
-    columns = 2 if panels == 4 else min(panels, _MOST_COLUMNS)
-    rows = math.ceil(panels / columns)
-    width, height = size
-    figure = Figure(figsize=(width * columns, height * rows), layout="constrained")
-    return figure, [figure.add_subplot(rows, columns, number + 1) for number in range(panels)]
+def blank_figure(width: float) -> Figure:
+    figure = Figure(figsize=(width, width), dpi=_DPI)
+    figure.set_layout_engine("none")
+    FigureCanvasAgg(figure)  # it measures text
+    return figure
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """A name's script or length is no fault."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph|constrained_layout|Data has no positive")
+        yield
 
 
 def plot_format(path: Path) -> str:
     return choose(os.path.splitext(path)[1].lstrip("."), _UNDATED, "plot file type")
 
 
-def render(figure: Figure, kind: str, dpi: int = 200) -> bytes:
+def render(figure: Figure, kind: str, dpi: int = _DPI) -> bytes:
     buffer = io.BytesIO()
-    with matplotlib.rc_context(_SAVING), warnings.catch_warnings():  # type: ignore[arg-type]
-        # A name's script or length is no fault.
-        warnings.filterwarnings("ignore", "Glyph|constrained_layout")
+    with matplotlib.rc_context(_SAVING), quietly():  # type: ignore[arg-type]
         figure.savefig(buffer, format=kind, dpi=dpi, metadata=_UNDATED[kind])
     return buffer.getvalue()
 

@@ -21,15 +21,16 @@ _TRUTH_COLOURS = {MATCHED: "#56b4e9", UNMATCHED: "#f0e442", IGNORED: "#aaaaaa"}
 _DETECTION_COLOURS = {MATCHED: "#00c781", UNMATCHED: "#ff3b30"}
 _OFF_CANVAS = 9  # pixels; an edge that far out is not seen
 _JPEG_QUALITY = 88
-_CROP_SIZE = (132, 176)
-_CROP_CONTEXT = 1.6  # a crop is this many times the size of its box
-_GREATEST_ZOOM = 10
+_FRAME_QUALITY = 72  # a page holds dozens
+_LARGEST_FRAME = 1024
+_LARGEST_CROP = np.array([300, 176])
+_CROP_MARGIN = 0.5  # of the box's longer side
+_SMALLEST_EXTENT = 16  # pixels of the image
 
 
 class Crop(NamedTuple):
     image: int
     corners: Floats
-    detection: int | None = None  # its row, where the crop is of a false positive
 
 
 class _Canvas(NamedTuple):
@@ -39,12 +40,15 @@ class _Canvas(NamedTuple):
     scale: Floats | float = 1.0
     offset: Floats | float = 0.0
 
-    def draw_result(self, result: Result, image: int, drawn: Bools, labelled: bool) -> None:
-        """All the image's ground truth, and those of its detections that are to be drawn."""
+    def draw_result(self, result: Result, image: int, is_kept: Bools, labelled: bool) -> None:
+        """All the image's ground truth, and those of its detections that are kept and scored."""
         outcomes = result.outcomes
         rows = np.flatnonzero(result.truth.image == image)
-        self._draw(result.truth.take(rows), outcomes.truth_outcome[rows], _TRUTH_COLOURS, labelled)
-        rows = np.flatnonzero(drawn & (result.detections.image == image))
+        outcome = np.where(outcomes.found_with(is_kept)[rows], MATCHED, UNMATCHED)
+        outcome[~outcomes.counted[rows]] = IGNORED
+        self._draw(result.truth.take(rows), outcome, _TRUTH_COLOURS, labelled)
+        rows = np.flatnonzero(result.detections.image == image)
+        rows = rows[is_kept[rows] & (outcomes.detection_outcome[rows] != IGNORED)]
         found = result.detections.take(rows)
         self._draw(found, outcomes.detection_outcome[rows], _DETECTION_COLOURS, labelled)
 
@@ -61,52 +65,56 @@ class _Canvas(NamedTuple):
                 inside_corner = (box[0] + 3, box[1] + 2)
                 pen.text(inside_corner, name, colour, stroke_width=1, stroke_fill="black")
 
-    def jpeg(self) -> bytes:
+    def jpeg(self, quality: int = _JPEG_QUALITY) -> bytes:
         buffer = io.BytesIO()
-        self.picture.save(buffer, "JPEG", quality=_JPEG_QUALITY)
+        self.picture.save(buffer, "JPEG", quality=quality)
         return buffer.getvalue()
 
 
 def annotated(result: Result, source: Source) -> Iterator[tuple[int, bytes]]:
     """Each image that the source has, with its boxes, as a JPEG."""
     images = result.truth.images
-    is_scored = result.outcomes.detection_outcome != IGNORED
+    every = np.ones(len(result.detections), dtype=bool)
     for image, picture in open_pictures(source, images, set(range(len(images)))):
         canvas = _Canvas(picture)
-        canvas.draw_result(result, image, is_scored, labelled=True)
+        canvas.draw_result(result, image, every, labelled=True)
         yield image, canvas.jpeg()
 
 
 def crops(
     result: Result, source: Source, wanted: Sequence[Crop], least_score: float
-) -> dict[int, bytes]:
-    """The surroundings of each box as a JPEG, by its position among the wanted."""
-    is_true = result.outcomes.detection_outcome == MATCHED
-    is_true &= result.detections.score >= least_score
-    made = {}
+) -> tuple[dict[int, bytes], dict[int, bytes]]:
+    """JPEGs of each box's surroundings, by its position among the wanted, and of their images."""
+    is_kept = result.detections.score >= least_score
+    cropped = {}
+    whole = {}
     wanted_images = {crop.image for crop in wanted}
     for image, picture in open_pictures(source, result.truth.images, wanted_images):
         to_pixels = np.array(picture.size) if result.truth.relative else np.ones(2)
         for position, crop in enumerate(wanted):
-            if crop.image != image:
-                continue
-            drawn = is_true.copy()
-            if crop.detection is not None:
-                drawn[crop.detection] = True
-            canvas = _around(picture, crop.corners, to_pixels)
-            canvas.draw_result(result, image, drawn, labelled=False)
-            made[position] = canvas.jpeg()
-    return made
+            if crop.image == image:
+                canvas = _around(picture, crop.corners, to_pixels)
+                canvas.draw_result(result, image, is_kept, labelled=False)
+                cropped[position] = canvas.jpeg()
+        full_width = picture.width
+        picture.thumbnail((_LARGEST_FRAME, _LARGEST_FRAME))
+        canvas = _Canvas(picture, to_pixels * picture.width / full_width)
+        canvas.draw_result(result, image, is_kept, labelled=len(result.truth.classes) > 1)
+        whole[image] = canvas.jpeg(_FRAME_QUALITY)
+    return cropped, whole
 
 
 def _around(picture: Image.Image, corners: Floats, to_pixels: Floats) -> _Canvas:
+    """The crop has the shape of its box."""
     top_left, bottom_right = corners.reshape(2, 2) * to_pixels
-    needed = _CROP_CONTEXT * np.abs(bottom_right - top_left)
-    zoom = 1 / max((needed / _CROP_SIZE).max(), 1 / _GREATEST_ZOOM)
-    extent = np.array(_CROP_SIZE) / zoom
+    box_size = np.abs(bottom_right - top_left)
+    extent = np.maximum(box_size + _CROP_MARGIN * box_size.max(), _SMALLEST_EXTENT)
+    zoom = (_LARGEST_CROP / extent).min()
+    width, height = np.maximum(extent * zoom, 1).round().astype(int).tolist()
     origin = (top_left + bottom_right - extent) / 2
     window = (*origin, *(origin + extent))
-    crop = picture.transform(_CROP_SIZE, Image.Transform.EXTENT, window, Image.Resampling.BICUBIC)
+    size = (width, height)
+    crop = picture.transform(size, Image.Transform.EXTENT, window, Image.Resampling.BICUBIC)
     return _Canvas(crop, to_pixels * zoom, -origin * zoom)
 
 

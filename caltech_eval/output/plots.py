@@ -1,199 +1,169 @@
-"""The miss-rate plot and the precision-recall plot."""
+"""The miss-rate plot and the precision-recall plot, at their printed size."""
 
-import math
 import warnings
-from collections.abc import Sequence
-from itertools import cycle, product
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
+import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.ticker import NullLocator
+from msgspec.structs import replace
 
-from caltech_eval.analysis.lines import Line, Panel, best_first, panel, plotted_metric
-from caltech_eval.output.figures import new_figure
-from caltech_eval.output.tables import UNDEFINED, printable
-from caltech_eval.published.rivals import Rival, find_rivals
+from caltech_eval.analysis.lines import Line
+from caltech_eval.analysis.panels import Panel, Subject, panels_by_subset
+from caltech_eval.errors import InputError
+from caltech_eval.messages import counted, option
+from caltech_eval.output import layout
+from caltech_eval.output.figures import blank_figure, quietly
+from caltech_eval.output.line_styles import Styles
+from caltech_eval.output.look import COLUMN_WIDTHS, Look, styled
 from caltech_eval.scoring.result import Result
 
-# The window and the ticks of the kit's plot, and further ticks for detectors that go below it.
-_KIT_FPPI = (2e-4, 50)
-_KIT_LOWEST_MISS_RATE = 0.035
-_KIT_TICKS = (0.05, 0.10, 0.20, 0.30, 0.40, 0.50, 0.64, 0.80, 1)
-_LOWER_TICKS = (0.001, 0.002, 0.005, 0.01, 0.02)
-_ROOM_BELOW = 0.8
-
-_UNIT_SQUARE = {"xlim": (0, 1), "ylim": (0, 1.02)}
-_LOG_LOG = {"xscale": "log", "yscale": "log", "ylabel": "miss rate"}
-_AXES: dict[str, dict[str, Any]] = {
-    "precision-recall": {**_UNIT_SQUARE, "xlabel": "recall", "ylabel": "precision"},
-    "roc": {**_UNIT_SQUARE, "xlabel": "false positive rate", "ylabel": "true positive rate"},
-    "fppw": {
-        **_LOG_LOG,
-        "xlim": (1e-6, 1),
-        "ylim": (0.005, 1),
-        "xlabel": "false positives per window",
-    },
-    "fppi": {**_LOG_LOG, "xlim": _KIT_FPPI, "xlabel": "false positives per image"},
-}
-
-# Okabe and Ito's colours, which colour-blind readers can tell apart. Dashes go on from there.
-_COLOURS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
-_DASHES = ("-", "--", "-.", ":")
-_LINE_STYLES: dict[str, dict[str, Any]] = {
-    "main": {"linewidth": 1.8, "zorder": 3},
-    "main among others": {"linewidth": 2.6, "zorder": 3},
-    "baseline": {"linewidth": 1.1, "zorder": 2},
-    "background": {"linewidth": 0.6, "zorder": 1.9, "color": "0.75"},
-}
-
-# So many entries fit into the empty corner of each kind of plot.
-_LEGEND_INSIDE_MISS_RATE = 16
-_LEGEND_INSIDE_SQUARE = 6
-_LEGEND_ROWS = 26
-_LEGEND_IN_LARGE_TYPE = 6
+Results = Result | Sequence[Result]
+_OF_WHOLE_FIGURE = ("width", "height", "columns")
 
 
 def plot(
-    results: Result | Sequence[Result],
+    results: Results | Mapping[str, Results],
     ax: Axes | None = None,
     *,
     precision_recall: bool = False,
     metric: str | None = None,
     baselines: bool | Sequence[str] = False,
+    f1: bool = False,
+    per_class: bool | None = None,
+    **look: Any,
 ) -> Axes:
     """Draw miss rate against false positives per image, or precision against recall.
 
+    Sizes, fonts and the cycle of colours follow Matplotlib's rcParams.
+
     Parameters
     ----------
-    results : Result, or list of Result
-        Of one subset.
+    results : Result, list of Result, or dict
+        Each subset gets a panel. A dictionary maps a name to its runs, which are drawn as their
+        mean with a band of one standard deviation.
     ax : matplotlib.axes.Axes, optional
-        By default, those of a new pyplot figure.
+        Draw everything there. By default, a new pyplot figure is made.
     precision_recall : bool
         Draw precision and recall, even though the protocol's headline is a miss rate.
     metric : str, optional
         The score in the legend.
     baselines : bool, or list of str
         Add up to 15 comparable published detectors, or those that are named.
+    f1 : bool
+        Draw F1 over all classes against the score threshold.
+    per_class : bool, optional
+        A small panel for each class. By default, if there are more than 12.
+    **look
+        `width` ("single", "double" or inches), `height`, `columns`, `legend`, `titles`, `xlim`,
+        `ylim`, `font`, `font_size`, `colours`, `highlight` and `decimals`; see docs/figures.md.
 
     Returns
     -------
     matplotlib.axes.Axes
+        Of the first panel.
 
     Examples
     --------
     >>> from matplotlib.figure import Figure
     >>> ce.plot(result, Figure().add_subplot()).get_title()
     'Reasonable'
+    >>> ce.plot(result, width="single").figure.get_figwidth().item()
+    3.25
     """
-    if isinstance(results, Result):
-        results = [results]
-    found: list[Rival] = []
-    if baselines and results:
-        names = () if baselines is True else baselines
-        key = plotted_metric(results[0], precision_recall, metric).key
-        found, why_none = find_rivals(results[0], names, key, with_curves=True)
-        for reason in why_none:
-            warnings.warn(reason, stacklevel=2)
-    shown = panel(results, precision_recall, metric, found)
+    style = Look.of(look)
+    if ax is not None:
+        _refuse_whole_figure(style, per_class)
+        per_class = False
+    names = None if not baselines else () if baselines is True else baselines
+    subject = Subject(metric, precision_recall, f1, per_class)
+    panels, why_none = panels_by_subset(named_results(results), subject, names)
+    for reason in why_none:
+        warnings.warn(reason, stacklevel=2)
     if ax is None:
-        from matplotlib import pyplot
-
-        ax = pyplot.figure(layout="constrained").add_subplot()
-    draw(ax, shown)
+        return _pyplot_figure(panels, style).axes[0]
+    (panel,) = _titled([_overlaid(panels)], style.titles)
+    with styled(style, in_print=False), quietly():
+        layout.fill_axes(ax, panel, style, Styles(panel.lines, style))
     return ax
 
 
-def figure_of(panels: Sequence[Panel], decimals: int = 2) -> Figure:
-    figure, axes = new_figure(len(panels))
-    for ax, shown in zip(axes, panels, strict=True):
-        draw(ax, shown, decimals)
+def _refuse_whole_figure(look: Look, per_class: bool | None) -> None:
+    given = [name for name in _OF_WHOLE_FIGURE if getattr(look, name)]
+    if per_class:
+        given.append("per_class")
+    if look.legend in ("below", "shared"):
+        given.append("legend")
+    if given:
+        raise InputError(f"{option(given[0])} shapes a whole figure. Leave it out, or give no ax.")
+
+
+def named_results(results: Results | Mapping[str, Results]) -> list[tuple[str, Result]]:
+    named: list[tuple[str, Result]] = []
+    if isinstance(results, Mapping):
+        for name, runs in results.items():
+            named += [(str(name), run) for run in ([runs] if isinstance(runs, Result) else runs)]
+    else:
+        # Two files of one name need not be runs of one method, so they stay apart.
+        seen: list[tuple[str, str, str]] = []
+        for result in [results] if isinstance(results, Result) else results:
+            seen.append((result.detector, result.protocol, result.title))
+            uses = seen.count(seen[-1])
+            named.append((result.detector + (f" ({uses})" if uses > 1 else ""), result))
+    if not named:
+        raise InputError("There is no result to plot.")
+    return named
+
+
+def _overlaid(panels: Sequence[Panel]) -> Panel:
+    first, *others = panels
+    lines = list(first.lines)
+    for other in others:
+        lines += [line._replace(name=f"{line.name}, {other.title}") for line in other.lines]
+    return first._replace(lines=lines)
+
+
+def _pyplot_figure(panels: Sequence[Panel], look: Look) -> Figure:
+    from matplotlib import pyplot
+
+    width, height = matplotlib.rcParams["figure.figsize"]
+    if look.width is None and look.height is None and len(panels) == 1:
+        look = replace(look, height=height)
+    figure = pyplot.figure(figsize=(look.inches or width, height), layout="none")
+    _fill(figure, panels, look, look.width is not None, ())
     return figure
 
 
-def draw(ax: Axes, shown: Panel, decimals: int = 2) -> None:
-    has_others = any(line.emphasis != "main" for line in shown.lines)
-    styles = cycle(product(_DASHES, _COLOURS))
-    named = []
-    handles = {}
-    for line in sorted(shown.lines, key=lambda line: line.emphasis != "main"):
-        if line.emphasis == "background":
-            ax.plot(line.x, line.y, **_LINE_STYLES["background"])
-            continue
-        dashes, colour = next(styles)
-        stands_out = has_others and line.emphasis == "main"
-        style = _LINE_STYLES["main among others" if stands_out else line.emphasis]
-        is_one_point = len(np.unique(line.x)) == len(np.unique(line.y)) == 1
-        marker = "o" if is_one_point else None
-        handles[id(line)] = ax.plot(line.x, line.y, dashes, color=colour, marker=marker, **style)[0]
-        named.append(line)
-
-    ax.set(**_AXES[shown.axes])
-    if shown.axes == "fppi":
-        _set_miss_rate_ticks(ax, shown.lines)
-    ax.grid(color="0.88", linewidth=0.6)
-    ax.set_axisbelow(True)
-    ax.set_title(printable(shown.title), parse_math=False)
-
-    # The legend lists the lines in the order in which they lie, from the top down.
-    named = best_first(named, shown.higher_is_better)
-    if not shown.higher_is_better:
-        named.reverse()
-    if named:
-        _add_legend(ax, shown, named, [handles[id(line)] for line in named], decimals)
+def figure_of(
+    panels: Sequence[Panel], look: Look | None = None, among: Sequence[Line] = ()
+) -> Figure:
+    """`among` has the lines of a paper's other figures, so that all of them are styled alike."""
+    look = look or Look()
+    figure = blank_figure(look.inches or COLUMN_WIDTHS["single" if len(panels) == 1 else "double"])
+    _fill(figure, panels, look, True, among)
+    return figure
 
 
-def legend_entry(line: Line, decimals: int) -> str:
-    if math.isnan(line.value):
-        return f"{UNDEFINED} {line.name}"
-    percent = 100 * line.value
-    if line.decimals is not None:
-        decimals = min(decimals, line.decimals)
-    if not decimals:
-        percent = math.floor(percent + 0.5)  # the kit rounds halves up
-    return f"{percent:2.{decimals}f}% {line.name}"
-
-
-def _add_legend(
-    ax: Axes, shown: Panel, lines: list[Line], handles: list[Line2D], decimals: int
+def _fill(
+    figure: Figure, panels: Sequence[Panel], look: Look, in_print: bool, among: Sequence[Line]
 ) -> None:
-    most_inside = _LEGEND_INSIDE_SQUARE if shown.higher_is_better else _LEGEND_INSIDE_MISS_RATE
-    place: dict[str, Any] = {"loc": "lower right" if shown.axes == "roc" else "lower left"}
-    if len(lines) > most_inside:
-        place = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
-    legend = ax.legend(
-        handles,
-        ["name"] * len(lines),  # set below, or Matplotlib would hide _mine and typeset $x$
-        title=shown.legend_title or None,
-        ncols=math.ceil(len(lines) / _LEGEND_ROWS),
-        fontsize=8 if len(lines) > _LEGEND_IN_LARGE_TYPE else 10,
-        title_fontsize=8,
-        labelspacing=0.25,
-        framealpha=0.92,
-        **place,
-    )
-    has_others = any(line.emphasis != "main" for line in shown.lines)
-    for text, line in zip(legend.get_texts(), lines, strict=True):
-        text.set(text=printable(legend_entry(line, decimals)), parse_math=False, usetex=False)
-        text.set_fontweight("bold" if has_others and line.emphasis == "main" else "normal")
+    lines = [*among, *(line for panel in panels for line in panel.lines)]
+    with styled(look, in_print), quietly():
+        layout.fill(figure, _titled(panels, look.titles), look, Styles(lines, look))
 
 
-def _set_miss_rate_ticks(ax: Axes, lines: Sequence[Line]) -> None:
-    in_scored_range = [line.y[(line.x <= 1) & (line.y > 0)] for line in lines]
-    least = np.concatenate([[1.0], *in_scored_range]).min()
-    bottom = _KIT_LOWEST_MISS_RATE if least >= _KIT_LOWEST_MISS_RATE else _ROOM_BELOW * least
-    ticks = [tick for tick in _LOWER_TICKS if tick >= bottom] + list(_KIT_TICKS)
-    ax.set_ylim(bottom, 1)
-    ax.set_yticks(ticks, [_tick_label(tick) for tick in ticks])
-    ax.yaxis.set_minor_locator(NullLocator())
-
-
-def _tick_label(tick: float) -> str:
-    """As in the kit: .05, .10, ..., 1."""
-    if tick == 1:
-        return "1"
-    decimals = 3 if tick < 0.01 else 2
-    return f"{tick:.{decimals}f}".lstrip("0")
+def _titled(panels: Sequence[Panel], titles: Sequence[str]) -> list[Panel]:
+    """One title serves all panels. A grid takes one, as its heading."""
+    parts = list(dict.fromkeys(panel.grid or place for place, panel in enumerate(panels)))
+    if len(titles) > 1 and len(titles) != len(parts):
+        raise InputError(f"There are {len(titles)} titles for {counted(len(parts), 'panel')}.")
+    if not titles:
+        return list(panels)
+    title_of = {part: titles[place % len(titles)] for place, part in enumerate(parts)}
+    return [
+        panel._replace(grid=title_of[panel.grid] or " ")
+        if panel.grid
+        else panel._replace(title=title_of[place])
+        for place, panel in enumerate(panels)
+    ]

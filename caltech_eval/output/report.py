@@ -3,40 +3,71 @@
 import base64
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import count
 from typing import NamedTuple
 
 import jinja2
+from matplotlib.figure import Figure
 
 from caltech_eval.analysis.bootstrap import RESAMPLES, interval
-from caltech_eval.analysis.breakdown import NEAR_IOU, Breakdown, Group, break_down
-from caltech_eval.analysis.lines import panel
+from caltech_eval.analysis.breakdown import Breakdown, break_down
+from caltech_eval.analysis.finders import who_finds_whom
+from caltech_eval.analysis.operating_points import Wanted
+from caltech_eval.analysis.panels import Subject, panels_by_subset
+from caltech_eval.analysis.scoreboard import best_first
 from caltech_eval.analysis.summary import Summary, summarise, summarise_rival
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import Path
 from caltech_eval.files.source import Source, open_source
+from caltech_eval.output.cells import cell_text, rank_of
+from caltech_eval.output.charts import detection_confusion_figure
+from caltech_eval.output.error_tables import (
+    MOST_CLASSES_IN_MATRIX,
+    breakdown_tables,
+    confusion_table,
+    finder_tables,
+)
 from caltech_eval.output.figures import render
+from caltech_eval.output.look import Look
 from caltech_eval.output.pictures import Crop, crops
-from caltech_eval.output.plots import figure_of
-from caltech_eval.output.scores import class_table, score_table
-from caltech_eval.output.tables import Cell, Percent, Table, cell_text
+from caltech_eval.output.plots import figure_of, named_results
+from caltech_eval.output.scores import score_table, sources_of
+from caltech_eval.output.tables import Table
+from caltech_eval.output.thresholds import class_table
 from caltech_eval.published.rivals import find_rivals
 from caltech_eval.scoring.result import Result
 from caltech_eval.version import __version__
 
-_CROPS_PER_SHEET = 24
-_PLOT_DPI = 170
+_CROPS_PER_SHEET = 16
+_PLOT_DPI = 220
+_LOOK = Look(width=4)
 
-Sheet = list[tuple[str, str]]  # each crop's image, and its caption
+Plot = tuple[str, str]  # a description, and the image
+
+
+class _Picture(NamedTuple):
+    source: str
+    image: str
+    caption: str
+    frame: int  # a place in its section's `frames`
 
 
 class _Errors(NamedTuple):
-    """One detector's part of the page."""
+    """The part of the page for one detector on one subset."""
 
     name: str
     at: str  # the threshold at which errors are counted
     tables: list[Table]
     by_class: list[Table]
-    sheets: list[tuple[str, Sheet]]
+    confusion: Plot | None
+    sheets: dict[str, list[_Picture]]
+    frames: list[Plot]
+
+
+class _Subset(NamedTuple):
+    title: str
+    detectors: list[_Errors]
+    comparisons: list[tuple[str, list[Table]]]
 
 
 def report(
@@ -51,7 +82,7 @@ def report(
     Parameters
     ----------
     results : list of Result
-        Some detectors on some subsets. Errors are broken down on the first subset.
+        Some detectors on some subsets. The first detector is compared with each of the others.
     images : path, optional
         A folder of images or .seq videos, to show the top false positives and the misses.
     metric, resamples, seed
@@ -69,39 +100,43 @@ def report(
     """
     if not results:
         raise InputError("There is no result to report.")
-    first = results[0]
-    metrics = first.shown_metrics(metric)
+    results = [replace(result, detector=name) for name, result in named_results(results)]
+    metrics = results[0].shown_metrics(metric)
     pictures = open_source(images) if images else None
     summaries = []
-    detectors = []
-    for result in results:
-        found = interval(result, metric, resamples, seed)
-        summary = summarise(result, best_f1=True).with_interval(metrics[0].key, found)
-        summaries.append(summary)
-        if result.subset == first.subset:
-            detectors.append(_errors(result, summary, metric, pictures))
-
-    plots = []
+    rivals = []
     notes = []
+    subsets = []
     for subset in dict.fromkeys(result.subset for result in results):
         own = [result for result in results if result.subset == subset]
-        rivals, why_none = find_rivals(own[0], metric=metric)
-        summaries += [summarise_rival(rival, own[0]) for rival in rivals]
-        rivals, _ = find_rivals(own[0], metric=metric, with_curves=True)
+        detectors = []
+        for result in own:
+            found = interval(result, metric, resamples, seed)
+            summary = summarise(result, Wanted(best_f1=True)).with_interval(metrics[0].key, found)
+            summaries.append(summary)
+            detectors.append(_errors(result, summary, metric, pictures))
+        subsets.append(_Subset(own[0].title, detectors, _comparisons(own, metric)))
+        comparable, why_none = find_rivals(own[0], metric=metric)
+        scores = {result.detector: result.value(metric) for result in own}
+        comparable = [rival for rival in comparable if not rival.is_among(scores, metrics[0].key)]
+        rivals += [summarise_rival(rival, own[0]) for rival in comparable]
         notes += why_none
-        figure = figure_of([panel(own, metric=metric, rivals=rivals)])
-        plots.append((own[0].title, _embedded(render(figure, "png", _PLOT_DPI), "png")))
-    scores = score_table(summaries, metrics)
 
+    table = score_table(
+        best_first(summaries + rivals, metrics[0]) if rivals else summaries, metrics
+    )
+    sources = sources_of(rivals)
+    footnotes = [note for note in table.footnotes if note not in sources]
     loader = jinja2.PackageLoader("caltech_eval.output", ".")
     environment = jinja2.Environment(loader=loader, autoescape=True)
-    environment.filters["cell"] = cell_text
+    environment.filters |= {"cell": cell_text, "rank": rank_of}
     return environment.get_template("report.html").render(
-        protocol=first.definition,
-        subset=first.title,
-        scores=replace(scores, footnotes=[*scores.footnotes, *notes]),
-        plots=plots,
-        detectors=detectors,
+        names=", ".join(dict.fromkeys(result.detector for result in results)),
+        protocol=results[0].definition,
+        scores=replace(table, footnotes=[*footnotes, *notes]),
+        sources=sources,
+        plots=_plots(results, metric),
+        subsets=subsets,
         has_pictures=pictures is not None,
         version=__version__,
     )
@@ -111,72 +146,68 @@ def _embedded(data: bytes, kind: str) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
 
 
+def _drawn(figure: Figure, dpi: int = _PLOT_DPI) -> str:
+    return _embedded(render(figure, "png", dpi), "png")
+
+
+def _plots(results: Sequence[Result], metric: str | None) -> list[Plot]:
+    """The table of the classes stands in for a panel for each."""
+    runs = [(result.detector, result) for result in results]
+    panels, _ = panels_by_subset(runs, Subject(metric, per_class=False), baselines=())
+    first_subset = [(name, result) for name, result in runs if result.subset == results[0].subset]
+    panels += panels_by_subset(first_subset, Subject(f1=True), baselines=None)[0]
+    lines = [line for panel in panels for line in panel.lines]
+    return [(panel.title, _drawn(figure_of([panel], _LOOK, lines))) for panel in panels]
+
+
+def _comparisons(results: Sequence[Result], metric: str | None) -> list[tuple[str, list[Table]]]:
+    first, *others = results
+    heading = first.metric(metric).heading
+    comparisons = []
+    for other in others:
+        if other.fingerprint == first.fingerprint:
+            finders = who_finds_whom(first, other, metric)
+            tables = finder_tables(finders, first.detector, other.detector, heading)
+            comparisons.append((f"{first.detector} and {other.detector}", tables))
+    return comparisons
+
+
 def _errors(
     result: Result, summary: Summary, metric: str | None, pictures: Source | None
 ) -> _Errors:
     errors = break_down(result, metric)
+    *_, (at, point) = errors.thresholds.items()
     by_class = []
+    confusion = None
     if len(summary.per_class) > 1:
+        matrix = result.confusion(point.score, MOST_CLASSES_IN_MATRIX)
+        by_class.append(confusion_table(matrix, "Confusion matrix"))
         by_class.append(class_table(summary, result.shown_metrics(metric)))
-    return _Errors(
-        name=result.detector,
-        at=list(errors.thresholds)[-1],
-        tables=_tables(result, errors, metric),
-        by_class=by_class,
-        sheets=_sheets(result, errors, pictures) if pictures else [],
-    )
+        figure = detection_confusion_figure(result, point.score, result.detector)
+        confusion = ("The confusion matrix", _drawn(figure, _PLOT_DPI // 2))
+    sheets, frames = _sheets(result, errors, point.score, pictures) if pictures else ({}, [])
+    tables = breakdown_tables(result, errors, metric)
+    return _Errors(result.detector, at, tables, by_class, confusion, sheets, frames)
 
 
-def _tables(result: Result, errors: Breakdown, metric: str | None) -> list[Table]:
-    heading = result.metric(metric).heading
-    unit = "Video" if result.truth.images.frames else "Image"
-    points: list[list[Cell]] = [
-        [name, point.score, Percent(1 - point.recall), Percent(point.precision)]
-        for name, point in errors.thresholds.items()
-    ]
-    kinds: list[list[Cell]] = [
-        [one.kind, one.number, Percent(one.if_removed)] for one in errors.false_positives
-    ]
-    meaning = (
-        f"{heading} is {Percent(result.value(metric))} with them all. A duplicate fits an object "
-        f"that is taken. Poor localisation has an IoU of {NEAR_IOU} or more with an object. "
-        "The rest is background."
-    )
-    tables = [
-        Table(["For", "Score", "Miss rate, %", "Precision, %"], points, "Score thresholds"),
-        Table(["Kind", "Number", f"{heading} without, %"], kinds, "False positives", [meaning]),
-        _misses("Misses by height", "Pixels", errors.by_height),
-        _misses("Misses by visibility", "Visible", errors.by_visibility),
-        Table(
-            [unit, "Counted", "Missed", "False positives"], errors.worst, f"Worst {unit.lower()}s"
-        ),
-    ]
-    return [table for table in tables if table.rows]
-
-
-def _misses(title: str, heading: str, groups: Sequence[Group]) -> Table:
-    rows: list[list[Cell]] = [
-        [group.name, group.counted, group.missed, Percent(group.missed / group.counted)]
-        for group in groups
-    ]
-    return Table([heading, "Counted", "Missed", "Miss rate, %"], rows, title)
-
-
-def _sheets(result: Result, errors: Breakdown, pictures: Source) -> list[tuple[str, Sheet]]:
-    false_rows = errors.false_rows[:_CROPS_PER_SHEET]
-    false = result.detections.take(false_rows)
+def _sheets(
+    result: Result, errors: Breakdown, least_score: float, pictures: Source
+) -> tuple[dict[str, list[_Picture]], list[Plot]]:
+    false = result.detections.take(errors.false_rows[:_CROPS_PER_SHEET])
     missed = result.truth.take(errors.missed_rows[:_CROPS_PER_SHEET])
-    wanted = [
-        *map(Crop, false.image, false.xyxy, false_rows),
-        *map(Crop, missed.image, missed.xyxy),
-    ]
-    captions = [f"score {score:.4g}" for score in false.score] + missed.label_names
-    least_score = list(errors.thresholds.values())[-1].score
+    wanted = [*map(Crop, false.image, false.xyxy), *map(Crop, missed.image, missed.xyxy)]
+    details = zip(false.label_names, false.score, errors.false_kinds, strict=False)
+    captions = [f"{name} {score:.4g}, {kind}" for name, score, kind in details]
+    captions += [f"{name}, missed" for name in missed.label_names]
 
-    sheets: dict[str, Sheet] = {}
-    for position, jpeg in sorted(crops(result, pictures, wanted, least_score).items()):
+    cropped, whole = crops(result, pictures, wanted, least_score)
+    names = result.truth.images.names
+    frame_of_image = dict(zip(whole, count(), strict=False))
+    sheets: dict[str, list[_Picture]] = {}
+    for position, jpeg in sorted(cropped.items()):
         title = "Top false positives" if position < len(false) else "Largest misses"
-        image_name = result.truth.images.names[wanted[position].image]
-        crop = (_embedded(jpeg, "jpeg"), f"{image_name} {captions[position]}")
-        sheets.setdefault(title, []).append(crop)
-    return list(sheets.items())
+        image = wanted[position].image
+        source = _embedded(jpeg, "jpeg")
+        picture = _Picture(source, names[image], captions[position], frame_of_image[image])
+        sheets.setdefault(title, []).append(picture)
+    return sheets, [(names[image], _embedded(jpeg, "jpeg")) for image, jpeg in whole.items()]

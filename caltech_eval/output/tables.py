@@ -1,163 +1,137 @@
-"""One table, written for a terminal, Markdown, LaTeX or a spreadsheet."""
+"""One table, written for a terminal, Markdown or a spreadsheet. `latex` writes it too."""
 
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from math import isnan
-from typing import NamedTuple
 
 from rich.cells import cell_len
 
-UNDEFINED = "n/a"
-
-
-class Percent(NamedTuple):
-    value: float  # a fraction
-    best: bool = False
-    interval: tuple[float, float] | None = None
-    decimals: int = 2
-
-    def __str__(self) -> str:
-        if isnan(self.value):
-            return UNDEFINED
-        text = f"{100 * self.value:.{self.decimals}f}"
-        if self.interval:
-            low, high = self.interval
-            text += f" [{100 * low:.2f}, {100 * high:.2f}]"
-        return text
-
-
-Cell = str | int | float | Percent
+from caltech_eval.output.cells import (
+    BEST,
+    SECOND,
+    Cell,
+    Label,
+    Percent,
+    cell_text,
+    printable,
+    rank_of,
+)
 
 
 @dataclass(frozen=True)
 class Table:
-    columns: Sequence[str]
+    columns: Sequence[str | Label]
     rows: Sequence[Sequence[Cell]]
     title: str = ""
-    footnotes: Sequence[str] = field(default_factory=list)
+    footnotes: Sequence[str] = ()  # for the author; in LaTeX they are comments
+    key: Sequence[str] = ()  # what the marks mean, which the reader needs too
+    groups: Sequence[Label] = ()  # for each column, a heading that it shares with its neighbours
+    rules: Collection[int] = ()  # the rows that have a rule above them
 
     @property
     def numeric(self) -> list[bool]:
         """For each column, whether it holds numbers."""
-        places = range(len(self.columns))
-        return [any(not isinstance(row[place], str) for row in self.rows) for place in places]
+        return [
+            any(not isinstance(row[place], str | Label) for row in self.rows)
+            for place in range(len(self.columns))
+        ]
+
+    @property
+    def headings(self) -> list[str]:
+        """In one line, each after its group."""
+        groups = self.groups or [Label("")] * len(self.columns)
+        pairs = zip(groups, self.columns, strict=True)
+        return [f"{group} {column}".lstrip() for group, column in pairs]
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self.key, *self.footnotes]
 
     def transposed(self, corner: str) -> "Table":
         first_column, *rows = zip(self.columns, *self.rows, strict=True)
-        return Table([corner, *map(str, first_column[1:])], rows, self.title, self.footnotes)
-
-
-def printable(text: str) -> str:
-    """Control characters, which could command a terminal, are spelt out."""
-    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
-
-
-def cell_text(cell: Cell) -> str:
-    if isinstance(cell, float):
-        return UNDEFINED if isnan(cell) else f"{cell:.6g}"
-    if isinstance(cell, int):
-        return f"{cell:,}"
-    return printable(str(cell))
-
-
-def _is_best(cell: Cell) -> bool:
-    return isinstance(cell, Percent) and cell.best
+        return replace(self, columns=[corner, *map(str, first_column[1:])], rows=rows, rules=())
 
 
 def _paragraphs(*texts: str) -> str:
     return "\n\n".join(text for text in texts if text)
 
 
-def _marked_up(row: Sequence[Cell], escape: Callable[[str], str], bold: str) -> list[str]:
-    return [bold % cell_text(cell) if _is_best(cell) else escape(cell_text(cell)) for cell in row]
-
-
 # ---- For a terminal
 
 _COLUMN_GAP = "   "
 _TERMINAL_BOLD = "\x1b[1m%s\x1b[0m"
+_BEST_MARK = "*"
 
 
 def as_text(table: Table, colour: bool = False) -> str:
     """No cell is cut to fit the window: a long line is better than half a number."""
-    rows = [table.columns, *table.rows]
-    texts = [list(map(cell_text, row)) for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(*texts, strict=True)]
-    numeric = table.numeric
-    lines = []
-    for row, row_texts in zip(rows, texts, strict=True):
-        cells = []
-        for cell, text, width, is_numeric in zip(row, row_texts, widths, numeric, strict=True):
-            padding = " " * (width - cell_len(text))
-            if colour and (row is table.columns or _is_best(cell)):
-                text = _TERMINAL_BOLD % text
-            cells.append(padding + text if is_numeric else text + padding)
-        lines.append(_COLUMN_GAP.join(cells).rstrip())
-    lines.insert(1, "─" * (sum(widths) + len(_COLUMN_GAP) * (len(widths) - 1)))
-    body = "\n".join(lines)
-    footnotes = "\n".join(map(printable, table.footnotes))
-    return _paragraphs(printable(table.title), body, footnotes)
+    columns = zip(table.headings, *table.rows, strict=True)
+    aligned = [
+        _aligned(column, is_numeric, colour)
+        for column, is_numeric in zip(columns, table.numeric, strict=True)
+    ]
+    rule = "───".join("─" * width for _, width in aligned)
+    heading, *rows = zip(*(texts for texts, _ in aligned), strict=True)
+    lines = [_COLUMN_GAP.join(heading).rstrip(), rule]
+    for number, row in enumerate(rows):
+        if number in table.rules:
+            lines.append(rule)
+        lines.append(_COLUMN_GAP.join(row).rstrip())
+    notes = table.notes
+    if any(rank_of(cell) == BEST for row in table.rows for cell in row):
+        notes.insert(0, f"A {_BEST_MARK} after a score marks the best.")
+    return _paragraphs(printable(table.title), "\n".join(lines), "\n".join(map(printable, notes)))
+
+
+def _aligned(column: Sequence[Cell], is_numeric: bool, colour: bool) -> tuple[list[str], int]:
+    """A heading and its cells, padded to one width, and that width."""
+    texts = list(map(cell_text, column))
+    is_best = [rank_of(cell) == BEST for cell in column]
+    if any(is_best):
+        marks = [_BEST_MARK if best else " " for best in is_best]
+        texts = [f"{text} {mark}" for text, mark in zip(texts, marks, strict=True)]
+    width = max(map(cell_len, texts))
+    padded = []
+    for row, text in enumerate(texts):
+        padding = " " * (width - cell_len(text))
+        if colour and (row == 0 or is_best[row]):
+            text = _TERMINAL_BOLD % text
+        padded.append(padding + text if is_numeric else text + padding)
+    return padded, width
 
 
 # ---- Markdown
 
-# Every character of markup, but not the bracket that opens an interval.
-_MARKDOWN_SPECIAL = re.compile(r"[\\`*_|$<>&~]|\[(?![\d.]+, [\d.]+\]$)")
+_MARKDOWN_SPECIAL = re.compile(r"[\\`*_|$<>&~\[]")
+_MARKDOWN_OF_RANK = {BEST: "**%s**", SECOND: "<ins>%s</ins>"}  # GitHub does not show <u>
 
 
 def _escape_markdown(text: str) -> str:
     return _MARKDOWN_SPECIAL.sub(r"\\\g<0>", printable(text))
 
 
+def _markdown_cell(cell: Cell) -> str:
+    if not isinstance(cell, Percent):
+        return _escape_markdown(cell_text(cell))
+    number = _MARKDOWN_OF_RANK.get(cell.rank, "%s") % cell.number
+    return f"{number}{cell.spread} {_escape_markdown(cell.marks)}".rstrip()
+
+
 def as_markdown(table: Table) -> str:
-    heading, *body = (
-        _marked_up(row, _escape_markdown, "**%s**") for row in (table.columns, *table.rows)
-    )
-    alignment = ["---:" if is_numeric else ":---" for is_numeric in table.numeric]
-    lines = "\n".join(f"| {' | '.join(row)} |" for row in (heading, alignment, *body))
-    footnotes = map(_escape_markdown, table.footnotes)
-    return _paragraphs(_escape_markdown(table.title), lines, *footnotes)
-
-
-# ---- LaTeX
-
-_LATEX_ESCAPES = str.maketrans(
-    {
-        **{letter: "\\" + letter for letter in "&%$#_{}"},
-        "[": "{[}",  # this and the star would be read as part of the \\ before them
-        "*": "{*}",
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-    }
-)
-
-
-def _latex_row(row: Sequence[Cell]) -> str:
-    cells = _marked_up(row, lambda text: text.translate(_LATEX_ESCAPES), r"\textbf{%s}")
-    return " & ".join(cells) + r" \\"
-
-
-def as_latex(table: Table) -> str:
-    comments = [table.title, *table.footnotes, r"Needs \usepackage{booktabs}."]
-    alignment = "".join("r" if is_numeric else "l" for is_numeric in table.numeric)
-    lines = [
-        *(f"% {printable(text)}" for text in comments if text),
-        r"\begin{tabular}{" + alignment + "}",
-        r"\toprule",
-        _latex_row(table.columns),
-        r"\midrule",
-        *map(_latex_row, table.rows),
-        r"\bottomrule",
-        r"\end{tabular}",
+    """Markdown has no rules, so an empty row stands for one."""
+    rows = [
+        list(map(_escape_markdown, table.headings)),
+        ["---:" if is_numeric else ":---" for is_numeric in table.numeric],
     ]
-    return "\n".join(lines)
+    for number, row in enumerate(table.rows):
+        if number in table.rules:
+            rows.append([""] * len(row))
+        rows.append(list(map(_markdown_cell, row)))
+    lines = "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return _paragraphs(_escape_markdown(table.title), lines, *map(_escape_markdown, table.notes))
 
 
 # ---- For a spreadsheet
@@ -174,7 +148,7 @@ def _spreadsheet_cell(cell: object) -> object:
         cell = 100 * cell.value  # with every digit
     if isinstance(cell, float) and isnan(cell):
         return ""
-    return spreadsheet_text(cell) if isinstance(cell, str) else cell
+    return spreadsheet_text(str(cell)) if isinstance(cell, str | Label) else cell
 
 
 def csv_text(rows: Iterable[Sequence[object]]) -> str:
@@ -184,12 +158,4 @@ def csv_text(rows: Iterable[Sequence[object]]) -> str:
 
 
 def as_csv(table: Table) -> str:
-    return csv_text([table.columns, *table.rows]).removesuffix("\n")
-
-
-WRITERS: dict[str, Callable[[Table], str]] = {
-    "text": as_text,
-    "markdown": as_markdown,
-    "latex": as_latex,
-    "csv": as_csv,
-}
+    return csv_text([table.headings, *table.rows]).removesuffix("\n")

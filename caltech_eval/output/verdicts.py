@@ -10,8 +10,10 @@ from caltech_eval.analysis.bootstrap import Comparison
 from caltech_eval.analysis.diagnosis import Diagnosis
 from caltech_eval.analysis.summary import summarise
 from caltech_eval.analysis.verification import Variant, Verification
+from caltech_eval.output.cells import Cell, Percent, printable
+from caltech_eval.output.error_tables import finder_tables
 from caltech_eval.output.scores import score_table
-from caltech_eval.output.tables import Cell, Percent, Table, as_text, printable
+from caltech_eval.output.tables import Table, as_text
 from caltech_eval.scoring.protocol import Metric
 from caltech_eval.scoring.result import Result
 
@@ -42,23 +44,27 @@ def _variant_table(title: str, variants: Sequence[Variant], computed: float) -> 
     return as_text(Table(["Variant", "Gives, %", "Change", "Options"], rows, title))
 
 
+def explanation_text(verdict: Verification) -> str:
+    if not verdict.explanations:
+        return (
+            f"None of the {verdict.variants_tried} variants tried gives the claim. Try other "
+            "annotations with `verify --also-truth`, and `caltech-eval check`. The detections may "
+            "also come from another run."
+        )
+    title = (
+        f"Of {verdict.variants_tried} variants tried, these give the claim. "
+        "Among so many, a match of few digits can be chance."
+    )
+    return _variant_table(title, verdict.explanations, verdict.computed)
+
+
 def verification_text(verdict: Verification, effects: bool) -> str:
     decimals = len(verdict.claim.partition(".")[2]) + _EXTRA_DECIMALS
     computed = "undefined" if isnan(verdict.computed) else f"{verdict.computed:.{decimals}%}"
     outcome = "Reproduced" if verdict.reproduced else "Not reproduced"
     parts = [f"{outcome}: the claim is {verdict.claim}%, and these files give {computed}."]
-    if verdict.explanations:
-        title = (
-            f"Of {verdict.variants_tried} variants tried, these give the claim. "
-            "Among so many, a match of few digits can be chance."
-        )
-        parts.append(_variant_table(title, verdict.explanations, verdict.computed))
-    elif not verdict.reproduced:
-        parts.append(
-            f"None of the {verdict.variants_tried} variants tried gives the claim. Try other "
-            "annotations with --also-truth, and `caltech-eval check`. The detections may also "
-            "come from another run."
-        )
+    if not verdict.reproduced:
+        parts.append(explanation_text(verdict))
     if effects:
         parts.append(_variant_table("Every variant tried", verdict.variants, verdict.computed))
     parts.append(_lines([*verdict.notes, f"Signature: {verdict.signature}"]))
@@ -67,14 +73,12 @@ def verification_text(verdict: Verification, effects: bool) -> str:
 
 def comparison_text(comparison: Comparison, first: Result, second: Result) -> str:
     metric = first.metric(comparison.metric)
-    low, high = comparison.interval
-    if isnan(low):
+    if isnan(comparison.interval[0]):
         verdict = "The difference is undefined."
-    elif low <= 0 <= high:
+    elif comparison.better is None:
         verdict = "The difference is within the noise of the test set."
     else:
-        first_is_better = (comparison.difference < 0) == metric.lower_is_better
-        better = first if first_is_better else second
+        better = first if comparison.better == "first" else second
         verdict = f"{better.detector} is better, beyond the noise of the test set."
     difference = Percent(comparison.difference, interval=comparison.interval)
     numbers = (
@@ -82,7 +86,9 @@ def comparison_text(comparison: Comparison, first: Result, second: Result) -> st
         f"p = {comparison.p_value:.2g}."
     )
     table = as_text(score_table([summarise(first), summarise(second)], [metric]))
-    return f"{table}\n\n{_lines([numbers, verdict, str(comparison.resampling)])}"
+    finders = finder_tables(comparison.finders, first.detector, second.detector, metric.heading)
+    conclusion = _lines([numbers, verdict, str(comparison.resampling)])
+    return "\n\n".join([table, *map(as_text, finders), conclusion])
 
 
 def comparison_json(comparison: Comparison, first: Result, second: Result) -> dict[str, Any]:

@@ -1,7 +1,9 @@
 """The published detectors that may stand beside a result, in three kinds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
+from functools import cache
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -12,7 +14,7 @@ from caltech_eval.messages import listed
 from caltech_eval.published.baselines import Baseline, shipped
 from caltech_eval.published.editions import CALTECH_NEW, Edition, edition_of
 from caltech_eval.published.names import USUAL_VARIANTS, Name, choose_name, plain
-from caltech_eval.published.results import Published, decimals_of, is_under, published
+from caltech_eval.published.results import Published, agrees, decimals_of, is_under, published
 from caltech_eval.published.traced import traced
 from caltech_eval.scoring.protocol import Metric
 from caltech_eval.scoring.result import DETECTOR_SETTINGS, Result
@@ -24,6 +26,7 @@ MOST_UNASKED = 15
 _CLASSICS = ("VJ", "HOG")  # every Caltech plot has them, for scale
 _MOVED_BY_FAULTS = ("kaist-python",)  # under any other protocol, no fault touches a baseline
 _NAMES_SUGGESTED = 20
+_EXACT_DECIMALS = 6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +40,16 @@ class Rival:
     baseline: Baseline | None = None
     traced_curve: tuple[Floats, Floats] | None = None  # FPPI and miss rate
 
+    @property
+    def marks(self) -> str:
+        return MARKS[self.kind] + (EITHER_VERSION_MARK if self.on_either_version else "")
+
+    def is_among(self, scores: Mapping[str, float], key: str) -> bool:
+        """Whether one of the user's detectors has this name and this score."""
+        percent = Decimal(f"{100 * self.metrics[key]:.{self.decimals.get(key, _EXACT_DECIMALS)}f}")
+        namesakes = [score for name, score in scores.items() if self.name.is_called(name)]
+        return any(agrees(score, percent) for score in namesakes)
+
 
 class Comparable(NamedTuple):
     rivals: list[Rival]
@@ -47,30 +60,22 @@ def find_rivals(
     result: Result, names: Sequence[str] = (), metric: str | None = None, with_curves: bool = False
 ) -> Comparable:
     """Those that are named, or else a readable choice. Each is of the best kind that there is."""
-    missing = f"for {result.protocol}, {result.subset}"
-    changed = _changes_to_benchmark(result)
-    if changed:
-        reason = "they were scored under the protocol's own settings, and this run changes"
-        return Comparable([], [f"No baselines {missing}: {reason} {listed(changed)}."])
     lead = result.metric(metric)
-    every = [one for one in _of_every_kind(result) if lead.key in one.metrics]
+    every, why_none = _comparable(result, lead)
     if not every:
-        return Comparable([], [f"No baselines {missing}: {_why_none(result, lead)}."])
-
-    usable = [one for one in every if one.kind != "copied" or not with_curves]
-    best_of_name: dict[str, Rival] = {}
-    for rival in usable:
-        best_of_name.setdefault(rival.name.key, rival)
+        return Comparable([], why_none)
+    missing = f"for {result.protocol}, {result.subset}"
+    usable = _best_kinds(every, with_curves)
     if not names:
-        chosen = _readable_choice(list(best_of_name.values()), lead)
+        chosen = _readable_choice(list(usable.values()), lead)
         return Comparable(chosen, [] if chosen else [f"No baselines {missing} have a curve."])
 
     found: dict[str, Rival] = {}
     notes = []
     for wanted in names:
-        name = choose_name(wanted, (one.name for one in usable))
+        name = choose_name(wanted, (one.name for one in usable.values()))
         if name is not None:
-            found[name.key] = best_of_name[name.key]
+            found[name.key] = usable[name.key]
         elif any(one.name.is_called(wanted) for one in every):
             raise InputError(
                 f"No curve of {wanted} is known {missing}, only its score, for tables."
@@ -78,11 +83,57 @@ def find_rivals(
         elif _is_published(wanted, result):
             notes.append(f"No {lead.heading} of {wanted} is known {missing}.")
         else:
-            choices = listed((one.name for one in best_of_name.values()), _NAMES_SUGGESTED)
+            choices = listed((one.name for one in usable.values()), _NAMES_SUGGESTED)
             raise InputError(
                 f"There is no baseline named {wanted!r} {missing}. Choose from: {choices}."
             )
     return Comparable(list(found.values()), notes)
+
+
+def named_rival(
+    result: Result, wanted: str, metric: str, with_curve: bool
+) -> tuple[Rival | None, list[str]]:
+    """For a table across benchmarks, where a name need not be known on each. Or else why not."""
+    lead = result.metric(metric)
+    every, why_none = _comparable(result, lead)
+    usable = _best_kinds(every, with_curve)
+    name = choose_name(wanted, (one.name for one in usable.values()))
+    if name is not None:
+        return usable[name.key], []
+    what = "curve" if with_curve else lead.heading
+    return None, why_none or [
+        f"No {what} of {wanted} is known for {result.protocol}, {result.subset}."
+    ]
+
+
+def is_published_anywhere(wanted: str) -> bool:
+    return plain(wanted) in _published_names()
+
+
+@cache
+def _published_names() -> set[str]:
+    names = {one.name for one in published()}
+    names |= {Name(one.detector) for one in shipped()}
+    names |= {Name(one.method, one.variant) for one in traced()}
+    return {spelling for name in names for spelling in (name.key, plain(name.method))}
+
+
+def _comparable(result: Result, lead: Metric) -> Comparable:
+    missing = f"No baselines for {result.protocol}, {result.subset}"
+    changed = _changes_to_benchmark(result)
+    if changed:
+        reason = "they were scored under the protocol's own settings, and this run changes"
+        return Comparable([], [f"{missing}: {reason} {listed(changed)}."])
+    every = [one for one in _of_every_kind(result) if lead.key in one.metrics]
+    return Comparable(every, [] if every else [f"{missing}: {_why_none(result, lead)}."])
+
+
+def _best_kinds(rivals: Sequence[Rival], with_curves: bool) -> dict[str, Rival]:
+    of_name: dict[str, Rival] = {}
+    for rival in rivals:
+        if rival.kind != "copied" or not with_curves:
+            of_name.setdefault(rival.name.key, rival)
+    return of_name
 
 
 def _is_published(wanted: str, result: Result) -> bool:

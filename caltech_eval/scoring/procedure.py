@@ -6,10 +6,13 @@ steps of a protocol say which settings it has.
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
 
-from caltech_eval.boxes import Detections, GroundTruth
+import numpy as np
+
+from caltech_eval.boxes import B, Detections, GroundTruth
 
 Function = Callable[..., Any]
 
@@ -41,12 +44,22 @@ class Procedure(NamedTuple):
             return {name: values[name] for name in settings_of(step)}
 
         for step in self.both:
-            truth, detections = step(truth, detections, **arguments(step))
+            new_truth, new_detections = step(truth, detections, **arguments(step))
+            truth = _after(step, truth, new_truth)
+            detections = _after(step, detections, new_detections)
         for step in self.ground_truth:
-            truth = step(truth, **arguments(step))
+            truth = _after(step, truth, step(truth, **arguments(step)))
         for step in self.detections:
-            detections = step(detections, **arguments(step))
+            detections = _after(step, detections, step(detections, **arguments(step)))
         return truth, detections
+
+
+def _after(step: Function, before: B, after: B) -> B:
+    """Notes which rows the step has removed, if the boxes are being followed."""
+    if before.input_row is None or after.input_row is None or len(after) == len(before):
+        return after
+    gone = before.input_row[~np.isin(before.input_row, after.input_row)]
+    return replace(after, removed=(*after.removed, (getattr(step, "__name__", ""), gone)))
 
 
 @cache

@@ -2,28 +2,34 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
 from caltech_eval.boxes import Array, Detections, Floats, GroundTruth, Ints
 from caltech_eval.engine.curves import Curve, defined_mean
+from caltech_eval.engine.detection_confusion import DetectionConfusion, NamedMatrix
 from caltech_eval.engine.matching import Role
 from caltech_eval.engine.outcomes import IGNORED, MATCHED, UNMATCHED, Outcomes
 from caltech_eval.engine.ranking import stable_order
 from caltech_eval.errors import InputError
-from caltech_eval.messages import spell
+from caltech_eval.messages import choose, spell
+from caltech_eval.notebook import data_frame, html_table
 from caltech_eval.scoring import metrics
+from caltech_eval.scoring.box_table import BoxTable, Inputs
 from caltech_eval.scoring.protocol import Metric, Protocol
 from caltech_eval.scoring.rules import Rules, Settings
 from caltech_eval.version import __version__
 
 _FINGERPRINT_LENGTH = 12
 _MARKS_LENGTH = 8
+_MOST_IN_MATRIX = 2000  # classes
 # These say how to read one detector, or which class to show. They leave the subset as it is.
 DETECTOR_SETTINGS = ("height_factor", "only_class")
+
+FrameKind = Literal["result", "class", "image", "box", "confusion"]
 
 
 class Counts(NamedTuple):
@@ -39,6 +45,8 @@ class Counts(NamedTuple):
 class Result:
     """What `evaluate` gives. Scores are fractions, and NaN where they are undefined.
 
+    A notebook shows it as a table, and `to_frame` gives data frames.
+
     Attributes
     ----------
     log_average_miss_rate, average_precision : float
@@ -51,6 +59,8 @@ class Result:
         Images, counted and ignored boxes, true and false positives, and ignored detections.
     curve, curves : Curve, and dict of Curve
         For the only class, or for each class.
+    joint_curve : Curve
+        All the classes on one curve, as under one score threshold.
     reference_miss_rates : ndarray
         The nine miss rates behind the log-average.
     signature : str
@@ -80,12 +90,22 @@ class Result:
     rules: Rules
     changes: Settings  # how the rules differ from the built-in protocol's
     outcomes: Outcomes
+    inputs: Inputs
+    editions: Mapping[str, str]  # by fingerprint
     notes: tuple[str, ...] = ()
-    editions: Mapping[str, str] = field(default_factory=dict)  # by fingerprint
 
     def __repr__(self) -> str:
         score = f"{self.metric().heading} {self.value():.2%}"
         return f"<Result {self.detector} {self.protocol} {self.title}: {score}>"
+
+    def _repr_html_(self) -> str:
+        shown = self.shown_metrics()
+        rows = [(self.detector, {metric.heading: self.value(metric.key) for metric in shown})]
+        if len(self.truth.classes) > 1:
+            for name, values in self.per_class.items():
+                rows.append((name, {m.heading: values[m.key] for m in shown if m.key in values}))
+        notes = [*self.notes, f"Signature: {self.signature}"]
+        return html_table(f"{self.protocol}, {self.title}", rows, notes)
 
     @property
     def protocol(self) -> str:
@@ -161,7 +181,12 @@ class Result:
 
     @cached_property
     def curves(self) -> dict[str, Curve]:
-        return {name: self.outcomes.curve(label) for label, name in enumerate(self.truth.classes)}
+        curves = self.outcomes.curves
+        return {name: curves.curve(label) for label, name in enumerate(self.truth.classes)}
+
+    @property
+    def joint_curve(self) -> Curve:
+        return self.outcomes.joint_curve
 
     @property
     def curve(self) -> Curve:
@@ -183,6 +208,48 @@ class Result:
             false_positives=int(np.count_nonzero(outcome == UNMATCHED)),
             ignored_detections=int(np.count_nonzero(outcome == IGNORED)),
         )
+
+    def box_table(self, score: float | None = None) -> BoxTable:
+        return BoxTable(self.inputs, self.rules, self.outcomes, score)
+
+    def confusion(self, score: float | None, most_classes: int = _MOST_IN_MATRIX) -> NamedMatrix:
+        is_kept = self.outcomes.is_ranked
+        if score is not None:
+            is_kept &= self.detections.score >= score
+        return self._confusion.named_matrix(is_kept, most_classes)
+
+    @cached_property
+    def _confusion(self) -> DetectionConfusion:
+        return DetectionConfusion.of(self.outcomes.given, self.rules.matching, self.rules.ties)
+
+    def to_frame(self, by: FrameKind = "result", score: float | None = None) -> Any:
+        """A pandas data frame.
+
+        Parameters
+        ----------
+        by : {"result", "class", "image", "box", "confusion"}
+            What a row is. "box" and "image" give the tables of the command `errors`.
+            "confusion" has a row for each true class and a column for each detected one.
+        score : float, optional
+            For the last three, leave out the detections under this score.
+        """
+        kind = choose(by, get_args(FrameKind), "kind of row")
+        if kind == "box":
+            return data_frame(self.box_table(score).by_box())
+        if kind == "image":
+            return data_frame(self.box_table(score).by_image())
+        if kind == "confusion":
+            matrix = self.confusion(score)
+            return data_frame(dict(zip(matrix.columns, matrix.counts.T, strict=True)), matrix.rows)
+        if score is not None:
+            raise InputError(f"score= has no effect on the rows of a {kind}.")
+        whose = {"detector": self.detector, "protocol": self.protocol, "subset": self.title}
+        if kind == "result":
+            values = {**self.metrics, **self.counts._asdict(), "signature": self.signature}
+            return data_frame(whose | values, index=[0])
+        classes = {"class": self.truth.classes, "counted": self.outcomes.counted_per_class}
+        keys = [metric.key for metric in self.definition.metrics if metric.of_classes]
+        return data_frame({**whose, **classes, **{key: self.class_values(key) for key in keys}})
 
     @cached_property
     def _fingerprint_order(self) -> Ints:

@@ -190,7 +190,6 @@ BOX = {"image_id": 1, "boxes": [[0, 0, 9, 9]]}
         (BOX, BOX, "'scores' is missing"),
         (BOX | {"scores": [1, 2]}, BOX, "1 boxes but 2 scores"),
         (BOX | {"scores": [1]}, BOX | {"is_crowd": [1]}, "'is_crowd' is unknown"),
-        ({"boxes": [], "scores": []}, {"boxes": []}, "image_id"),
         (BOX | {"boxes": [[np.nan, 0, 9, 9]], "scores": [1]}, BOX, "not finite"),
         (BOX | {"boxes": [[50, 50, 9, 9]] * 4, "scores": [1] * 4}, BOX, 'boxes="xywh"'),
     ],

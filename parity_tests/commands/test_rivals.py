@@ -49,10 +49,10 @@ def test_each_name_gets_its_best_kind(public):
     assert [bool(one["signature"]) for one in found.values()] == [True, False, False]
     for style in ("text", "markdown", "latex"):
         table = run("evaluate", public / CALTECH, "mine.txt", *options, "--table", style).stdout
-        assert all(
-            words in table
-            for words in ("VJ †", "LDCF ‡", "MGAN §", "third party's", "language model")
-        )
+        rows = ["VJ †", "LDCF ‡", "MGAN §"]
+        if style == "latex":
+            rows = [r"VJ\textsuperscript{\dag{}}", "\n" + r"\ddag{} From the legend"]
+        assert all(words in table for words in (*rows, "third party's", "language model"))
     table = run("evaluate", public / CALTECH, "mine.txt", *options, "--table", "csv").stdout
     assert [line.rpartition(",")[2] for line in table.splitlines()] == ["kind", "", *kinds.values()]
 
@@ -68,7 +68,7 @@ def test_plots_take_the_kinds_with_curves(public):
 def test_a_copied_score_keeps_its_digits_and_may_lack_a_subset(public):
     options = *named("RepLoss", "RepLoss (input 1.3x)"), "--subset=R", "--subset=HO"
     lines = run("evaluate", public / CITYPERSONS, write("mine.txt"), *options).stdout.splitlines()
-    rows = [line.split()[-3:] for line in lines if line.startswith("RepLoss")]
+    rows = [line.replace(" *", "").split()[-3:] for line in lines if line.startswith("RepLoss")]
     assert rows == [["§", "11.6", "n/a"], ["§", "13.2", "n/a"]]
 
 

@@ -83,6 +83,8 @@ def test_examples(page):
     for block in blocks(page, "console"):
         command, _, output = block.partition("\n")
         assert shell(command.removeprefix("$ ")).stdout == output
+    for block in blocks(page, "py"):  # fragments for frameworks, which their own tests run
+        compile(block, page, "exec")
     exec("".join(blocks(page, "python")), {})
 
 

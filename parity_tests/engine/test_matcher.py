@@ -119,6 +119,7 @@ def test_every_run_equals_the_plain_loop(
     boxes = MatchInput(truth, detections, role_table, np.c_[list(thresholds)], Geometry(pixel))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(iou, "PAIRS_AT_ONCE", pairs_at_once)
+        patch.setattr(iou, "_SWEEP_ABOVE", 0 if pairs_at_once == 3 else iou._SWEEP_ABOVE)
         outcomes = match_all(boxes, matching, "image", most)
 
     for area_range, box_roles in enumerate(area_ranges):
@@ -152,3 +153,21 @@ def test_boxes_cannot_be_changed():
     truth, _ = scene([(0, PERSON)], [])
     with pytest.raises(ValueError, match="read-only"):
         truth.box[0, 0] = 1
+
+
+@pytest.mark.parametrize("least_iou", [1e-37, 0.1, 0.5, 0.9])
+@pytest.mark.parametrize("geometry", [Geometry(), Geometry(pixel=1), Geometry(dtype=np.float32)])
+def test_the_sweep_through_a_crowd_finds_every_pair(least_iou, geometry, monkeypatch):
+    random = np.random.default_rng(0)
+    box = np.c_[random.integers(-50, 900, (300, 2)), random.integers(-2, 200, (300, 2))]
+    moved = np.r_[box, box + random.integers(-9, 9, box.shape), box * [1, 1, 2, 1], [[1e9] * 4]]
+    truth, found = scene([(0, one) for one in box], [(0, one, 1) for one in moved])
+    sides = iou.Grouped(found, found.image), iou.Grouped(truth, truth.image)
+
+    def pairs():
+        listed = iou.overlapping_pairs(*sides, least_iou, geometry, np.arange(300) % 3 == 0)
+        return sorted(zip(*(column.tolist() for column in listed), strict=True))
+
+    swept = pairs()
+    monkeypatch.setattr(iou, "_SWEEP_ABOVE", np.inf)
+    assert swept == pairs() != []

@@ -151,7 +151,8 @@ def test_arguments_of_the_wrong_type():
     assert truth.images.sizes.tolist() == [[64, 48]]
     for call, message in [
         (lambda: ce.load_ground_truth(path, images=["a"]), "A path is needed"),
-        (lambda: ce.load_detections([{"image_id": 1}], truth), "A path is needed"),
+        (lambda: ce.load_detections([{"image_id": 1}], truth), "missing required field `bbox`"),
+        (lambda: ce.load_detections(np.ones((2, 7)), truth), "use Evaluator"),
         (lambda: ce.load_detections("found", str(path)), "what load_ground_truth gave"),
         (lambda: ce.load_detections("found", truth, columns=["score=7"]), "a dictionary"),
     ]:

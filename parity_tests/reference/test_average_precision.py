@@ -375,8 +375,8 @@ def test_precision_recall_and_f1_at_a_score():
         ),
     )
     cat = run_json("evaluate", "truth", "mine", "--score", 0.75)["results"][0]["per_class"]["cat"]
-    assert list(cat["at_score"].values()) == close([0.75, 1 / 2, 1 / 4, 1 / 3, 1])
-    assert list(cat["at_best_f1"].values()) == close([0.6, 3 / 5, 3 / 4, 2 / 3, 2])
+    assert list(cat["at_score"].values()) == close([0.75, 1 / 2, 1 / 4, 1 / 3, 1, 1, 1, 3])
+    assert list(cat["at_best_f1"].values()) == close([0.6, 3 / 5, 3 / 4, 2 / 3, 2, 3, 2, 1])
     assert "33.33" in run("evaluate", "truth", "mine", "--score", 0.75).stdout
 
 

@@ -1,5 +1,6 @@
 """Helpers that tests share. The other modules here make inputs of particular kinds."""
 
+import csv
 import hashlib
 import json
 import struct
@@ -120,6 +121,11 @@ def write(path, content=""):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     return path
+
+
+def csv_rows(text_or_path):
+    text = text_or_path if "\n" in str(text_or_path) else Path(text_or_path).read_text("utf-8")
+    return list(csv.DictReader(text.splitlines()))
 
 
 def snapshot(folder):

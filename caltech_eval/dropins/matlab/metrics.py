@@ -210,7 +210,9 @@ class ObjectDetectionMetrics:
     def _curves(self, label: int) -> Row:
         count = int(self.results[0].outcomes.detections_per_class[label])
         # A curve without detections has one point for plots, and MATLAB's has none.
-        curves = [result.outcomes.curve(label).take(np.arange(count)) for result in self.results]
+        curves = [
+            result.outcomes.curves.curve(label).take(np.arange(count)) for result in self.results
+        ]
         rows = [_curve_columns(curve, self._bug_for_bug) for curve in curves]
         columns = {key: np.array([row[key] for row in rows]) for key in rows[0]}
         return columns | {"Scores": np.r_[1.0, curves[0].score]}

@@ -11,7 +11,8 @@ from caltech_eval.boxes import ClassList, Floats, GroundTruth, Images, Ints, enc
 from caltech_eval.boxes.arrays import NOT_FOUND, look_up
 from caltech_eval.errors import InputError
 from caltech_eval.files import json_files
-from caltech_eval.files.source import Source
+from caltech_eval.files.file import Path
+from caltech_eval.files.source import Source, open_file
 from caltech_eval.formats.common.format import Hints, Reading
 from caltech_eval.formats.common.records import Box, box_column
 from caltech_eval.messages import counted, listed
@@ -63,6 +64,10 @@ class _Annotations(msgspec.Struct):
     categories: list[Category] = []
 
 
+class _Categories(msgspec.Struct):
+    categories: list[Category] = []
+
+
 def integers(ids: Sequence[Any], where: str) -> Ints:
     try:
         return np.array(ids, dtype=np.int64)
@@ -78,6 +83,12 @@ def category_list(categories: Sequence[Category], where: str) -> ClassList:
             raise InputError(f"{where} has two categories with the id {category.id}. Fix one.")
     ids = tuple(sorted(names))
     return ClassList(tuple(names[number] for number in ids), ids, "id", declared=True)
+
+
+def category_names(path: Path) -> list[str]:
+    """In the order in which the file lists them."""
+    categories = json_files.decode(open_file(path), _Categories).categories
+    return [str(category.name) for category in categories]
 
 
 def _optional_column(records: Sequence[_Annotation], key: str, default: Any) -> Floats | None:

@@ -12,7 +12,9 @@ _LARGEST_EXACT_INTEGER = 2**53
 
 def as_array(value: Any) -> Array:
     """Python's own numbers become doubles, as MATLAB's are."""
-    if hasattr(value, "detach"):  # a PyTorch tensor
+    if isinstance(value, list | tuple) and value and hasattr(value[0], "detach"):
+        value = [as_array(tensor) for tensor in value]
+    elif hasattr(value, "detach"):  # a PyTorch tensor
         value = value.detach().cpu()
         if "float16" in str(value.dtype):  # NumPy has no bfloat16
             value = value.float()

@@ -1,6 +1,7 @@
 """What a training loop hands over: a dictionary of arrays for each image, or for many images."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import os
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,18 +9,23 @@ import numpy as np
 from caltech_eval.boxes import Array, ClassList, Ints, encode
 from caltech_eval.engine.ranking import run_starts
 from caltech_eval.errors import InputError
-from caltech_eval.formats.memory.arrays import as_array, as_boxes, as_column, label_text
+from caltech_eval.formats.memory.arrays import (
+    as_array,
+    as_boxes,
+    as_column,
+    label_text,
+    whole_numbers,
+)
 from caltech_eval.messages import listed
 
-Batch = Mapping[str, Any] | Sequence[Mapping[str, Any]]
 Record = dict[str, Array]  # one image's columns
 ImageId = int | str
 
 # The keys that are read, with the column that each fills.
-DETECTION_KEYS = {"boxes": "box", "scores": "score", "labels": "label"}
+_SHARED_KEYS = {"boxes": "box", "labels": "label", "class_labels": "label"}
+DETECTION_KEYS = {**_SHARED_KEYS, "scores": "score"}
 TRUTH_KEYS = {
-    "boxes": "box",
-    "labels": "label",
+    **_SHARED_KEYS,
     "iscrowd": "crowd",
     "group_of": "crowd",
     "difficult": "difficult",
@@ -43,19 +49,25 @@ _OTHER_KEYS = {
 _MAX_COUNTED_LABEL = 1 << 20
 
 
-def entries(batch: Batch) -> Sequence[Mapping[str, Any]]:
-    found = [batch] if isinstance(batch, Mapping) else list(batch)
-    if not all(isinstance(entry, Mapping) for entry in found):
-        raise InputError('Give a dictionary with "image_id", "boxes" and so on, or a list of them.')
-    return found
-
-
 def image_ids(value: Any) -> Array:
-    is_plain = isinstance(value, int | str | list | tuple)
-    ids = np.asarray(value) if is_plain else as_array(value)
+    """Numbers or names, from one or many of either."""
+    if isinstance(value, list | tuple):
+        value = [one.item() if hasattr(one, "item") else one for one in value]
+    if isinstance(value, os.PathLike | str):
+        value = [value]
+    if isinstance(value, list) and any(isinstance(one, os.PathLike) for one in value):
+        value = list(map(os.fspath, value))
+    ids = np.asarray(value) if isinstance(value, int | list) else as_array(value)
     if ids.dtype.kind in "fu":
-        ids = ids.astype(np.int64)
+        ids = whole_numbers(ids, "Image ids").astype(np.int64, copy=False)
     return ids.ravel()
+
+
+def image_size(entry: Mapping[str, Any]) -> list[float]:
+    """Width and height, or nothing. Hugging Face gives them the other way round."""
+    if entry.get("image_size") is not None:
+        return as_array(entry["image_size"]).ravel()[:2].tolist()
+    return as_array(entry.get("orig_size")).ravel()[:2][::-1].tolist()
 
 
 def _record(entry: Mapping[str, Any], keys: Mapping[str, str], where: str) -> Record:
@@ -65,33 +77,35 @@ def _record(entry: Mapping[str, Any], keys: Mapping[str, str], where: str) -> Re
             f"{where}: the key {key!r} is unknown. "
             f"The keys are image_id, image_size, {listed(keys, 20)}."
         )
-    for key in ("boxes", "scores"):
-        if key in keys and key not in entry:
-            raise InputError(f"{where}: the key {key!r} is missing.")
-    count = len(as_boxes(entry["boxes"], where))
-    record = {}
-    for key in entry.keys() & keys.keys():
+    record = {"box": as_boxes(entry.get("boxes"), where).copy()}
+    count = len(record["box"])
+    for key in entry.keys() & keys.keys() - {"boxes"}:
+        if keys[key] in record:
+            raise InputError(f"{where}: {key!r} says the same as another key. Give one of them.")
         if key.endswith("boxes"):
             column = as_boxes(entry[key], where)
             as_column(column[:, 0], count, key, where)
         else:
             column = as_column(entry[key], count, key, where)
-        if key != "labels" and count and column.dtype.kind not in "biuf":
+        if keys[key] != "label" and count and column.dtype.kind not in "biuf":
             raise InputError(f"{where}: {key} must be numbers, not {column.dtype}.")
         record[keys[key]] = column.copy()
+    if count and "scores" in keys and "score" not in record:
+        raise InputError(f"{where}: the key 'scores' is missing.")
     return record
 
 
-def split(
-    entry: Mapping[str, Any], keys: Mapping[str, str], ids: Array
-) -> Iterator[tuple[ImageId, Record]]:
-    """Each image's columns. `ids` has one entry, or one for each box."""
+def records(
+    entry: Mapping[str, Any], keys: Mapping[str, str], default_id: Any
+) -> dict[ImageId, Record]:
+    """Each image's columns. The entry has one id, or one for each box."""
+    own_id = entry.get("image_id")
+    ids = image_ids(default_id if own_id is None else own_id)
     where = f"Image {listed(ids[:2].tolist())}"
     record = _record(entry, keys, where)
     count = len(record["box"])
     if len(ids) == 1:
-        yield ids.item(), record
-        return
+        return {ids.item(): record}
     if len(ids) != count:
         raise InputError(
             f"{where}: there are {count} boxes but {len(ids)} image ids. "
@@ -102,8 +116,11 @@ def split(
         ids = ids[order]
         record = {name: column[order] for name, column in record.items()}
     starts = np.flatnonzero(run_starts(ids)).tolist()
-    for image, start, stop in zip(ids[starts].tolist(), starts, [*starts[1:], count], strict=False):
-        yield image, {name: column[start:stop] for name, column in record.items()}
+    spans = zip(ids[starts].tolist(), starts, [*starts[1:], count], strict=False)
+    return {
+        image: {name: column[start:stop] for name, column in record.items()}
+        for image, start, stop in spans
+    }
 
 
 def joined(records: Sequence[Record]) -> tuple[Ints, Record]:
@@ -123,6 +140,8 @@ def joined(records: Sequence[Record]) -> tuple[Ints, Record]:
 def encode_labels(labels: Array) -> tuple[Ints, ClassList]:
     are_small_numbers = labels.dtype.kind in "iuf" and len(labels) > 0
     are_small_numbers = are_small_numbers and 0 <= labels.min() <= labels.max() < _MAX_COUNTED_LABEL
+    if are_small_numbers and labels.dtype.kind == "f" and (labels != labels.round()).any():
+        raise InputError("Labels must be names or whole numbers. Are they the scores?")
     if not are_small_numbers:
         codes, distinct = encode(labels.tolist())
         return codes, ClassList.named(map(label_text, distinct))

@@ -1,0 +1,76 @@
+"""Several runs or checkpoints of one method: their order, their mean, and the best."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import inf, isnan, nan
+
+import numpy as np
+
+from caltech_eval.analysis.summary import Summary
+from caltech_eval.boxes.images import natural_key
+from caltech_eval.scoring.protocol import Metric
+
+_NUMBER = re.compile(r"\d+")
+
+
+@dataclass(frozen=True)
+class RunSummary:
+    """Of all the detectors on one subset. Each dictionary has a value for every metric."""
+
+    subset: str
+    runs: int
+    best_detector: str  # by the leading metric on the first subset
+    best: dict[str, float]
+    mean: dict[str, float]
+    sd: dict[str, float]
+
+
+def mean_and_sd(values: Sequence[float]) -> tuple[float, float]:
+    """The sample standard deviation, which divides by n - 1. One undefined run gives NaN."""
+    sd = float(np.std(values, ddof=1)) if len(values) > 1 else nan
+    return float(np.mean(values)), sd
+
+
+def badness(value: float, lower_is_better: bool) -> float:
+    """To sort scores by, the best first and the undefined last."""
+    if isnan(value):
+        return inf
+    return value if lower_is_better else -value
+
+
+def place_of_best(values: Sequence[float], metric: Metric) -> int:
+    """Of equal scores, the first."""
+    return int(np.argmin([badness(value, metric.lower_is_better) for value in values]))
+
+
+def summarise_runs(summaries: Sequence[Summary], lead: Metric) -> list[RunSummary]:
+    of_subset: dict[str, list[Summary]] = {}
+    for summary in summaries:
+        of_subset.setdefault(summary.subset, []).append(summary)
+    first_subset = of_subset[summaries[0].subset]
+    best = place_of_best([one.metrics[lead.key] for one in first_subset], lead)
+    made = []
+    for subset, runs in of_subset.items():
+        mean = {}
+        sd = {}
+        for key in runs[0].metrics:
+            mean[key], sd[key] = mean_and_sd([one.metrics[key] for one in runs])
+        made.append(
+            RunSummary(subset, len(runs), runs[best].detector, runs[best].metrics, mean, sd)
+        )
+    return made
+
+
+def in_order_of_numbers(names: Sequence[str]) -> list[str]:
+    """A shell gives epoch10 before epoch2. This undoes that, and moves nothing else."""
+    families: dict[str, list[int]] = {}
+    for place, name in enumerate(names):
+        families.setdefault(_NUMBER.sub("0", name), []).append(place)
+    ordered = list(names)
+    for places in families.values():
+        members = [names[place] for place in places]
+        if len(set(map(len, members))) > 1:  # a shell orders numbers of equal length rightly
+            for place, name in zip(places, sorted(members, key=natural_key), strict=True):
+                ordered[place] = name
+    return ordered

@@ -1,0 +1,82 @@
+from collections import Counter
+
+import click
+
+from caltech_eval.analysis.operating_points import at_best_f1
+from caltech_eval.cli.console import say, show
+from caltech_eval.cli.inputs import box_command
+from caltech_eval.errors import InputError
+from caltech_eval.evaluation.job import Job
+from caltech_eval.files.writing import check_outputs, write_file
+from caltech_eval.output.error_tables import MOST_CLASSES_IN_MATRIX, confusion_table
+from caltech_eval.output.spreadsheets import columns_csv
+from caltech_eval.output.tables import Table, as_csv
+from caltech_eval.scoring.result import Result
+
+
+@box_command(main=("output", "score", "per_image", "confusion", "subset"), detectors=1)
+@click.option("-o", "--output", metavar="FILE.csv", help="A row for every box.")
+@click.option("--score", type=float, help="Leave out the detections under this score.")
+@click.option("--per-image", metavar="FILE.csv", help="A row for every image.")
+@click.option(
+    "--confusion",
+    multiple=True,
+    metavar="FILE",
+    help="The confusion matrix: .csv, .png, .pdf or .svg. Without --score, at the best F1.",
+)
+def command(
+    job: Job,
+    output: str | None,
+    score: float | None,
+    per_image: str | None,
+    confusion: tuple[str, ...],
+) -> None:
+    """Write what happened to every ground-truth box and detection, and why.
+
+    The outcome is true positive, missed, ignored, duplicate, wrong class, poor localisation or
+    background.
+
+    \b
+    Example:
+      caltech-eval errors data-USA/annotations data-USA/res/Mine -o boxes.csv --per-image images.csv
+    """
+    for path in filter(None, [output, per_image]):
+        if not _is_csv(path):
+            raise InputError(f"The table is a CSV file, so {path} should end in .csv.")
+    (result,) = job.results_on_only_subset()
+    say(*result.notes)
+    check_outputs(output, per_image, *confusion)
+    table = result.box_table(score)
+    boxes = table.by_box()
+    least_score = at_best_f1(result.joint_curve).score if score is None else score
+    title = f"{result.detector}, at scores of {least_score:.4g} or more"
+
+    files = {path: _confusion_file(result, least_score, title, path) for path in confusion}
+    if output:
+        files[output] = columns_csv(boxes)
+    if per_image:
+        files[per_image] = columns_csv(table.by_image())
+    for path, content in files.items():
+        write_file(path, content)
+
+    counts = Counter(zip(boxes["side"].tolist(), boxes["outcome"].tolist(), strict=True))
+    rows = [[*kind, number] for kind, number in counts.most_common()]
+    rows.sort(key=lambda row: row[0] == "detection")
+    tables = [Table(["Box", "Outcome", "Number"], rows, f"{result.detector}, {result.title}")]
+    if len(result.truth.classes) > 1:
+        tables.append(confusion_table(result.confusion(least_score, MOST_CLASSES_IN_MATRIX), title))
+    show(tables)
+    say(*(f"Wrote {path}." for path in files))
+
+
+def _is_csv(path: str) -> bool:
+    return path.lower().endswith(".csv")
+
+
+def _confusion_file(result: Result, least_score: float, title: str, path: str) -> str | bytes:
+    if _is_csv(path):
+        return as_csv(confusion_table(result.confusion(least_score))) + "\n"
+    from caltech_eval.output.charts import detection_confusion_figure
+    from caltech_eval.output.figures import plot_format, render
+
+    return render(detection_confusion_figure(result, least_score, title), plot_format(path))

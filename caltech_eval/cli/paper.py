@@ -1,0 +1,31 @@
+import sys
+from dataclasses import replace
+
+import click
+
+from caltech_eval.cli.console import say, show
+from caltech_eval.messages import counted
+from caltech_eval.paper.build import build_paper
+
+
+@click.command()
+@click.argument("file", metavar="FILE.toml")
+@click.option("-o", "--output", metavar="FOLDER", help="Without it, nothing is written.")
+def command(file: str, output: str | None) -> None:
+    """Build a paper's tables and figures, and check its claims. Exits with 1 if one fails.
+
+    `caltech-eval demo --project FOLDER` writes an example to start from.
+
+    \b
+    Example:
+      caltech-eval paper paper.toml -o out
+    """
+    paper = build_paper(file, output, say=say)
+    for name, table in paper.tables.items():
+        show([replace(table, title=name, footnotes=())])
+        click.echo()
+    for claim in paper.claims:
+        click.echo(claim)
+    if output:
+        say(f"Wrote {counted(len(paper.files), 'file')} into {output}.")
+    sys.exit(0 if paper.reproduced else 1)

@@ -1,0 +1,59 @@
+"""What the adapters share: an `Evaluator` from plain values, as a config file can hold them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal
+
+import numpy as np
+
+from caltech_eval.boxes import Array, GroundTruth
+from caltech_eval.errors import InputError
+from caltech_eval.evaluation.evaluator import Evaluator
+from caltech_eval.evaluation.gathered import Gathered
+from caltech_eval.formats.memory.arrays import whole_numbers
+from caltech_eval.loading.truth import load_ground_truth
+from caltech_eval.messages import listed
+from caltech_eval.scoring.protocol import Protocol
+
+MatchImages = Literal["name", "id"]
+Subsets = str | Sequence[str] | None
+
+
+class Scorer:
+    def __init__(
+        self,
+        truth: Any,
+        protocol: str | Protocol | None,
+        subsets: Subsets,
+        reading: Mapping[str, Any] | None,
+        **keywords: Any,
+    ) -> None:
+        if truth is not None and not isinstance(truth, GroundTruth):
+            truth = load_ground_truth(truth, **(reading or {}))
+        elif reading:
+            raise InputError("reading= has no effect, since there is no ground truth to read.")
+        self.evaluator = Evaluator(protocol, truth=truth, **keywords)
+        names = [subsets] if isinstance(subsets, str) else subsets or []
+        self.subsets = list(map(self.evaluator.protocol.subset, names))  # a typo stops it now
+
+    def gather(self, detections: Any, truth: Any = None) -> Gathered:
+        """One batch, off its device and ready to be sent."""
+        self.evaluator.reset()
+        self.evaluator.update(detections, truth)
+        return self.evaluator.gathered
+
+    def scores(self, batches: Iterable[Gathered]) -> dict[str, float]:
+        self.evaluator.reset()
+        for batch in batches:
+            self.evaluator.gathered.merge(batch)
+        return self.evaluator.compute_flat(self.subsets)
+
+
+def label_names(labels: Any, classes: Sequence[str]) -> Array:
+    """Names leave no doubt which of the ground truth's classes a model's number means."""
+    numbers = whole_numbers(labels, "Labels")
+    if len(numbers) and not 0 <= numbers.min() <= numbers.max() < len(classes):
+        raise InputError(
+            f"The model has the labels {numbers.min()} to {numbers.max()}, and the classes "
+            f"{listed(classes) or 'are unknown'}. Give classes= the model's whole list."
+        )
+    return np.array(classes, dtype=object)[numbers]

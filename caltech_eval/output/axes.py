@@ -1,0 +1,154 @@
+"""One panel: its lines, and limits and ticks that fit them."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator, NullLocator
+
+from caltech_eval.analysis.lines import Line
+from caltech_eval.analysis.panels import Panel
+from caltech_eval.boxes import Floats
+from caltech_eval.errors import InputError
+from caltech_eval.output.line_styles import Styles
+from caltech_eval.output.look import Look
+
+Limits = tuple[float, float]
+
+_LABELS = {
+    "fppi": ("false positives per image", "miss rate"),
+    "fppw": ("false positives per window", "miss rate"),
+    "precision-recall": ("recall", "precision"),
+    "roc": ("false positive rate", "true positive rate"),
+    "f1": ("score threshold", "F1"),
+}
+_SCORED_FPPI = (0.01, 1)  # the axis always shows these
+_MOST_FPPI = 10
+_LEAST_FPPW = 1e-6
+# The kit's ticks, and further ones for detectors that go below its plot.
+_MISS_RATE_TICKS = (1, 0.80, 0.64, 0.50, 0.40, 0.30, 0.20, 0.10, 0.05, 0.02, 0.01, 0.005, 0.002)
+_FEWEST_TICKS = 3
+_TICK_DISTANCE = 1 / 14  # of the axis, or their labels would touch
+_MARGIN = 0.04  # of the curves' range
+_ROOM_BELOW = 0.3
+_LEAST_RANGE = 0.1
+_UNIT = (0, 1.02)
+_BAND_OPACITY = 0.2
+
+
+def draw(ax: Axes, panel: Panel, styles: Styles, look: Look) -> list[Line2D]:
+    """Gives the drawn lines in the panel's order. The title and the legend come later."""
+    drawn = []
+    for line in panel.lines:
+        keywords = styles[line].keywords()
+        is_one_point = np.ptp(line.x) == np.ptp(line.y) == 0
+        drawn += ax.plot(line.x, line.y, marker="o" if is_one_point else "", **keywords)
+        if line.band is not None:
+            edges = (line.y - line.band).clip(0, 1), (line.y + line.band).clip(0, 1)
+            ax.fill_between(line.x, *edges, color=keywords["color"], alpha=_BAND_OPACITY, lw=0)
+    if panel.lower_is_better:
+        _set_logarithmic(ax, panel, look)
+    else:
+        _set_linear(ax, panel, look)
+    ax.set(xlabel=_LABELS[panel.axes][0], ylabel=_LABELS[panel.axes][1], axisbelow=True)
+    ax.grid(not panel.grid)
+    return drawn
+
+
+def _set_linear(ax: Axes, panel: Panel, look: Look) -> None:
+    if panel.grid:  # small panels share their axes
+        ax.set(xlim=look.xlim or (0, 1), ylim=look.ylim or _UNIT)
+        for axis, limits in ((ax.xaxis, look.xlim), (ax.yaxis, look.ylim)):
+            if not limits:
+                axis.set_ticks([0, 0.5, 1], ["0", ".5", "1"])
+        return
+    x = _defined([line.x for line in panel.lines])
+    left, right = _padded(x.min(), x.max()) if len(x) else (0, 1)
+    if panel.axes != "f1":
+        left, right = 0, min(right, 1)
+    left, right = look.xlim or (left, right)
+    y = _values_within(panel.lines, (left, right))
+    bottom, top = _padded(y.min(), y.max()) if len(y) else _UNIT
+    ax.set(xlim=(left, right), ylim=look.ylim or (max(bottom, 0), min(top, _UNIT[1])))
+
+
+def _set_logarithmic(ax: Axes, panel: Panel, look: Look) -> None:
+    if any(limits and limits[0] <= 0 for limits in (look.xlim, look.ylim)):
+        raise InputError("The axes of a miss-rate plot are logarithmic, so limits must be above 0.")
+    left, right = look.xlim or (_SCORED_FPPI if panel.grid else _fitting_rates(panel))
+    y = _values_within(panel.lines, (left, right))
+    # A curve that drops towards 0 after the scored range must not squeeze that range.
+    scored = _values_within(panel.lines, (left, min(right, _SCORED_FPPI[1])))
+    y = np.log(y[y > 0].clip(min=_ROOM_BELOW * scored[scored > 0].min(initial=1)))
+    bottom, top = np.exp(_padded(y.min(), y.max())) if len(y) else (0.5, 1)
+    if panel.grid:
+        bottom, top = 0.05, 1
+    bottom, top = look.ylim or (bottom, min(top, 1.01))
+    ax.set(xscale="log", yscale="log")
+
+    # Plain numbers, because exponents would be in smaller type.
+    powers = range(math.ceil(math.log10(left)), math.floor(math.log10(right)) + 1)
+    decades = [10.0**power for power in powers] or [left, right]
+    if panel.grid:
+        decades = decades[1:]  # the first would touch the last of the panel before
+    ax.set_xticks(decades, [f"{decade:g}".replace("e-0", "e-") for decade in decades])
+    ticks = [0.1, 0.3, 1] if panel.grid and not look.ylim else _miss_rate_ticks(bottom, top)
+    ax.set_yticks(ticks, list(map(_tick_label, ticks)))
+    ax.xaxis.set_minor_locator(NullLocator())
+    ax.yaxis.set_minor_locator(NullLocator())
+    ax.set(xlim=(left, right), ylim=(bottom, top))
+
+
+def _fitting_rates(panel: Panel) -> Limits:
+    """Of false positives: all that the score uses, and more only as far as a curve goes."""
+    x = _defined([line.x[line.x > 0] for line in panel.lines])
+    least = _LEAST_FPPW if panel.axes == "fppw" else panel.least_fppi
+    first, last = _SCORED_FPPI
+    if panel.least_fppi < first / 10:
+        first = least
+    return max(x.min(initial=first), least), min(x.max(initial=last), _MOST_FPPI)
+
+
+def _defined(columns: Sequence[Floats]) -> Floats:
+    values = np.concatenate([np.zeros(0), *columns])
+    return values[np.isfinite(values)]
+
+
+def _values_within(lines: Sequence[Line], window: Limits) -> Floats:
+    """The y of the lines and their bands, with the points from which they enter the window."""
+    parts = []
+    for line in lines:
+        first = max(int(np.searchsorted(line.x, window[0])) - 1, 0)
+        own = slice(first, np.searchsorted(line.x, window[1], "right"))
+        parts.append(line.y[own])
+        if line.band is not None:
+            lower = np.maximum(line.y - line.band, line.y / 2)  # a band may reach 0
+            parts += [lower[own], (line.y + line.band)[own]]
+    return _defined(parts)
+
+
+def _padded(low: float, high: float) -> Limits:
+    margin = max(_MARGIN * (high - low), (_LEAST_RANGE - (high - low)) / 2)
+    return low - margin, high + margin
+
+
+def _miss_rate_ticks(bottom: float, top: float) -> list[float]:
+    candidates = [tick for tick in _MISS_RATE_TICKS if bottom <= tick <= top]
+    if len(candidates) < _FEWEST_TICKS:
+        evenly = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(bottom, top)
+        candidates = [round(tick, 10) for tick in evenly[::-1] if bottom <= tick <= top]
+    least_ratio = (top / bottom) ** _TICK_DISTANCE
+    ticks = candidates[:1]
+    for tick in candidates[1:]:
+        if ticks[-1] / tick >= least_ratio:
+            ticks.append(tick)
+    return ticks
+
+
+def _tick_label(tick: float) -> str:
+    """As in the kit: .05, .10, ..., 1."""
+    if tick >= 1:
+        return f"{tick:g}"
+    return np.format_float_positional(tick, min_digits=2).lstrip("0")

@@ -1,0 +1,100 @@
+"""What a cell of a table may hold, and which cells of a column are the best."""
+
+from collections.abc import Sequence
+from math import isnan
+from typing import NamedTuple
+
+UNDEFINED = "n/a"
+DASH = "\N{EN DASH}"
+DECIMALS = 2
+MOST_DECIMALS = 8
+BEST, SECOND = 1, 2
+
+
+class Percent(NamedTuple):
+    value: float  # a fraction
+    decimals: int = DECIMALS
+    interval: tuple[float, float] | None = None
+    sd: float | None = None  # the standard deviation of several runs
+    marks: str = ""  # they say where the score comes from
+    rank: int = 0  # BEST, SECOND or neither
+    if_undefined: str = UNDEFINED
+
+    def digits(self, fraction: float) -> str:
+        return f"{100 * fraction:.{self.decimals}f}"
+
+    @property
+    def number(self) -> str:
+        return self.if_undefined if isnan(self.value) else self.digits(self.value)
+
+    @property
+    def sd_number(self) -> str:
+        return "" if self.sd is None or isnan(self.sd) else self.digits(self.sd)
+
+    @property
+    def spread(self) -> str:
+        """What follows the number."""
+        if isnan(self.value):
+            return ""
+        if self.sd is not None:
+            return f" ± {self.sd_number}"
+        if self.interval:
+            return f" [{', '.join(map(self.digits, self.interval))}]"
+        return ""
+
+    def __str__(self) -> str:
+        return f"{self.number}{self.spread} {self.marks}".rstrip()
+
+
+class Label(NamedTuple):
+    """A name or a heading."""
+
+    text: str
+    marks: str = ""  # where a row comes from, or a column's better direction
+    latex: str = ""  # the user's own LaTeX, in place of the text
+
+    def __str__(self) -> str:
+        return f"{self.text} {self.marks}" if self.marks else self.text
+
+
+Cell = str | int | float | Percent | Label
+
+
+def printable(text: str) -> str:
+    """Control characters, which could command a terminal, are spelt out."""
+    if text.isprintable():
+        return text
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
+
+
+def cell_text(cell: Cell) -> str:
+    if isinstance(cell, float):
+        return UNDEFINED if isnan(cell) else f"{cell:.6g}"
+    if isinstance(cell, int):
+        return f"{cell:,}"
+    return printable(str(cell))
+
+
+def rank_of(cell: Cell) -> int:
+    return cell.rank if isinstance(cell, Percent) else 0
+
+
+def with_ranks(column: Sequence[Percent], lower_is_better: bool) -> list[Percent]:
+    """The best and the second, by the printed digits: what looks equal is a tie."""
+    printed = [float(cell.number) for cell in column if not isnan(cell.value)]
+    if len(printed) < 2:
+        return list(column)
+    best_first = sorted(set(printed), reverse=not lower_is_better)
+    ranks = dict(zip(best_first, (BEST, SECOND), strict=False))
+    return [
+        cell if isnan(cell.value) else cell._replace(rank=ranks.get(float(cell.number), 0))
+        for cell in column
+    ]
+
+
+def marked_row(name: Label, cells: Sequence[Percent]) -> list[Cell]:
+    """Marks that all the scores of a row share stand once, after its name."""
+    marks = {cell.marks for cell in cells if not isnan(cell.value)}
+    if len(marks) != 1:
+        return [name, *cells]
+    return [name._replace(marks=marks.pop()), *(cell._replace(marks="") for cell in cells)]

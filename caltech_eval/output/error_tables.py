@@ -1,0 +1,95 @@
+"""A detector's errors, and the difference between two detectors, as tables."""
+
+from collections.abc import Sequence
+
+from caltech_eval.analysis.breakdown import CROWDED_IOU, Breakdown, Group
+from caltech_eval.analysis.finders import Finders
+from caltech_eval.engine.detection_confusion import NamedMatrix
+from caltech_eval.engine.error_kinds import NEAR_IOU
+from caltech_eval.output.cells import Cell, Percent
+from caltech_eval.output.tables import Table
+from caltech_eval.scoring.result import Result
+
+MOST_CLASSES_IN_MATRIX = 12
+
+
+def breakdown_tables(result: Result, errors: Breakdown, metric: str | None) -> list[Table]:
+    heading = result.metric(metric).heading
+    unit = "Video" if result.truth.images.frames else "Image"
+    points: list[list[Cell]] = [
+        [name, point.score, *point.counts.values(), Percent(1 - point.recall)]
+        for name, point in errors.thresholds.items()
+    ]
+    kinds: list[list[Cell]] = [
+        [one.kind, one.number, Percent(one.if_removed)] for one in errors.false_positives
+    ]
+    meanings = [
+        f"{heading} is {Percent(result.value(metric))} with them all.",
+        f"Poor localisation has an IoU of {NEAR_IOU} or more with an object of its class.",
+        "A duplicate fits an object that is taken.",
+    ]
+    if len(result.truth.classes) > 1:
+        meanings.append("A wrong class fits an object of another class.")
+    crowded = f"A crowded object has an IoU of {CROWDED_IOU} or more with another."
+    tables = [
+        Table(["For", "Score", "TP", "FP", "FN", "Miss rate, %"], points, "Score thresholds"),
+        Table(
+            ["Kind", "Number", f"{heading} without, %"],
+            kinds,
+            "False positives",
+            [" ".join([*meanings, "The rest is background."])],
+        ),
+        _misses("Misses by height", "Pixels", errors.by_height),
+        _misses("Misses by visibility", "Visible", errors.by_visibility),
+        _misses("Misses by occlusion", "Occlusion", errors.by_occlusion),
+        _misses("Misses by crowding", "Object", errors.by_crowding, crowded),
+        Table(
+            [unit, "Counted", "Missed", "False positives"], errors.worst, f"Worst {unit.lower()}s"
+        ),
+    ]
+    return [table for table in tables if table.rows]
+
+
+def _misses(title: str, heading: str, groups: Sequence[Group], *notes: str) -> Table:
+    rows: list[list[Cell]] = [
+        [group.name, group.counted, group.missed, Percent(group.missed / group.counted)]
+        for group in groups
+    ]
+    return Table([heading, "Counted", "Missed", "Miss rate, %"], rows, title, notes)
+
+
+def confusion_table(matrix: NamedMatrix, title: str = "") -> Table:
+    rows = [[name, *row] for name, row in zip(matrix.rows, matrix.counts.tolist(), strict=True)]
+    note = "Rows are true classes, and columns are detected ones. Any class may match here."
+    return Table(["True class", *matrix.columns], rows, title, [note])
+
+
+def finder_tables(finders: Finders, first: str, second: str, heading: str) -> list[Table]:
+    only = [f"Only {first}", f"Only {second}"]
+    found: list[list[Cell]] = [
+        ["Both", finders.both],
+        [only[0], finders.only_first],
+        [only[1], finders.only_second],
+        ["Neither", finders.neither],
+    ]
+    note = f"Each detector is at its score threshold for {finders.at[0]}."
+    if len(set(finders.at)) > 1:
+        note = f"{first} is at its threshold for {finders.at[0]}, and {second} for {finders.at[1]}."
+    places: list[list[Cell]] = [
+        [one.name, one.counted, one.only_first, one.only_second] for one in finders.places
+    ]
+    classes: list[list[Cell]] = [
+        [one.name, one.counted, one.only_first, one.only_second, Percent(one.difference)]
+        for one in finders.classes
+    ]
+    unit = finders.unit.capitalize()
+    tables = [
+        Table(["Found by", "Objects"], found, "Who finds whom", [note]),
+        Table([unit, "Counted", *only], places, f"{unit}s that differ most"),
+        Table(
+            ["Class", "Counted", *only, f"{heading} difference"],
+            classes,
+            "Classes that differ most",
+        ),
+    ]
+    return [table for table in tables if table.rows]

@@ -1,0 +1,161 @@
+"""The colour, dashes and weight of each line.
+
+The user's method is heavy, so that it stands out in grey too, and has a colour that no rival has.
+A rival's style follows from its name, so it is the same in every figure.
+"""
+
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import count
+from typing import Any, NamedTuple
+
+import matplotlib
+from matplotlib.colors import is_color_like, to_hex
+
+from caltech_eval.analysis.lines import Line
+from caltech_eval.errors import InputError
+from caltech_eval.messages import listed
+from caltech_eval.output.look import Look
+from caltech_eval.published.baselines import shipped
+from caltech_eval.published.names import plain
+from caltech_eval.published.rivals import is_published_anywhere
+from caltech_eval.published.traced import traced
+
+# Okabe and Ito's colours, and mostly Paul Tol's, which colour-blind readers can tell apart.
+_OWN_COLOURS = ("#d55e00", "#000000", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+_RIVAL_COLOURS = (
+    *("#332288", "#44aa99", "#aa4499", "#999933", "#33bbee", "#882255", "#117733"),
+    *("#777777", "#9970ff", "#8c6d31", "#4477aa", "#ee77aa", "#66bb33"),
+)
+# Their number shares no factor with those of the colours, so that every pair of the two occurs.
+_DASHES = ((), (4, 1.5), (1, 1.2), (5, 1.3, 1, 1.3), (8, 2), (2, 2), (4, 1, 1, 1, 1, 1), (1, 2.6))
+_HEAVY, _LIGHT = 1.6, 0.75  # times lines.linewidth
+_SAYS_OWN = re.compile(r"\b(ours?|mine|proposed)\b", re.IGNORECASE)
+
+
+class Style(NamedTuple):
+    colour: str
+    dashes: tuple[float, ...]
+    weight: float = 1.0
+
+    @property
+    def stands_out(self) -> bool:
+        return self.weight == _HEAVY
+
+    def keywords(self) -> dict[str, Any]:
+        return {
+            "color": self.colour,
+            "linestyle": (0, self.dashes) if self.dashes else "-",
+            "linewidth": self.weight * matplotlib.rcParams["lines.linewidth"],
+            "zorder": 3 if self.stands_out else 2,
+        }
+
+
+class Styles:
+    """For all the lines of one figure or of one paper."""
+
+    def __init__(self, lines: Sequence[Line], look: Look) -> None:
+        names = list(dict.fromkeys(line.name for line in lines))
+        colours = {_find(name, names): _checked(colour) for name, colour in look.colours.items()}
+        own = [_find(name, names) for name in look.highlight] or _own_names(lines)
+        # A published detector may be there twice: from the user's files, and as it was published.
+        in_files = {line.name for line in lines if line.origin == "files"}
+        self._own = {_key(line) for line in lines if line.name in own and _is_meant(line, in_files)}
+        keys = list(dict.fromkeys(map(_key, lines)))
+        own_keys = [key for key in keys if key in self._own]
+        classes = [_key(line) for line in lines if line.origin == "class"]
+        classes = [key for key in dict.fromkeys(classes) if key not in self._own]
+
+        palette = [colour for colour in _own_palette() if colour not in colours.values()]
+        weight = _HEAVY if len(own_keys) < len(keys) else 1.0
+        self._of_key: dict[_Key, Style] = {}
+        for number, key in enumerate(own_keys):
+            colour = colours.get(key.name) or _in_turn(palette or _OWN_COLOURS, number)
+            self._of_key[key] = Style(colour, _in_turn(_DASHES, number), weight)
+        reserved = {style.colour for style in self._of_key.values()} | set(colours.values())
+
+        rivals = sorted(set(keys) - self._own - set(classes), key=_published_first)
+        for key in [*classes, *rivals]:
+            first = classes.index(key) if key in classes else _number_of(key.name)
+            style = self._first_free(first, reserved, _LIGHT if own_keys else 1.0)
+            self._of_key[key] = style._replace(colour=colours.get(key.name, style.colour))
+
+    def __getitem__(self, line: Line) -> Style:
+        return self._of_key[_key(line)]
+
+    def _first_free(self, first: int, reserved: set[str], weight: float) -> Style:
+        taken = set(self._of_key.values())
+        styles = [
+            Style(_in_turn(_RIVAL_COLOURS, number), _in_turn(_DASHES, number), weight)
+            for number in range(first, first + len(_RIVAL_COLOURS) * len(_DASHES))
+        ]
+        allowed = [style for style in styles if style.colour not in reserved] or styles
+        return next((style for style in allowed if style not in taken), allowed[0])
+
+
+class _Key(NamedTuple):
+    name: str
+    is_published: bool
+
+
+def _key(line: Line) -> _Key:
+    return _Key(line.name, line.origin == "published")
+
+
+def _is_meant(line: Line, in_files: set[str]) -> bool:
+    return line.origin != "published" or line.name not in in_files
+
+
+def _in_turn(choices: Sequence[Any], number: int) -> Any:
+    return choices[number % len(choices)]
+
+
+def _own_names(lines: Sequence[Line]) -> list[str]:
+    """Of the detectors from files: those called "Ours" or the like, or else the unpublished."""
+    names = list(dict.fromkeys(line.name for line in lines if line.origin == "files"))
+    if len(names) < 2:
+        return names
+    unpublished = [name for name in names if not is_published_anywhere(name)]
+    return [name for name in names if _SAYS_OWN.search(name)] or unpublished or names
+
+
+def _own_palette() -> Iterator[str]:
+    cycle = matplotlib.rcParams["axes.prop_cycle"]
+    is_users = cycle != matplotlib.rcParamsDefault["axes.prop_cycle"] and "color" in cycle.keys
+    return map(to_hex, cycle.by_key()["color"] if is_users else _OWN_COLOURS)
+
+
+def _method(name: str) -> str:
+    return plain(name.partition(" (")[0])
+
+
+@cache
+def _numbers() -> dict[str, int]:
+    """The published detectors with curves. Neighbours here tend to share a plot."""
+    names = [one.detector for one in shipped()] + [one.method for one in traced()]
+    return dict(zip(dict.fromkeys(map(plain, names)), count(), strict=False))
+
+
+def _number_of(name: str) -> int:
+    return _numbers().get(_method(name), zlib.crc32(name.encode(errors="replace")))
+
+
+def _published_first(key: _Key) -> tuple[bool, str, bool]:
+    """Where two names lead to one style, the earlier in this order keeps it."""
+    return _method(key.name) not in _numbers(), key.name, key.is_published
+
+
+def _find(wanted: str, names: Sequence[str]) -> str:
+    alike = [name for name in names if plain(name) == plain(wanted)]
+    alike = alike or [name for name in names if _method(name) == plain(wanted)]
+    if wanted not in names and len(alike) != 1:
+        raise InputError(f"No line is named {wanted!r}. Choose from: {listed(names, 20)}.")
+    return wanted if wanted in names else alike[0]
+
+
+def _checked(colour: str) -> str:
+    if not is_color_like(colour):
+        raise InputError(f"{colour!r} is not a colour. Write one as #0072b2, or as red.")
+    return to_hex(colour)

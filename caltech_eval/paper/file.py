@@ -1,0 +1,243 @@
+"""The paper file, version 1. Users store it, so what it accepts today it must always accept."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Annotated, Any, Literal, NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from caltech_eval.analysis.verification import read_percent
+from caltech_eval.benchmarks.registry import PROTOCOLS
+from caltech_eval.errors import InputError
+from caltech_eval.files.file import Path
+from caltech_eval.files.source import open_file
+from caltech_eval.output.look import Decimals, Look
+from caltech_eval.paper.keys import KeyedError, at, checked, record, refuse_unknown, split
+from caltech_eval.scoring.result import DETECTOR_SETTINGS
+
+VERSION = 1
+_SECTIONS = ("truth", "detector", "quoted", "table", "figure", "claims")
+_FILE_NAME = re.compile(r"\w[\w.-]*", re.ASCII)
+_PLUS_MINUS = re.compile(r"±|\+/?-|\$?\\pm\$?")
+_TOML_ADVICE = (
+    'Put quotes around a name with other characters than letters, as in [detector."RPN+BF"], '
+    "and 'single quotes' around a text with a backslash."
+)
+
+Pair = tuple[float, float]
+Some = Annotated[list[str], msgspec.Meta(min_length=1)]
+Rows = Annotated[list[str | list[str]], msgspec.Meta(min_length=1)]
+PlotFormat = Literal["pdf", "png", "svg"]
+Toml = dict[str, Any]
+
+
+class Reading(Struct, kw_only=True):
+    """The keywords that both loaders take."""
+
+    format: str | None = None
+    boxes: str | None = None
+    relative: bool | None = None
+    frame_base: int | None = None
+    scale: Pair | None = None
+    offset: Pair | None = None
+    classes: str | list[str] | None = None
+    columns: dict[str, str | int | list[str]] | None = None
+    variable: str | None = None
+    truncate: bool | None = None
+
+
+class TruthReading(Reading, kw_only=True):
+    path: str
+    dataset: str | None = None
+    step: int | None = None
+    images: str | None = None
+    image_size: Pair | None = None
+    blacklist: str | None = None
+
+
+class DetectionReading(Reading, kw_only=True):
+    path: str | Some  # each may be a pattern
+    match_images: str | None = None
+    match_classes: str | None = None
+
+
+class Truth(NamedTuple):
+    reading: TruthReading
+    title: str
+    protocol: str | None
+    settings: Toml
+
+
+class Files(NamedTuple):
+    """A detector's results on one ground truth."""
+
+    reading: DetectionReading
+    settings: Toml
+
+
+class Detector(NamedTuple):
+    files: dict[str, Files]  # by the ground truth's name
+    best_on: str | None  # the column on which one checkpoint is chosen
+
+
+class Typed(NamedTuple):
+    """A score in percent, with the digits that were typed."""
+
+    value: Decimal
+    sd: Decimal | None = None
+
+    def __str__(self) -> str:
+        return str(self.value) if self.sd is None else f"{self.value} ± {self.sd}"
+
+
+class Quoted(NamedTuple):
+    source: str
+    scores: dict[str, Typed]  # by column
+
+
+class TableRecipe(Struct, kw_only=True):
+    columns: Some
+    rows: Rows | None = None  # by default, every detector
+    headings: dict[str, str] = {}
+    corner: str = "Method"
+    decimals: Decimals | None = None
+
+
+class FigureRecipe(Struct, kw_only=True):
+    panels: Some
+    rows: Rows | None = None
+    precision_recall: bool = False
+    f1: bool = False
+    per_class: bool | None = None
+    formats: Annotated[tuple[PlotFormat, ...], msgspec.Meta(min_length=1)] = ("pdf",)
+
+
+@dataclass(frozen=True)
+class PaperFile:
+    truths: dict[str, Truth]
+    detectors: dict[str, Detector]
+    quoted: dict[str, Quoted]
+    latex: dict[str, str]
+    style: Look
+    tables: dict[str, TableRecipe]
+    figures: dict[str, tuple[FigureRecipe, Look]]
+    claims: dict[str, dict[str, Typed]]
+
+
+def read_paper_file(path: Path) -> PaperFile:
+    text = open_file(path).text()
+    try:
+        content = tomllib.loads(text)
+        as_typed = tomllib.loads(text, parse_float=str)  # a float would forget its last zero
+    except tomllib.TOMLDecodeError as error:
+        raise KeyedError(f"it is not TOML: {error}. {_TOML_ADVICE}") from None
+    version = checked(content.get("version", VERSION), int, "version")
+    if version != VERSION:
+        raise KeyedError(f"version is {version}, and this release reads {VERSION}. Upgrade it.")
+    refuse_unknown(content, ("version", *_SECTIONS, "latex", "style"))
+
+    truths = {name: _truth(name, table) for name, table in _section(content, "truth").items()}
+    style = checked(content.get("style", {}), Toml, "style")
+    paper = PaperFile(
+        truths=truths,
+        detectors={
+            name: _detector(name, table, list(truths))
+            for name, table in _section(content, "detector").items()
+        },
+        quoted={name: _quoted(name, table) for name, table in _section(as_typed, "quoted").items()},
+        latex=checked(content.get("latex", {}), dict[str, str], "latex"),
+        style=record(style, Look, "style"),
+        tables={
+            name: record(table, TableRecipe, "table", name)
+            for name, table in _section(content, "table").items()
+        },
+        figures={
+            name: _figure(name, table, style) for name, table in _section(content, "figure").items()
+        },
+        claims={
+            name: _scores(table, "claims", name)
+            for name, table in _section(as_typed, "claims").items()
+        },
+    )
+    _check_names(paper)
+    return paper
+
+
+def _section(content: Toml, section: str) -> dict[str, Toml]:
+    tables = checked(content.get(section, {}), Toml, section)
+    for name, table in tables.items():
+        if not isinstance(table, dict):
+            raise KeyedError(f"{section}.{name} needs a heading with a name: [{section}.NAME].")
+    return tables
+
+
+def _truth(name: str, table: Toml) -> Truth:
+    settings = {setting for protocol in PROTOCOLS.values() for setting in protocol.rules.values}
+    known = [*TruthReading.__struct_fields__, "title", "protocol", *sorted(settings)]
+    refuse_unknown(table, known, "truth", name)
+    if ":" in name or name == "best_on":
+        raise KeyedError(f"truth.{name}: that name is taken, or has a colon. Choose another.")
+    reading, others = split(table, TruthReading, "truth", name)
+    title = checked(others.pop("title", name), str, "truth", name, "title")
+    protocol = checked(others.pop("protocol", None), str | None, "truth", name, "protocol")
+    return Truth(reading, title, protocol, others)
+
+
+def _detector(name: str, table: Toml, truths: list[str]) -> Detector:
+    keywords = [*DetectionReading.__struct_fields__, *DETECTOR_SETTINGS]
+    for_all = [key for key in keywords if key != "path" and key not in truths]
+    refuse_unknown(table, [*truths, "best_on", *for_all], "detector", name)
+    shared = {key: value for key, value in table.items() if key in for_all}
+    files = {}
+    for truth in filter(table.__contains__, truths):
+        own = table[truth] if isinstance(table[truth], dict) else {"path": table[truth]}
+        refuse_unknown(own, keywords, "detector", name, truth)
+        files[truth] = Files(*split(shared | own, DetectionReading, "detector", name, truth))
+    if not files:
+        raise KeyedError(f'detector.{name} has no files. Add a line like TRUTH = "results.json".')
+    return Detector(files, checked(table.get("best_on"), str | None, "detector", name, "best_on"))
+
+
+def _quoted(name: str, table: Toml) -> Quoted:
+    scores = dict(table)
+    with at("quoted", name, "source"):
+        source = scores.pop("source", None)
+        if not isinstance(source, str) or not source.strip():
+            raise InputError("Say where the scores are from, such as a paper and its table.")
+    return Quoted(source, _scores(scores, "quoted", name))
+
+
+def _scores(table: Toml, *keys: str) -> dict[str, Typed]:
+    scores = {}
+    for column, text in table.items():
+        with at(*keys, column):
+            numbers = [read_percent(part) for part in _PLUS_MINUS.split(str(text), maxsplit=1)]
+            percents = [number for number in numbers if number is not None]
+            if len(percents) < len(numbers):
+                raise InputError(f'{text!r} is no percentage. Write "9.58", or "9.58 ± 0.21".')
+        scores[column] = Typed(*percents)
+    return scores
+
+
+def _figure(name: str, table: Toml, style: Toml) -> tuple[FigureRecipe, Look]:
+    refuse_unknown(table, FigureRecipe.__struct_fields__ + Look.__struct_fields__, "figure", name)
+    recipe, look = split(table, FigureRecipe, "figure", name)
+    return recipe, record(style | look, Look, "figure", name)
+
+
+def _check_names(paper: PaperFile) -> None:
+    if not paper.tables and not paper.figures and not any(paper.claims.values()):
+        raise KeyedError("it asks for nothing. Add a [table.NAME], [figure.NAME] or [claims.NAME].")
+    for name in paper.quoted.keys() & paper.detectors.keys():
+        with at("quoted", name):
+            raise InputError("A detector has that name too. Rename one.")
+    for section, names in (("table", paper.tables), ("figure", paper.figures)):
+        taken = {"numbers"}
+        for name in names:
+            with at(section, name):
+                if not _FILE_NAME.fullmatch(name) or name.casefold() in taken:
+                    raise InputError("Its files get this name, which is taken or is not plain.")
+            taken.add(name.casefold())

@@ -1,0 +1,174 @@
+"""The ground truths and the runs that a paper file names. Each is loaded once, when needed."""
+
+import glob
+import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+
+from caltech_eval.analysis.likely_causes import with_likely_causes
+from caltech_eval.analysis.summary import Summary, summarise
+from caltech_eval.boxes import ClassList, Detections, GroundTruth
+from caltech_eval.boxes.images import natural_key
+from caltech_eval.errors import InputError
+from caltech_eval.evaluation.evaluate import evaluate_with, protocol_for, subset_for
+from caltech_eval.loading.detections import load_detections
+from caltech_eval.loading.truth import load_ground_truth
+from caltech_eval.messages import choose
+from caltech_eval.paper.file import PaperFile, Reading
+from caltech_eval.paper.keys import at
+from caltech_eval.scoring.protocol import Metric, Protocol
+from caltech_eval.scoring.result import Result
+from caltech_eval.scoring.rules import Settings
+
+_PATH_KEYWORDS = ("classes", "images", "blacklist")
+_WILDCARD = re.compile(r"\*+|\?|\[[^\]]+\]")
+
+
+class Column(NamedTuple):
+    truth: str
+    subset: str
+    metric: Metric
+
+    def __str__(self) -> str:
+        return f"{self.truth}:{self.subset}:{self.metric.heading}"
+
+
+@dataclass(frozen=True)
+class Run:
+    path: str  # from the paper file's folder
+    part: tuple[str, ...]  # what tells it from the others: the wildcards' text, or its number
+    truth: GroundTruth
+    detections: Detections
+    protocol: Protocol
+    settings: Settings
+    _summaries: dict[str, Summary] = field(default_factory=dict)
+
+    def result(self, subset: str) -> Result:
+        """It holds every box's outcome, so it is not kept."""
+        result = evaluate_with(self.truth, self.detections, self.protocol, subset, self.settings)
+        result = replace(result, detector=self.path)
+        if not self._summaries:
+            result = with_likely_causes(result, self.truth, self.detections, self.settings)
+        self._summaries.setdefault(subset, summarise(result))
+        return result
+
+    def summary(self, subset: str) -> Summary:
+        if subset not in self._summaries:
+            self.result(subset)
+        return self._summaries[subset]
+
+
+class Inputs:
+    def __init__(self, paper: PaperFile, folder: str, say: Callable[..., None]) -> None:
+        self.paper = paper
+        self.folder = folder
+        self.say = say
+        self._loaded: dict[object, Any] = {}
+        self._runs: dict[tuple[str, str], list[Run]] = {}
+
+    def truth(self, name: str) -> GroundTruth:
+        reading = self.paper.truths[name].reading
+        with at("truth", name):
+            return self._load(load_ground_truth, _portable(reading.path), reading)
+
+    def protocol(self, truth: str) -> Protocol:
+        entry = self.paper.truths[truth]
+        with at("truth", truth, "protocol"):
+            protocol = protocol_for(entry.protocol, self.truth(truth))
+        with at("truth", truth):
+            protocol.refuse_idle(entry.settings, protocol.rules.changed(entry.settings))
+        return protocol
+
+    def column(self, text: str) -> Column:
+        """TRUTH:SUBSET or TRUTH:SUBSET:METRIC."""
+        parts = [part.strip() for part in text.split(":")]
+        if len(parts) > 3:
+            raise InputError(f"{text!r} is not TRUTH:SUBSET or TRUTH:SUBSET:METRIC.")
+        truth, subset, metric = [*parts, "", ""][:3]
+        truth = choose(truth, self.paper.truths, "[truth]")
+        protocol = self.protocol(truth)
+        subset = subset_for(subset, protocol, self.truth(truth))
+        return Column(truth, subset, protocol.metric(metric))
+
+    def runs(self, detector: str, truth: str) -> list[Run]:
+        files = self.paper.detectors[detector].files.get(truth)
+        if files is None:
+            return []
+        if (detector, truth) not in self._runs:
+            settings = self.paper.truths[truth].settings | files.settings
+            annotations = self.truth(truth)
+            runs = []
+            with at("detector", detector, truth):
+                for path, part in self._matches(files.reading.path).items():
+                    found = self._load(load_detections, path, files.reading, annotations)
+                    runs.append(Run(path, part, annotations, found, self.protocol(truth), settings))
+            self._runs[detector, truth] = runs
+        return self._runs[detector, truth]
+
+    def blank_result(self, column: Column) -> Result:
+        """Of a detector that finds nothing. It says which published scores are comparable."""
+        key = (column.truth, column.subset)
+        if key not in self._loaded:
+            truth = self.truth(column.truth)
+            no_rows = np.zeros(0, dtype=np.int64)
+            settings = self.paper.truths[column.truth].settings
+            nothing = Detections(
+                images=truth.images,
+                class_list=ClassList.named([]),
+                image=no_rows,
+                label=no_rows,
+                box=np.zeros((0, 4)),
+                score=np.zeros(0),
+            )
+            protocol = self.protocol(column.truth)
+            with at("truth", column.truth):
+                self._loaded[key] = evaluate_with(truth, nothing, protocol, column.subset, settings)
+        return self._loaded[key]
+
+    def _load(self, loader: Callable[..., Any], path: str, reading: Reading, *truth: Any) -> Any:
+        keywords = {}
+        for name, value in msgspec.structs.asdict(reading).items():
+            if name in _PATH_KEYWORDS and isinstance(value, str):
+                value = os.path.join(self.folder, _portable(value))
+            if name != "path" and value is not None:
+                keywords[name] = value
+        path = os.path.join(self.folder, path)
+        key = (os.path.abspath(path), repr(keywords), *truth)
+        if key not in self._loaded:
+            self._loaded[key] = loader(path, *truth, **keywords)
+            self.say(*self._loaded[key].notes)
+        return self._loaded[key]
+
+    def _matches(self, patterns: str | list[str]) -> dict[str, tuple[str, ...]]:
+        """Each run's path, and its part."""
+        found: dict[str, tuple[str, ...]] = {}
+        for number, pattern in enumerate([patterns] if isinstance(patterns, str) else patterns):
+            for path, wild in self._expanded(os.path.normpath(_portable(pattern))).items():
+                if path in found:
+                    raise InputError(f"{path} is there twice, and would count as two runs.")
+                found[path] = wild if isinstance(patterns, str) else (str(number), *wild)
+        return found
+
+    def _expanded(self, pattern: str) -> dict[str, tuple[str, ...]]:
+        if not _WILDCARD.search(pattern) or os.path.exists(os.path.join(self.folder, pattern)):
+            return {pattern: ()}
+        paths = sorted(glob.glob(pattern, root_dir=self.folder or None), key=natural_key)
+        if not paths:
+            raise InputError(f"Nothing matches {pattern}. Paths begin at the paper file's folder.")
+        form = re.compile("(.*)".join(map(re.escape, _WILDCARD.split(pattern))), re.IGNORECASE)
+        return {path: _wild_parts(form, path) for path in paths}
+
+
+def _wild_parts(form: re.Pattern[str], path: str) -> tuple[str, ...]:
+    parts = form.fullmatch(path)
+    return parts.groups() if parts else (path,)
+
+
+def _portable(path: str) -> str:
+    """An author on Windows may have a reviewer on Linux."""
+    return os.path.expanduser(path.replace("\\", "/"))
