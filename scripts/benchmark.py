@@ -18,8 +18,10 @@ from typing import NamedTuple
 
 from benchmark_tasks import SIZES, TASKS
 
+SCRIPTS = Path(__file__).resolve().parent
 MOST_RUNS = 5
-MOST_SECONDS = 4
+MOST_SECONDS = 6
+MOST_OUTPUT = 1 << 22
 SAME_ANSWER = 1e-9
 TOO_LARGE = ("faster_coco_eval", "tenfold")  # it needs more memory than most machines have
 
@@ -58,7 +60,8 @@ def process(*arguments):
         complaint = errors.read()
         if "Traceback" in complaint or os.waitstatus_to_exitcode(status) not in (0, 1):
             sys.exit(f"{arguments} failed:\n{complaint}")
-        return Run(seconds, usage.ru_maxrss / 1024, output.read())
+        # A child starts with its parent's peak of memory, so a huge output must stay unread.
+        return Run(seconds, usage.ru_maxrss / 1024, output.read(MOST_OUTPUT))
 
 
 def python(setup, call, whole_process):
@@ -110,6 +113,9 @@ def measure(task, size, seed):
         if (name, size) != TOO_LARGE
     }
     answers += [peer.output for peer in peers.values()]
+    if task.smaller:
+        name, words = task.smaller
+        peers[name] = fastest(process, "-m", "caltech_eval", *words.split())
     answers = [answer for answer in answers if answer is not None]
     if answers and max(answers) - min(answers) > SAME_ANSWER:
         sys.exit(f"{task.name}, {size}: the answers differ: {answers}")
@@ -127,12 +133,15 @@ def measure(task, size, seed):
 def measure_all(tasks, size, seed, coco_folder):
     rows = []
     with tempfile.TemporaryDirectory() as folder:
-        process(str(Path(__file__).with_name("benchmark_inputs.py")), folder, size, str(seed))
+        process(str(SCRIPTS / "benchmark_inputs.py"), folder, size, str(seed))
         os.chdir(folder)
         if coco_folder and size == "real":
             for name in ("gt.json", "dt.json"):
                 shutil.copyfile(coco_folder / name, name)
         process("-c", SAVE_AS_ARRAY)
+        process("-m", "caltech_eval", "demo", "--project", "example")
+        if size == "real":
+            process(str(SCRIPTS / "benchmark_dense.py"), str(seed))
         for task in tasks:
             if size in task.sizes:
                 rows.append(measure(task, size, seed))

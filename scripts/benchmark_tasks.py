@@ -6,6 +6,7 @@ Python code is a set-up and a timed expression, whose value is the answer.
 from typing import NamedTuple
 
 SIZES = ("small", "real", "tenfold")
+REAL = ("real",)
 
 
 class Task(NamedTuple):
@@ -15,6 +16,7 @@ class Task(NamedTuple):
     peers: tuple[tuple[str, str, str], ...] = ()  # name, set-up, expression. The fastest is shown.
     answer: str | None = None  # the key in the command's JSON that must equal Python's answer
     sizes: tuple[str, ...] = SIZES
+    smaller: tuple[str, str] | None = None  # in place of a peer: the command on a smaller job
 
 
 MR = "log_average_miss_rate"
@@ -39,13 +41,13 @@ def from_files(truth, found, subsets="None,", more=""):
     )
 
 
-def coco_peer(module, results, setup=""):
+def coco_peer(module, results, setup="", truth="gt.json"):
     scorer = "COCOeval_faster" if module == "faster_coco_eval" else "COCOeval"
     steps = (
         f"(e := m.{scorer}(g, g.loadRes(d), 'bbox'), "
         "e.evaluate(), e.accumulate(), e.summarize(), e.stats[0])[-1]"
     )
-    return module, f"import {module} as m; {setup}g = m.COCO('gt.json'); d = {results}", steps
+    return module, f"import {module} as m; {setup}g = m.COCO({truth!r}); d = {results}", steps
 
 
 ARRAY = "import numpy as np; rows = np.load('dt.npy'); "
@@ -96,9 +98,38 @@ def benchmark(name, truth, found, subsets=(None,), option="", setting=""):
     command = " ".join(
         ["evaluate", *paths, *(f"--subset={subset}" for subset in subsets if subset), option]
     )
-    return Task(name, command, from_files(*paths, f"*{subsets},", setting), (NUMPY,), MR, ("real",))
+    return Task(name, command, from_files(*paths, f"*{subsets},", setting), (NUMPY,), MR, REAL)
 
 
+def growth(name, command, large, small, what):
+    """JOB in the command stands for the folder of the large job, and then of the small one."""
+    smaller = (what, command.replace("JOB", small))
+    return Task(name, command.replace("JOB", large), sizes=REAL, smaller=smaller)
+
+
+JSON = "JOB/gt.json JOB/dt.json"
+ON_MANY_CLASSES = {
+    "evaluate": "",
+    "check": "",
+    "verify": "--claim 1.23",
+    "errors": "-o a.csv",
+    "plot": "-o a.pdf",
+    "compare": "JOB/dt.json",
+    "report": "-o a.html",
+}
+CHECKPOINTS = [f"checkpoints/epoch{number}" for number in range(1, 31)]
+THREE_SUBSETS = "--subset=Reasonable --subset=All --subset=Occ=heavy"
+RESULTS = "import json; t = ce.load_ground_truth('gt.json'); rows = json.load(open('dt.json'))"
+BY_IMAGE = (
+    f"{ARRAY}e = ce.Evaluator(truth=ce.load_ground_truth('gt.json'), boxes='xywh'); "
+    "parts = np.split(rows, np.flatnonzero(np.diff(rows[:, 0])) + 1); "
+    "batches = [dict(image_id=int(r[0, 0]), boxes=r[:, 1:5], scores=r[:, 5], labels=r[:, 6]) "
+    "for r in parts]"
+)
+MANY_LABELS = (
+    "import numpy as np; y, p = np.load('many-labels.npy'), np.load('many-guesses.npy'); "
+    "m = ce.ConfusionMatrix(); batches = np.split(np.argsort(y), 500)"
+)
 CROWDHUMAN = [f"generated/crowdhuman/generated4370_{side}.odgt.gz" for side in ("gt", "dt")]
 TASKS = [
     Task(
@@ -111,6 +142,35 @@ TASKS = [
         (LOADMAT,),
         MR,
     ),
+    Task(
+        "Caltech, SSD, all subsets",
+        "evaluate data-USA/annotations DATA/public/caltech/res/SSD --all-subsets",
+        peers=(LOADMAT,),
+        sizes=REAL,
+    ),
+    Task(
+        "Caltech, 30 checkpoints, 3 subsets",
+        " ".join(["evaluate data-USA/annotations", *CHECKPOINTS, THREE_SUBSETS]),
+        peers=(LOADMAT,),
+        sizes=REAL,
+    ),
+    *(
+        Task(
+            "paper",
+            f"paper {path} -o out",
+            ("ce.build_paper", f"ce.build_paper({path!r}) and None"),
+            (LOADMAT,),
+            sizes=(size,),
+        )
+        for size, path in (("small", "example/paper.toml"), ("real", "paper.toml"))
+    ),
+    Task(
+        "errors",
+        f"errors {CALTECH} -o a.csv",
+        (f"import pandas; {SCORED}", "len(r.to_frame('box'))"),
+        (LOADMAT,),
+    ),
+    Task("errors, COCO", "errors gt.json dt.json -o a.csv", peers=(NUMPY,), sizes=SIZES[:2]),
     Task(
         "plot",
         f"plot {CALTECH} --baselines -o a.pdf",
@@ -185,6 +245,49 @@ TASKS = [
         tuple(coco_peer(module, "rows", ARRAY) for module in RUST),
     ),
     Task(
+        "COCO, an update for each image",
+        None,
+        (BY_IMAGE, "any(map(e.update, batches)) or e.compute_flat()"),
+        tuple(coco_peer(module, "rows", ARRAY) for module in RUST),
+        sizes=SIZES[:2],
+    ),
+    Task(
+        "COCO from a list",
+        None,
+        (RESULTS, "ce.evaluate(t, ce.load_detections(rows, t)).metrics"),
+        tuple(coco_peer(m, "json.load(open('dt.json'))", "import json; ") for m in RUST),
+        sizes=SIZES[:2],
+    ),
+    Task(
+        "Crowd, COCO",
+        "evaluate crowd3000/gt.json crowd3000/dt.json",
+        from_files("crowd3000/gt.json", "crowd3000/dt.json"),
+        tuple(coco_peer(m, "'crowd3000/dt.json'", truth="crowd3000/gt.json") for m in RUST),
+        "AP",
+        REAL,
+    ),
+    *(
+        growth(f"Crowd, {name}", command, "crowd3000", "crowd300", "a tenth of the images")
+        for name, command in {
+            "YOLO text": "evaluate JOB/truth JOB/mine",
+            "generic": f"evaluate {JSON} --protocol generic",
+        }.items()
+    ),
+    *(
+        growth(
+            f"12,000 classes, {name}",
+            f"{name} {JSON} {more}",
+            *("classes12000", "classes1200", "1,200 classes"),
+        )
+        for name, more in ON_MANY_CLASSES.items()
+    ),
+    Task(
+        "10,000 classes, classify and 500 updates",
+        "classify many-labels.npy many-guesses.npy --json",
+        (MANY_LABELS, "any(m.update(y[rows], p[rows]) for rows in batches) or None"),
+        sizes=REAL,
+    ),
+    Task(
         "Miss rate from arrays",
         None,
         (ONE_CLASS, "ce.evaluate(t, d, 'generic', only_class='c00').value()"),
@@ -251,7 +354,7 @@ TASKS = [
         ),
         sizes=("small", "real"),
     ),
-    Task("5,000 people in one image", None, (CROWD, "e.compute().metrics"), sizes=("real",)),
+    Task("5,000 people in one image", None, (CROWD, "e.compute().metrics"), sizes=REAL),
     *(
         Task(command, command, peers=(NUMPY,), sizes=("small",))
         for command in ("--help", "demo", "protocols", "published")

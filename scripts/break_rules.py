@@ -39,15 +39,17 @@ MODULES_OF_TESTS = {
     PEOPLE: (
         "benchmarks.caltech benchmarks.caltech_text benchmarks.citypersons benchmarks.kaist "
         "benchmarks.crowdhuman benchmarks.ecp scoring.people scoring.people_steps "
-        "engine.assignment benchmarks.nightowls benchmarks.widerperson"
+        "engine.assignment benchmarks.nightowls benchmarks.widerperson benchmarks.scut "
+        "benchmarks.tju_dhd scoring.mixed_overlaps"
     ),
     OBJECTS: (
         "benchmarks.generic benchmarks.matlab benchmarks.voc benchmarks.tensorflow benchmarks.coco "
-        "benchmarks.ilsvrc scoring.objects"
+        "benchmarks.ilsvrc scoring.objects scoring.annotation_ids"
     ),
     (*PEOPLE, *OBJECTS[1:]): "scoring.rules scoring.metrics engine.summaries",
     ("reference/test_confusion.py", "labels"): "labels.mask_protocols",
     (MATCHER, *OBJECTS): "engine.iou engine.match_all engine.outcomes",
+    ("commands/test_errors.py", "commands/test_report.py"): "engine.error_kinds",
 }
 MODULES = {name: tests for tests, names in MODULES_OF_TESTS.items() for name in names.split()}
 STRICTNESS = {ast.Lt: ast.LtE, ast.LtE: ast.Lt, ast.Gt: ast.GtE, ast.GtE: ast.Gt}
@@ -56,6 +58,7 @@ NOT_RULES = {
     *("frozen", "kw_only", "eq", "shown", "lower_is_better", "Fraction", "Positive", "Range"),
     *("NotNegative", "Thresholds", "VARIANTS", "PORTING_MISTAKES", "variants", "siblings"),
     *("datasets", "DATASETS", "_USA_TEST", "_TEST_VIDEOS", "_TRAINING_VIDEOS", "_SCORED_FRAMES"),
+    "_SURELY_PERCENT",
 }
 # Comparisons whose strictness cannot move a score: limits, and values that are never equal there.
 NO_EFFECT = ("aspect > 0", "room <", "len(")
@@ -75,6 +78,14 @@ def table_nodes(node):
                 yield from table_nodes(child)
 
 
+def other_number(value):
+    if isinstance(value, bool):
+        return not value
+    if isinstance(value, int):
+        return value + 1
+    return value * 1.1 or 0.1
+
+
 def faults(tree, in_tables):
     """(node, attribute, broken value) for each way to break the module."""
     for node in ast.walk(tree):
@@ -82,15 +93,7 @@ def faults(tree, in_tables):
             yield node, "ops", [STRICTNESS[type(node.ops[0])](), *node.ops[1:]]
     for node in table_nodes(tree) if in_tables else ():
         if isinstance(node, ast.Constant) and isinstance(value := node.value, int | float):
-            yield (
-                node,
-                "value",
-                not value
-                if isinstance(value, bool)
-                else value + 1
-                if isinstance(value, int)
-                else value * 1.1 or 0.1,
-            )
+            yield node, "value", other_number(value)
         if isinstance(node, ast.Call) and re.search(r"Rules|^Step$", ast.unparse(node.func)):
             for keyword in (
                 k for k in node.keywords if isinstance(getattr(k.value, "value", 0), str)

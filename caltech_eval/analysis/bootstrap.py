@@ -9,13 +9,14 @@ import numpy as np
 from caltech_eval.analysis.finders import Finders, who_finds_whom
 from caltech_eval.boxes import Floats, Images, Ints
 from caltech_eval.errors import InputError
-from caltech_eval.messages import option
+from caltech_eval.messages import counted, option
 from caltech_eval.scoring.result import Result
 
 CONFIDENCE = 0.95
 RESAMPLES = 1000
 CAUTION = "This measures test-set sampling, not the noise between training runs."
 _FEW_UNITS = 20
+_RARE = 5  # objects of a class
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Resampling:
     seed: int
     unit: str  # "videos" or "images"
     units: int
+    rare_classes: int = 0
 
     def __str__(self) -> str:
         text = (
@@ -32,6 +34,9 @@ class Resampling:
         )
         if self.units < _FEW_UNITS:
             text += f" With so few {self.unit} it is likely to be too narrow."
+        if self.rare_classes:
+            rare = counted(self.rare_classes, "class has", "classes have")
+            text += f" {rare} under {_RARE} objects, which shifts it: many resamples lack them."
         return text
 
 
@@ -165,7 +170,9 @@ def _resample(
             resampled = replace(result, outcomes=result.outcomes.weighted(weights))
             values[row, column] = resampled.value(metric)
     is_defined = ~np.isnan(values).any(axis=1)
-    return values[is_defined], Resampling(resamples, seed, unit_name, unit_count)
+    objects = results[0].outcomes.counted_per_class
+    rare = int(np.count_nonzero((objects > 0) & (objects < _RARE))) if len(objects) > 1 else 0
+    return values[is_defined], Resampling(resamples, seed, unit_name, unit_count, rare)
 
 
 def _percentiles(values: Floats) -> tuple[float, float]:

@@ -1,5 +1,6 @@
 """Why a score is bad: each mistake that is found, with the score that its fix gives."""
 
+import math
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -9,7 +10,7 @@ import numpy as np
 
 from caltech_eval.analysis import mistakes
 from caltech_eval.analysis.mistakes import FRAME_BASES, Fix, Keywords
-from caltech_eval.boxes import Detections, GroundTruth
+from caltech_eval.boxes import Detections, GroundTruth, Ints
 from caltech_eval.engine.ranking import falling, run_starts, stable_order
 from caltech_eval.engine.suppression import survivors
 from caltech_eval.errors import FrameShiftError, InputError
@@ -30,6 +31,7 @@ _SUPPRESSION_GAIN = 0.02
 _SUPPRESSION_IOU = 0.5
 _MANY_DUPLICATES = 0.25  # of the confident detections
 _FEWEST_CONFIDENT = 20
+_BOXES_IN_SAMPLE = 60_000
 # Some images without detections are normal. Many are not, nor is a long stretch of them.
 _MANY_LOST = 0.1  # of the counted boxes
 _LONG_STRETCH = 20  # images
@@ -116,8 +118,8 @@ class Search:
     metric: str | None
     settings: Settings
 
-    def diagnose(self, detections: Detections) -> Diagnosis:
-        start = _Progress(detections, self._score(detections))
+    def diagnose(self, detections: Detections, result: Result | None = None) -> Diagnosis:
+        start = _Progress(detections, result or self._score(detections))
         return Diagnosis(start.result.value(self.metric), self._findings(start))
 
     def diagnose_path(
@@ -142,8 +144,17 @@ class Search:
         others = (self._wrong_classes, self._missing_images, self._short_curve)
         return [*progress.findings, *(finding for find in others for finding in find(progress))]
 
-    def _score(self, detections: Detections) -> Result:
-        return score(self.truth, detections, self.protocol, self.subset, self.settings)
+    def _score(self, detections: Detections, images: Ints | None = None) -> Result:
+        truth = self.truth
+        if images is not None:
+            truth = truth.on_images(images)
+            detections = detections.on_images(images)
+        return score(truth, detections, self.protocol, self.subset, self.settings)
+
+    def _sample(self, detections: Detections) -> Ints | None:
+        """Evenly spaced images of a large job. Only a fix that helps there is scored on all."""
+        step = math.ceil((len(self.truth) + len(detections)) / _BOXES_IN_SAMPLE)
+        return np.arange(0, len(self.truth.images), step) if step > 1 else None
 
     def _quality(self, result: Result) -> float:
         """From 0 to 1, where 1 is best."""
@@ -158,16 +169,23 @@ class Search:
 
     def _after_best(self, fixes: Iterable[Fix], before: _Progress) -> _Progress:
         """A later fix is taken only if it is clearly better than every earlier one."""
+        sample = self._sample(before.detections)
         best_fix = None
-        best_result = before.result
+        best_result = before.result if sample is None else self._score(before.detections, sample)
         for fix in fixes:
             with suppress(InputError):  # MATLAB refuses the inverted boxes of a wrong guess
-                result = self._score(fix.detections)
+                result = self._score(fix.detections, sample)
                 if self._is_better(result, best_result):
                     best_fix = fix
                     best_result = result
         if best_fix is None:
             return before
+        if sample is not None:
+            best_result = before.result
+            with suppress(InputError):
+                best_result = self._score(best_fix.detections)
+            if not self._is_better(best_result, before.result):
+                return before
 
         # The advice is tried as the user would follow it, so that it gives the promised score.
         after = _Progress(best_fix.detections, best_result, keywords=None)
@@ -214,6 +232,8 @@ class Search:
         found = before.detections
         confident_count = max(2 * before.result.counts.counted, _FEWEST_CONFIDENT)
         confident = found.take(stable_order(*falling(found.score))[:confident_count])
+        if (sample := self._sample(confident)) is not None:
+            confident = confident.on_images(sample)
         cause = "No non-maximum suppression seems to have been run"
         try:
             share = 1 - survivors(confident, _SUPPRESSION_IOU).mean() if len(confident) else 0

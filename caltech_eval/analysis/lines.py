@@ -36,12 +36,23 @@ def curve_line(name: str, value: float, curve: Curve, metric: Metric) -> Line:
     """Miss rate against FPPI if the metric is a miss rate, and else precision against recall."""
     if metric.lower_is_better:
         corners = curve.corners()
-        return Line(name, value, corners.fppi, corners.miss_rate)
+        line = Line(name, value, corners.fppi, corners.miss_rate)
+        # Without a false positive, the whole curve lies to the left of a logarithmic axis.
+        return line if curve.false_positives[-1] else carried_on(line)
     # A run of false positives is a straight drop, so its two ends are enough.
     is_true = np.diff(curve.true_positives, prepend=0).astype(bool)
     next_is_true = np.append(is_true[1:], True)
     turns = curve.take(is_true | next_is_true)
-    return Line(name, value, turns.recall, turns.precision)
+    precision = turns.precision
+    return Line(name, value, np.r_[0, turns.recall], np.r_[precision[0], precision])
+
+
+def carried_on(line: Line) -> Line:
+    """The last miss rate goes on to 1 FPPI, as it does in the score."""
+    if not line.x[-1] < 1:
+        return line
+    band = None if line.band is None else np.r_[line.band, line.band[-1]]
+    return line._replace(x=np.r_[line.x, 1], y=np.r_[line.y, line.y[-1]], band=band)
 
 
 def rival_line(rival: Rival, metric: Metric) -> Line:

@@ -9,8 +9,14 @@ from caltech_eval.analysis import lines
 from caltech_eval.analysis.lines import Line
 from caltech_eval.boxes import Ints
 from caltech_eval.errors import InputError
-from caltech_eval.messages import option
-from caltech_eval.published.rivals import EITHER_VERSION_MARK, MARKS, Rival, find_rivals
+from caltech_eval.messages import option, setting
+from caltech_eval.published.rivals import (
+    EITHER_VERSION_MARK,
+    MARKS,
+    Rival,
+    find_rivals,
+    named_rival,
+)
 from caltech_eval.scoring.metrics import MISS_RATE_4
 from caltech_eval.scoring.protocol import Metric
 from caltech_eval.scoring.result import Result
@@ -65,9 +71,16 @@ class Subject(NamedTuple):
             raise InputError(
                 f"{chosen.heading} is a miss rate, and no score of precision and recall."
             )
-        if "AP50" in keys:  # COCO's curves are those of its first IoU threshold
-            return result.metric("AP50" if result.outcomes.threshold_count > 1 else "AP")
-        return chosen
+        if "AP50" not in keys:
+            return chosen
+        # COCO's curves are those of its first IoU threshold, and of all sizes.
+        drawn = result.metric("AP50" if result.outcomes.threshold_count > 1 else "AP")
+        if chosen.heading not in ("AP", drawn.heading):
+            raise InputError(
+                f"The curves are those of {drawn.heading}, and not of {chosen.heading}. "
+                f"For another IoU, give {setting('overlap', 0.75)} or the like."
+            )
+        return drawn
 
 
 def panels_by_subset(
@@ -79,6 +92,7 @@ def panels_by_subset(
         of_subset.setdefault((result.protocol, result.subset), []).append((name, result))
     panels = []
     notes = []
+    usual_choice: list[Rival] = []  # that of the first panel, so that all show the same rivals
     for named in of_subset.values():
         detectors = by_detector(named)
         _, first = named[0]
@@ -86,6 +100,11 @@ def panels_by_subset(
         if baselines is not None:
             key = subject.metric_of(first).key
             rivals, why_none = find_rivals(first, baselines, key, with_curves=True)
+            if usual_choice and rivals:
+                same = (named_rival(first, str(one.name), key, True)[0] for one in usual_choice)
+                rivals = list(filter(None, same))
+            elif not baselines:
+                usual_choice = rivals
             scores = {name: own[0].value(key) for name, own in detectors.items()}
             rivals = [rival for rival in rivals if not rival.is_among(scores, key)]
             notes += why_none
@@ -151,7 +170,9 @@ def _class_panels(
         return [empty._replace(lines=means)]
 
     def lines_of(label: int) -> list[Line]:
-        return [lines.class_line(name, runs, label, metric) for name, runs in detectors.items()]
+        own = [lines.class_line(name, runs, label, metric) for name, runs in detectors.items()]
+        # The curve of a rare class may be too short to see.
+        return list(map(lines.carried_on, own)) if metric.lower_is_better else own
 
     names = like.truth.classes
     if per_class or (are_many and per_class is None):

@@ -1,5 +1,6 @@
 """The scores of a whole job, with the intervals, diagnoses and baselines that go beside them."""
 
+import os
 from collections.abc import Sequence
 from math import inf
 from typing import Literal, NamedTuple
@@ -71,8 +72,8 @@ def best_first(summaries: Sequence[Summary], metric: Metric) -> list[Summary]:
 
 
 def scoreboard(job: Job, names: Sequence[str], extras: Extras) -> Scoreboard:
-    if extras.of_runs and len(job.paths) < 2:
-        raise InputError(f"{option('summary')} needs the detections of two runs or more.")
+    if extras.of_runs and not 1 < len(job.paths) == len(set(map(os.path.realpath, job.paths))):
+        raise InputError(f"{option('summary')} needs two runs or more, and each of them once.")
     own = []
     rivals: dict[str, list[tuple[Rival, Summary]]] = {}
     shows_classes = extras.per_class or extras.score is not None

@@ -60,6 +60,8 @@ def keep_labels(
 ) -> GroundTruth:
     name = scored_class(only_class, person)
     is_scored = truth.labelled(_LABELS[name])
+    if any(map(is_unnamed, truth.used_classes)):
+        is_scored = steps.is_person(truth, only_class=None)
     is_neighbour = truth.labelled([*_LABELS["pedestrian"], *_LABELS["rider"]]) & ~is_scored
     is_group = truth.labelled([_GROUP_LABELS[name]])
     if name == "pedestrian":

@@ -1,7 +1,7 @@
 """One row per box, held as columns."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -13,6 +13,7 @@ from caltech_eval.boxes.images import Images
 
 FLAGS = ("ignore", "difficult", "crowd")  # the ways in which files say "do not count this box"
 _PIXEL_DECIMALS = 9
+Value = TypeVar("Value")
 
 
 class Decision(NamedTuple):
@@ -55,6 +56,8 @@ class Boxes:
     decisions: tuple[Decision, ...] = ()
     caveats: tuple[str, ...] = ()  # what must be said beside every score
 
+    _latest: dict[Any, Any] = field(default_factory=dict, init=False)
+
     def __post_init__(self) -> None:
         for name, column in self.columns().items():
             read_only = column.view()
@@ -67,6 +70,22 @@ class Boxes:
     def __repr__(self) -> str:
         size = f"{len(self):,} boxes in {len(self.images):,} images"
         return f"<{type(self).__name__} {self.name!r}: {size}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_latest": {}}
+
+    def reusing(self, function: Callable[..., Value], **settings: Any) -> Value:
+        """function(self, **settings), which is not computed again if those are the last settings.
+
+        Subsets differ mostly in their ground truth, so this shares the work on the detections.
+        """
+        known = self._latest.get(function)
+        if known is not None and known[0] == settings:
+            return known[1]
+        value = function(self, **settings)
+        if value is not self:  # to hold that would keep the boxes from being freed
+            self._latest[function] = (settings, value)
+        return value
 
     def columns(self) -> dict[str, Any]:
         """The columns that these boxes have, by name."""
@@ -95,6 +114,8 @@ class Boxes:
 
     @property
     def boxes_per_class(self) -> Ints:
+        if len(self.class_list) == 1:
+            return np.array([len(self)])
         return np.bincount(self.label, minlength=len(self.class_list))
 
     @property
@@ -129,6 +150,8 @@ class Boxes:
 
     def over(self, images: Images, new_place: Ints) -> Self:
         """The boxes over another list of images. Those of an image without a place are dropped."""
+        if _changes_nothing(new_place):
+            return replace(self, images=images)
         moved = replace(self, images=images, image=new_place[self.image])
         return moved.take(moved.image != NOT_FOUND)
 
@@ -140,6 +163,8 @@ class Boxes:
 
     def relabelled(self, class_list: ClassList, new_place: Ints) -> Self:
         """The boxes over another list of classes. Those of a class without a place are dropped."""
+        if _changes_nothing(new_place):
+            return replace(self, class_list=class_list)
         moved = replace(self, class_list=class_list, label=new_place[self.label])
         return moved.take(moved.label != NOT_FOUND)
 
@@ -168,11 +193,12 @@ class Boxes:
     def deciding(self, *decisions: Decision) -> Self:
         return replace(self, decisions=(*self.decisions, *decisions))
 
-    def noting(self, *notes: str) -> Self:
-        return replace(self, notes=(*self.notes, *notes))
-
     def with_caveat(self, caveat: str) -> Self:
         return replace(self, caveats=(*self.caveats, caveat))
+
+
+def _changes_nothing(new_place: Ints) -> bool:
+    return bool((new_place == np.arange(len(new_place))).all())
 
 
 B = TypeVar("B", bound=Boxes)

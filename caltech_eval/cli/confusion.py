@@ -2,7 +2,7 @@
 
 import click
 
-from caltech_eval.cli.console import say, show, show_json
+from caltech_eval.cli.console import say, show
 from caltech_eval.cli.options import Function, json_option, refuse_given, table_option
 from caltech_eval.files.source import distinct_names
 from caltech_eval.files.writing import check_outputs
@@ -57,6 +57,7 @@ def present(
     if as_json or style == "csv":
         say(*result.notes)
     if as_json:
-        show_json(confusion_json(result, name))
+        for part in confusion_json(result, name):
+            click.echo(part, nl=False)
     else:
         show(confusion_tables(result, per_class, only_one=style == "csv"), style)

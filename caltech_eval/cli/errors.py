@@ -1,4 +1,5 @@
 from collections import Counter
+from math import isnan
 
 import click
 
@@ -49,7 +50,9 @@ def command(
     table = result.box_table(score)
     boxes = table.by_box()
     least_score = at_best_f1(result.joint_curve).score if score is None else score
-    title = f"{result.detector}, at scores of {least_score:.4g} or more"
+    title = result.detector
+    if not isnan(least_score):  # as it is without detections
+        title += f", at scores of {least_score:.4g} or more"
 
     files = {path: _confusion_file(result, least_score, title, path) for path in confusion}
     if output:

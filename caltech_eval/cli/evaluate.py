@@ -67,7 +67,9 @@ def command(
     rivals = options.wanted_baselines(baselines, baseline)
     extras = Extras(baselines=rivals, best_f1=as_json, **wanted)
     _refuse_idle_options(extras, as_json, style)
-    requirements = [Requirement.parse(text, job.protocol) for text in require]
+    requirements = [
+        Requirement.parse(text, job.protocol, extras.score is not None) for text in require
+    ]
     board = scoreboard(job, names, extras)
     verdicts = judge(requirements, board.own)
 

@@ -10,6 +10,7 @@ from caltech_eval.errors import InputError
 
 MAX_CLASSES = 22_000  # ImageNet-21k fits; the matrix then takes 3.9 GB
 _SAMPLES_AT_ONCE = 1 << 18  # few enough to stay in the processor's cache
+_MOST_WAITING = 1 << 20
 _MAX_CLASSES_IN_16_BITS = 255
 
 
@@ -26,18 +27,34 @@ class Confusion:
 
     def reset(self) -> None:
         """Forget all that was counted."""
-        self.counts: Ints = np.zeros((0, 0), dtype=np.int64)
+        self._counts: Ints = np.zeros((0, 0), dtype=np.int64)
+        self._size = 0
+        # With many classes, a batch is far smaller than the matrix. Its pairs wait here.
+        self._waiting: list[Ints] = []
+        self._waiting_count = 0
         self._grow(self.classes or 0)
 
     def _grow(self, size: int) -> None:
         limit = min(self.classes or MAX_CLASSES, MAX_CLASSES)
         if size > limit:
             raise InputError(f"The label {size - 1} is beyond the last class, {limit - 1}.")
-        old_size = len(self.counts)
-        if size > old_size:
-            counts = np.zeros((size, size), dtype=np.int64)
-            counts[:old_size, :old_size] = self.counts
-            self.counts = counts
+        self._size = max(self._size, size)
+
+    @property
+    def counts(self) -> Ints:
+        return self._up_to_date()
+
+    def _up_to_date(self) -> Ints:
+        old_size = len(self._counts)
+        if self._size > old_size:
+            counts = np.zeros((self._size, self._size), dtype=np.int64)
+            counts[:old_size, :old_size] = self._counts
+            self._counts = counts
+        for truth, predicted in self._waiting:
+            np.add.at(self._counts.reshape(-1), truth * self._size + predicted, 1)
+        self._waiting = []
+        self._waiting_count = 0
+        return self._counts
 
     def add(self, truth: Array, predicted: Array) -> None:
         """Count pairs of whole numbers. Nothing is counted if any is out of range."""
@@ -60,16 +77,22 @@ class Confusion:
         for start in range(0, len(truth), _SAMPLES_AT_ONCE):
             stop = start + _SAMPLES_AT_ONCE
             self._count(truth[start:stop], predicted[start:stop])
-        self.counts[0, 0] -= ignored
+        if ignored:
+            if not len(self._counts):
+                self._counts = np.zeros((1, 1), dtype=np.int64)
+            self._counts[0, 0] -= ignored
 
     def _count(self, truth: Array, predicted: Array) -> None:
-        size = len(self.counts)
+        size = self._size
+        if size * size > len(truth):
+            self._waiting.append(np.array([truth, predicted], dtype=np.int64))
+            self._waiting_count += len(truth)
+            if self._waiting_count > _MOST_WAITING:
+                self._up_to_date()
+            return
         dtype = np.uint16 if size <= _MAX_CLASSES_IN_16_BITS else np.int64
         cell = truth.astype(dtype) * size + predicted.astype(dtype)
-        if size * size <= len(cell):
-            self.counts += np.bincount(cell, minlength=size * size).reshape(size, size)
-        else:  # with many classes, most cells get nothing
-            np.add.at(self.counts.reshape(-1), cell, 1)
+        self.counts[:] += np.bincount(cell, minlength=size * size).reshape(size, size)
 
     def merge(self, *others: Self) -> Self:
         """Add what other matrices have counted."""

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -147,16 +146,27 @@ class TruePositives:
     @cached_property
     def true_so_far(self) -> Ints:
         """1, 2, 3, ... within each class."""
-        own_class_start = self.class_starts[:-1].repeat(np.diff(self.class_starts))
-        return np.arange(1, len(self.false_before) + 1) - own_class_start
+        return np.arange(1, len(self.false_before) + 1) - self.each(self.class_starts[:-1])
+
+    @property
+    def label(self) -> Ints:
+        return self.each(np.arange(len(self.counted)))
 
     @property
     def precision(self) -> Floats:
         return self.true_so_far / (self.true_so_far + self.false_before)
 
-    def by_class(self, values: Array) -> list[Array]:
-        return [values[start:stop] for start, stop in pairwise(self.class_starts.tolist())]
+    def each(self, of_class: Array) -> Array:
+        """Its class's value for each true positive."""
+        return of_class.repeat(np.diff(self.class_starts))
+
+    def count(self, chosen: Bools) -> Ints:
+        """How many of each class are chosen."""
+        return np.diff(np.searchsorted(np.flatnonzero(chosen), self.class_starts))
 
     def per_counted(self, values: Array) -> Floats:
         """Each class's sum of one value per true positive, over its number of counted boxes."""
-        return ratio(np.array([part.sum() for part in self.by_class(values)]), self.counted)
+        sums = np.zeros(len(self.counted))
+        has_some = np.diff(self.class_starts) > 0
+        sums[has_some] = np.add.reduceat(values, self.class_starts[:-1][has_some])
+        return ratio(sums, self.counted)

@@ -17,6 +17,7 @@ _OTHERS = "other classes"
 class NamedMatrix(NamedTuple):
     counts: Ints
     classes: list[str]
+    is_joined: bool  # the last of the classes stands for several
 
     @property
     def rows(self) -> list[str]:
@@ -76,7 +77,9 @@ class DetectionConfusion(NamedTuple):
         place = np.full(unmatched + 1, len(shown))
         place[shown] = np.arange(len(shown))
         place[unmatched] = len(classes)
-        return NamedMatrix(_counts(place[true], place[detected], len(classes) + 1), classes)
+        return NamedMatrix(
+            _counts(place[true], place[detected], len(classes) + 1), classes, bool(others)
+        )
 
     def _entries(self, is_kept: Bools) -> tuple[Ints, Ints]:
         """The row and the column of each object and of each false detection."""

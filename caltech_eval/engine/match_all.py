@@ -1,11 +1,11 @@
 """Rank and match all the detections of a data set."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from caltech_eval.boxes import Ints
-from caltech_eval.engine.match_input import MatchInput
+from caltech_eval.boxes import Detections, Ints
+from caltech_eval.engine.match_input import MatchInput, group_of
 from caltech_eval.engine.matching import ANY_OVERLAP, MAX_RUNS, Matching, Role, match, runs_where
 from caltech_eval.engine.outcomes import Matches, Outcomes
 from caltech_eval.engine.ranking import falling, place_in_run, running_total, stable_order
@@ -13,6 +13,17 @@ from caltech_eval.engine.ranking import falling, place_in_run, running_total, st
 # The order of equal scores: by image and then by row; by row alone; or by falling image, with
 # an image's later rows matched first.
 Ties = Literal["image", "row", "reversed"]
+
+
+class _Order(NamedTuple):
+    ranking: Ints  # the detections' rows, class by class, from the highest score down
+    class_starts: Ints  # where each class begins in that, and where the last ends
+    over_cap: int
+    # The matcher visits the detections group by group. These are in that order.
+    rows: Ints
+    rank: Ints  # each one's place in the ranking
+    group: Ints
+    place_in_group: Ints
 
 
 def match_all(
@@ -23,60 +34,58 @@ def match_all(
     min_score: float | None = None,
 ) -> Outcomes:
     """Only the best `max_detections` of each image and class take part, if above `min_score`."""
-    detections = given.detections
-    ranking = _ranking(given, ties)
-    if min_score is not None:
-        ranking = ranking[detections.score[ranking] > min_score]
-
-    # The matcher visits the detections group by group. `rank` is each one's place in the ranking.
-    group = given.group(detections)
-    later_first = []
-    if ties == "reversed":
-        later_first = [*falling(detections.score[ranking]), len(detections) - ranking]
-    rank = stable_order(group.take(ranking), *later_first)
-    rows = ranking.take(rank)
-    group = group.take(rows)
-    place_in_group = place_in_run(group)
-
-    over_cap = 0
-    if max_detections is not None and place_in_group.max(initial=0) >= max_detections:
-        is_kept = place_in_group < max_detections
-        over_cap = len(rows) - int(np.count_nonzero(is_kept))
-        stays_ranked = np.zeros(len(ranking), dtype=bool)
-        stays_ranked[rank] = is_kept
-        ranking = ranking[stays_ranked]
-        rank = running_total(stays_ranked)[rank[is_kept]]
-        rows = rows[is_kept]
-        group = group[is_kept]
-        place_in_group = place_in_group[is_kept]
-
+    order = given.detections.reusing(_order, ties=ties, most=max_detections, min_score=min_score)
     least_iou = ANY_OVERLAP if matching.pair_first else float(given.thresholds.min(initial=1))
-    pairs = given.pairs(rows, group, least_iou, is_region=given.roles[0] == Role.REGION)
+    pairs = given.pairs(order.rows, order.group, least_iou, given.roles[0] == Role.REGION)
     thresholds_per_pass = MAX_RUNS // len(given.roles)
     passes = []
     for start in range(0, len(given.thresholds), thresholds_per_pass):
         thresholds = given.box_thresholds[start : start + thresholds_per_pass]
         accepted, runs = match(pairs, given.roles, thresholds, matching)
-        order = stable_order(rank[pairs.detection[accepted]])
-        matched = pairs.take(accepted[order])
-        runs = runs[order]
+        by_rank = stable_order(order.rank[pairs.detection[accepted]])
+        matched = pairs.take(accepted[by_rank])
+        runs = runs[by_rank]
         if given.truth.uncredited is not None:
             is_uncredited = given.truth.uncredited & (given.roles == Role.COUNTED)
             runs &= ~runs_where(is_uncredited, len(thresholds))[matched.box]
-        places = place_in_group[matched.detection]
-        passes.append(Matches(rank[matched.detection], matched.box, runs, places, len(thresholds)))
+        rank = order.rank[matched.detection]
+        places = order.place_in_group[matched.detection]
+        passes.append(Matches(rank, matched.box, runs, places, len(thresholds)))
+    return Outcomes(given, order.ranking, order.class_starts, tuple(passes), order.over_cap)
+
+
+def _order(detections: Detections, ties: Ties, most: int | None, min_score: float | None) -> _Order:
+    ranking = _ranking(detections, ties)
+    if min_score is not None:
+        ranking = ranking[detections.score[ranking] > min_score]
+    later_first = []
+    if ties == "reversed":
+        later_first = [*falling(detections.score[ranking]), len(detections) - ranking]
+    group = group_of(detections).take(ranking)
+    rank = stable_order(group, *later_first)
+    group = group.take(rank)
+    place_in_group = place_in_run(group)
+
+    over_cap = 0
+    if most is not None and place_in_group.max(initial=0) >= most:
+        kept = np.flatnonzero(place_in_group < most)
+        over_cap = len(rank) - len(kept)
+        stays_ranked = np.zeros(len(ranking), dtype=bool)
+        stays_ranked[rank[kept]] = True
+        ranking = ranking[stays_ranked]
+        rank = running_total(stays_ranked)[rank[kept]]
+        group = group[kept]
+        place_in_group = place_in_group[kept]
 
     label = detections.label if len(ranking) == len(detections) else detections.label[ranking]
-    class_starts = running_total(np.bincount(label, minlength=len(given.truth.class_list)))
-    return Outcomes(given, ranking, class_starts, tuple(passes), over_cap)
+    class_starts = running_total(np.bincount(label, minlength=len(detections.class_list)))
+    return _Order(ranking, class_starts, over_cap, ranking.take(rank), rank, group, place_in_group)
 
 
-def _ranking(given: MatchInput, ties: Ties) -> Ints:
-    """The detections' rows, class by class, from the highest score down."""
-    detections = given.detections
+def _ranking(detections: Detections, ties: Ties) -> Ints:
     keys = [detections.label, *falling(detections.score)]
     if ties == "image":
         keys.append(detections.image)
     elif ties == "reversed":
-        keys.append(len(given.truth.images) - detections.image)
+        keys.append(len(detections.images) - detections.image)
     return stable_order(*keys)

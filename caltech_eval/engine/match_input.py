@@ -9,6 +9,11 @@ from caltech_eval.engine.iou import Geometry, Grouped, Pairs, overlapping_pairs
 from caltech_eval.engine.matching import Role
 
 
+def group_of(boxes: Boxes) -> Ints:
+    """A number for each pair of an image and a class. Only boxes of one group can match."""
+    return boxes.image * len(boxes.class_list) + boxes.label
+
+
 @dataclass(frozen=True, eq=False)
 class MatchInput:
     """The ground truth and the detections are over the same images and classes.
@@ -34,14 +39,10 @@ class MatchInput:
         """The thresholds, with a column for each box."""
         return np.broadcast_to(self.thresholds, (len(self.thresholds), len(self.truth)))
 
-    def group(self, boxes: Boxes) -> Ints:
-        """A number for each pair of an image and a class. Only boxes of one group can match."""
-        return boxes.image * len(self.truth.class_list) + boxes.label
-
     def pairs(
         self, rows: Ints, group: Ints, least_iou: float, is_region: Bools | None = None
     ) -> Pairs:
         """The pairs of some detections, which must be listed by rising group."""
         detections = Grouped(self.detections, group, rows)
-        truth = Grouped(self.truth, self.group(self.truth))
+        truth = Grouped(self.truth, group_of(self.truth))
         return overlapping_pairs(detections, truth, least_iou, self.geometry, is_region)

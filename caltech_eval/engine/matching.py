@@ -83,7 +83,7 @@ def match(pairs: Pairs, roles: Ints, thresholds: Floats, matching: Matching) -> 
     if matching.pair_first:
         return _pair_and_then_judge(pairs, roles, thresholds, matching)
     passing_runs = _passing_runs(pairs, len(roles), thresholds, matching.strict)
-    first_choice_runs = runs_where(np.isin(roles, _FIRST_CHOICE), len(thresholds))[pairs.box]
+    first_choice_runs = runs_where(_is_among(roles, _FIRST_CHOICE), len(thresholds))[pairs.box]
     as_first = passing_runs & first_choice_runs
     as_second = passing_runs & ~first_choice_runs
 
@@ -99,10 +99,14 @@ def match(pairs: Pairs, roles: Ints, thresholds: Floats, matching: Matching) -> 
     runs = np.concatenate([as_first[first], as_second[second]])
     in_turn = stable_order(pairs.detection[tried])
     tried = tried[in_turn]
-    once_runs = runs_where(np.isin(roles, _MATCHED_ONLY_ONCE), len(thresholds))
+    once_runs = runs_where(_is_among(roles, _MATCHED_ONLY_ONCE), len(thresholds))
     accepted_runs = _settle(pairs.detection[tried], pairs.box[tried], runs[in_turn], once_runs)
     accepted = np.flatnonzero(accepted_runs)
     return tried[accepted], accepted_runs[accepted]
+
+
+def _is_among(roles: Ints, two: tuple[Role, Role]) -> Bools:
+    return (roles == int(two[0])) | (roles == int(two[1]))
 
 
 def _pair_and_then_judge(

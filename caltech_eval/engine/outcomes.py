@@ -11,7 +11,7 @@ from caltech_eval.boxes import Bools, Detections, Floats, GroundTruth, Ints
 from caltech_eval.boxes.arrays import NOT_FOUND
 from caltech_eval.engine.curves import Curve, Curves, TruePositives
 from caltech_eval.engine.iou import Pairs
-from caltech_eval.engine.match_input import MatchInput
+from caltech_eval.engine.match_input import MatchInput, group_of
 from caltech_eval.engine.matching import Role, run_bit
 from caltech_eval.engine.ranking import falling, running_total, stable_order
 
@@ -34,14 +34,17 @@ class Matches(NamedTuple):
     threshold_count: int
 
     def in_run(self, area_range: int, threshold: int) -> Ints:
-        return np.flatnonzero(self.runs & run_bit(area_range, threshold, self.threshold_count) != 0)
+        bit = run_bit(area_range, threshold, self.threshold_count)
+        return np.flatnonzero((self.runs & bit).astype(bool))
+
+    def take(self, chosen: Ints) -> "Matches":
+        columns = (self.box[chosen], self.runs[chosen], self.place_in_group[chosen])
+        return Matches(self.rank[chosen], *columns, self.threshold_count)
 
     def reranked(self, new_rank: Ints) -> "Matches":
         rank = new_rank[self.rank]
         order = np.argsort(rank, kind="stable")
-        order = order[rank[order] != NOT_FOUND]
-        columns = (self.box[order], self.runs[order], self.place_in_group[order])
-        return Matches(rank[order], *columns, self.threshold_count)
+        return self._replace(rank=rank).take(order[rank[order] != NOT_FOUND])
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +113,7 @@ class Outcomes:
 
     def overlaps(self, rows: Ints, least_iou: float) -> Pairs:
         """Some detections' IoUs with the boxes of their image and class. Both sides are rows."""
-        group = self.given.group(self.detections)
+        group = group_of(self.detections)
         rows = rows[stable_order(group[rows])]
         pairs = self.given.pairs(rows, group[rows], least_iou)
         return pairs._replace(detection=rows[pairs.detection])
@@ -195,36 +198,45 @@ class Outcomes:
 
         found = []
         for matches in self._passes:
+            # Any other match is of an ignored box with a detection that is ignored anyway.
+            matters = (is_false[matches.rank] > 0) | (box_weight[matches.box] > 0)
+            matches = matches.take(np.flatnonzero(matters))
             match_is_false = is_false[matches.rank]
-            false_before_match = false_before[matches.rank]
             match_weight = box_weight[matches.box]
             class_starts = np.searchsorted(matches.rank, self._class_starts)
+            own_class_start = self._class_starts[:-1].repeat(np.diff(class_starts))
+            false_in_class = false_before[matches.rank] - false_before[own_class_start]
             for threshold in range(matches.threshold_count):
                 chosen = matches.in_run(area_range, threshold)
                 starts = np.searchsorted(chosen, class_starts)
                 taken_back = running_total(match_is_false[chosen])
-                false_before_class = false_before[self._class_starts] - taken_back[starts]
-                false = false_before_match[chosen] - taken_back[:-1]
-                false -= false_before_class[:-1].repeat(np.diff(starts))
                 # A match with an ignored box has no copy. In a bootstrap, one may have several.
-                copies = match_weight[chosen]
-                copied = np.arange(len(chosen)).repeat(copies)
+                true = self._copies(match_weight[chosen])
+                true_starts = np.searchsorted(true, starts)
+                in_earlier_classes = taken_back[starts[:-1]].repeat(np.diff(true_starts))
+                match = chosen[true]
                 true_positives = TruePositives(
-                    class_starts=running_total(copies)[starts],
-                    false_before=false[copied],
-                    place_in_group=matches.place_in_group[chosen[copied]],
+                    class_starts=true_starts,
+                    false_before=false_in_class[match] - taken_back[true] + in_earlier_classes,
+                    place_in_group=matches.place_in_group[match],
                     counted=counted,
                     images=images,
                 )
                 found.append(true_positives)
         return found
 
+    def _copies(self, weights: Ints) -> Ints:
+        """Each position, as many times as its weight."""
+        if self._weights is None:
+            return np.flatnonzero(weights > 0)
+        return np.arange(len(weights)).repeat(weights)
+
     def _images_per_class(self, box_weight: Ints) -> Ints:
         class_count = len(self.truth.class_list)
         if not self.given.fppi_by_class:
             return np.full(class_count, self.image_weights.sum())
         boxes = np.flatnonzero(box_weight)
-        _, first_of_group = np.unique(self.given.group(self.truth)[boxes], return_index=True)
+        _, first_of_group = np.unique(group_of(self.truth)[boxes], return_index=True)
         boxes = boxes[first_of_group]
         images = np.bincount(self.truth.label[boxes], box_weight[boxes], class_count)
         return images.astype(np.int64)

@@ -1,5 +1,7 @@
 """Stable sorting, which decides every tie."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from caltech_eval.boxes import Bools, Floats, Ints
@@ -14,40 +16,51 @@ def stable_order(*keys: Ints) -> Ints:
 
     NumPy sorts plain integers many times faster than it sorts indices stably. So each row's keys
     and its position are packed into one integer, and the position is read back after sorting.
-    Keys that do not fit together take several passes. Each key must be from 0 to 2**35.
+    Keys that do not fit then settle the ties that are left. Each key must be from 0 to 2**35.
     """
     count = len(keys[0])
-    position = np.arange(count)
     position_bits = count.bit_length()
     while keys and _is_sorted(keys[-1]):  # then the position breaks ties in the same way
         keys = keys[:-1]
+    if not keys:
+        return np.arange(count)
 
-    passes = [position.copy()]  # the least important keys come first
-    used_bits = position_bits
-    for key in reversed(keys):
-        bits = int(key.max(initial=0)).bit_length()
-        if used_bits + bits > _KEY_BITS:
-            passes.append(np.zeros(count, dtype=np.int64))
-            used_bits = position_bits
-        passes[-1] |= key << used_bits
-        used_bits += bits
-
-    order = _sorted_positions(passes[0], position_bits)
-    for packed in passes[1:]:
-        packed = packed.take(order)
-        packed |= position
-        order = order.take(_sorted_positions(packed, position_bits))
+    packed = np.zeros(count, dtype=np.int64)
+    free_bits = _KEY_BITS - position_bits
+    while keys and (bits := int(keys[0].max()).bit_length()) <= free_bits:
+        packed <<= bits
+        packed |= keys[0]
+        free_bits -= bits
+        keys = keys[1:]
+    packed <<= position_bits
+    packed |= np.arange(count)
+    packed.sort()
+    order = packed & ((1 << position_bits) - 1)
+    if keys:
+        _break_ties(order, packed >> position_bits, keys)
     return order
+
+
+def _break_ties(order: Ints, sorted_key: Ints, further_keys: Sequence[Ints]) -> None:
+    """Sorts again only the runs of equal keys in which a further key falls."""
+    tied = np.flatnonzero(sorted_key[1:] == sorted_key[:-1])
+    earlier = order[tied]
+    later = order[tied + 1]
+    falls = np.logical_or.reduce([key[later] < key[earlier] for key in further_keys])
+    unsettled = np.unique(sorted_key[tied[falls]])
+    first = np.searchsorted(sorted_key, unsettled, "left")
+    sizes = np.searchsorted(sorted_key, unsettled, "right") - first
+    places = ranges(first, sizes)
+    rows = order[places]
+    # From the least important key up, since each sort keeps the order of the one before.
+    within = np.arange(len(rows))
+    for key in reversed([np.arange(len(sizes)).repeat(sizes), *(k[rows] for k in further_keys)]):
+        within = within[stable_order(key[within])]
+    order[places] = rows[within]
 
 
 def _is_sorted(key: Ints) -> bool:
     return bool((key[1:] >= key[:-1]).all())
-
-
-def _sorted_positions(packed: Ints, position_bits: int) -> Ints:
-    packed.sort()
-    packed &= (1 << position_bits) - 1
-    return packed
 
 
 def falling(values: Floats) -> tuple[Ints, Ints]:

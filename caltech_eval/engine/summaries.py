@@ -1,13 +1,11 @@
 """Curves reduced to one number for each class. A class without counted boxes gives NaN."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
 
 from caltech_eval.boxes import Floats, Ints
 from caltech_eval.engine.curves import TruePositives, ratio
-from caltech_eval.engine.ranking import running_total
 
 
 def miss_rates(
@@ -18,12 +16,10 @@ def miss_rates(
     It is that of the last point at or below the reference or, with `on_arrival`, of the first
     point at or above it.
     """
-    images = np.maximum(found.images, 1).repeat(np.diff(found.class_starts))
-    fppi = found.false_before / images
-    side: Literal["left", "right"] = "left" if on_arrival else "right"
-    true_positives = [np.searchsorted(own, references, side) for own in found.by_class(fppi)]
-    recall = ratio(np.reshape(true_positives, (-1, len(references))), found.counted[:, None])
-    return 1 - recall
+    fppi = found.false_before / found.each(np.maximum(found.images, 1))
+    is_within = np.less if on_arrival else np.less_equal
+    true_positives = [found.count(is_within(fppi, reference)) for reference in references]
+    return 1 - ratio(np.column_stack(true_positives), found.counted[:, None])
 
 
 def log_average(rates: Floats, floor: float = 0.0) -> Floats:
@@ -42,33 +38,51 @@ def _first_to_reach(found: TruePositives, recalls: Sequence[float] | Floats) -> 
     return np.minimum(found.class_starts[:-1, None] + place_in_class, found.class_starts[1:, None])
 
 
-def _where_counted(found: TruePositives, values: Floats) -> Floats:
-    return np.where(found.counted[:, None] > 0, values, np.nan)
+def _at_recalls(found: TruePositives, values: Floats, recalls: Sequence[float] | Floats) -> Floats:
+    """The value of the first true positive to reach each recall; 0 where none does."""
+    first = _first_to_reach(found, recalls)
+    reached = np.where(first < found.class_starts[1:, None], np.append(values, 0)[first], 0)
+    return np.where(found.counted[:, None] > 0, reached, np.nan)
 
 
 def precisions(found: TruePositives, recalls: Sequence[float]) -> Floats:
     """The precision on reaching each recall; 0 where it is never reached."""
-    first = _first_to_reach(found, recalls)
-    is_reached = first < found.class_starts[1:, None]
-    return _where_counted(found, np.where(is_reached, np.append(found.precision, 0)[first], 0))
+    return _at_recalls(found, found.precision, recalls)
 
 
 def best_precisions(found: TruePositives, recalls: Floats, epsilon: float = 0.0) -> Floats:
-    """The best precision at each recall or beyond; 0 where it is never reached."""
-    first = _first_to_reach(found, recalls)
-    class_end = found.class_starts[1:, None]
-    precision = found.true_so_far / (found.true_so_far + found.false_before + epsilon)
-    # The best from each level up to the next, and then the best of those from the right.
-    edges = np.hstack([first, class_end])
-    best = np.maximum.reduceat(np.append(precision, 0), edges.ravel()).reshape(edges.shape)
-    best = np.where(first < class_end, best[:, :-1], 0)
-    return _where_counted(found, np.maximum.accumulate(best[:, ::-1], axis=1)[:, ::-1])
+    """The envelope at each recall; 0 where that is never reached."""
+    return _at_recalls(found, _envelope(found.label, _precision(found, epsilon)), recalls)
+
+
+def _precision(found: TruePositives, epsilon: float) -> Floats:
+    return found.true_so_far / (found.true_so_far + found.false_before + epsilon)
+
+
+def _envelope(label: Ints, precision: Floats) -> Floats:
+    """At each point, the best precision from there to the end of its class."""
+    # NumPy orders complex numbers by their real part first, so each class starts afresh.
+    pairs = np.empty(len(label), dtype=np.complex128)
+    pairs.real = -label[::-1]
+    pairs.imag = precision[::-1]
+    return np.maximum.accumulate(pairs).imag[::-1]
+
+
+def mean_of_envelope(found: TruePositives, recalls: Floats, epsilon: float = 0.0) -> Floats:
+    """The mean of `best_precisions`, without a value for every class at every recall."""
+    precision = _precision(found, epsilon)
+    reached = np.searchsorted(recalls, found.true_so_far / found.each(found.counted), "right")
+    # A true positive stands for the recalls that it is the first of its class to reach.
+    newly_reached = np.where(found.true_so_far == 1, reached, np.diff(reached, prepend=0))
+    steps = np.flatnonzero(newly_reached)
+    label = found.label[steps]
+    envelope = _envelope(label, np.maximum.reduceat(precision, steps))
+    sums = np.bincount(label, envelope * newly_reached[steps], len(found.counted))
+    return np.where(found.counted > 0, sums / len(recalls), np.nan)
 
 
 def area_under_envelope(found: TruePositives) -> Floats:
-    """At each recall, the envelope is the best precision from there on."""
-    areas = [np.maximum.accumulate(own[::-1]).sum() for own in found.by_class(found.precision)]
-    return ratio(np.array(areas), found.counted)
+    return found.per_counted(_envelope(found.label, found.precision))
 
 
 def area_under_steps(found: TruePositives) -> Floats:
@@ -85,5 +99,6 @@ def area_under_trapezoids(found: TruePositives) -> Floats:
 
 def recall(found: TruePositives, max_detections: float) -> Floats:
     """With only so many of the best detections of each image and class."""
-    kept_before = running_total(found.place_in_group < max_detections)
-    return ratio(np.diff(kept_before[found.class_starts]), found.counted)
+    if max_detections == np.inf:
+        return ratio(np.diff(found.class_starts), found.counted)
+    return ratio(found.count(found.place_in_group < max_detections), found.counted)

@@ -4,11 +4,12 @@ import numpy as np
 
 from caltech_eval.boxes import Bools, Detections
 from caltech_eval.engine.iou import Geometry, Grouped, overlapping_pairs
+from caltech_eval.engine.match_input import group_of
 from caltech_eval.engine.ranking import falling, stable_order
 
 
 def survivors(detections: Detections, iou: float) -> Bools:
-    group = detections.image * len(detections.class_list) + detections.label
+    group = group_of(detections)
     order = stable_order(group, *falling(detections.score))
     ranked = Grouped(detections.take(order), group[order])
     pairs = overlapping_pairs(ranked, ranked, iou, Geometry())

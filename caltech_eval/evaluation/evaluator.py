@@ -124,9 +124,10 @@ class Evaluator:
         With an id for each box, a dictionary holds many images.
         """
         if (truth is None) == (self.truth is None):
-            raise InputError(
-                "Give the ground truth either to Evaluator(truth=...) or to every update, not both."
+            fault = (
+                "There is no ground truth" if truth is None else "The ground truth is there twice"
             )
+            raise InputError(f"{fault}. Give it either to Evaluator(truth=...) or to every update.")
         prefers_names = self.truth is not None and self.classes is None
         found = entries(detections, self.boxes, False, prefers_names)
         annotated = [{}] * len(found) if truth is None else entries(truth, self.truth_boxes, True)
@@ -199,11 +200,15 @@ class Evaluator:
 
     def _load(self) -> _Loaded:
         gathered = self.gathered
-        if len(set(map(type, gathered.ids))) > 1 or (not gathered.ids and self.truth is None):
-            raise InputError("Call update first, with image ids that are all numbers or all names.")
+        if not gathered.ids and self.truth is None:
+            raise InputError("There is nothing to score. Call update first.")
+        if len(set(map(type, gathered.ids))) > 1:
+            raise InputError("Some image ids are numbers and some are text. Make them all alike.")
         ids = sorted(gathered.ids)  # this is the order of ties, whichever process saw which image
         numbers = [image_id for image_id in ids if not isinstance(image_id, str)]
-        sizes = [gathered.sizes.get(image, [np.nan, np.nan]) for image in ids]
+        sizes: object = np.nan
+        if gathered.sizes:
+            sizes = [gathered.sizes.get(image, [np.nan, np.nan]) for image in ids]
         images = Images.named(list(map(str, ids)), sizes, numbers or None)
         images_by: ImageKey = "id" if numbers else "name"
 
@@ -223,6 +228,8 @@ class Evaluator:
         has_one_class = self.classes is None and len(truth.classes) == 1
         if has_one_class and found.classes == ("0",):
             found = found.as_one_class(NO_CLASS)  # a model with one class calls it 0
+            if self.truth is None and truth.classes[0] not in (NO_CLASS, "0"):
+                notes.append(f"The label 0 was taken for the only class, {truth.classes[0]}.")
         reading = Reading(
             boxes=found,
             files=[],

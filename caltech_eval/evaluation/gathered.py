@@ -1,5 +1,6 @@
 """The boxes that an `Evaluator` has been given so far, by image."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,9 +10,9 @@ from caltech_eval.boxes import ClassList, Convention
 from caltech_eval.boxes.classes import NO_CLASS
 from caltech_eval.errors import InputError
 from caltech_eval.formats.memory import batches
-from caltech_eval.formats.memory.batches import ImageId, Record
+from caltech_eval.formats.memory.batches import ImageId, Record, Rows
 
-_NO_BOXES: Record = {"box": np.zeros((0, 4))}
+_NO_ROWS = Rows({"box": np.zeros((0, 4))}, 0, 0)
 _FLAG_COLUMNS = ("crowd", "difficult", "ignore")
 _MOST_INVERTED = 0.25  # of the boxes, if they are corners
 _FEWEST_TO_JUDGE = 4
@@ -26,24 +27,23 @@ _RERUN_STRAYS = 0.1  # in two processes, so many of the boxes may fall on either
 class Side:
     """The ground truth, or the detections."""
 
-    records: dict[ImageId, Record] = field(default_factory=dict)
+    rows: dict[ImageId, Rows] = field(default_factory=dict)
 
-    def add(self, new: dict[ImageId, Record]) -> None:
+    def add(self, new: Mapping[ImageId, Rows]) -> None:
         # To keep the lesser of two copies makes the order of updates irrelevant.
-        repeated = new.keys() & self.records.keys()
-        kept = {image: min(new[image], self.records[image], key=_content) for image in repeated}
-        self.records |= new | kept
+        repeated = new.keys() & self.rows.keys()
+        kept = {image: min(new[image], self.rows[image], key=_content) for image in repeated}
+        self.rows |= new
+        self.rows |= kept
 
-    def differing(self, new: dict[ImageId, Record]) -> list[ImageId]:
-        repeated = new.keys() & self.records.keys()
-        return [
-            image for image in repeated if _content(new[image]) != _content(self.records[image])
-        ]
+    def differing(self, new: Mapping[ImageId, Rows]) -> list[ImageId]:
+        repeated = new.keys() & self.rows.keys()
+        return [image for image in repeated if _content(new[image]) != _content(self.rows[image])]
 
     def columns(self, ids: list[ImageId], convention: Convention) -> dict[str, Any]:
         """The arguments of GroundTruth or Detections, for these images in this order."""
-        counts, columns = batches.joined([self.records.get(image, _NO_BOXES) for image in ids])
-        given_box = columns.pop("box", _NO_BOXES["box"])
+        counts, columns = batches.joined([self.rows.get(image, _NO_ROWS) for image in ids])
+        given_box = columns.pop("box", _NO_ROWS.record["box"])
         box = given_box.astype(np.float64, copy=False)
         image = np.arange(len(ids)).repeat(counts)
         if convention == "xyxy" and len(box) >= _FEWEST_TO_JUDGE:
@@ -71,17 +71,10 @@ class Side:
 
     def __getstate__(self) -> tuple[Any, ...]:
         """A few long arrays pickle much smaller than several for each image."""
-        return list(self.records), *batches.joined(list(self.records.values()))
+        return list(self.rows), *batches.joined(list(self.rows.values()))
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        ids, counts, columns = state
-        stops = np.cumsum(counts)
-        self.records = {
-            image: {name: column[start:stop] for name, column in columns.items()}
-            for image, start, stop in zip(
-                ids, (stops - counts).tolist(), stops.tolist(), strict=True
-            )
-        }
+        self.rows = batches.by_image(*state)
 
 
 @dataclass
@@ -96,11 +89,11 @@ class Gathered:
 
     @property
     def ids(self) -> set[ImageId]:
-        return self.detections.records.keys() | self.truth.records.keys()
+        return self.detections.rows.keys() | self.truth.rows.keys()
 
     def merge(self, other: "Gathered", from_other_process: bool = True) -> None:
         """Nothing is added if anything is refused."""
-        has_images = all(one.detections.records or one.truth.records for one in (self, other))
+        has_images = all(one.detections.rows or one.truth.rows for one in (self, other))
         if has_images and bool(self.without_ids) != bool(other.without_ids):
             raise InputError('Some images have an "image_id" and some have none. Give it for all.')
 
@@ -109,8 +102,8 @@ class Gathered:
                 return of_image
             return {int(image) + self.without_ids: value for image, value in of_image.items()}
 
-        found = numbered(other.detections.records)
-        annotated = numbered(other.truth.records)
+        found = numbered(other.detections.rows)
+        annotated = numbered(other.truth.rows)
         for image in self.truth.differing(annotated):
             raise InputError(
                 f"Image {image!r} was given twice, with different ground truth. "
@@ -119,7 +112,7 @@ class Gathered:
         reruns = self.detections.differing(found)
         strays = _RERUN_STRAYS if from_other_process else 0
         for image in reruns:
-            if not _are_reruns(found[image], self.detections.records[image], strays):
+            if not _are_reruns(found[image].record, self.detections.rows[image].record, strays):
                 raise InputError(
                     f"Image {image!r} was given twice, with other detections. "
                     "Give all of an image's boxes in one update, and reset after each epoch."
@@ -154,8 +147,9 @@ def _has_twin(own: Record, row: int, other: Record) -> bool:
     return bool(is_alike.any())
 
 
-def _content(record: Record) -> list[Any]:
-    """For comparing. A record with more boxes is the lesser."""
+def _content(rows: Rows) -> list[Any]:
+    """For comparing. The one with more boxes is the lesser."""
+    record = rows.record
     count = len(record["box"])
     columns = [record[name].tolist() for name in sorted(record)] if count else []
     return [-count, *columns]

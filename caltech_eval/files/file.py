@@ -60,10 +60,19 @@ class File:
             yield import_module(self.compression).open(stream) if self.compression else stream
 
     def read(self) -> bytes:
+        if self.compression:
+            return b"".join(self.blocks(_BLOCK_BYTES))
         with parsing(self.where, "a file"), self.open() as stream:
-            if self.compression:
-                return self._unpacked(stream)
             return stream.read()
+
+    def blocks(self, size: int) -> Iterator[bytes]:
+        with parsing(self.where, "a file"), self.open() as packed:
+            packed_size = packed.seek(0, io.SEEK_END)
+            packed.seek(0)
+            stream = import_module(self.compression).open(packed) if self.compression else packed
+            while block := stream.read(size):
+                check_expansion(self.where, packed_size, stream.tell())
+                yield block
 
     def text(self) -> str:
         try:
@@ -76,16 +85,6 @@ class File:
     def lines(self) -> list[str]:
         """The lines that are not blank, without the spaces around them."""
         return [line for line in map(str.strip, self.text().splitlines()) if line]
-
-    def _unpacked(self, packed: IO[bytes]) -> bytes:
-        packed_size = packed.seek(0, io.SEEK_END)
-        packed.seek(0)
-        stream = import_module(self.compression).open(packed)
-        unpacked = io.BytesIO()
-        while block := stream.read(_BLOCK_BYTES):
-            unpacked.write(block)
-            check_expansion(self.where, packed_size, unpacked.tell())
-        return unpacked.getvalue()
 
 
 def file_on_disk(name: str, path: str) -> File:

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -68,20 +68,37 @@ def _fix(data: bytes) -> str:
 
 def decode_list(file: File, item: Any) -> Iterator[list[Any]]:
     """A list of objects, a part at a time."""
-    data = file.read()
+    return _in_parts(file.blocks(_PART_BYTES), item, lambda: decode(file, list[item]))
+
+
+def decode_inner_list(
+    raw: msgspec.Raw, item: Any, decode_whole: Callable[[], list[Any]]
+) -> Iterator[list[Any]]:
+    """The same for a list within a file. `decode_whole` must give it, or name the fault."""
+    data = memoryview(raw)
+    blocks = (bytes(data[at : at + _PART_BYTES]) for at in range(0, len(data), _PART_BYTES))
+    return _in_parts(blocks, item, decode_whole)
+
+
+def _in_parts(
+    blocks: Iterable[bytes], item: Any, decode_whole: Callable[[], list[Any]]
+) -> Iterator[list[Any]]:
     decoder = _decoder(list[item])
-    start = data.find(b"[") + 1
+    pending: list[bytes] = []
     done = 0
     # A cut at "}," that is not between two items leaves a part unbalanced, which then fails.
     with suppress(*_FAULTS):
-        while (end := data.find(b"},", start + _PART_BYTES)) >= 0:
-            part = decoder.decode(b"[%s]" % memoryview(data)[start : end + 1])
-            start = end + len(b"},")
-            done += len(part)
-            yield part
-        yield decoder.decode(b"[" + data[start:])
+        for block in blocks:
+            before, cut, after = block.rpartition(b"},")
+            if cut:
+                part = decoder.decode(b"".join([*pending, before, b"}]"]))
+                pending = [b"["]
+                done += len(part)
+                yield part
+            pending.append(after)
+        yield decoder.decode(b"".join(pending))
         return
-    yield decode(file, list[item])[done:]
+    yield decode_whole()[done:]
 
 
 def decode_lines(file: File, item: Any) -> Iterator[list[Any]]:

@@ -17,13 +17,13 @@ def as_file(content: Any) -> File:
         return _json_file("the COCO object", _of_coco_object(content.dataset))
     if hasattr(content, "columns") and hasattr(content, "write_csv"):  # polars
         if "bbox" in content.columns:
-            return _json_file("the data frame", content.to_dicts())
+            return _records_file(content.to_dicts())
         return _file("the data frame", ".csv", content.write_csv().encode())
     if hasattr(content, "columns") and hasattr(content, "to_csv"):  # pandas
         if any(content.index.names):
             content = content.reset_index()
         if "bbox" in content.columns:
-            return _json_file("the data frame", content.to_dict("records"))
+            return _records_file(content.to_dict("records"))
         return _file("the data frame", ".csv", content.to_csv(index=False).encode())
     if isinstance(content, Mapping):
         return _json_file("the dictionary", dict(content))
@@ -33,6 +33,15 @@ def as_file(content: Any) -> File:
         f"This {type(content).__name__} is not a path, COCO's annotations or results, or a data "
         "frame. For the arrays of each image, use Evaluator."
     )
+
+
+def _records_file(records: list[dict[str, Any]]) -> File:
+    if records and "score" not in records[0]:
+        raise InputError(
+            "The data frame has a column bbox and no score. COCO's annotations need their images "
+            "and categories too, so give the whole dictionary."
+        )
+    return _json_file("the data frame", records)
 
 
 def _is_coco_result(item: object) -> bool:

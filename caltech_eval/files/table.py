@@ -42,6 +42,7 @@ class Table:
         self.sheets = sheets
         self.files = [sheet.file for sheet in sheets]
         self._lines = list(chain.from_iterable(sheet.lines for sheet in sheets))
+        self._numbers: dict[int, Columns] = {}  # by the rows' width
         self._delimiters = {sheet.delimiter for sheet in sheets if sheet.lines}
 
     def __len__(self) -> int:
@@ -109,8 +110,14 @@ class Table:
             lines = [self._lines[row] for row in rows.tolist()]
         if lines and len(self._delimiters) == 1:
             (delimiter,) = self._delimiters
+            # Several formats may ask for the same numbers, which are slow to parse.
+            known = self._numbers.setdefault(width, {}) if lines is self._lines else {}
+            new = [position for position in numbers if position not in known]
             with suppress(ValueError):
-                return _split_by_numpy(lines, delimiter, width, numbers, texts)
+                cells = _split_by_numpy(lines, delimiter, width, new, texts)
+                cells |= {position: known[position] for position in numbers if position in known}
+                known |= {position: cells[position] for position in new if position not in texts}
+                return cells
 
         grid = self._split_by_csv(rows, width, expected, blanks)
         columns = {position: grid[:, position] for position in texts}

@@ -76,7 +76,7 @@ def _read_items(files: Sequence[File]) -> tuple[list[_Item], dict[str, Any]]:
     label, names = encode(_OLD_CLASS_NAMES.get(item.identity, item.identity) for item in items)
     columns = {
         "image": owners(frames),
-        "box": box_column((item.corners for item in items), len(items)),
+        "box": box_column(item.corners for item in items),
         "convention": "xyxy",
         "label": label,
         "class_list": ClassList.named(names),
@@ -95,7 +95,7 @@ def _read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
         images=annotated_images(files, hints),
         occluded_percent=np.array([item.percent("occluded") for item in items]),
         truncated_percent=np.array([item.percent("truncated") for item in items]),
-        corners_with_vehicle=box_column((item.corners_with_children for item in items), len(items)),
+        corners_with_vehicle=box_column(item.corners_with_children for item in items),
         sitting_or_behind_glass=_tagged(items, "sitting-lying", "behind-glass"),
         depiction=_tagged(items, "depiction"),
         **columns,

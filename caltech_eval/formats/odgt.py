@@ -81,9 +81,9 @@ def _read(
 def _people_columns(people: list[_Person]) -> Columns:
     ignored = [person.tag.lower() != "person" or person.extra.ignore != 0 for person in people]
     return {
-        "box": box_column([person.fbox for person in people], len(people)),
-        "visible_box": box_column([person.vbox or _ABSENT for person in people], len(people)),
-        "head_box": box_column([person.hbox or _ABSENT for person in people], len(people)),
+        "box": box_column([person.fbox for person in people]),
+        "visible_box": box_column([person.vbox or _ABSENT for person in people]),
+        "head_box": box_column([person.hbox or _ABSENT for person in people]),
         "ignore": np.array(ignored, dtype=bool),
         "head_ignore": np.array([person.head_attr.ignore != 0 for person in people], dtype=bool),
     }
@@ -104,7 +104,7 @@ def _read_detections(source: Source, hints: Hints) -> list[Reading[Detections]]:
     def found_columns(found: list[_Found]) -> Columns:
         tags.update([item.tag for item in found])
         return {
-            "box": box_column([item.box for item in found], len(found)),
+            "box": box_column([item.box for item in found]),
             "score": np.array([item.score for item in found], dtype=np.float64),
         }
 

@@ -56,10 +56,10 @@ def with_units(reading: Reading[B], options: Options, where: str) -> B:
     if not len(boxes) or not (reading.units_are_open or boxes.relative):
         return boxes
 
-    is_small = np.abs(boxes.box[:, 3]) <= _LARGEST_FRACTION  # one column rules out most pixels
-    is_small[is_small] = (np.abs(boxes.box[is_small]) <= _LARGEST_FRACTION).all(axis=1)
+    is_small = _all_within(boxes.box, -_LARGEST_FRACTION, _LARGEST_FRACTION)
     if is_small.all():
-        return replace(boxes, relative=boxes.relative or bool((boxes.box % 1).any()))
+        has_fractions = bool((boxes.box != np.floor(boxes.box)).any())
+        return replace(boxes, relative=boxes.relative or has_fractions)
     small = boxes.box[is_small]
     fractions = np.count_nonzero((small % 1).any(axis=1) & small[:, 2:].all(axis=1))
     of_truth = isinstance(boxes, GroundTruth)
@@ -75,6 +75,12 @@ def with_units(reading: Reading[B], options: Options, where: str) -> B:
     return boxes
 
 
+def _all_within(box: Floats, least: float, most: float) -> Bools:
+    """For each row. NumPy is slow along an axis of four, so the columns are joined by hand."""
+    first, second, third, fourth = ((box >= least) & (box <= most)).T
+    return first & second & third & fourth
+
+
 def _are_corners(box: Floats) -> Bools:
     return (box[:, 2] >= box[:, 0]) & (box[:, 3] >= box[:, 1])
 
@@ -88,8 +94,7 @@ def _are_possible(box: Floats, convention: Convention, relative: bool) -> Bools:
     corners = convert(box, convention, "xyxy")
     possible = _are_corners(corners)
     if relative:
-        possible &= corners.min(axis=1) >= -_EDGE_TOLERANCE
-        possible &= corners.max(axis=1) <= 1 + _EDGE_TOLERANCE
+        possible &= _all_within(corners, -_EDGE_TOLERANCE, 1 + _EDGE_TOLERANCE)
     return possible
 
 

@@ -30,7 +30,8 @@ from caltech_eval.loading.options import (
     refuse_idle_options,
 )
 from caltech_eval.loading.truth_classes import own_class_file
-from caltech_eval.messages import counted, option
+from caltech_eval.messages import counted
+from caltech_eval.scoring.rules import ways_to_sizes
 
 
 def load_detections(
@@ -145,8 +146,7 @@ def finish(
     if len(found) and len(truth) and found.relative != truth.relative:
         raise InputError(
             f"{where if found.relative else 'The ground truth'} has boxes as fractions of the "
-            f"image, and the image sizes are unknown. Give {option('images')} a folder of the "
-            f"images, or give {option('image_size')}."
+            f"image, and the image sizes are unknown. Give {ways_to_sizes(truth)}."
         )
     return join_classes(found, chosen.reading.classes_by, listing, truth, options, where)
 

@@ -24,27 +24,40 @@ _LABELS = {
     "roc": ("false positive rate", "true positive rate"),
     "f1": ("score threshold", "F1"),
 }
+SHORT_LABELS = {
+    "false positives per image": "FPPI",
+    "false positives per window": "FPPW",
+    "false positive rate": "FPR",
+    "true positive rate": "TPR",
+}
 _SCORED_FPPI = (0.01, 1)  # the axis always shows these
 _MOST_FPPI = 10
 _LEAST_FPPW = 1e-6
 # The kit's ticks, and further ones for detectors that go below its plot.
 _MISS_RATE_TICKS = (1, 0.80, 0.64, 0.50, 0.40, 0.30, 0.20, 0.10, 0.05, 0.02, 0.01, 0.005, 0.002)
 _FEWEST_TICKS = 3
-_TICK_DISTANCE = 1 / 14  # of the axis, or their labels would touch
+_TICK_ROOM = 1.15  # times the size of a label
+_LARGEST_RATE = 2
 _MARGIN = 0.04  # of the curves' range
+_LEAST_IN_GRID = 0.05
 _ROOM_BELOW = 0.3
 _LEAST_RANGE = 0.1
 _UNIT = (0, 1.02)
+_GRID_UNIT = (-0.04, 1.06)
 _BAND_OPACITY = 0.2
 
 
 def draw(ax: Axes, panel: Panel, styles: Styles, look: Look) -> list[Line2D]:
     """Gives the drawn lines in the panel's order. The title and the legend come later."""
+    if look.ylim and look.ylim[1] > _LARGEST_RATE:
+        raise InputError("The limits of y are fractions, such as 0.05 and 1, and not percentages.")
     drawn = []
     for line in panel.lines:
         keywords = styles[line].keywords()
         is_one_point = np.ptp(line.x) == np.ptp(line.y) == 0
-        drawn += ax.plot(line.x, line.y, marker="o" if is_one_point else "", **keywords)
+        # In a grid all panels have one range, and a class that is always found must still show.
+        y = line.y.clip(min=_LEAST_IN_GRID) if panel.grid and panel.lower_is_better else line.y
+        drawn += ax.plot(line.x, y, marker="o" if is_one_point else "", **keywords)
         if line.band is not None:
             edges = (line.y - line.band).clip(0, 1), (line.y + line.band).clip(0, 1)
             ax.fill_between(line.x, *edges, color=keywords["color"], alpha=_BAND_OPACITY, lw=0)
@@ -59,7 +72,7 @@ def draw(ax: Axes, panel: Panel, styles: Styles, look: Look) -> list[Line2D]:
 
 def _set_linear(ax: Axes, panel: Panel, look: Look) -> None:
     if panel.grid:  # small panels share their axes
-        ax.set(xlim=look.xlim or (0, 1), ylim=look.ylim or _UNIT)
+        ax.set(xlim=look.xlim or (0, 1), ylim=look.ylim or _GRID_UNIT)
         for axis, limits in ((ax.xaxis, look.xlim), (ax.yaxis, look.ylim)):
             if not limits:
                 axis.set_ticks([0, 0.5, 1], ["0", ".5", "1"])
@@ -84,8 +97,8 @@ def _set_logarithmic(ax: Axes, panel: Panel, look: Look) -> None:
     y = np.log(y[y > 0].clip(min=_ROOM_BELOW * scored[scored > 0].min(initial=1)))
     bottom, top = np.exp(_padded(y.min(), y.max())) if len(y) else (0.5, 1)
     if panel.grid:
-        bottom, top = 0.05, 1
-    bottom, top = look.ylim or (bottom, min(top, 1.01))
+        bottom, top = 0.8 * _LEAST_IN_GRID, 1.1
+    bottom, top = look.ylim or (bottom, top if panel.grid else min(top, 1.01))
     ax.set(xscale="log", yscale="log")
 
     # Plain numbers, because exponents would be in smaller type.
@@ -139,12 +152,7 @@ def _miss_rate_ticks(bottom: float, top: float) -> list[float]:
     if len(candidates) < _FEWEST_TICKS:
         evenly = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(bottom, top)
         candidates = [round(tick, 10) for tick in evenly[::-1] if bottom <= tick <= top]
-    least_ratio = (top / bottom) ** _TICK_DISTANCE
-    ticks = candidates[:1]
-    for tick in candidates[1:]:
-        if ticks[-1] / tick >= least_ratio:
-            ticks.append(tick)
-    return ticks
+    return candidates
 
 
 def _tick_label(tick: float) -> str:
@@ -152,3 +160,24 @@ def _tick_label(tick: float) -> str:
     if tick >= 1:
         return f"{tick:g}"
     return np.format_float_positional(tick, min_digits=2).lstrip("0")
+
+
+def make_labels_fit(ax: Axes) -> None:
+    """Once the axes have their size: fewer ticks where labels would touch, and a shorter label."""
+    if (
+        ax.xaxis.get_visible()
+        and ax.xaxis.label.get_window_extent().width > _TICK_ROOM * ax.bbox.width
+    ):
+        ax.set_xlabel(SHORT_LABELS.get(ax.get_xlabel(), ax.get_xlabel()))
+    for dimension, axis in enumerate((ax.xaxis, ax.yaxis)):
+        if axis.get_scale() != "log" or not axis.get_visible():
+            continue  # Matplotlib chooses those of a linear axis
+        kept: dict[float, str] = {}
+        last_place = math.inf
+        for tick, label in zip(axis.get_ticklocs(), axis.get_ticklabels(), strict=True):
+            place = ax.transData.transform((tick, tick))[dimension]
+            if abs(place - last_place) >= _TICK_ROOM * label.get_window_extent().size[dimension]:
+                kept[tick] = label.get_text()
+                last_place = place
+        if len(kept) < len(axis.get_ticklocs()):
+            axis.set_ticks(list(kept), list(kept.values()))

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from caltech_eval.boxes import Floats, Ints
 from caltech_eval.engine.curves import ratio
 from caltech_eval.output.cells import printable
+from caltech_eval.output.error_tables import JOINED_CLASSES
 from caltech_eval.scoring.result import Result
 
 _BLUE = "#0072b2"
@@ -85,7 +86,10 @@ def confusion_figure(counts: Ints, classes: Sequence[str], title: str) -> Figure
 def detection_confusion_figure(result: Result, least_score: float, title: str) -> Figure:
     matrix = result.confusion(least_score, _MOST_CLASSES_WITH_NUMBERS - 1)
     shares = ratio(matrix.counts, matrix.counts.sum(axis=1, keepdims=True))
-    return _matrix_figure(shares, matrix.rows, matrix.columns, title)
+    figure = _matrix_figure(shares, matrix.rows, matrix.columns, title)
+    if matrix.is_joined:
+        figure.axes[0].set_xlabel(f"predicted. {JOINED_CLASSES}")
+    return figure
 
 
 def _matrix_figure(shares: Floats, rows: list[str], columns: list[str], title: str) -> Figure:

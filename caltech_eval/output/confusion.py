@@ -1,7 +1,9 @@
 """A confusion result as tables and as JSON."""
 
+from collections.abc import Iterator
 from math import isnan
-from typing import Any
+
+import msgspec
 
 from caltech_eval.labels.confusion import ConfusionResult
 from caltech_eval.messages import option
@@ -60,7 +62,8 @@ def _class_table(result: ConfusionResult) -> Table:
     return Table(["Class", *headings], rows)
 
 
-def confusion_json(result: ConfusionResult, name: str) -> dict[str, Any]:
+def confusion_json(result: ConfusionResult, name: str) -> Iterator[bytes]:
+    """In parts, with a line for each row of the matrix, which may have 100 million cells."""
     entry = {
         "detector": name,
         "protocol": result.protocol.partition("|")[0],
@@ -71,6 +74,11 @@ def confusion_json(result: ConfusionResult, name: str) -> dict[str, Any]:
         "counts": {"counted": int(result.matrix.sum())},
         "notes": result.notes,
         "decisions": [decision._asdict() for decision in result.decisions],
-        "confusion_matrix": result.matrix.tolist(),
+        "confusion_matrix": None,
     }
-    return {"results": [entry]}
+    text = msgspec.json.format(msgspec.json.encode({"results": [entry]}))
+    before, _, after = text.rpartition(b"null")
+    yield before + b"["
+    for number, row in enumerate(result.matrix):
+        yield (b",\n        " if number else b"\n        ") + msgspec.json.encode(row.tolist())
+    yield b"\n      ]" + after + b"\n"

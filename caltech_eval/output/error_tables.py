@@ -11,6 +11,7 @@ from caltech_eval.output.tables import Table
 from caltech_eval.scoring.result import Result
 
 MOST_CLASSES_IN_MATRIX = 12
+JOINED_CLASSES = "Mistakes among the other classes count on the diagonal."
 
 
 def breakdown_tables(result: Result, errors: Breakdown, metric: str | None) -> list[Table]:
@@ -61,6 +62,8 @@ def _misses(title: str, heading: str, groups: Sequence[Group], *notes: str) -> T
 def confusion_table(matrix: NamedMatrix, title: str = "") -> Table:
     rows = [[name, *row] for name, row in zip(matrix.rows, matrix.counts.tolist(), strict=True)]
     note = "Rows are true classes, and columns are detected ones. Any class may match here."
+    if matrix.is_joined:
+        note += f" {JOINED_CLASSES}"
     return Table(["True class", *matrix.columns], rows, title, [note])
 
 

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from caltech_eval.files.file import Path
 from caltech_eval.files.writing import write_file
-from caltech_eval.messages import choose
+from caltech_eval.messages import choose, option
 
 _DPI = 300
 # Text stays text, in fonts that publishers accept, and equal figures give equal files.
@@ -33,9 +33,9 @@ def blank_figure(width: float) -> Figure:
 
 @contextmanager
 def quietly() -> Iterator[None]:
-    """A name's script or length is no fault."""
+    """While a figure is laid out. `render` speaks of missing letters, once."""
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph|constrained_layout|Data has no positive")
+        warnings.filterwarnings("ignore", "Glyph|Data has no positive")
         yield
 
 
@@ -45,8 +45,12 @@ def plot_format(path: Path) -> str:
 
 def render(figure: Figure, kind: str, dpi: int = _DPI) -> bytes:
     buffer = io.BytesIO()
-    with matplotlib.rc_context(_SAVING), quietly():  # type: ignore[arg-type]
+    with matplotlib.rc_context(_SAVING), warnings.catch_warnings(record=True) as caught:  # type: ignore[arg-type]
+        warnings.simplefilter("always")
         figure.savefig(buffer, format=kind, dpi=dpi, metadata=_UNDATED[kind])
+    if kind != "svg" and any(str(one.message).startswith("Glyph") for one in caught):
+        advice = f"Give {option('font')} one that has them."
+        warnings.warn(f"The font lacks some letters of a name. {advice}", stacklevel=2)
     return buffer.getvalue()
 
 

@@ -19,12 +19,12 @@ from matplotlib.text import Text
 from caltech_eval.analysis.panels import Panel
 from caltech_eval.errors import InputError
 from caltech_eval.output import legends
-from caltech_eval.output.axes import draw
+from caltech_eval.output.axes import SHORT_LABELS, draw, make_labels_fit
 from caltech_eval.output.legends import Entry, wrapped
 from caltech_eval.output.line_styles import Styles
-from caltech_eval.output.look import Look
+from caltech_eval.output.look import PRINT_TYPE, Look
 
-_NARROWEST_PANEL = 2.1  # unless more columns are asked for
+_NARROWEST_PANEL = 2.1  # in the usual type, and unless more columns are asked for
 _NARROWEST_SMALL_PANEL = 0.75
 _SMALLEST_AXES = 0.3
 _ASPECT = 0.76  # the height of the axes over their width
@@ -78,7 +78,7 @@ def fill(figure: Figure, panels: Sequence[Panel], look: Look, styles: Styles) ->
     shared = None
     sharing = [panel for panel in panels if panel.grid or look.legend == "shared"]
     if look.legend != "none" and any(panel.lines for panel in sharing):
-        title = "\n".join(dict.fromkeys("\n".join(p.legend_title for p in sharing).split("\n")))
+        title = legends.shared_title(sharing)
         entries = legends.shared_entries(sharing, styles, look.decimals)
         shared = legends.add_wide_legend(figure, entries, title, width - 2 * _GAP)
     _place(figure, rows, look, shared)
@@ -88,6 +88,8 @@ def fill(figure: Figure, panels: Sequence[Panel], look: Look, styles: Styles) ->
             for row in large:
                 _add_legends_below(row, width)
             _place(figure, rows, look, shared)
+    for cell in cells:
+        make_labels_fit(cell.ax)
 
 
 def _rows(figure: Figure, cells: Sequence[_Cell], look: Look) -> list[_Row]:
@@ -95,7 +97,9 @@ def _rows(figure: Figure, cells: Sequence[_Cell], look: Look) -> list[_Row]:
     rows = []
     for grid, members in groupby(cells, key=lambda cell: cell.panel.grid):
         own = list(members)
-        most = max(int(width / (_NARROWEST_SMALL_PANEL if grid else _NARROWEST_PANEL)), 1)
+        narrowest = _NARROWEST_SMALL_PANEL if grid else _NARROWEST_PANEL
+        narrowest *= max(matplotlib.rcParams["font.size"] / PRINT_TYPE, 1)
+        most = max(int(width / narrowest), 1)
         row_count = math.ceil(len(own) / most)
         columns = min(look.columns or math.ceil(len(own) / row_count), len(own))
         new = [_Row(own[at : at + columns], columns) for at in range(0, len(own), columns)]
@@ -121,10 +125,8 @@ def _label_only_the_edges(cells: Sequence[_Cell], columns: int) -> None:
     for number, cell in enumerate(cells):
         cell.ax.yaxis.set_visible(number % columns == 0)
         cell.ax.xaxis.set_visible(number >= first_of_last_row)
-        if cell.panel.axes == "fppi":
-            cell.ax.set_xlabel("FPPI")
-        if cell.panel.axes == "roc":
-            cell.ax.set(xlabel="FPR", ylabel="TPR")
+        for label in (cell.ax.xaxis.label, cell.ax.yaxis.label):
+            label.set_text(SHORT_LABELS.get(label.get_text(), label.get_text()))
 
 
 def _set_title(cell: _Cell, inches: float, decimals: int) -> None:
@@ -207,6 +209,7 @@ def fill_axes(ax: Axes, panel: Panel, look: Look, styles: Styles) -> None:
     figure = ax.figure
     inches = ax.bbox.width / figure.dpi
     _set_title(_Cell(panel, ax, entries), inches / 0.8, look.decimals)
+    make_labels_fit(ax)
     if not entries or look.legend == "none":
         return
     legend = legends.add_legend(ax, entries, panel.legend_title, inches)

@@ -72,13 +72,20 @@ def shared_entries(panels: Sequence[Panel], styles: Styles, decimals: int) -> li
             scores.setdefault(key, [DASH] * len(panels))[number] = score_text(line, decimals)
     has_scores = len(panels) <= _MOST_SCORES_IN_A_ROW and not panels[0].grid
     entries = []
-    for key, line in first_line.items():
-        text = f"{line.name} {marks[key]}".rstrip()
+    for name, line in first_line.items():
+        text = f"{line.name} {marks[name]}".rstrip()
         if has_scores:
-            text = f"{' / '.join(scores[key])}% {text}"
+            text = f"{' / '.join(scores[name])}  {text}"
         handle = Line2D([], [], **styles[line].keywords())
         entries.append(Entry(handle, text, styles[line].stands_out))
     return entries
+
+
+def shared_title(panels: Sequence[Panel]) -> str:
+    titles = [panel.legend_title.split("\n") for panel in panels]
+    metrics = " / ".join(dict.fromkeys(title[0] for title in titles if title[0]))
+    marks = dict.fromkeys(line for title in titles for line in title[1:])
+    return "\n".join([f"{metrics}, in %" if metrics else "In %", *marks])
 
 
 def wrapped(text: str, inches: float, size: str | float, most_lines: int | None = None) -> str:

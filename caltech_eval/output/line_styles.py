@@ -30,7 +30,7 @@ _RIVAL_COLOURS = (
     *("#777777", "#9970ff", "#8c6d31", "#4477aa", "#ee77aa", "#66bb33"),
 )
 # Their number shares no factor with those of the colours, so that every pair of the two occurs.
-_DASHES = ((), (4, 1.5), (1, 1.2), (5, 1.3, 1, 1.3), (8, 2), (2, 2), (4, 1, 1, 1, 1, 1), (1, 2.6))
+_DASHES = ((), (4, 1.5), (1, 1.2), (5, 1.3, 1, 1.3), (8, 2), (2, 1), (4, 1, 1, 1, 1, 1), (3, 3))
 _HEAVY, _LIGHT = 1.6, 0.75  # times lines.linewidth
 _SAYS_OWN = re.compile(r"\b(ours?|mine|proposed)\b", re.IGNORECASE)
 

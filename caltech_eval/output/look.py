@@ -11,7 +11,7 @@ from caltech_eval.output.cells import DECIMALS, MOST_DECIMALS
 
 COLUMN_WIDTHS = {"single": 3.25, "double": 6.875}  # in inches, as in CVPR's template
 SMALLEST_TYPE = 6  # in points
-_TYPE = 8
+PRINT_TYPE = 8
 _SMALLER_BY = 1.5  # ticks and legends
 
 Inches = Annotated[float, msgspec.Meta(ge=1, le=50)]
@@ -89,7 +89,7 @@ def styled(look: Look, in_print: bool) -> Iterator[None]:
         asked |= _type_sizes(look.font_size)
     elif in_print:
         is_users = matplotlib.rcParams["font.size"] != matplotlib.rcParamsDefault["font.size"]
-        defaults |= _type_sizes(matplotlib.rcParams["font.size"] if is_users else _TYPE)
+        defaults |= _type_sizes(matplotlib.rcParams["font.size"] if is_users else PRINT_TYPE)
     if look.font:
         _check_font(look.font)
         asked["font.family"] = [look.font, "DejaVu Sans"]  # the second has ± and ‡ for certain
@@ -110,7 +110,7 @@ def _check_font(name: str) -> None:
     from matplotlib import font_manager
 
     try:
-        font_manager.findfont(font_manager.FontProperties([name]), fallback_to_default=False)
+        font_manager.findfont(font_manager.FontProperties(family=[name]), fallback_to_default=False)
     except ValueError:
         raise InputError(
             f"The font {name!r} is not installed. STIXGeneral, which looks like Times, always is."

@@ -90,7 +90,9 @@ def crops(
     whole = {}
     wanted_images = {crop.image for crop in wanted}
     for image, picture in open_pictures(source, result.truth.images, wanted_images):
-        to_pixels = np.array(picture.size) if result.truth.relative else np.ones(2)
+        # The pictures may have been resized since they were annotated.
+        annotated_size = (1, 1) if result.truth.relative else result.truth.images.sizes[image]
+        to_pixels = np.nan_to_num(np.divide(picture.size, annotated_size), nan=1)
         for position, crop in enumerate(wanted):
             if crop.image == image:
                 canvas = _around(picture, crop.corners, to_pixels)

@@ -103,6 +103,8 @@ def named_results(results: Results | Mapping[str, Results]) -> list[tuple[str, R
     named: list[tuple[str, Result]] = []
     if isinstance(results, Mapping):
         for name, runs in results.items():
+            if not runs:
+                raise InputError(f"{name} has no run to plot.")
             named += [(str(name), run) for run in ([runs] if isinstance(runs, Result) else runs)]
     else:
         # Two files of one name need not be runs of one method, so they stay apart.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import combinations
 from math import nan
 from typing import Any
 
@@ -148,8 +149,11 @@ class Cells:
         if not runs:
             return Score(name=name, column=column)
         with at("detector", name, column.truth):
-            values = [run.summary(column.subset).metrics[column.metric.key] for run in runs]
-        mean, sd = mean_and_sd(values)
+            summaries = [run.summary(column.subset) for run in runs]
+        for first, second in combinations(summaries, 2):
+            if (first.metrics, first.counts) == (second.metrics, second.counts):
+                self.inputs.say(f"{first.detector} and {second.detector} score alike. A copy?")
+        mean, sd = mean_and_sd([one.metrics[column.metric.key] for one in summaries])
         spread = sd if len(runs) > 1 else None
         return Score(name=name, column=column, kind="own", value=mean, sd=spread, runs=tuple(runs))
 
@@ -157,14 +161,14 @@ class Cells:
         """All of a detector's runs or, of its checkpoints, the chosen one."""
         runs = self.inputs.runs(name, truth)
         choice = self.choice(name)
-        if choice is None or not runs or runs[0].part == ():
+        if choice is None or not runs:
             return runs
         chosen = [run for run in runs if run.part == choice[1].part]
         with at("detector", name, truth):
             if not chosen:
                 raise InputError(
-                    f"None of these is the chosen checkpoint, {choice[1].path}. The wildcards "
-                    "must stand for the same text on every ground truth."
+                    f"None of these is the chosen checkpoint, {choice[1].path}. Give a pattern "
+                    "whose * stands for the same text on every ground truth, or lists in one order."
                 )
         return chosen
 
@@ -179,4 +183,6 @@ class Cells:
             if len(runs) < 2:
                 raise InputError(f"It needs two checkpoints or more on {column.truth}.")
             values = [run.summary(column.subset).metrics[column.metric.key] for run in runs]
-        return column, runs[place_of_best(values, column.metric)], len(runs)
+        best = runs[place_of_best(values, column.metric)]
+        self.inputs.say(f"{name} is {best.path}, the best of {len(runs)} on {column}.")
+        return column, best, len(runs)

@@ -238,6 +238,8 @@ def _check_names(paper: PaperFile) -> None:
         taken = {"numbers"}
         for name in names:
             with at(section, name):
-                if not _FILE_NAME.fullmatch(name) or name.casefold() in taken:
-                    raise InputError("Its files get this name, which is taken or is not plain.")
+                if not _FILE_NAME.fullmatch(name):
+                    raise InputError("Its files get this name. Use only letters, digits, - and _.")
+                if name.casefold() in taken:
+                    raise InputError(f"Another file is called {name.casefold()}. Rename this.")
             taken.add(name.casefold())

@@ -51,7 +51,10 @@ class Run:
     def result(self, subset: str) -> Result:
         """It holds every box's outcome, so it is not kept."""
         result = evaluate_with(self.truth, self.detections, self.protocol, subset, self.settings)
-        result = replace(result, detector=self.path)
+        # Runs often have files of one name, so notes give the path.
+        own_name = re.compile(rf"^{re.escape(self.detections.name)}(?=[:, ])")
+        notes = tuple(own_name.sub(lambda _: self.path, note) for note in result.notes)
+        result = replace(result, detector=self.path, notes=notes)
         if not self._summaries:
             result = with_likely_causes(result, self.truth, self.detections, self.settings)
         self._summaries.setdefault(subset, summarise(result))
@@ -171,4 +174,6 @@ def _wild_parts(form: re.Pattern[str], path: str) -> tuple[str, ...]:
 
 def _portable(path: str) -> str:
     """An author on Windows may have a reviewer on Linux."""
+    if not path.isprintable():
+        raise InputError(f"In {path!r}, TOML has read a backslash as an escape. Write / instead.")
     return os.path.expanduser(path.replace("\\", "/"))

@@ -169,7 +169,10 @@ class PaperTable:
         yield from (definition(one, score.column.metric) for score, one in own)
         yield from sources_of(score.rival for score in scores if score.rival)
         yield from (note for _, one in own for note in one.notes)
-        yield from (f"Signature: {one.signature}" for _, one in own)
+        names: dict[str, dict[str, None]] = {}
+        for score, one in own:
+            names.setdefault(one.signature, {})[score.name] = None
+        yield from (f"Signature ({listed(who, 4)}): {text}" for text, who in names.items())
 
 
 def _short(subset: str, protocol: Protocol) -> str:

@@ -41,9 +41,9 @@ def integrate(found: TruePositives, integration: str) -> Floats:
     if integration == "area":
         return summaries.area_under_envelope(found)
     if integration == "11-point":
-        return summaries.best_precisions(found, ELEVEN_LEVELS).mean(axis=1)
+        return summaries.mean_of_envelope(found, ELEVEN_LEVELS)
     if integration == "101-point":
-        return summaries.best_precisions(found, COCO_LEVELS, COCO_EPSILON).mean(axis=1)
+        return summaries.mean_of_envelope(found, COCO_LEVELS, COCO_EPSILON)
     if integration == "steps":
         return summaries.area_under_steps(found)
     return summaries.area_under_trapezoids(found)

@@ -114,7 +114,8 @@ class PeopleRules(Rules, frozen=True, kw_only=True):
             still_due = (steps.set_truth_aspect_ratio,) if truth.needs_reshaping else ()
             procedure = procedure._replace(ground_truth=still_due)
         truth, detections = procedure.run(truth, detections, self.values)
-        return truth.as_one_class(self.class_name), detections.as_one_class(self.class_name)
+        name = self.class_name
+        return truth.as_one_class(name), detections.reusing(Detections.as_one_class, name=name)
 
     def settings_of_filtering(self) -> set[str]:
         """Those that a ground truth which is filtered already cannot follow."""

@@ -22,6 +22,7 @@ BY_LABEL = "by their label"
 REGION_LABELS = ("people", "person?", "ignore")
 NONE, PARTIAL, HEAVY = 0, 1, 2  # the levels of occlusion
 EVERY_LEVEL = (NONE, PARTIAL, HEAVY)
+_SURELY_PERCENT = 2
 
 Border = tuple[float, float, float, float]  # left, top, right, bottom
 Unoccluded = Literal["infinite", "one", "by-flag"]
@@ -33,7 +34,10 @@ def ignore(truth: GroundTruth, fails: Bools, reason: str) -> GroundTruth:
     ignored_by = truth.ignored_by
     if ignored_by is None:
         ignored_by = np.full(len(truth), COUNTED, dtype=object)
-    return replace(truth, ignored_by=np.where(fails & (ignored_by == COUNTED), reason, ignored_by))
+    failing = np.flatnonzero(fails)
+    ignored_by = ignored_by.copy()
+    ignored_by[failing[ignored_by[failing] == COUNTED]] = reason
+    return replace(truth, ignored_by=ignored_by)
 
 
 def is_counted(truth: GroundTruth) -> Bools:
@@ -140,6 +144,9 @@ def ignore_by_visibility(
     least, most = visibility
     way_out = setting("visibility", ANY)
     visible = need_column(truth, truth.visibility, "visibility", way_out)
+    stated = visible[np.isfinite(visible)]
+    if truth.visible_box is None and len(stated) and np.median(stated) > _SURELY_PERCENT:
+        raise InputError("Most people have a visibility far above 1. Give fractions, not percent.")
     # A stored fraction cannot tell "no visible box", which is infinite here, from "all visible".
     if unoccluded == "infinite" and (least == inf or most == 1):
         need_column(truth, truth.visible_box, "visible box, not just the visible fraction", way_out)

@@ -50,7 +50,7 @@ class Procedure(NamedTuple):
         for step in self.ground_truth:
             truth = _after(step, truth, step(truth, **arguments(step)))
         for step in self.detections:
-            detections = _after(step, detections, step(detections, **arguments(step)))
+            detections = _after(step, detections, detections.reusing(step, **arguments(step)))
         return truth, detections
 
 

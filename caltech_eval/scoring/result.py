@@ -262,7 +262,9 @@ class Result:
         truth = self.truth
         box = truth.xywh + 0.0  # -0.0 becomes 0.0
         rows = np.column_stack([truth.image, truth.label, ~self.outcomes.counted, box])
-        return _digest(rows[self._fingerprint_order], f"{len(truth.images)}:")[:_FINGERPRINT_LENGTH]
+        return _digest(rows.take(self._fingerprint_order, axis=0), f"{len(truth.images)}:")[
+            :_FINGERPRINT_LENGTH
+        ]
 
     @property
     def _marks(self) -> str:
@@ -294,4 +296,6 @@ class Result:
 
 
 def _digest(table: Array, prefix: str = "") -> str:
-    return hashlib.sha256(prefix.encode() + table.astype("<f8").tobytes()).hexdigest()
+    digest = hashlib.sha256(prefix.encode())
+    digest.update(np.ascontiguousarray(table, "<f8").data)
+    return digest.hexdigest()

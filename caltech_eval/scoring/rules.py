@@ -148,11 +148,16 @@ class Rules(msgspec.Struct, frozen=True, kw_only=True):
         return match_all(given, self.matching, self.ties, self.max_detections, self.min_score)
 
 
+def ways_to_sizes(truth: GroundTruth) -> str:
+    if truth.format == "arrays":
+        return 'each image the key "image_size"'
+    return f"{option('images')} a folder of the images, or {option('image_size')}"
+
+
 def need_pixels(truth: GroundTruth, detections: Detections) -> tuple[GroundTruth, Detections]:
     if any(len(boxes) and boxes.relative for boxes in (truth, detections)):
         raise InputError(
             "This protocol measures in pixels, but the boxes are fractions of images whose sizes "
-            f"are unknown. Give {option('images')} or {option('image_size')}, or "
-            f"{option('protocol', 'generic')}."
+            f"are unknown. Give {ways_to_sizes(truth)}, or {option('protocol', 'generic')}."
         )
     return truth, detections

@@ -1,6 +1,7 @@
 """Figures at their printed size: type, legends, limits and styles."""
 
 import re
+from itertools import pairwise
 from pathlib import Path
 
 import matplotlib
@@ -77,6 +78,20 @@ def test_the_printed_size(width, inches, panels, legend, results):
 def test_many_long_names_do_not_cover_the_curves(results):
     named = {f"A rather long name of a detector, no. {n}": results["All"][n % 6] for n in range(18)}
     assert_fit_for_print(ce.plot(named, width="single").figure)
+
+
+def test_large_type_in_narrow_panels(results):
+    shown = [results[subset][0] for subset in SUBSETS]
+    figure = ce.plot(shown, width="double", columns=4, font_size=10).figure
+    assert_fit_for_print(figure)
+    for labels in (figure.axes[0].get_xticklabels(), figure.axes[0].get_yticklabels()):
+        boxes = [label.get_window_extent() for label in labels]
+        assert not any(first.overlaps(second) for first, second in pairwise(boxes))
+
+
+def test_missing_letters_are_a_warning(results):
+    with pytest.warns(UserWarning, match="font lacks"):
+        ce.save_plot(ce.plot({"\u884c": results["All"][0]}).figure, "a.png")
 
 
 def test_the_pdf_has_that_size():
@@ -165,6 +180,8 @@ def test_many_classes_are_a_grid(metric):
         ("--width wide", "--width"),
         ("--xlim 0 1", "above 0"),
         ("--ylim 1 0.1", "lower one first"),
+        ("--ylim 5 100", "fractions"),
+        ("--protocol coco --metric AP75", "those of AP50"),
         ("--font Nonesuch", "not installed"),
         ("--colour Two-stage=nope", "not a colour"),
         ("--highlight Nobody", "Two-stage"),

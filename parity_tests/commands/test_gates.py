@@ -49,6 +49,13 @@ def test_require_of_a_class(condition, code, pets):
 
 
 @pytest.mark.parametrize(
+    ("condition", "code"), [("recall>=60", 1), ("F1>=50", 0), ("dog:recall>0", 1)]
+)
+def test_with_a_score_a_condition_is_on_that_threshold(condition, code, pets):
+    run("evaluate", *pets, "--score", 0.85, "--require", condition, code=code)
+
+
+@pytest.mark.parametrize(
     ("condition", "words"),
     [("AP=50", "not a condition"), ("AP>=0.5", "Write 50"), ("mAP>5", "AP"), ("cow:AP>5", "cat")],
 )

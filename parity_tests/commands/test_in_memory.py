@@ -188,3 +188,32 @@ def test_frames_and_html(monkeypatch):
     monkeypatch.setitem(sys.modules, "pandas", None)
     with pytest.raises(ce.InputError, match=r"\[pandas\]"):
         result.to_frame()
+
+
+def test_a_list_of_classes_is_never_replaced_by_a_better_fit():
+    images = [{"id": number} for number in range(9)]
+    annotations = [{"image_id": n, "category_id": 1, "bbox": [10, 10, 40, 80]} for n in range(9)]
+    categories = [{"id": 1, "name": "cat"}, {"id": 2, "name": "dog"}]
+    content = {"images": images, "annotations": annotations, "categories": categories}
+    truth = ce.load_ground_truth(content)
+    dogs = [FOUND | {"labels": [1], "image_id": number} for number in range(9)]
+    assert scored(dogs, truth=truth, classes=["cat", "dog"]).average_precision == 0
+
+
+@pytest.mark.parametrize(
+    ("truth", "keywords", "words"),
+    [
+        ({"boxes": [BOX, ELSEWHERE], "labels": [0, -1]}, {}, "padding"),
+        ({"boxes": [BOX, [0, 0, 0, 0]]}, {}, "padding"),
+        ({"boxes": [BOX], "visibility": [30]}, {"protocol": "citypersons"}, "not percent"),
+        ({"boxes": [BOX]}, {"classes": {"cat": 0}}, "from numbers to names"),
+    ],
+)
+def test_targets_that_would_give_a_wrong_score(truth, keywords, words):
+    with pytest.raises(ce.InputError, match=words):
+        scored(FOUND, truth, **keywords)
+
+
+def test_eurocity_scores_a_class_without_a_name():
+    tags = {"occluded_percent": [0], "truncated_percent": [0], "labels": [1]}
+    assert scored(FOUND, {"boxes": [BOX], **tags}, protocol="ecp").counts.true_positives == 1

@@ -171,3 +171,9 @@ def test_the_sweep_through_a_crowd_finds_every_pair(least_iou, geometry, monkeyp
     swept = pairs()
     monkeypatch.setattr(iou, "_SWEEP_ABOVE", np.inf)
     assert swept == pairs() != []
+
+
+@given(st.lists(st.tuples(*[st.sampled_from([0, 1, 2, 2**32 - 1, 2**35 - 1])] * 4), min_size=1))
+def test_keys_that_do_not_fit_into_one_integer(rows):
+    keys = np.array(rows).T
+    assert stable_order(*keys).tolist() == np.lexsort(keys[::-1]).tolist()

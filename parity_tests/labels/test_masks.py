@@ -173,3 +173,15 @@ def test_options_without_effect_and_plots_among_the_masks_are_refused():
     refusal("segment", mask, mask, "--palette", "index")
     refusal("segment", mask, mask, "--images", write("list.txt", "a"))
     refusal("segment", "truth", "truth", "--plot", "truth/matrix.png")
+
+
+def test_a_matrix_that_grows_from_small_batches():
+    random = np.random.default_rng(0)
+    truth = np.sort(random.integers(300, size=2000))
+    predicted = random.integers(truth + 1)
+    matrix = ce.ConfusionMatrix(ignore=7)
+    for batch in np.split(np.arange(2000), 100):
+        matrix.update(truth[batch], predicted[batch])
+    wanted = np.zeros((300, 300), dtype=int)
+    np.add.at(wanted, (truth[truth != 7], predicted[truth != 7]), 1)
+    assert matrix.compute().matrix.tolist() == wanted.tolist()

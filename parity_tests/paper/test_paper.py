@@ -107,6 +107,20 @@ def test_the_best_checkpoint_is_chosen_once_for_all_columns():
     assert re.search(r"Old & .* & -- \\\\", output("t.tex"))
 
 
+def test_a_checkpoint_on_another_truth_is_not_taken_on_trust():
+    other = '[truth.other]\npath = "annotations"\n'
+    choice = 'other = "runs/seed1"\nbest_on = "demo:R"\n[table.t]\ncolumns = ["other:R"]\n'
+    assert "None of these is the chosen checkpoint" in build(other + START + choice, code=2).stderr
+
+
+def test_notes_name_the_run():
+    write("project/runs/seed4/set06/V000.txt")
+    shutil.copytree(SEEDS[0], "project/runs/seed5")
+    notes = build(START + TABLE).stderr
+    assert "runs/seed4 has no detections at all" in notes
+    assert "runs/seed1 and runs/seed5 score alike" in notes
+
+
 def test_layout_of_a_table():
     shutil.copytree(FIXTURES / "coco/plain", "project/coco")
     coco = '[truth.coco]\npath = "coco/gt.json"\ntitle = "COCO"\n'
@@ -216,11 +230,12 @@ def test_no_file_of_the_author_is_replaced_and_no_old_table_stays():
         ("seed*", "sed*", "detector.Ours.demo: Nothing matches"),
         ('"runs/seed*"', '["runs/seed*", "runs/seed1"]', "twice"),
         ('Two-stage"', 'Two-stage"\nbest_on = "demo:R"', "detector.Old.best_on: It needs two"),
+        ('"res/Two-stage"', '"res\\two"', "backslash"),
         ("detector.Old", "detector.RPN+BF", 'as in [detector."RPN+BF"]'),
         ("demo:HO", "demo:Hevy", "table.main.columns: There is no caltech subset"),
         ("demo:HO", "demo:R", "twice"),
-        ("table.main", "table.numbers", "table.numbers: Its files"),
-        ("table.main", 'table."../main"', "not plain"),
+        ("table.main", "table.numbers", "table.numbers: Another file"),
+        ("table.main", 'table."../main"', "only letters"),
         ("columns", 'rows = ["Nobody"]\ncolumns', "table.main.rows: 'Nobody' is not a detector"),
         ("columns", 'headings = { "demo:All" = "A" }\ncolumns', "table.main.headings"),
         ("[table", '[latex]\nOdl = "x"\n[table', "latex.Odl"),

@@ -322,7 +322,7 @@ def test_fractions_are_scored_only_where_pixels_do_not_matter():
     ]
     assert ce.evaluate(*inputs, "generic").value("AP") == 1
     for protocol in ("voc2012", "coco", "caltech"):
-        with pytest.raises(ce.InputError, match="image_size="):
+        with pytest.raises(ce.InputError, match="image_size"):
             ce.evaluate(*inputs, protocol)
 
 

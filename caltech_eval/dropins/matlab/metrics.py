@@ -13,6 +13,7 @@ from caltech_eval.dropins.matlab.confusion import confusion_at, faulty_confusion
 from caltech_eval.engine.curves import Curve, ratio
 from caltech_eval.engine.detection_confusion import DetectionConfusion
 from caltech_eval.engine.match_all import match_all
+from caltech_eval.engine.match_input import group_of
 from caltech_eval.errors import InputError
 from caltech_eval.messages import choose
 from caltech_eval.scoring.result import Result
@@ -82,7 +83,7 @@ class ObjectDetectionMetrics:
     def image_metrics(self) -> list[Row]:
         # An image is scored alone by making each pair of an image and a class a class of its own.
         given = self.results[0].outcomes.given
-        both = np.r_[given.group(given.truth), given.group(given.detections)]
+        both = np.r_[group_of(given.truth), group_of(given.detections)]
         groups, label = np.unique(both, return_inverse=True)
         class_list = ClassList.named(map(str, groups.tolist()))
         truth_label, detection_label = np.split(label, [len(given.truth)])

@@ -1,5 +1,6 @@
 """COCO's annotation file, with the further keys that the pedestrian benchmarks put in it."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from operator import attrgetter
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from caltech_eval.boxes import ClassList, Floats, GroundTruth, Images, Ints, encode
+from caltech_eval.boxes import Array, Bools, ClassList, Codes, Floats, GroundTruth, Images, Ints
 from caltech_eval.boxes.arrays import NOT_FOUND, look_up
 from caltech_eval.errors import InputError
 from caltech_eval.files import json_files
@@ -58,14 +59,17 @@ class _Annotation(msgspec.Struct, gc=False):
     occluded: Any = None  # NightOwls' flag
 
 
-class _Annotations(msgspec.Struct):
+_OTHERS_FLAGS = ("occl", "occluded")  # other tools put anything there, so only true and 1 count
+
+
+class _File(msgspec.Struct):
     images: list[Image]
+    annotations: msgspec.Raw
+    categories: list[Category] = []
+
+
+class _Annotations(msgspec.Struct):
     annotations: list[_Annotation]
-    categories: list[Category] = []
-
-
-class _Categories(msgspec.Struct):
-    categories: list[Category] = []
 
 
 def integers(ids: Sequence[Any], where: str) -> Ints:
@@ -87,30 +91,77 @@ def category_list(categories: Sequence[Category], where: str) -> ClassList:
 
 def category_names(path: Path) -> list[str]:
     """In the order in which the file lists them."""
-    categories = json_files.decode(open_file(path), _Categories).categories
+    categories = json_files.decode(open_file(path), _File).categories
     return [str(category.name) for category in categories]
 
 
-def _optional_column(records: Sequence[_Annotation], key: str, default: Any) -> Floats | None:
-    """None if no annotation has the key."""
-    values = list(map(attrgetter(key), records))
-    if values.count(None) == len(values):
-        return None
-    column = np.array(values, dtype=np.float64)
-    return np.where(np.isnan(column), default, column)
+def _has_further_keys(one: _Annotation) -> bool:
+    """Most files have none, and one look at all is much faster than a look at each."""
+    marks = (one.ignore, one.difficult, one.occlusion, one.occl, one.occluded)
+    return marks != (None,) * 5 or (one.height, one.vis_ratio, one.vis_bbox) != (None,) * 3
 
 
-def _flag_column(records: Sequence[_Annotation], key: str) -> Floats | None:
-    column = _optional_column(records, key, 0)
-    return None if column is None else column != 0
+def _numbers(records: Sequence[_Annotation], keys: Sequence[str]) -> dict[str, Floats]:
+    found = {}
+    for key in keys:
+        values = list(map(attrgetter(key), records))
+        if any(value is not None for value in values):
+            found[key] = np.array(values, dtype=np.float64)
+    return found
 
 
-def _occlusion_column(records: Sequence[_Annotation]) -> Floats | None:
-    """Other tools put anything under these flags' keys, so only true and 1 count."""
-    for key in ("occl", "occluded"):
-        if records and records[0].occlusion is None and any(map(attrgetter(key), records)):
-            return np.array([getattr(one, key) == 1 for one in records], dtype=np.float64)
-    return _optional_column(records, "occlusion", 0)
+def _further_columns(records: Sequence[_Annotation]) -> dict[str, Floats]:
+    found = _numbers(records, ("ignore", "difficult", "height", "vis_ratio", "occlusion"))
+    for key in _OTHERS_FLAGS:
+        if any(map(attrgetter(key), records)):
+            found[key] = np.array([getattr(one, key) == 1 for one in records], dtype=np.float64)
+    if any(one.vis_bbox for one in records):
+        found["vis_bbox"] = box_column([one.vis_bbox or (0, 0, 0, 0) for one in records])
+    return found
+
+
+class _Columns:
+    """The annotations' keys, gathered a part at a time. A number that is missing is NaN."""
+
+    def __init__(self, listed_ids: Sequence[Id]) -> None:
+        self.image_codes = Codes[Id]()
+        self.image_codes.of(listed_ids)
+        self.count = 0
+        self._parts: dict[str, list[tuple[int, Array]]] = defaultdict(list)
+
+    def add(self, records: Sequence[_Annotation], where: str) -> None:
+        found = {
+            "image_id": self.image_codes.of([one.image_id for one in records]),
+            "category_id": integers([one.category_id for one in records], where),
+            "bbox": box_column([one.bbox for one in records]),
+            "id": np.array([None if type(one.id) is str else one.id for one in records], float),
+        }
+        found |= _numbers(records, ("iscrowd", "area"))
+        if any(map(_has_further_keys, records)):
+            found |= _further_columns(records)
+        for key, column in found.items():
+            self._parts[key].append((self.count, column))
+        self.count += len(records)
+
+    def __getitem__(self, key: str) -> Array:
+        return np.concatenate([part for _, part in self._parts[key]])
+
+    def optional(self, key: str, default: Any) -> Floats | None:
+        """None if no annotation has the key."""
+        if key not in self._parts:
+            return None
+        column = np.full((self.count, *self._parts[key][0][1].shape[1:]), np.nan)
+        for start, part in self._parts[key]:
+            column[start : start + len(part)] = part
+        return np.where(np.isnan(column), default, column)
+
+    def flag(self, key: str) -> Bools | None:
+        column = self.optional(key, 0)
+        return None if column is None else column != 0
+
+    def occlusion(self) -> Floats | None:
+        keys = [key for key in ("occlusion", *_OTHERS_FLAGS) if key in self._parts]
+        return self.optional(keys[0], 0) if keys else None
 
 
 def _images(listing: list[Image], where: str) -> tuple[Images, list[Id]]:
@@ -129,45 +180,43 @@ def _images(listing: list[Image], where: str) -> tuple[Images, list[Id]]:
 
 def read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     file = source.only(".json")
-    content = json_files.decode(file, _Annotations)
-    records = content.annotations
+    content = json_files.decode(file, _File)
     images, listed_ids = _images(content.images, file.where)
-    image, ids = encode([record.image_id for record in records], listed_ids)
-    if len(ids) > len(listed_ids):
+    columns = _Columns(listed_ids)
+    for records in json_files.decode_inner_list(
+        content.annotations, _Annotation, lambda: json_files.decode(file, _Annotations).annotations
+    ):
+        columns.add(records, file.where)
+    for image_id in list(columns.image_codes)[len(listed_ids) :]:
         raise InputError(
-            f"{file.where} annotates the image {ids[len(listed_ids)]!r}, which its list of images "
-            "lacks. Add it."
+            f"{file.where} annotates the image {image_id!r}, but does not list it. Add it."
         )
-    category = integers([record.category_id for record in records], file.where)
+    image = columns["image_id"]
+    box = columns["bbox"]
+    category = columns["category_id"]
     class_list = category_list(content.categories, file.where)
     if not content.categories:
         class_list = ClassList.numbered(np.unique(category).tolist(), "id")
-    box = box_column(map(attrgetter("bbox"), records), len(records))
 
-    height = _optional_column(records, "height", box[:, 3])
+    height = columns.optional("height", box[:, 3])
     # Some converters write the image's height into each annotation.
     if height is not None and _is_image_height(height, box[:, 3], images.sizes[image, 1]):
         height = None
-    visible_box = None
-    if any(record.vis_bbox for record in records):
-        visible = (record.vis_bbox or (0, 0, 0, 0) for record in records)
-        visible_box = box_column(visible, len(records))
-    annotation_ids = [record.id if isinstance(record.id, int) else None for record in records]
     truth = GroundTruth(
         images=images,
         class_list=class_list,
         image=image,
         label=look_up(category, integers(class_list.ids, file.where)),
         box=box,
-        annotation_id=np.array(annotation_ids, dtype=np.float64),
-        crowd=_flag_column(records, "iscrowd"),
-        ignore=_flag_column(records, "ignore"),
-        difficult=_flag_column(records, "difficult"),
-        occluded=_occlusion_column(records),
-        area=_optional_column(records, "area", box[:, 2] * box[:, 3]),
-        visibility=_optional_column(records, "vis_ratio", 1),
+        annotation_id=columns["id"],
+        crowd=columns.flag("iscrowd"),
+        ignore=columns.flag("ignore"),
+        difficult=columns.flag("difficult"),
+        occluded=columns.occlusion(),
+        area=columns.optional("area", box[:, 2] * box[:, 3]),
+        visibility=columns.optional("vis_ratio", 1),
         height=height,
-        visible_box=visible_box,
+        visible_box=columns.optional("vis_bbox", 0),
     )
     truth = _without_unlisted(truth, category)
     return [Reading(boxes=truth, files=[file], keys=_dialect_keys(content, truth))]
@@ -189,7 +238,7 @@ def _without_unlisted(truth: GroundTruth, category: Ints) -> GroundTruth:
     )
 
 
-def _dialect_keys(content: _Annotations, truth: GroundTruth) -> frozenset[str]:
+def _dialect_keys(content: _File, truth: GroundTruth) -> frozenset[str]:
     present = {
         "im_name": any(image.im_name for image in content.images),
         "ignore": truth.ignore is not None,

@@ -73,8 +73,8 @@ def read_detections(source: Source, hints: Hints) -> list[Reading[Detections]]:
         part = (
             image_codes.of(image_keys),
             class_codes.of([record.category_id for record in records]),
-            box_column([record.bbox for record in records], len(records)),
-            np.array([record.score for record in records], dtype=np.float64),
+            box_column([record.bbox for record in records]),
+            np.fromiter([record.score for record in records], np.float64, len(records)),
         )
         columns.append(part)
     image, label, box, score = map(np.concatenate, zip(*columns, strict=True))

@@ -31,6 +31,8 @@ def read_class_list(given: Classes) -> ClassList:
     if isinstance(given, str | os.PathLike):
         given = open_file(given)
     if isinstance(given, Mapping):
+        if not all(str(number).removesuffix(".0").isdecimal() for number in given):
+            raise InputError('A dictionary of classes goes from numbers to names: {1: "cat"}.')
         return _with_ids({int(number): str(name) for number, name in given.items()})
     if not isinstance(given, File):
         return ClassList.indexed(map(str, given))

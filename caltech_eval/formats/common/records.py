@@ -1,8 +1,9 @@
 """Columns from the records of JSON and XML files."""
 
+import struct
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import chain, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,10 +13,11 @@ from caltech_eval.errors import InputError
 from caltech_eval.messages import counted
 
 Box = tuple[float, float, float, float]
+_FOUR_DOUBLES = struct.Struct("4d")
 
 
-def box_column(boxes: Iterable[Sequence[float]], count: int) -> Floats:
-    return np.fromiter(chain.from_iterable(boxes), np.float64, 4 * count).reshape(-1, 4)
+def box_column(boxes: Iterable[Sequence[float]]) -> Floats:
+    return np.frombuffer(bytearray().join(starmap(_FOUR_DOUBLES.pack, boxes))).reshape(-1, 4)
 
 
 def refuse_repeated_images(names: Sequence[object], where: str) -> None:
@@ -41,7 +43,7 @@ def shape_columns(shapes_of_image: Sequence[Sequence[Shape]]) -> dict[str, Any]:
     label, names = encode(shape.name for shape in shapes)
     return {
         "image": owners(shapes_of_image),
-        "box": box_column((shape.corners for shape in shapes), len(shapes)),
+        "box": box_column(shape.corners for shape in shapes),
         "convention": "xyxy",
         "label": label,
         "class_list": ClassList.named(names),

@@ -35,10 +35,11 @@ def whole_numbers(values: Any, what: str) -> Array:
         return array
     if array.dtype.kind == "b":
         return array.astype(np.int64)
-    is_exact = array.dtype.kind == "f" and (np.abs(array) < _LARGEST_EXACT_INTEGER).all()
-    if not is_exact or (array % 1).any():
-        raise InputError(f"{what} must be whole numbers.")
-    return array.astype(np.int64)
+    if array.dtype.kind == "f" and (np.abs(array) < _LARGEST_EXACT_INTEGER).all():
+        whole = array.astype(np.int64)
+        if (whole == array).all():
+            return whole
+    raise InputError(f"{what} must be whole numbers.")
 
 
 def as_boxes(value: Any, where: str) -> Array:
@@ -52,7 +53,7 @@ def as_boxes(value: Any, where: str) -> Array:
 
 
 def as_column(value: Any, count: int, what: str, where: str) -> Array:
-    column = as_array(value).ravel()
+    column = as_array(value).reshape(-1)
     if len(column) != count:
         raise InputError(
             f"{where}: there are {count} boxes but {len(column)} {what}. Give one for each box."

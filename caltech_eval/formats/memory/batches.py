@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from caltech_eval.boxes import Array, ClassList, Ints, encode
-from caltech_eval.engine.ranking import run_starts
+from caltech_eval.engine.ranking import run_starts, running_total
 from caltech_eval.errors import InputError
 from caltech_eval.formats.memory.arrays import (
     as_array,
@@ -18,7 +19,7 @@ from caltech_eval.formats.memory.arrays import (
 )
 from caltech_eval.messages import listed
 
-Record = dict[str, Array]  # one image's columns
+Record = dict[str, Array]  # columns
 ImageId = int | str
 
 # The keys that are read, with the column that each fills.
@@ -47,6 +48,18 @@ _OTHER_KEYS = {
     "size",
 }
 _MAX_COUNTED_LABEL = 1 << 20
+
+
+class Rows(NamedTuple):
+    """One image's part of a batch."""
+
+    columns: Record
+    start: int
+    stop: int
+
+    @property
+    def record(self) -> Record:
+        return {name: column[self.start : self.stop] for name, column in self.columns.items()}
 
 
 def image_ids(value: Any) -> Array:
@@ -97,7 +110,7 @@ def _record(entry: Mapping[str, Any], keys: Mapping[str, str], where: str) -> Re
 
 def records(
     entry: Mapping[str, Any], keys: Mapping[str, str], default_id: Any
-) -> dict[ImageId, Record]:
+) -> dict[ImageId, Rows]:
     """Each image's columns. The entry has one id, or one for each box."""
     own_id = entry.get("image_id")
     ids = image_ids(default_id if own_id is None else own_id)
@@ -105,7 +118,7 @@ def records(
     record = _record(entry, keys, where)
     count = len(record["box"])
     if len(ids) == 1:
-        return {ids.item(): record}
+        return {ids.item(): Rows(record, 0, count)}
     if len(ids) != count:
         raise InputError(
             f"{where}: there are {count} boxes but {len(ids)} image ids. "
@@ -115,18 +128,27 @@ def records(
         order = np.argsort(ids, kind="stable")
         ids = ids[order]
         record = {name: column[order] for name, column in record.items()}
-    starts = np.flatnonzero(run_starts(ids)).tolist()
-    spans = zip(ids[starts].tolist(), starts, [*starts[1:], count], strict=False)
-    return {
-        image: {name: column[start:stop] for name, column in record.items()}
-        for image, start, stop in spans
-    }
+    starts = np.flatnonzero(run_starts(ids))
+    return by_image(ids[starts].tolist(), np.diff(starts, append=count), record)
 
 
-def joined(records: Sequence[Record]) -> tuple[Ints, Record]:
-    """The number of boxes in each record, and their columns end to end."""
-    counts = np.array([len(record["box"]) for record in records], dtype=np.int64)
-    filled = [record for record in records if len(record["box"])] or records[:1]
+def by_image(ids: Sequence[ImageId], counts: Ints, columns: Record) -> dict[ImageId, Rows]:
+    bounds = pairwise(running_total(counts).tolist())
+    return {image: Rows(columns, *own) for image, own in zip(ids, bounds, strict=True)}
+
+
+def joined(of_images: Sequence[Rows]) -> tuple[Ints, Record]:
+    """The number of boxes of each image, and their columns end to end."""
+    counts = np.array([rows.stop - rows.start for rows in of_images], dtype=np.int64)
+    stretches: list[Rows] = []  # of images that follow one another in one batch
+    for rows in of_images:
+        if stretches and stretches[-1].columns is rows.columns and stretches[-1].stop == rows.start:
+            stretches[-1] = Rows(rows.columns, stretches[-1].start, rows.stop)
+        elif rows.stop > rows.start:
+            stretches.append(rows)
+    filled = [rows.record for rows in stretches or of_images[:1]]
+    if len(filled) == 1:
+        return counts, filled[0]
     key_sets = {frozenset(record) for record in filled}
     if len(key_sets) > 1:
         odd = frozenset.union(*key_sets) - frozenset.intersection(*key_sets)
@@ -139,14 +161,14 @@ def joined(records: Sequence[Record]) -> tuple[Ints, Record]:
 
 def encode_labels(labels: Array) -> tuple[Ints, ClassList]:
     are_small_numbers = labels.dtype.kind in "iuf" and len(labels) > 0
-    are_small_numbers = are_small_numbers and 0 <= labels.min() <= labels.max() < _MAX_COUNTED_LABEL
-    if are_small_numbers and labels.dtype.kind == "f" and (labels != labels.round()).any():
-        raise InputError("Labels must be names or whole numbers. Are they the scores?")
+    if are_small_numbers and labels.min() < 0:
+        raise InputError(f"The label {labels.min():g} is negative. If it is padding, leave it out.")
+    are_small_numbers = are_small_numbers and labels.max() < _MAX_COUNTED_LABEL
     if not are_small_numbers:
         codes, distinct = encode(labels.tolist())
         return codes, ClassList.named(map(label_text, distinct))
     # Counting is much faster than sorting or hashing.
-    whole = labels.astype(np.int64, copy=False)
+    whole = whole_numbers(labels, "Labels that are not names").astype(np.int64, copy=False)
     is_used = np.bincount(whole) > 0
     code_of_number = np.cumsum(is_used) - 1
     return code_of_number[whole], ClassList.named(map(str, np.flatnonzero(is_used).tolist()))
