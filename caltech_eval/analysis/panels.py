@@ -10,13 +10,7 @@ from caltech_eval.analysis.lines import Line
 from caltech_eval.boxes import Ints
 from caltech_eval.errors import InputError
 from caltech_eval.messages import option, setting
-from caltech_eval.published.rivals import (
-    EITHER_VERSION_MARK,
-    MARKS,
-    Rival,
-    find_rivals,
-    named_rival,
-)
+from caltech_eval.published.rivals import EITHER_VERSION_MARK, MARKS, Rival, find_rivals
 from caltech_eval.scoring.metrics import MISS_RATE_4
 from caltech_eval.scoring.protocol import Metric
 from caltech_eval.scoring.result import Result
@@ -92,19 +86,17 @@ def panels_by_subset(
         of_subset.setdefault((result.protocol, result.subset), []).append((name, result))
     panels = []
     notes = []
-    usual_choice: list[Rival] = []  # that of the first panel, so that all show the same rivals
+    first_choice: list[Rival] = []
     for named in of_subset.values():
         detectors = by_detector(named)
         _, first = named[0]
         rivals: list[Rival] = []
         if baselines is not None:
             key = subject.metric_of(first).key
-            rivals, why_none = find_rivals(first, baselines, key, with_curves=True)
-            if usual_choice and rivals:
-                same = (named_rival(first, str(one.name), key, True)[0] for one in usual_choice)
-                rivals = list(filter(None, same))
-            elif not baselines:
-                usual_choice = rivals
+            rivals, why_none = find_rivals(
+                first, baselines, key, with_curves=True, first_choice=first_choice
+            )
+            first_choice = first_choice or rivals
             scores = {name: own[0].value(key) for name, own in detectors.items()}
             rivals = [rival for rival in rivals if not rival.is_among(scores, key)]
             notes += why_none

@@ -76,6 +76,7 @@ def scoreboard(job: Job, names: Sequence[str], extras: Extras) -> Scoreboard:
         raise InputError(f"{option('summary')} needs two runs or more, and each of them once.")
     own = []
     rivals: dict[str, list[tuple[Rival, Summary]]] = {}
+    first_choice: list[Rival] = []
     shows_classes = extras.per_class or extras.score is not None
     for detections, result in job.scored(names):
         metrics = result.shown_metrics(job.metric)
@@ -91,7 +92,10 @@ def scoreboard(job: Job, names: Sequence[str], extras: Extras) -> Scoreboard:
             summary = summary.with_interval(metrics[0].key, found)
         own.append(summary)
         if extras.baselines is not None and result.subset not in rivals:
-            comparable, why_none = find_rivals(result, extras.baselines, job.metric)
+            comparable, why_none = find_rivals(
+                result, extras.baselines, job.metric, first_choice=first_choice
+            )
+            first_choice = first_choice or comparable
             job.say(*why_none)
             rivals[result.subset] = [(one, summarise_rival(one, result)) for one in comparable]
         del result  # so that two results' boxes are never in memory together

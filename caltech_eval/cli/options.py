@@ -28,7 +28,7 @@ class SectionedCommand(click.Command):
         self.sections = sections or {}
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        parameters = self.get_params(ctx)
+        parameters = [each for each in self.get_params(ctx) if isinstance(each, click.Option)]
         by_name = {parameter.name: parameter for parameter in parameters}
         main = [by_name[name] for name in self.main_names]
         others = [parameter for parameter in parameters if parameter not in main]

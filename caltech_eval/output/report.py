@@ -34,7 +34,7 @@ from caltech_eval.output.plots import figure_of, named_results
 from caltech_eval.output.scores import score_table, sources_of
 from caltech_eval.output.tables import Table
 from caltech_eval.output.thresholds import class_table
-from caltech_eval.published.rivals import find_rivals
+from caltech_eval.published.rivals import Rival, find_rivals
 from caltech_eval.scoring.result import Result
 from caltech_eval.version import __version__
 
@@ -105,6 +105,7 @@ def report(
     pictures = open_source(images) if images else None
     summaries = []
     rivals = []
+    first_choice: list[Rival] = []
     notes = []
     subsets = []
     for subset in dict.fromkeys(result.subset for result in results):
@@ -116,7 +117,8 @@ def report(
             summaries.append(summary)
             detectors.append(_errors(result, summary, metric, pictures))
         subsets.append(_Subset(own[0].title, detectors, _comparisons(own, metric)))
-        comparable, why_none = find_rivals(own[0], metric=metric)
+        comparable, why_none = find_rivals(own[0], metric=metric, first_choice=first_choice)
+        first_choice = first_choice or comparable
         scores = {result.detector: result.value(metric) for result in own}
         comparable = [rival for rival in comparable if not rival.is_among(scores, metrics[0].key)]
         rivals += [summarise_rival(rival, own[0]) for rival in comparable]
@@ -183,8 +185,8 @@ def _errors(
     confusion = None
     if len(summary.per_class) > 1:
         matrix = result.confusion(point.score, MOST_CLASSES_IN_MATRIX)
-        by_class.append(confusion_table(matrix, "Confusion matrix"))
         by_class.append(class_table(summary, result.shown_metrics(metric)))
+        by_class.append(confusion_table(matrix, "Confusion matrix"))
         figure = detection_confusion_figure(result, point.score, result.detector)
         confusion = ("The confusion matrix", _drawn(figure, _PLOT_DPI // 2))
     sheets, frames = _sheets(result, errors, point.score, pictures) if pictures else ({}, [])

@@ -57,9 +57,16 @@ class Comparable(NamedTuple):
 
 
 def find_rivals(
-    result: Result, names: Sequence[str] = (), metric: str | None = None, with_curves: bool = False
+    result: Result,
+    names: Sequence[str] = (),
+    metric: str | None = None,
+    with_curves: bool = False,
+    first_choice: Sequence[Rival] = (),
 ) -> Comparable:
-    """Those that are named, or else a readable choice. Each is of the best kind that there is."""
+    """Those that are named, or else a readable choice. Each is of the best kind that there is.
+
+    A further subset is given the first one's choice, so that all show the same rivals.
+    """
     lead = result.metric(metric)
     every, why_none = _comparable(result, lead)
     if not every:
@@ -67,7 +74,8 @@ def find_rivals(
     missing = f"for {result.protocol}, {result.subset}"
     usable = _best_kinds(every, with_curves)
     if not names:
-        chosen = _readable_choice(list(usable.values()), lead)
+        same = [usable[one.name.key] for one in first_choice if one.name.key in usable]
+        chosen = same or _readable_choice(list(usable.values()), lead)
         return Comparable(chosen, [] if chosen else [f"No baselines {missing} have a curve."])
 
     found: dict[str, Rival] = {}

@@ -92,6 +92,13 @@ def test_a_detector_that_is_a_baseline_is_listed_once(public):
     assert [one["baseline"] for one in namesake] == [False, True]
 
 
+def test_every_subset_has_the_rivals_of_the_first(public):
+    files = public / "caltech/annotations", public / "caltech/res/MS-CNN"
+    table = run("evaluate", *files, "--baselines", "--subset=R", "--subset=Occ=heavy").stdout
+    assert "Part-CNN" in table  # among the best on the first subset alone
+    assert "n/a" not in table
+
+
 def test_latex_text_and_macro_names():
     assert escape("a--b ''\N{GREEK SMALL LETTER LAMDA}") == r"a-{}-b '{}'$\lambda$"
     assert macro_name("RPN+BF", "Occ=heavy", "MR-4") == "RPNPlusBFOccHeavyMRFour"

@@ -143,7 +143,11 @@ def test_the_map_from_matlab_names_real_code():
 @pytest.mark.parametrize("command", [name for section in COMMANDS.values() for name in section])
 def test_every_command_has_help_with_an_example(command):
     assert f"`{command}" in text("commands.md")
-    assert re.search(rf"Example:\s+caltech-eval {command}", run(command, "--help").stdout)
+    page = run(command, "--help").stdout
+    assert re.search(rf"Example:\s+caltech-eval {command}", page)
+    first_section = re.search(r"(?im)^(main )?options:\n((.+\n)+)", page)[2]
+    assert len(re.findall(r"(?m)^  -", first_section)) <= 9
+    assert not re.search(r"(?m)^  [A-Z]+(\.\.\.)?$", page)  # an argument among the options
 
 
 @pytest.mark.parametrize("page", PAGES)
