@@ -91,7 +91,7 @@ def build_paper(
             inputs = Inputs(read_paper_file(path), os.path.dirname(path), say_once)
             paper = _build(Cells(inputs), notes)
         except KeyedError as error:
-            raise InputError(f"{path}, {error}") from None
+            raise InputError(f"{path}: {error}") from None
         if output is not None:
             _refuse_other_files(output, list(paper.files))
             write_folder(output, paper.files.items())

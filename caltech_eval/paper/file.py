@@ -1,5 +1,6 @@
 """The paper file, version 1. Users store it, so what it accepts today it must always accept."""
 
+import io
 import re
 import tomllib
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ VERSION = 1
 _SECTIONS = ("truth", "detector", "quoted", "table", "figure", "claims")
 _FILE_NAME = re.compile(r"\w[\w.-]*", re.ASCII)
 _PLUS_MINUS = re.compile(r"±|\+/?-|\$?\\pm\$?")
+_MOST_QUOTED = 100  # characters of a faulty line
 _TOML_ADVICE = (
     'Put quotes around a name with other characters than letters, as in [detector."RPN+BF"], '
     "and 'single quotes' around a text with a backslash."
@@ -128,12 +130,12 @@ class PaperFile:
 
 
 def read_paper_file(path: Path) -> PaperFile:
-    text = open_file(path).text()
+    text = io.StringIO(open_file(path).text(), newline=None).read()  # with any line ending
     try:
         content = tomllib.loads(text)
         as_typed = tomllib.loads(text, parse_float=str)  # a float would forget its last zero
     except tomllib.TOMLDecodeError as error:
-        raise KeyedError(f"it is not TOML: {error}. {_TOML_ADVICE}") from None
+        raise _not_toml(str(error), text) from None
     version = checked(content.get("version", VERSION), int, "version")
     if version != VERSION:
         raise KeyedError(f"version is {version}, and this release reads {VERSION}. Upgrade it.")
@@ -164,6 +166,15 @@ def read_paper_file(path: Path) -> PaperFile:
     )
     _check_names(paper)
     return paper
+
+
+def _not_toml(problem: str, text: str) -> KeyedError:
+    """It quotes the line, so that an unseen character such as a no-break space shows."""
+    place = re.search(r"at line (\d+)", problem)
+    if place:
+        line = text.split("\n")[int(place[1]) - 1]
+        problem += f" in {line[:_MOST_QUOTED]!r}"
+    return KeyedError(f"it is not TOML: {problem}. {_TOML_ADVICE}")
 
 
 def _section(content: Toml, section: str) -> dict[str, Toml]:
@@ -207,7 +218,15 @@ def _quoted(name: str, table: Toml) -> Quoted:
         source = scores.pop("source", None)
         if not isinstance(source, str) or not source.strip():
             raise InputError("Say where the scores are from, such as a paper and its table.")
-    return Quoted(source, _scores(scores, "quoted", name))
+    typed = _scores(scores, "quoted", name)
+    for column, score in typed.items():
+        if 0 < score.value < 1 and "%" not in str(scores[column]):
+            with at("quoted", name, column):
+                raise InputError(
+                    f"{score.value} may be a fraction or a percentage. "
+                    f'Write "{score.value.scaleb(2):f}", or else "{score.value}%".'
+                )
+    return Quoted(source, typed)
 
 
 def _scores(table: Toml, *keys: str) -> dict[str, Typed]:

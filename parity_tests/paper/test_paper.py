@@ -240,6 +240,8 @@ def test_no_file_of_the_author_is_replaced_and_no_old_table_stays():
         ("columns", 'headings = { "demo:All" = "A" }\ncolumns', "table.main.headings"),
         ("[table", '[latex]\nOdl = "x"\n[table', "latex.Odl"),
         ("[table", '[quoted.Q]\n"demo:R" = "1"\n[table', "quoted.Q.source"),
+        ("[table", '[quoted.Q]\nsource = "s"\n"demo:R" = 0.0958\n[table', 'Write "9.58", or'),
+        ("path = ", "path =\N{NO-BREAK SPACE}", "in 'path =\\xa0"),
         ("[table", '[claims.Old]\n"demo:R" = "good"\n[table', 'claims.Old."demo:R": '),
         ("[table", '[claims.HOG]\n"demo:R" = "1"\n[table', "nothing can confirm"),
         ("[table", '[figure.f]\npanels = ["demo:R"]\nwidth = "half"\n[table', "figure.f.width"),
@@ -249,6 +251,13 @@ def test_no_file_of_the_author_is_replaced_and_no_old_table_stays():
 def test_errors_name_the_key(old, new, words):
     assert words in build((START + TABLE).replace(old, new), code=2).stderr
     assert not Path("out").exists()
+
+
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+def test_line_endings_and_a_quoted_score_under_one_percent(ending):
+    text = f'{START}[quoted.Q]\nsource = "s"\n"demo:R" = "0.41%"\n{TABLE}'
+    build(text.replace("\n", ending).encode())
+    assert re.search(r"Q.*0\.41", output("main.md"))
 
 
 def test_a_file_of_version_1_with_every_key_still_builds():
