@@ -79,7 +79,7 @@ def break_down(result: Result, metric: str | None = None) -> Breakdown:
     outcomes = result.outcomes
     truth = result.truth
     points = thresholds(result, metric)
-    is_kept = result.detections.score >= list(points.values())[-1].score
+    is_kept = result.detections.score >= counting_threshold(points).score
 
     kinds = false_positive_kinds(result)
     ranked = stable_order(*falling(result.detections.score))
@@ -127,6 +127,17 @@ def thresholds(result: Result, metric: str | None) -> dict[str, OperatingPoint]:
     elif len(reached) < len(_FPPIS):
         points["every detection"] = at_score(curve, float(curve.score[-1]))
     return points
+
+
+class Threshold(NamedTuple):
+    name: str  # such as "1 FPPI"
+    score: float
+
+
+def counting_threshold(points: dict[str, OperatingPoint]) -> Threshold:
+    """The one of `thresholds` at which errors are counted."""
+    name = list(points)[-1]
+    return Threshold(name, points[name].score)
 
 
 def false_positive_kinds(result: Result) -> Ints:

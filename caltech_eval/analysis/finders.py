@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caltech_eval.analysis.breakdown import thresholds, videos_or_images
+from caltech_eval.analysis.breakdown import counting_threshold, thresholds, videos_or_images
 from caltech_eval.boxes import Bools, Ints
 from caltech_eval.scoring.result import Result
 
@@ -46,8 +46,8 @@ class Found(NamedTuple):
 
     @classmethod
     def by(cls, result: Result, metric: str | None) -> "Found":
-        *_, (at, point) = thresholds(result, metric).items()
-        return cls(at, result.outcomes.found_with(result.detections.score >= point.score))
+        at, least_score = counting_threshold(thresholds(result, metric))
+        return cls(at, result.outcomes.found_with(result.detections.score >= least_score))
 
 
 def who_finds_whom(first: Result, second: Result, metric: str | None) -> Finders:

@@ -121,7 +121,7 @@ def panels_of(
     """One panel, or a grid. `like` is any result on that subset."""
     metric = subject.metric_of(like)
     title = like.title
-    if list(like.definition.subsets) == ["all"]:
+    if not like.definition.has_subsets:
         title = like.protocol + title.removeprefix("all")
     if subject.f1:
         if rivals:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 
 from caltech_eval.analysis.summary import Summary
 from caltech_eval.errors import InputError
+from caltech_eval.files.cells import as_number
 from caltech_eval.messages import choose, option
 from caltech_eval.scoring.protocol import Protocol
 
@@ -52,7 +53,7 @@ class Requirement(NamedTuple):
             key = metric.key
             if class_name and metric.of_classes is None:
                 raise InputError(f"{flag}: {metric.heading} is not given for each class.")
-        percent = float(number.replace(",", "."))
+        percent = as_number(number)
         if 0 < percent < 1 and not percent_sign:
             # Taken for a percentage, AP>=0.5 would let almost any detector pass.
             raise InputError(

@@ -1,5 +1,6 @@
 """The list of classes. A class is its place in the list: names may repeat, or be numbers."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
@@ -89,6 +90,11 @@ def loose_name(name: str) -> str:
     """The same for names that differ only as people type them: "Hot  dog." and "hot dog"."""
     words = unicodedata.normalize("NFKC", name).casefold().split()
     return " ".join(words).removesuffix(".")
+
+
+def is_wordnet_code(name: str) -> bool:
+    """As ImageNet names its classes: n01443537."""
+    return re.fullmatch(r"n\d{8}", name) is not None
 
 
 def is_unnamed(name: str) -> bool:

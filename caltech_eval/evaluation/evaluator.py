@@ -262,7 +262,7 @@ def _check_count(given: int, annotated: int) -> None:
 
 
 def _flat(result: Result) -> Mapping[str, float]:
-    words = _NOT_IN_KEYS.split(result.subset) if list(result.definition.subsets) != ["all"] else []
+    words = _NOT_IN_KEYS.split(result.subset) if result.definition.has_subsets else []
     prefix = "".join(f"{word}_" for word in words if word)
     return {
         prefix + _NOT_IN_KEYS.sub("", metric.heading): result.value(metric.key)

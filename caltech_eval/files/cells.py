@@ -20,6 +20,10 @@ def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
 
 
+def as_number(cell: str) -> float:
+    return float(cell.replace(",", "."))
+
+
 def count_numbers(cells: list[str]) -> int:
     return sum(map(is_number, cells))
 
@@ -42,7 +46,7 @@ def plain_name(cell: str) -> str:
     """A name without the accidents of typing and saving. NumPy writes the class 3 as 3.000e+00."""
     name = unicodedata.normalize("NFKC", cell).strip().strip('"')
     if is_number(name) and not name.isdecimal():
-        number = float(name.replace(",", "."))
+        number = as_number(name)
         has_decimals = "." in name or "," in name
         if has_decimals and number.is_integer():
             return f"{number:.0f}"

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from caltech_eval.errors import InputError
-from caltech_eval.files.cells import SPACES, is_number, split_cells
+from caltech_eval.files.cells import SPACES, as_number, is_number, split_cells
 from caltech_eval.files.file import File
 
 Array = np.ndarray[Any, np.dtype[Any]]
@@ -141,7 +141,7 @@ class Table:
                 problem = f"{cell[:40]!r} is not a number" if cell else "a number is missing"
                 raise self._fault(row_of_cell[place], problem, expected)
         self._refuse_thousands(cells, row_of_cell)
-        values = [float(cell.replace(",", ".") or "nan") for cell in cells]
+        values = [as_number(cell or "nan") for cell in cells]
         return np.array(values, dtype=np.float64).reshape(grid.shape)
 
     def _refuse_thousands(self, cells: list[str], row_of_cell: Array) -> None:

@@ -2,7 +2,7 @@
 
 from caltech_eval.errors import InputError
 from caltech_eval.files import json_files
-from caltech_eval.files.cells import is_number
+from caltech_eval.files.cells import as_number, is_number
 from caltech_eval.files.source import Source
 from caltech_eval.files.table import Table
 from caltech_eval.messages import option
@@ -60,7 +60,7 @@ def refuse_mot(table: Table, by_width: bool = False) -> None:
     row = table.cells(0)
     if len(row) <= _MOT_BOX.stop or not all(map(is_number, row)):
         return
-    frame, track, *_ = values = [float(cell.replace(",", ".")) for cell in row]
+    frame, track, *_ = values = [as_number(cell) for cell in row]
     is_in_pixels = max(values[_MOT_BOX]) > 1
     has_mot_columns = len(row) in _MOT_WIDTHS and frame.is_integer() and track.is_integer()
     if is_in_pixels and (track == _MOT_NO_TRACK or (by_width and has_mot_columns)):
@@ -85,6 +85,6 @@ def refuse_class_last(table: Table) -> None:
 def _ends_in_score_and_class(row: list[str]) -> bool:
     if not all(map(is_number, row)):
         return False
-    first, *sides, score, label = (float(cell.replace(",", ".")) for cell in row)
+    first, *sides, score, label = (as_number(cell) for cell in row)
     begins_with_box = max(sides) > 1 or not first.is_integer()
     return begins_with_box and 0 < score <= 1 and label.is_integer()

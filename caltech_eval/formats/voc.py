@@ -13,7 +13,7 @@ import numpy as np
 from caltech_eval.boxes import ClassList, Detections, GroundTruth, Images, encode
 from caltech_eval.boxes.classes import NO_CLASS
 from caltech_eval.errors import InputError, parsing
-from caltech_eval.files.cells import is_number
+from caltech_eval.files.cells import as_number, is_number
 from caltech_eval.files.file import File
 from caltech_eval.files.source import Source
 from caltech_eval.files.writing import Written
@@ -62,7 +62,7 @@ def _text(element: "Element", tag: str) -> str:
 def _number(element: "Element", tag: str) -> float:
     if not _text(element, tag):
         raise ValueError(f"an object has no <{tag}>")
-    return float(_text(element, tag).replace(",", "."))
+    return as_number(_text(element, tag))
 
 
 def _shape(item: "Element") -> Shape:

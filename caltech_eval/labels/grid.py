@@ -11,7 +11,7 @@ import numpy as np
 
 from caltech_eval.boxes import Floats
 from caltech_eval.errors import InputError
-from caltech_eval.files.cells import SPACES, count_numbers, is_number, split_cells
+from caltech_eval.files.cells import SPACES, as_number, count_numbers, is_number, split_cells
 from caltech_eval.files.file import File
 from caltech_eval.files.table import Sheet, Table, split_row
 
@@ -113,7 +113,7 @@ class _Renumbered(Table):
 
 
 def is_fraction(cell: str) -> bool:
-    return is_number(cell) and float(cell.replace(",", ".")) % 1 > 0
+    return is_number(cell) and as_number(cell) % 1 > 0
 
 
 def is_file_name(cell: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 
+from caltech_eval.boxes.classes import is_wordnet_code
 from caltech_eval.errors import InputError
 from caltech_eval.files.cells import heading_key, is_number, plain_name
 from caltech_eval.labels.grid import Grid, is_file_name
@@ -102,7 +103,7 @@ def _first_column_is_id(grid: Grid, classes: Collection[str], true_ids: Collecti
         if known:
             return False
         is_numbered = all(re.search(r"\d", value) for value in values)
-        is_wordnet = re.fullmatch(r"n\d{8}", values[0]) is not None
+        is_wordnet = is_wordnet_code(values[0])
         if grid.is_numeric(1) or len(values) >= _MANY_ROWS or (is_numbered and not is_wordnet):
             return True
         if not second_repeats:

@@ -4,8 +4,16 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from caltech_eval.boxes.classes import is_wordnet_code
 from caltech_eval.errors import InputError
-from caltech_eval.files.cells import PADDING, SPACES, count_numbers, is_number, split_cells
+from caltech_eval.files.cells import (
+    PADDING,
+    SPACES,
+    as_number,
+    count_numbers,
+    is_number,
+    split_cells,
+)
 from caltech_eval.files.file import File
 from caltech_eval.labels import headers
 from caltech_eval.labels.grid import Grid, Row, delimiter_of, is_fraction, split_lines
@@ -197,9 +205,7 @@ def _spaced_rows(grid: Grid, options: Options) -> list[Row]:
 
 def _are_confidences(cells: list[str]) -> bool:
     """Not so the numbers in "Android 4.4"."""
-    return any(map(is_fraction, cells)) and all(
-        0 <= float(cell.replace(",", ".")) <= 1 for cell in cells
-    )
+    return any(map(is_fraction, cells)) and all(0 <= as_number(cell) <= 1 for cell in cells)
 
 
 def _begins_with_ids(rows: Sequence[Row], options: Options) -> bool:
@@ -211,6 +217,6 @@ def _begins_with_ids(rows: Sequence[Row], options: Options) -> bool:
     if any(" ".join(row).casefold() in options.class_names for row in rows):
         return False
     if all(re.search(r"\d", first) for first in firsts):
-        return len(rows) > 1 and not re.fullmatch(r"n\d{8}", firsts[0])
+        return len(rows) > 1 and not is_wordnet_code(firsts[0])
     ends_in_numbers = all(count_numbers(row[1:]) == len(row) - 1 for row in rows)
     return ends_in_numbers and len(rows) >= _FEWEST_ROWS_FOR_ID

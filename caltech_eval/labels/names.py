@@ -1,19 +1,18 @@
 """Labels that are written as text: one name, several names in a cell, or numbers."""
 
-import re
 from collections.abc import Callable, Collection
 from dataclasses import replace
 
 import numpy as np
 
 from caltech_eval.boxes import Array, Decision
+from caltech_eval.boxes.classes import is_wordnet_code
 from caltech_eval.errors import InputError
-from caltech_eval.files.cells import is_number, plain_name
+from caltech_eval.files.cells import as_number, is_number, plain_name
 from caltech_eval.labels.samples import Samples, filled
 from caltech_eval.messages import option
 
 _SEPARATORS = ("|", ";", ",", " ")  # of several labels in one cell
-_WORDNET_CODE = re.compile(r"n\d{8}")
 _MISSING = {"nan", "na", "n/a", "#n/a", "<na>", "null"}
 _MOSTLY = 0.9
 
@@ -94,7 +93,7 @@ def _reason_to_split(
     parts = {part for own in compounds.values() for part in own}
     if not declared.isdisjoint(compounds):
         return ""
-    if all(is_number(part) or _WORDNET_CODE.fullmatch(part) for part in parts):
+    if all(is_number(part) or is_wordnet_code(part) for part in parts):
         return "they are class numbers"
     if parts <= declared:
         return "each part is a listed class"
@@ -128,7 +127,7 @@ def as_numbers_if_all_are(samples: Samples, declared: set[str]) -> Samples:
             raise _not_a_label(samples, name, "marks a missing value")
     texts = [name for name in names if not is_number(name)]
     if not texts:
-        values = respelt(samples.values, lambda name: float(name.replace(",", ".")))
+        values = respelt(samples.values, as_number)
         return replace(samples, values=values, from_text=True)
     unlisted = [name for name in texts if name.casefold() not in declared]
     if unlisted and np.isin(samples.values, texts).mean() < 1 - _MOSTLY:

@@ -4,13 +4,13 @@ A benchmark is recognised by its own format, or by its whole naming scheme toget
 image size. One key or a short name that looks alike is not enough.
 """
 
-import re
 from dataclasses import replace
 
 import numpy as np
 
 from caltech_eval.benchmarks.registry import DATASETS
 from caltech_eval.boxes import Decision, Frames, GroundTruth, Images
+from caltech_eval.boxes.classes import is_wordnet_code
 from caltech_eval.errors import InputError
 from caltech_eval.formats.caltech import names as caltech_names
 from caltech_eval.formats.common.folders import same_image_error, without_extension
@@ -29,7 +29,6 @@ _PROTOCOL_OF_FORMAT = {
     "tfrecord": "tf-pascal",
     "matlab": "matlab",
 }
-_WORDNET_CODE = re.compile(r"n\d{8}")
 
 
 def in_frame_order(reading: Reading[GroundTruth]) -> GroundTruth:
@@ -186,7 +185,7 @@ def _with_names_of_rows(reading: Reading[GroundTruth], truth: GroundTruth) -> Gr
 
 
 def _usual_protocol(truth: GroundTruth) -> str:
-    if truth.format == "voc" and any(map(_WORDNET_CODE.fullmatch, truth.class_list.codes)):
+    if truth.format == "voc" and any(map(is_wordnet_code, truth.class_list.codes)):
         return "ilsvrc"
     if truth.format == "csv" and truth.relative and truth.crowd is not None:
         return "openimages-v2"

@@ -155,19 +155,19 @@ def _read_as(format: Format, source: Source, options: Options) -> GroundTruth:
     if not len(reading.boxes.images):
         raise _no_images(source)
 
-    def going_on(truth: GroundTruth) -> Reading[GroundTruth]:
+    def reading_of(truth: GroundTruth) -> Reading[GroundTruth]:
         return replace(reading, boxes=truth)
 
     truth = replace(reading.boxes, name=source.name, format=format.name)
-    truth = conventions.with_units(going_on(truth), options, source.where)
-    _check_numbered_names(going_on(truth), options)
-    meaning = conventions.truth_meaning(going_on(truth), options, source.where)
+    truth = conventions.with_units(reading_of(truth), options, source.where)
+    _check_numbered_names(reading_of(truth), options)
+    meaning = conventions.truth_meaning(reading_of(truth), options, source.where)
     truth = conventions.with_meaning(truth, meaning)
     if format.videos is None:
         truth = conventions.refuse_inverted_truth(truth, source.where)
-    truth = name_truth_classes(going_on(truth), source, options)
-    truth = in_frame_order(going_on(truth))
-    truth = describe_images(going_on(truth), source, options)
+    truth = name_truth_classes(reading_of(truth), source, options)
+    truth = in_frame_order(reading_of(truth))
+    truth = describe_images(reading_of(truth), source, options)
     if selection is None:
         truth = with_benchmark(reading, truth, options, source.where)
     else:

@@ -44,6 +44,7 @@ _ROOM_BELOW = 0.3
 _LEAST_RANGE = 0.1
 _UNIT = (0, 1.02)
 _GRID_UNIT = (-0.04, 1.06)
+_GRID_MISS_RATES = (0.8 * _LEAST_IN_GRID, 1.1)
 _BAND_OPACITY = 0.2
 
 
@@ -97,7 +98,7 @@ def _set_logarithmic(ax: Axes, panel: Panel, look: Look) -> None:
     y = np.log(y[y > 0].clip(min=_ROOM_BELOW * scored[scored > 0].min(initial=1)))
     bottom, top = np.exp(_padded(y.min(), y.max())) if len(y) else (0.5, 1)
     if panel.grid:
-        bottom, top = 0.8 * _LEAST_IN_GRID, 1.1
+        bottom, top = _GRID_MISS_RATES
     bottom, top = look.ylim or (bottom, top if panel.grid else min(top, 1.01))
     ax.set(xscale="log", yscale="log")
 
@@ -119,7 +120,7 @@ def _fitting_rates(panel: Panel) -> Limits:
     x = _defined([line.x[line.x > 0] for line in panel.lines])
     least = _LEAST_FPPW if panel.axes == "fppw" else panel.least_fppi
     first, last = _SCORED_FPPI
-    if panel.least_fppi < first / 10:
+    if panel.least_fppi < first / 10:  # MR-4 is scored from further left
         first = least
     return max(x.min(initial=first), least), min(x.max(initial=last), _MOST_FPPI)
 

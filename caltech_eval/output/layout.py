@@ -31,6 +31,8 @@ _ASPECT = 0.76  # the height of the axes over their width
 _TALLEST_AXES = 3.6
 _GAP = 0.04
 _SMALL_GAP = 0.13  # between the small panels of a row
+_TITLE_SHARE = 0.8  # of a panel's width: about that of its axes
+_LEAST_BESIDE_LEGEND = 0.3  # of the width that the user gave the axes
 _MOST_SCORES_IN_TITLE = 2
 
 
@@ -133,7 +135,7 @@ def _set_title(cell: _Cell, inches: float, decimals: int) -> None:
     panel = cell.panel
     if not panel.grid:
         size = matplotlib.rcParams["axes.titlesize"]
-        title = wrapped(panel.title, 0.8 * inches, size)
+        title = wrapped(panel.title, _TITLE_SHARE * inches, size)
     else:
         size = matplotlib.rcParams["legend.fontsize"]
         title = wrapped(panel.title, inches, size, most_lines=2)
@@ -208,7 +210,7 @@ def fill_axes(ax: Axes, panel: Panel, look: Look, styles: Styles) -> None:
     entries = legends.entries_of(panel, draw(ax, panel, styles, look), styles, look.decimals)
     figure = ax.figure
     inches = ax.bbox.width / figure.dpi
-    _set_title(_Cell(panel, ax, entries), inches / 0.8, look.decimals)
+    _set_title(_Cell(panel, ax, entries), inches / _TITLE_SHARE, look.decimals)
     make_labels_fit(ax)
     if not entries or look.legend == "none":
         return
@@ -219,6 +221,6 @@ def fill_axes(ax: Axes, panel: Panel, look: Look, styles: Styles) -> None:
     legend.set_bbox_to_anchor((1, 1))
     if figure.figure.get_layout_engine() is None:  # else the engine makes room
         box = ax.get_position()
-        share = max(1 - legends.size_of(legend)[0] / inches, 0.3)
+        share = max(1 - legends.size_of(legend)[0] / inches, _LEAST_BESIDE_LEGEND)
         ax.set_position((box.x0, box.y0, share * box.width, box.height))
         ax.set_in_layout(True)

@@ -126,7 +126,8 @@ def add_wide_legend(
     most_columns = int((inches + spacing) / (size_of(legend)[0] + spacing))
     rows = math.ceil(len(entries) / max(most_columns, 1))
     legend.remove()
-    legend = add_legend(owner, entries, title.replace("\n", "; "), inches, -(-len(entries) // rows))
+    columns = math.ceil(len(entries) / rows)
+    legend = add_legend(owner, entries, title.replace("\n", "; "), inches, columns)
     legend.set_frame_on(False)
     return legend
 

@@ -10,7 +10,7 @@ import jinja2
 from matplotlib.figure import Figure
 
 from caltech_eval.analysis.bootstrap import RESAMPLES, interval
-from caltech_eval.analysis.breakdown import Breakdown, break_down
+from caltech_eval.analysis.breakdown import Breakdown, break_down, counting_threshold
 from caltech_eval.analysis.finders import who_finds_whom
 from caltech_eval.analysis.operating_points import Wanted
 from caltech_eval.analysis.panels import Subject, panels_by_subset
@@ -180,16 +180,16 @@ def _errors(
     result: Result, summary: Summary, metric: str | None, pictures: Source | None
 ) -> _Errors:
     errors = break_down(result, metric)
-    *_, (at, point) = errors.thresholds.items()
+    at, least_score = counting_threshold(errors.thresholds)
     by_class = []
     confusion = None
     if len(summary.per_class) > 1:
-        matrix = result.confusion(point.score, MOST_CLASSES_IN_MATRIX)
+        matrix = result.confusion(least_score, MOST_CLASSES_IN_MATRIX)
         by_class.append(class_table(summary, result.shown_metrics(metric)))
         by_class.append(confusion_table(matrix, "Confusion matrix"))
-        figure = detection_confusion_figure(result, point.score, result.detector)
+        figure = detection_confusion_figure(result, least_score, result.detector)
         confusion = ("The confusion matrix", _drawn(figure, _PLOT_DPI // 2))
-    sheets, frames = _sheets(result, errors, point.score, pictures) if pictures else ({}, [])
+    sheets, frames = _sheets(result, errors, least_score, pictures) if pictures else ({}, [])
     tables = breakdown_tables(result, errors, metric)
     return _Errors(result.detector, at, tables, by_class, confusion, sheets, frames)
 

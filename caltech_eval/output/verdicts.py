@@ -17,7 +17,7 @@ from caltech_eval.output.tables import Table, as_text
 from caltech_eval.scoring.protocol import Metric
 from caltech_eval.scoring.result import Result
 
-_EXTRA_DECIMALS = 2  # the computed score shows this many more than the claim
+_EXTRA_DECIMALS = 2
 
 
 def _lines(texts: Iterable[str]) -> str:
@@ -58,8 +58,13 @@ def explanation_text(verdict: Verification) -> str:
     return _variant_table(title, verdict.explanations, verdict.computed)
 
 
+def decimals_beside(claim: str) -> int:
+    """The computed score shows a few more than the claim."""
+    return len(claim.partition(".")[2]) + _EXTRA_DECIMALS
+
+
 def verification_text(verdict: Verification, effects: bool) -> str:
-    decimals = len(verdict.claim.partition(".")[2]) + _EXTRA_DECIMALS
+    decimals = decimals_beside(verdict.claim)
     computed = "undefined" if isnan(verdict.computed) else f"{verdict.computed:.{decimals}%}"
     outcome = "Reproduced" if verdict.reproduced else "Not reproduced"
     parts = [f"{outcome}: the claim is {verdict.claim}%, and these files give {computed}."]

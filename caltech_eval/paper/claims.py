@@ -7,13 +7,11 @@ from math import nan
 from caltech_eval.analysis.verification import Verification, verify_runs
 from caltech_eval.errors import InputError
 from caltech_eval.output.cells import Percent, printable
-from caltech_eval.output.verdicts import explanation_text
+from caltech_eval.output.verdicts import decimals_beside, explanation_text
 from caltech_eval.paper.cells import Cells, Score
 from caltech_eval.paper.file import Typed
 from caltech_eval.paper.keys import at
 from caltech_eval.published.results import agrees
-
-_EXTRA_DECIMALS = 2  # the computed score shows this many more than the claim
 
 
 @dataclass(frozen=True)
@@ -27,7 +25,7 @@ class Claim:
     verification: Verification | None  # where the score itself is not reproduced
 
     def __str__(self) -> str:
-        decimals = len(self.claim.split()[0].partition(".")[2]) + _EXTRA_DECIMALS
+        decimals = decimals_beside(self.claim.split()[0])  # without any "± 0.21"
         computed = Percent(self.computed, decimals, sd=self.sd)
         outcome = "Reproduced" if self.reproduced else "Not reproduced"
         text = printable(

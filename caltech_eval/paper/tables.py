@@ -18,7 +18,6 @@ from caltech_eval.scoring.protocol import Protocol
 
 _QUOTED_MARK = "¶"
 _LONGEST_HEADING = 10
-_WHOLE_SET = ["all"]  # the subsets of a protocol that has none
 
 
 class PaperTable:
@@ -85,7 +84,7 @@ class PaperTable:
             column = score.column
             protocol = self.cells.inputs.protocol(column.truth)
             words = [self.name, score.name, column.truth]
-            if list(protocol.subsets) != _WHOLE_SET:
+            if protocol.has_subsets:
                 words.append(column.subset)
             if column.metric != protocol.metric():
                 words.append(column.metric.heading)
@@ -114,7 +113,7 @@ class PaperTable:
 
     def _varies(self, column: Column) -> tuple[bool, bool]:
         """Whether a heading must name the subset, and the metric."""
-        has_subsets = list(self.cells.inputs.protocol(column.truth).subsets) != _WHOLE_SET
+        has_subsets = self.cells.inputs.protocol(column.truth).has_subsets
         metrics = {other.metric.key for other in self.columns if other.truth == column.truth}
         return has_subsets, len(metrics) > 1 or not has_subsets
 

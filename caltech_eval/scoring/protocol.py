@@ -98,6 +98,11 @@ class Protocol:
     def __hash__(self) -> int:
         return hash((self.name, self.rules))
 
+    @property
+    def has_subsets(self) -> bool:
+        """False where the whole data set is scored, as the one subset "all"."""
+        return list(self.subsets) != ["all"]
+
     def changed(self, **settings: Any) -> "Protocol":
         """The same protocol with other values for some settings, in all its subsets."""
         rules = self.rules.changed(settings)

@@ -262,9 +262,8 @@ class Result:
         truth = self.truth
         box = truth.xywh + 0.0  # -0.0 becomes 0.0
         rows = np.column_stack([truth.image, truth.label, ~self.outcomes.counted, box])
-        return _digest(rows.take(self._fingerprint_order, axis=0), f"{len(truth.images)}:")[
-            :_FINGERPRINT_LENGTH
-        ]
+        in_order = rows.take(self._fingerprint_order, axis=0)
+        return _digest(in_order, f"{len(truth.images)}:")[:_FINGERPRINT_LENGTH]
 
     @property
     def _marks(self) -> str:

@@ -10,8 +10,9 @@ import numpy as np
 from caltech_eval.boxes import ClassList, Detections, Frames, Images, Ints
 from caltech_eval.boxes.classes import NO_CLASS
 from caltech_eval.boxes.images import video_name
+from caltech_eval.engine.ranking import run_starts
 from caltech_eval.errors import InputError
-from caltech_eval.files.cells import is_number
+from caltech_eval.files.cells import as_number, is_number
 from caltech_eval.files.file import File
 from caltech_eval.files.source import Source
 from caltech_eval.files.writing import Written
@@ -38,7 +39,7 @@ def _recognises(source: Source, hints: Hints) -> bool:
     if len(row) != len(_FRAME_ORDER.split()) or not all(map(is_number, row)):
         return False
     # YOLO's labels have five numbers too, but the last four are fractions.
-    return max(float(cell.replace(",", ".")) for cell in row[1:]) > 1
+    return max(as_number(cell) for cell in row[1:]) > 1
 
 
 def _frame_files(files: list[File], videos: set[int]) -> dict[File, Frames]:
@@ -66,8 +67,7 @@ def _read_video_files(files: dict[int, File], hints: Hints) -> tuple[Rows, Ints,
         raise InputError(f"{place}: the frame must be a whole number. Each row is: {_VIDEO_ORDER}.")
     video = np.array(list(files), dtype=np.int64)[table.file_of_row]
     # Rows of one frame follow one another, so each run of them is looked up only once.
-    starts_run = np.ones(len(rows), dtype=bool)
-    starts_run[1:] = (video[1:] != video[:-1]) | (whole_number[1:] != whole_number[:-1])
+    starts_run = run_starts(video) | run_starts(whole_number)
     return rows, np.cumsum(starts_run) - 1, Frames(video[starts_run], whole_number[starts_run], 1)
 
 

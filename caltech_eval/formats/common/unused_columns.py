@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from caltech_eval.boxes import Array
 from caltech_eval.errors import InputError
-from caltech_eval.files.cells import heading_key, is_number, plain_name
+from caltech_eval.files.cells import as_number, heading_key, is_number, plain_name
 from caltech_eval.files.table import Columns, Table
 from caltech_eval.formats.common.headings import UNUSED, has_word
 from caltech_eval.formats.common.layouts import Layout
@@ -60,11 +60,7 @@ def _determines(first: Array, second: Array) -> bool:
 def _are_equal(first: Array, second: Array) -> bool:
     if first.dtype == object:
         return first.tolist() == second.tolist()
-    return all(map(is_number, second)) and first.tolist() == [_number(cell) for cell in second]
-
-
-def _number(cell: str) -> float:
-    return float(cell.replace(",", "."))
+    return all(map(is_number, second)) and first.tolist() == list(map(as_number, second))
 
 
 def _possible_role(heading: str, column: Array, layout: Layout, header: list[str]) -> str:
