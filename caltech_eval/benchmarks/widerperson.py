@@ -24,7 +24,8 @@ from caltech_eval.scoring.procedure import Step
 from caltech_eval.scoring.protocol import Protocol
 from caltech_eval.scoring.rules import Rules
 
-THRESHOLDS = 1 - np.arange(1, 1001) / 1000
+_STEPS = 1000
+THRESHOLDS = 1 - (np.arange(_STEPS) + 1) / _STEPS  # 0.999 down to 0
 Level = Literal["easy", "medium", "hard"]
 
 

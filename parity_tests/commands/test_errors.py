@@ -50,6 +50,13 @@ def outcomes(side):
     return [row["outcome"] for row in csv_rows("boxes.csv") if row["side"] == side]
 
 
+@pytest.mark.parametrize(("strict", "kind"), [(False, "wrong class"), (True, "background")])
+def test_a_wrong_class_needs_the_iou_that_a_match_needs(strict, kind):
+    inputs = scene([(0, (0, 0, 10, 10), "cat")], [(0, (0, 0, 10, 5), 1, "dog")])
+    boxes = ce.evaluate(*inputs, "generic", strict=strict).to_frame("box")
+    assert boxes["outcome"].tolist() == ["missed", kind]
+
+
 def test_every_outcome(pets):
     run("errors", *pets, "-o", "boxes.csv", "--per-image", "images.csv")
     found = "true positive"

@@ -30,6 +30,7 @@ def outcomes(*arguments, **settings):
     ("protocol", "rounded"),
     [
         ("citypersons", True),
+        ("nightowls", True),
         ("kaist-python", True),
         ("crowdhuman", True),
         ("kaist", False),
