@@ -86,7 +86,7 @@ class Program(click.Group):
         except MemoryError:
             raise BadInput(
                 "The input does not fit in memory. "
-                "Drop low-scoring detections, or use a larger machine."
+                "Use a larger machine or, of detections, drop those with low scores."
             ) from None
 
 

@@ -35,9 +35,10 @@ class Confusion:
         self._grow(self.classes or 0)
 
     def _grow(self, size: int) -> None:
-        limit = min(self.classes or MAX_CLASSES, MAX_CLASSES)
-        if size > limit:
-            raise InputError(f"The label {size - 1} is beyond the last class, {limit - 1}.")
+        if self.classes and size > self.classes:
+            raise InputError(f"The label {size - 1} is beyond the last class, {self.classes - 1}.")
+        if size > MAX_CLASSES:
+            raise InputError(f"{size:,} classes are past a matrix's limit of {MAX_CLASSES:,}.")
         self._size = max(self._size, size)
 
     @property
