@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -57,6 +57,7 @@ class Boxes:
     caveats: tuple[str, ...] = ()  # what must be said beside every score
 
     _latest: dict[Any, Any] = field(default_factory=dict, init=False)
+    _KEPT_FOR_REUSE: ClassVar[int] = 1  # detections are many, and so are large to keep
 
     def __post_init__(self) -> None:
         for name, column in self.columns().items():
@@ -75,16 +76,17 @@ class Boxes:
         return vars(self) | {"_latest": {}}
 
     def reusing(self, function: Callable[..., Value], **settings: Any) -> Value:
-        """function(self, **settings), which is not computed again if those are the last settings.
+        """function(self, **settings), which is not computed again for recent settings.
 
-        Subsets differ mostly in their ground truth, so this shares the work on the detections.
+        Subsets thus share their work on the detections, and detectors theirs on the ground truth.
         """
-        known = self._latest.get(function)
-        if known is not None and known[0] == settings:
-            return known[1]
+        recent = self._latest.get(function, [])
+        for known_settings, value in recent:
+            if known_settings == settings:
+                return value
         value = function(self, **settings)
         if value is not self:  # to hold that would keep the boxes from being freed
-            self._latest[function] = (settings, value)
+            self._latest[function] = [(settings, value), *recent][: self._KEPT_FOR_REUSE]
         return value
 
     def columns(self) -> dict[str, Any]:
@@ -262,6 +264,8 @@ class GroundTruth(Boxes):
     subset_lists: tuple[str, ...] = ()  # the subsets that the files give as lists of boxes
     keypoint_numbers: int | None = None  # in each row, if it is a pose data set
     blacklist: frozenset[tuple[str, str]] = frozenset()  # pairs of an image and a class
+
+    _KEPT_FOR_REUSE: ClassVar[int] = 8  # the subsets of a wide table
 
     def flag(self, *names: str) -> Bools:
         """Where any of these columns is set. A column that the file lacked is false."""

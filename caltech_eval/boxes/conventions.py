@@ -18,18 +18,19 @@ MAX_COORDINATE = 1e15  # areas stay finite, even in single precision
 def convert(box: Floats, source: Convention, target: Convention) -> Floats:
     if source == target:
         return box
-    top_left = box[:, :2]
-    size = box[:, 2:]
-    if source == "xyxy":
-        size = box[:, 2:] - top_left
-    elif source == "cxcywh":
-        top_left = box[:, :2] - size / 2
+    converted = box.astype(np.result_type(box, np.float32))
+    x, y, w, h = converted.T  # these are views, so the steps below change `converted`
+    for start, size in ((x, w), (y, h)):
+        if source == "xyxy":
+            size -= start
+        elif source == "cxcywh":
+            start -= size / 2
 
-    if target == "xyxy":
-        return np.hstack([top_left, top_left + size])
-    if target == "cxcywh":
-        return np.hstack([top_left + size / 2, size])
-    return np.hstack([top_left, size])
+        if target == "xyxy":
+            size += start
+        elif target == "cxcywh":
+            start += size / 2
+    return converted
 
 
 def enclosing_corners(points: Floats) -> Floats:

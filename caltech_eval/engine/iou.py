@@ -113,30 +113,33 @@ def pairs_in_parts(
     if is_region is None:
         is_region = np.zeros(len(annotated), dtype=bool)
     rows = np.arange(len(found)) if detections.rows is None else detections.rows
-    truth_x = geometry.span(annotated.box, annotated.convention, X)
-    truth_y = geometry.span(annotated.box, annotated.convention, Y)
+    truth_spans = [geometry.span(annotated.box, annotated.convention, axis) for axis in (X, Y)]
 
     # Detections whose group has no box need no further look.
     position, first, count = _partners_in_groups(detections.group, truth.group)
     box_of = found.box.take(rows[position], axis=0)
+    axes = (X, Y)  # people stand side by side, so most pairs are apart in x
     if least_iou > 0 and count.sum() > _SWEEP_ABOVE * len(position):
         found_x = geometry.span(box_of, found.convention, X)
         group = detections.group[position]
+        truth_x = truth_spans[X]
         order, first, count = _partners_nearby(found_x, group, truth_x, truth.group, least_iou)
         position = position[order]
         box_of = box_of.take(order, axis=0)
-    found_x = geometry.span(box_of, found.convention, X)
-    found_y = geometry.span(box_of, found.convention, Y)
+        axes = (Y, X)  # the pairs that are left are close in x
+    found_along, found_across = (geometry.span(box_of, found.convention, axis) for axis in axes)
+    truth_along, truth_across = (truth_spans[axis] for axis in axes)
 
     for detection, box in _pairs_of(first, count):
-        down = geometry.shared(found_y, detection, truth_y, box)
-        # IoU cannot exceed the shared part of the detection's height, which rules out most pairs.
-        near = np.flatnonzero(down >= found_y.length[detection] * (least_iou * _ROUNDING_MARGIN))
+        along = geometry.shared(found_along, detection, truth_along, box)
+        # IoU cannot exceed the shared part of the detection's side, which rules out most pairs.
+        least_shared = found_along.length[detection] * (least_iou * _ROUNDING_MARGIN)
+        near = np.flatnonzero(along >= least_shared)
         detection = detection[near]
         box = box[near]
-        shared = geometry.shared(found_x, detection, truth_x, box) * down[near]
-        own_area = found_x.length[detection] * found_y.length[detection]
-        box_area = truth_x.length[box] * truth_y.length[box]
+        shared = geometry.shared(found_across, detection, truth_across, box) * along[near]
+        own_area = found_along.length[detection] * found_across.length[detection]
+        box_area = truth_along.length[box] * truth_across.length[box]
         iou = geometry.iou(shared, own_area, box_area, is_region[box])
         passing = np.flatnonzero(iou >= least_iou)
         yield Pairs(position[detection[passing]], box[passing], iou[passing])

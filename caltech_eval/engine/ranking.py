@@ -8,7 +8,6 @@ from caltech_eval.boxes import Bools, Floats, Ints
 
 _KEY_BITS = 63  # of a 64-bit integer that is not negative
 _HALF_BITS = 32
-_HALF_MASK = (1 << _HALF_BITS) - 1
 
 
 def stable_order(*keys: Ints) -> Ints:
@@ -20,7 +19,7 @@ def stable_order(*keys: Ints) -> Ints:
     """
     count = len(keys[0])
     position_bits = count.bit_length()
-    while keys and _is_sorted(keys[-1]):  # then the position breaks ties in the same way
+    while keys and not _falls(keys[-1]).any():  # then the position breaks ties in the same way
         keys = keys[:-1]
     if not keys:
         return np.arange(count)
@@ -37,17 +36,17 @@ def stable_order(*keys: Ints) -> Ints:
     packed.sort()
     order = packed & ((1 << position_bits) - 1)
     if keys:
-        _break_ties(order, packed >> position_bits, keys)
+        packed >>= position_bits
+        _break_ties(order, packed, keys)
     return order
 
 
 def _break_ties(order: Ints, sorted_key: Ints, further_keys: Sequence[Ints]) -> None:
     """Sorts again only the runs of equal keys in which a further key falls."""
-    tied = np.flatnonzero(sorted_key[1:] == sorted_key[:-1])
-    earlier = order[tied]
-    later = order[tied + 1]
-    falls = np.logical_or.reduce([key[later] < key[earlier] for key in further_keys])
-    unsettled = np.unique(sorted_key[tied[falls]])
+    is_tied = sorted_key[1:] == sorted_key[:-1]
+    falls = np.logical_or.reduce([_falls(key.take(order)) for key in further_keys])
+    unsettled = sorted_key[1:][is_tied & falls]
+    unsettled = unsettled[run_starts(unsettled)]
     first = np.searchsorted(sorted_key, unsettled, "left")
     sizes = np.searchsorted(sorted_key, unsettled, "right") - first
     places = ranges(first, sizes)
@@ -59,8 +58,8 @@ def _break_ties(order: Ints, sorted_key: Ints, further_keys: Sequence[Ints]) -> 
     order[places] = rows[within]
 
 
-def _is_sorted(key: Ints) -> bool:
-    return bool((key[1:] >= key[:-1]).all())
+def _falls(key: Ints) -> Bools:
+    return key[1:] < key[:-1]
 
 
 def falling(values: Floats) -> tuple[Ints, Ints]:
@@ -70,10 +69,11 @@ def falling(values: Floats) -> tuple[Ints, Ints]:
     floats rise with their size. Flipping the former makes all of them fall with the value.
     """
     bits = np.add(values, 0.0, dtype=np.float64).view(np.int64)  # adding 0 turns -0.0 into 0.0
-    ones_if_positive = ~(bits >> _KEY_BITS)
-    bits ^= ones_if_positive & np.iinfo(np.int64).max
+    np.bitwise_xor(bits, np.iinfo(np.int64).max, out=bits, where=bits >= 0)
     bits[np.isnan(values)] = 0
-    return (bits >> _HALF_BITS) & _HALF_MASK, bits & _HALF_MASK
+    lower_half = bits.astype(np.uint32)
+    bits >>= _HALF_BITS
+    return bits.astype(np.uint32), lower_half
 
 
 def run_starts(values: Ints) -> Bools:

@@ -47,11 +47,17 @@ class Procedure(NamedTuple):
             new_truth, new_detections = step(truth, detections, **arguments(step))
             truth = _after(step, truth, new_truth)
             detections = _after(step, detections, new_detections)
-        for step in self.ground_truth:
-            truth = _after(step, truth, step(truth, **arguments(step)))
+        calls = [(step, arguments(step)) for step in self.ground_truth]
+        truth = truth.reusing(_after_all, calls=calls)
         for step in self.detections:
             detections = _after(step, detections, detections.reusing(step, **arguments(step)))
         return truth, detections
+
+
+def _after_all(truth: GroundTruth, calls: Sequence[tuple[Function, dict[str, Any]]]) -> GroundTruth:
+    for step, settings in calls:
+        truth = _after(step, truth, step(truth, **settings))
+    return truth
 
 
 def _after(step: Function, before: B, after: B) -> B:

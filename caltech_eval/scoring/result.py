@@ -1,7 +1,7 @@
 """One detector under one protocol and subset: every box's outcome, and all that follows."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, get_args
@@ -25,6 +25,7 @@ from caltech_eval.version import __version__
 
 _FINGERPRINT_LENGTH = 12
 _MARKS_LENGTH = 8
+_ROWS_AT_ONCE = 1 << 13  # few enough to stay in the processor's cache
 _MOST_IN_MATRIX = 2000  # classes
 # These say how to read one detector, or which class to show. They leave the subset as it is.
 DETECTOR_SETTINGS = ("height_factor", "only_class")
@@ -260,10 +261,10 @@ class Result:
     def fingerprint(self) -> str:
         """Papers cite this, so it must never change. Formats and names do not enter it."""
         truth = self.truth
-        box = truth.xywh + 0.0  # -0.0 becomes 0.0
-        rows = np.column_stack([truth.image, truth.label, ~self.outcomes.counted, box])
-        in_order = rows.take(self._fingerprint_order, axis=0)
-        return _digest(in_order, f"{len(truth.images)}:")[:_FINGERPRINT_LENGTH]
+        columns = [truth.image, truth.label, ~self.outcomes.counted, truth.xywh]
+        parts = np.array_split(self._fingerprint_order, len(truth) // _ROWS_AT_ONCE + 1)
+        tables = (np.column_stack([column.take(rows, 0) for column in columns]) for rows in parts)
+        return _digest(tables, f"{len(truth.images)}:")[:_FINGERPRINT_LENGTH]
 
     @property
     def _marks(self) -> str:
@@ -277,7 +278,7 @@ class Result:
         is_plain = np.isin(roles, [Role.COUNTED, Role.REGION]).all()
         if not has_area_ranges and (len(ways_to_ignore) < 2 or is_plain):
             return ""
-        return _digest(roles[:, self._fingerprint_order])[:_MARKS_LENGTH]
+        return _digest(row[self._fingerprint_order] for row in roles)[:_MARKS_LENGTH]
 
     @property
     def annotations(self) -> str | None:
@@ -294,7 +295,8 @@ class Result:
         return "|".join([*parts, f"caltech-eval={__version__}"])
 
 
-def _digest(table: Array, prefix: str = "") -> str:
+def _digest(tables: Iterable[Array], prefix: str = "") -> str:
     digest = hashlib.sha256(prefix.encode())
-    digest.update(np.ascontiguousarray(table, "<f8").data)
+    for table in tables:
+        digest.update(np.ascontiguousarray(table + 0.0, "<f8").data)  # -0.0 becomes 0.0
     return digest.hexdigest()

@@ -74,7 +74,7 @@ class _Annotations(msgspec.Struct):
 
 def integers(ids: Sequence[Any], where: str) -> Ints:
     try:
-        return np.array(ids, dtype=np.int64)
+        return np.fromiter(ids, np.int64, len(ids))
     except OverflowError:
         raise InputError(f"{where} has an id of more than 63 bits. Write it as text.") from None
 
@@ -95,10 +95,19 @@ def category_names(path: Path) -> list[str]:
     return [str(category.name) for category in categories]
 
 
-def _has_further_keys(one: _Annotation) -> bool:
+def _have_further_keys(records: Sequence[_Annotation]) -> bool:
     """Most files have none, and one look at all is much faster than a look at each."""
-    marks = (one.ignore, one.difficult, one.occlusion, one.occl, one.occluded)
-    return marks != (None,) * 5 or (one.height, one.vis_ratio, one.vis_bbox) != (None,) * 3
+    return not all(
+        one.ignore is one.difficult is one.occlusion is one.occl is one.occluded is None
+        and one.height is one.vis_ratio is None
+        and one.vis_bbox is None
+        for one in records
+    )
+
+
+def _floats(values: Sequence[Any]) -> Floats:
+    """None becomes NaN."""
+    return np.fromiter(values, np.float64, len(values))
 
 
 def _numbers(records: Sequence[_Annotation], keys: Sequence[str]) -> dict[str, Floats]:
@@ -106,7 +115,7 @@ def _numbers(records: Sequence[_Annotation], keys: Sequence[str]) -> dict[str, F
     for key in keys:
         values = list(map(attrgetter(key), records))
         if any(value is not None for value in values):
-            found[key] = np.array(values, dtype=np.float64)
+            found[key] = _floats(values)
     return found
 
 
@@ -134,10 +143,10 @@ class _Columns:
             "image_id": self.image_codes.of([one.image_id for one in records]),
             "category_id": integers([one.category_id for one in records], where),
             "bbox": box_column([one.bbox for one in records]),
-            "id": np.array([None if type(one.id) is str else one.id for one in records], float),
+            "id": _floats([None if type(one.id) is str else one.id for one in records]),
         }
         found |= _numbers(records, ("iscrowd", "area"))
-        if any(map(_has_further_keys, records)):
+        if _have_further_keys(records):
             found |= _further_columns(records)
         for key, column in found.items():
             self._parts[key].append((self.count, column))
