@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from caltech_eval.boxes import Array, Bools, Floats, Ints
-from caltech_eval.engine.ranking import running_total
+from caltech_eval.engine.ranking import place_in_run, running_total
 
 
 def ratio(part: Array | float, whole: Array | float) -> Floats:
@@ -137,20 +137,21 @@ class TruePositives:
     They are few, and they fix the whole curve, so the scores are computed from them.
     """
 
-    class_starts: Ints  # where each class begins, and where the last ends
+    label: Ints
     false_before: Ints  # the false positives of the class that rank higher
     place_in_group: Ints  # the detections of the same image and class that rank higher
     counted: Ints  # the counted boxes of each class
     images: Ints  # what each class's FPPI divides by
 
     @cached_property
+    def class_starts(self) -> Ints:
+        """Where each class begins, and where the last ends."""
+        return np.searchsorted(self.label, np.arange(len(self.counted) + 1))
+
+    @cached_property
     def true_so_far(self) -> Ints:
         """1, 2, 3, ... within each class."""
-        return np.arange(1, len(self.false_before) + 1) - self.each(self.class_starts[:-1])
-
-    @property
-    def label(self) -> Ints:
-        return self.each(np.arange(len(self.counted)))
+        return place_in_run(self.label) + 1
 
     @property
     def precision(self) -> Floats:
@@ -158,7 +159,7 @@ class TruePositives:
 
     def each(self, of_class: Array) -> Array:
         """Its class's value for each true positive."""
-        return of_class.repeat(np.diff(self.class_starts))
+        return of_class.take(self.label)
 
     def count(self, chosen: Bools) -> Ints:
         """How many of each class are chosen."""

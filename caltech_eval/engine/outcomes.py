@@ -13,7 +13,7 @@ from caltech_eval.engine.curves import Curve, Curves, TruePositives
 from caltech_eval.engine.iou import Pairs
 from caltech_eval.engine.match_input import MatchInput, group_of
 from caltech_eval.engine.matching import Role, run_bit
-from caltech_eval.engine.ranking import falling, running_total, stable_order
+from caltech_eval.engine.ranking import falling, running_total, stable_order, start_of_run
 
 # The outcomes, as in the last column of bbGt's evalRes.
 MATCHED = 1
@@ -203,21 +203,18 @@ class Outcomes:
             matches = matches.take(np.flatnonzero(matters))
             match_is_false = is_false[matches.rank]
             match_weight = box_weight[matches.box]
-            class_starts = np.searchsorted(matches.rank, self._class_starts)
-            own_class_start = self._class_starts[:-1].repeat(np.diff(class_starts))
-            false_in_class = false_before[matches.rank] - false_before[own_class_start]
+            label = self.truth.label[matches.box]
+            false_in_class = false_before[matches.rank] - false_before[self._class_starts[label]]
             for threshold in range(matches.threshold_count):
                 chosen = matches.in_run(area_range, threshold)
-                starts = np.searchsorted(chosen, class_starts)
                 taken_back = running_total(match_is_false[chosen])
+                taken_back_in_class = taken_back[:-1] - taken_back[start_of_run(label[chosen])]
                 # A match with an ignored box has no copy. In a bootstrap, one may have several.
                 true = self._copies(match_weight[chosen])
-                true_starts = np.searchsorted(true, starts)
-                in_earlier_classes = taken_back[starts[:-1]].repeat(np.diff(true_starts))
                 match = chosen[true]
                 true_positives = TruePositives(
-                    class_starts=true_starts,
-                    false_before=false_in_class[match] - taken_back[true] + in_earlier_classes,
+                    label=label[match],
+                    false_before=false_in_class[match] - taken_back_in_class[true],
                     place_in_group=matches.place_in_group[match],
                     counted=counted,
                     images=images,

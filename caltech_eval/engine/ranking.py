@@ -83,11 +83,16 @@ def run_starts(values: Ints) -> Bools:
     return starts
 
 
+def start_of_run(values: Ints) -> Ints:
+    """For each value, the position at which its run of equal values begins."""
+    starts = np.flatnonzero(run_starts(values))
+    stops = np.append(starts[1:], len(values))
+    return starts.repeat(stops - starts)
+
+
 def place_in_run(values: Ints) -> Ints:
     """0, 1, 2, ... along each run of equal values."""
-    position = np.arange(len(values))
-    start_of_run = np.maximum.accumulate(position * run_starts(values))
-    return position - start_of_run
+    return np.arange(len(values)) - start_of_run(values)
 
 
 def running_total(values: Ints | Bools) -> Ints:

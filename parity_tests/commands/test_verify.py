@@ -126,7 +126,7 @@ def test_the_shipped_curves_give_the_kits_figures():
         curve = baseline.curve
         false = curve.false_positives.repeat(np.diff(curve.true_positives, prepend=0))
         hits = TruePositives(
-            np.array([0, len(false)]), false, None, np.array([curve.counted]), curve.images
+            np.zeros(len(false), int), false, None, np.array([curve.counted]), curve.images
         )
         assert (
             summaries.miss_rates(hits, REFERENCES["exact"])[0].tolist()

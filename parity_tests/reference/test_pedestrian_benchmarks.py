@@ -126,7 +126,7 @@ def test_reading_the_kaist_curves_that_matlab_saved(public):
         hit = np.diff(recall, prepend=0) > 0
         counted = np.array([round(hit.sum() / recall[-1])])
         hits = TruePositives(
-            np.array([0, hit.sum()]), np.round(fppi[hit] * images), None, counted, images
+            np.zeros(hit.sum(), int), np.round(fppi[hit] * images), None, counted, images
         )
         value = summaries.log_average(
             summaries.miss_rates(hits, REFERENCES["exact"]), ce.PROTOCOLS["kaist"].rules.floor
