@@ -17,6 +17,10 @@ _FAULTS = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 # Records that never leave the processor's cache decode twice as fast, so lists are cut in parts.
 _PART_BYTES = 1 << 17
 _EXCERPT_BYTES = 20
+_ADVICE = {  # by a pattern in msgspec's message
+    r"missing required field `score`": "Every detection needs a score. Is this ground truth?",
+    r"got `str` - at `.*\.category_id`": "Write the number of each class there, not its name.",
+}
 
 
 def opening_keys(source: Source) -> frozenset[str]:
@@ -47,7 +51,8 @@ def decode(file: File, shape: Any, lines: bool = False) -> Any:
         return _decoder(shape).decode(data)
     except _FAULTS as error:
         file.text()  # another encoding has a message of its own
-        raise InputError(f"{file.where}{_place(error, data)}: {error}. {_fix(data)}") from None
+        advice = _advice(error, data)
+        raise InputError(f"{file.where}{_place(error, data)}: {error}. {advice}") from None
 
 
 def _place(error: Exception, data: bytes) -> str:
@@ -60,7 +65,10 @@ def _place(error: Exception, data: bytes) -> str:
     return f", line {line}, near {excerpt.decode(errors='replace')!r}"
 
 
-def _fix(data: bytes) -> str:
+def _advice(error: Exception, data: bytes) -> str:
+    for pattern, advice in _ADVICE.items():
+        if re.search(pattern, str(error)):
+            return advice
     if re.search(rb"[:,\[]\s*-?(?:NaN|Infinity)", data):
         return "JSON cannot hold NaN or Infinity: the program that wrote them has a fault."
     return "Fix the file."

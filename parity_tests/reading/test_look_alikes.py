@@ -158,3 +158,14 @@ def test_arguments_of_the_wrong_type():
     ]:
         with pytest.raises(ce.InputError, match=message):
             call()
+
+
+def test_json_that_is_no_results_is_refused_with_its_cause():
+    path = data_set(f"0 {BOX}")
+    box = {"image_id": "a", "bbox": [1, 1, 20, 40]}
+    for content, cause in [
+        ([box], "needs a score"),
+        ([box | {"score": 0.5, "category_id": "person"}], "number of each class"),
+        ({"shapes": [{"label": "person", "points": [[1, 1], [9, 9]]}]}, "LabelMe"),
+    ]:
+        assert cause in refusal("evaluate", path, write("found.json", content))

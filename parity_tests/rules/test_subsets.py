@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import caltech_eval as ce
-from support import scene
+from support import RESULTS, TRUTH, load, scene
 
 STEP = 2**-10
 # subset: height range, visibility range
@@ -190,3 +190,14 @@ def test_subsets_that_filter_on_nothing_need_no_field():
 
 def test_csp_offers_no_subset_in_which_it_can_count_nobody():
     assert not {"Occ=none", "Scale=near", "Ar=all"} & ce.PROTOCOLS["caltech-csp"].subsets.keys()
+
+
+def test_work_that_subsets_share_changes_no_score():
+    truth, detections = load(TRUTH, RESULTS)
+    subsets = list(ce.PROTOCOLS["caltech"].subsets)
+    # Going back again meets both the subsets that are still kept and those that are not.
+    for subset in [*subsets, *reversed(subsets)]:
+        shared = ce.evaluate(truth, detections, subset=subset)
+        alone = ce.evaluate(replace(truth), replace(detections), subset=subset)
+        assert (shared.signature, shared.counts) == (alone.signature, alone.counts)
+        np.testing.assert_equal(shared.metrics, alone.metrics)
