@@ -58,10 +58,14 @@ NOT_RULES = {
     *("frozen", "kw_only", "eq", "shown", "lower_is_better", "Fraction", "Positive", "Range"),
     *("NotNegative", "Thresholds", "VARIANTS", "PORTING_MISTAKES", "variants", "siblings"),
     *("datasets", "DATASETS", "_USA_TEST", "_TEST_VIDEOS", "_TRAINING_VIDEOS", "_SCORED_FRAMES"),
-    "_SURELY_PERCENT",
+    *("_SURELY_PERCENT", "GREYS"),
 }
+# A protocol spells these out for its reader, and they are the defaults too.
+RESTATED = {"references='exact'", "integration='area'", "neighbours='ignore'"}
 # Comparisons whose strictness cannot move a score: limits, and values that are never equal there.
-NO_EFFECT = ("aspect > 0", "room <", "len(")
+NO_EFFECT = ("aspect > 0", "room <", "len(", "heights * widths >", "np.median(stated) >")
+# These only skip work.
+NO_EFFECT += ("is_false[matches.rank] >", "box_weight[matches.box] >")
 
 
 def table_nodes(node):
@@ -86,6 +90,11 @@ def other_number(value):
     return value * 1.1 or 0.1
 
 
+def is_a_choice(keyword):
+    is_text = isinstance(getattr(keyword.value, "value", None), str)
+    return is_text and ast.unparse(keyword) not in RESTATED
+
+
 def faults(tree, in_tables):
     """(node, attribute, broken value) for each way to break the module."""
     for node in ast.walk(tree):
@@ -95,9 +104,7 @@ def faults(tree, in_tables):
         if isinstance(node, ast.Constant) and isinstance(value := node.value, int | float):
             yield node, "value", other_number(value)
         if isinstance(node, ast.Call) and re.search(r"Rules|^Step$", ast.unparse(node.func)):
-            for keyword in (
-                k for k in node.keywords if isinstance(getattr(k.value, "value", 0), str)
-            ):
+            for keyword in filter(is_a_choice, node.keywords):
                 yield node, "keywords", [other for other in node.keywords if other is not keyword]
 
 

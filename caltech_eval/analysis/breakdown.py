@@ -19,6 +19,7 @@ from caltech_eval.scoring.result import Result
 
 CROWDED_IOU = 0.1  # with another object, as in the paper on repulsion loss
 
+EVERY_DETECTION = "every detection"  # the threshold of a curve that ends too soon
 _FPPIS = (0.1, 1)
 _HEIGHTS = (0, 30, 50, 80, 120, 200, inf)
 _VISIBILITIES = (0, 0.35, 0.65, 0.9, inf)
@@ -125,7 +126,7 @@ def thresholds(result: Result, metric: str | None) -> dict[str, OperatingPoint]:
     if not result.metric(metric).lower_is_better:
         points["the best F1"] = at_best_f1(curve)
     elif len(reached) < len(_FPPIS):
-        points["every detection"] = at_score(curve, float(curve.score[-1]))
+        points[EVERY_DETECTION] = at_score(curve, float(curve.score[-1]))
     return points
 
 

@@ -33,7 +33,7 @@ _JACCARD_EPSILON = 1e-6
 
 class CrowdHumanRules(PeopleRules, frozen=True, kw_only=True):
     body: Body = "full"
-    clip: bool = True
+    clip: bool = True  # to the image, after the steps
     jaccard: bool = True  # it takes longer than all the rest
 
     def prepare(self, truth: GroundTruth, detections: Detections) -> tuple[GroundTruth, Detections]:
@@ -77,7 +77,6 @@ DETECTIONS = (Step(steps.keep_people),)
 RULES = CrowdHumanRules.of(
     GROUND_TRUTH,
     DETECTIONS,
-    clip=True,
     # Image.compare_caltech
     strict=True,
     later_wins=False,

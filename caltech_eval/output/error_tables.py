@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from caltech_eval.analysis.breakdown import CROWDED_IOU, Breakdown, Group
+from caltech_eval.analysis.breakdown import CROWDED_IOU, EVERY_DETECTION, Breakdown, Group
 from caltech_eval.analysis.finders import Finders
 from caltech_eval.engine.detection_confusion import NamedMatrix
 from caltech_eval.engine.error_kinds import NEAR_IOU
@@ -67,6 +67,12 @@ def confusion_table(matrix: NamedMatrix, title: str = "") -> Table:
     return Table(["True class", *matrix.columns], rows, title, [note])
 
 
+def _keeps(threshold: str) -> str:
+    if threshold == EVERY_DETECTION:
+        return "keeps all its detections"
+    return f"is at its score threshold for {threshold}"
+
+
 def finder_tables(finders: Finders, first: str, second: str, heading: str) -> list[Table]:
     only = [f"Only {first}", f"Only {second}"]
     found: list[list[Cell]] = [
@@ -75,9 +81,9 @@ def finder_tables(finders: Finders, first: str, second: str, heading: str) -> li
         [only[1], finders.only_second],
         ["Neither", finders.neither],
     ]
-    note = f"Each detector is at its score threshold for {finders.at[0]}."
+    note = f"Each detector {_keeps(finders.at[0])}."
     if len(set(finders.at)) > 1:
-        note = f"{first} is at its threshold for {finders.at[0]}, and {second} for {finders.at[1]}."
+        note = f"{first} {_keeps(finders.at[0])}, and {second} {_keeps(finders.at[1])}."
     places: list[list[Cell]] = [
         [one.name, one.counted, one.only_first, one.only_second] for one in finders.places
     ]

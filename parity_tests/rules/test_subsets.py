@@ -21,6 +21,7 @@ CALTECH = {
     "Occ=none": (50, inf, inf, inf),
     "Occ=partial": (50, inf, 0.65, 1),
     "Occ=heavy": (50, inf, 0.2, 0.65),
+    "R+HO": (50, inf, 0.2, inf),
 }
 CITYPERSONS = {
     "Reasonable": (50, inf, 0.65, inf),
