@@ -198,6 +198,7 @@ TASKS = [
         (LOADMAT,),
         "p_value",
     ),
+    Task("compare, COCO", "compare gt.json dt.json dt.json", peers=(NUMPY,), sizes=SIZES[:2]),
     Task(
         "report",
         f"report {CALTECH} -o a.html",
