@@ -43,3 +43,4 @@ for evaluator in evaluators:
     print_csv_format(results)
     scores |= results.get("caltech_eval", {})
 job.save(scores)
+job.leave()

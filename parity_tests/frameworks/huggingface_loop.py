@@ -70,3 +70,4 @@ for protocol, subsets in job.PROTOCOLS.items():
     )
     scores |= trainer.evaluate(list(map(example, range(job.IMAGES))))
 job.save(scores, "eval_")
+job.leave()

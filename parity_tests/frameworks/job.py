@@ -133,3 +133,10 @@ def validate(script, case, processes):
             child.kill()
     scores = json.loads(Path("scores0.json").read_text())
     return {key: scores[key] for key in KEYS}, Path("log0").read_text()
+
+
+def leave():
+    """Ends a loop's process. Gloo's threads may abort it if Python shuts down around them."""
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(0)

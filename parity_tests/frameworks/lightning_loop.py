@@ -39,3 +39,4 @@ strategy = "ddp" if processes > 1 else "auto"
 trainer = lightning.Trainer(accelerator="cpu", devices=processes, strategy=strategy)
 trainer.validate(Replay(), torch.utils.data.DataLoader(range(job.IMAGES), batch_size=2))
 assert 0 < trainer.callback_metrics["Reasonable_MR2"] < 1
+job.leave()

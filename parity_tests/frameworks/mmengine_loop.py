@@ -76,3 +76,4 @@ if os.environ["WORLD_SIZE"] != "1":
 runner = Runner.from_cfg(config)
 runner.train()
 job.save(runner.val(), "caltech_eval/")
+job.leave()
