@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from caltech_eval.errors import InputError
+from caltech_eval.files import json_files
 from caltech_eval.files.source import Source
 from caltech_eval.formats import unsupported
 from caltech_eval.formats.common.folders import first_row, text_files, text_table
@@ -30,6 +31,8 @@ def possible_formats(source: Source, options: Options, of_truth: bool) -> Iterat
     for name, reader in readers.items():
         if not reader.recognises(source, hints):
             continue
+        if name == "coco" and not of_truth:
+            _refuse_labelme_as_results(source, hints)
         if _says_what_it_is(FORMATS[name], source, of_truth):
             if not has_plain_rows:
                 yield FORMATS[name]
@@ -53,6 +56,13 @@ def _refuse_other_rows(source: Source, hints: Hints) -> None:
     unsupported.refuse_mot(table, by_width=True)
     if not hints.columns:
         unsupported.refuse_class_last(table)
+
+
+def _refuse_labelme_as_results(source: Source, hints: Hints) -> None:
+    """The reader of COCO's results takes any JSON, and could only say that a key is missing."""
+    labelme = TRUTH_READERS["labelme"]
+    if labelme.recognises(source, hints) and "bbox" not in json_files.opening_keys(source):
+        raise _wrong_side(source, _side(of_truth=False), labelme)
 
 
 def _side(of_truth: bool) -> str:

@@ -51,13 +51,8 @@ class _Results(msgspec.Struct):
 
 
 def read_detections(source: Source, hints: Hints) -> list[Reading[Detections]]:
-    keys = json_files.opening_keys(source)
-    if "shapes" in keys and "bbox" not in keys:
-        raise InputError(
-            f"{source.where} is in LabelMe's format, which has no scores and is read only as "
-            "ground truth. Give the ground truth first, and then the detections."
-        )
     file = source.only(".json")
+    keys = json_files.opening_keys(source)
     is_oriented = "poly" in keys and "bbox" not in keys
     if json_files.is_list(file):
         if "segmentation" in keys and "bbox" not in keys:
