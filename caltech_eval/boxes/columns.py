@@ -1,17 +1,16 @@
-"""One row per box, held as columns."""
+"""One row per box, held as columns: what ground truth and detections share."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from caltech_eval.boxes.arrays import NOT_FOUND, Bools, Floats, Ints, Texts
-from caltech_eval.boxes.classes import ClassList, PeopleLabels, loose_name
+from caltech_eval.boxes.arrays import NOT_FOUND, Bools, Floats, Ints
+from caltech_eval.boxes.classes import ClassList, loose_name
 from caltech_eval.boxes.conventions import Convention, convert
 from caltech_eval.boxes.images import Images
 
-FLAGS = ("ignore", "difficult", "crowd")  # the ways in which files say "do not count this box"
 _PIXEL_DECIMALS = 9
 Value = TypeVar("Value")
 
@@ -22,13 +21,6 @@ class Decision(NamedTuple):
     value: str  # such as "corners"
     reason: str  # such as "they fit the ground truth"
     option: str  # the keyword that overrides it
-
-
-class Origin(NamedTuple):
-    """What was loaded, so that it can be loaded again with other options."""
-
-    path: str
-    options: Mapping[str, Any]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -56,7 +48,7 @@ class Boxes:
     decisions: tuple[Decision, ...] = ()
     caveats: tuple[str, ...] = ()  # what must be said beside every score
 
-    _latest: dict[Any, Any] = field(default_factory=dict, init=False)
+    _recent: dict[Any, Any] = field(default_factory=dict, init=False)
     _KEPT_FOR_REUSE: ClassVar[int] = 1  # detections are many, and so are large to keep
 
     def __post_init__(self) -> None:
@@ -73,20 +65,20 @@ class Boxes:
         return f"<{type(self).__name__} {self.name!r}: {size}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_latest": {}}
+        return vars(self) | {"_recent": {}}
 
     def reusing(self, function: Callable[..., Value], **settings: Any) -> Value:
         """function(self, **settings), which is not computed again for recent settings.
 
         Subsets thus share their work on the detections, and detectors theirs on the ground truth.
         """
-        recent = self._latest.get(function, [])
+        recent = self._recent.get(function, [])
         for known_settings, value in recent:
             if known_settings == settings:
                 return value
         value = function(self, **settings)
         if value is not self:  # to hold that would keep the boxes from being freed
-            self._latest[function] = [(settings, value), *recent][: self._KEPT_FOR_REUSE]
+            self._recent[function] = [(settings, value), *recent][: self._KEPT_FOR_REUSE]
         return value
 
     def columns(self) -> dict[str, Any]:
@@ -204,123 +196,3 @@ def _changes_nothing(new_place: Ints) -> bool:
 
 
 B = TypeVar("B", bound=Boxes)
-
-
-@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class GroundTruth(Boxes):
-    """The annotated boxes of a data set, as `load_ground_truth` gives them. All is read-only.
-
-    Attributes
-    ----------
-    images : Images
-        The scored images, with their `names`, `ids` and `sizes`.
-    classes, class_ids : tuple
-        A distinct name for each class, and its number in the file or None.
-    image, label : ndarray of int, shape (n,)
-        For each box, its place in `images` and in `classes`.
-    xywh, xyxy : ndarray of float, shape (n, 4)
-        The boxes as x, y, width and height, or as corners.
-    ignore, difficult, crowd, visible_box, visibility, ... : ndarray or None
-        Further columns. A column is None if the file does not have it.
-    protocol : str
-        The protocol that `evaluate` uses unless it is given one.
-    notes, decisions : tuple
-        How the file was read, as a sentence and as records.
-
-    Examples
-    --------
-    >>> truth = ce.load_ground_truth(DEMO / "annotations")
-    >>> truth.images.names[0], truth.classes, truth.protocol
-    ('set06_V000_I00029', ('person',), 'caltech')
-    """
-
-    ignore: Bools | None = None
-    difficult: Bools | None = None
-    crowd: Bools | None = None
-    annotation_id: Floats | None = None  # NaN for a box that has none
-    area: Floats | None = None  # of the object's mask, which is not that of its box
-    height: Floats | None = None  # where the file states it apart from the box
-    angle: Floats | None = None  # in degrees
-    visible_box: Floats | None = None  # x, y, w, h; four zeros if nothing is hidden
-    visibility: Floats | None = None  # the visible fraction
-    occluded: Floats | None = None  # a flag or a level
-    occluded_percent: Floats | None = None
-    truncated_percent: Floats | None = None
-    head_box: Floats | None = None  # x, y, w, h
-    head_ignore: Bools | None = None
-    corners_with_vehicle: Floats | None = None  # around a rider and what they ride
-    sitting_or_behind_glass: Bools | None = None
-    depiction: Bools | None = None  # a person on a poster, or the like
-    list_membership: Ints | None = None  # a bit for each of `subset_lists` that has the box
-    ignored_by: Texts | None = None  # set in scoring: the rule that ignores the box, or ""
-    uncredited: Bools | None = None  # set in scoring: a match with it is a false positive
-
-    protocol: str = ""
-    dataset: str = ""  # the benchmark's data set, as the user spelt it
-    people_labels: PeopleLabels | None = None  # None unless it is a pedestrian data set
-    other_videos: frozenset[int] = frozenset()  # annotated, but outside the data set
-    filtered_for: str = ""  # the subset that the file has been reduced to already
-    needs_reshaping: bool = False  # although it is filtered
-    subset_lists: tuple[str, ...] = ()  # the subsets that the files give as lists of boxes
-    keypoint_numbers: int | None = None  # in each row, if it is a pose data set
-    blacklist: frozenset[tuple[str, str]] = frozenset()  # pairs of an image and a class
-
-    _KEPT_FOR_REUSE: ClassVar[int] = 8  # the subsets of a wide table
-
-    def flag(self, *names: str) -> Bools:
-        """Where any of these columns is set. A column that the file lacked is false."""
-        flagged = np.zeros(len(self), dtype=bool)
-        for name in names:
-            column = getattr(self, name)
-            if column is not None:
-                flagged |= column > 0
-        return flagged
-
-    def in_list(self, subset: str) -> Bools | None:
-        """The boxes that the files list for a subset, if they have such a list."""
-        names = [name.casefold() for name in self.subset_lists]
-        if self.list_membership is None or subset.casefold() not in names:
-            return None
-        return self.list_membership & (1 << names.index(subset.casefold())) > 0
-
-    @property
-    def flagged(self) -> Bools:
-        return self.flag(*FLAGS)
-
-
-@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class Detections(Boxes):
-    """One detector's boxes, as `load_detections` gives them. All is read-only.
-
-    Attributes
-    ----------
-    images : Images
-        The images of the ground truth.
-    classes, class_ids : tuple
-        The detector's classes, named as in the ground truth, and their numbers or None.
-    image, label : ndarray of int, shape (n,)
-        For each box, its place in `images` and in `classes`.
-    xywh, xyxy : ndarray of float, shape (n, 4)
-        The boxes as x, y, width and height, or as corners.
-    score : ndarray of float, shape (n,)
-        Higher means more confident.
-    notes, decisions : tuple
-        How the file was read, as a sentence and as records.
-
-    Examples
-    --------
-    >>> found = ce.load_detections(DEMO / "res/Two-stage", truth)
-    >>> found.name, found.xywh.shape
-    ('Two-stage', (1928, 4))
-    """
-
-    score: Floats
-    from_frame_file: Bools | None = None  # the row is from a file for one frame, not for a video
-    borrowed_box: Floats | None = None  # set in scoring: the box that a faulty script matches
-
-    reshaped: bool = False  # to a fixed aspect ratio, by the program that wrote the file
-    pixels_from_zero: bool = False  # the format says that the first pixel is 0
-    filtered_for: str = ""  # the subset whose height filter the file has been through
-    only_part: str = ""  # the file covers only this part of the data set, such as "night"
-    unjoined_classes: str = ""  # why its classes cannot be told among the ground truth's
-    origin: Origin | None = None

@@ -1,31 +1,25 @@
 """One detector under one protocol and subset: every box's outcome, and all that follows."""
 
-import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
-from caltech_eval.boxes import Array, Detections, Floats, GroundTruth, Ints
+from caltech_eval.boxes import Detections, Floats, GroundTruth
 from caltech_eval.engine.curves import Curve, defined_mean
 from caltech_eval.engine.detection_confusion import DetectionConfusion, NamedMatrix
-from caltech_eval.engine.matching import Role
 from caltech_eval.engine.outcomes import IGNORED, MATCHED, UNMATCHED, Outcomes
-from caltech_eval.engine.ranking import stable_order
 from caltech_eval.errors import InputError
 from caltech_eval.messages import choose, spell
 from caltech_eval.notebook import data_frame, html_table
-from caltech_eval.scoring import metrics
+from caltech_eval.scoring import fingerprints, metrics
 from caltech_eval.scoring.box_table import BoxTable, Inputs
 from caltech_eval.scoring.protocol import Metric, Protocol
 from caltech_eval.scoring.rules import Rules, Settings
 from caltech_eval.version import __version__
 
-_FINGERPRINT_LENGTH = 12
-_MARKS_LENGTH = 8
-_ROWS_AT_ONCE = 1 << 13  # few enough to stay in the processor's cache
 _MOST_IN_MATRIX = 2000  # classes
 # These say how to read one detector, or which class to show. They leave the subset as it is.
 DETECTOR_SETTINGS = ("height_factor", "only_class")
@@ -253,32 +247,8 @@ class Result:
         return data_frame({**whose, **classes, **{key: self.class_values(key) for key in keys}})
 
     @cached_property
-    def _fingerprint_order(self) -> Ints:
-        is_ignored = (~self.outcomes.counted).astype(np.int64)
-        return stable_order(self.truth.image, self.truth.label, is_ignored)
-
-    @cached_property
     def fingerprint(self) -> str:
-        """Papers cite this, so it must never change. Formats and names do not enter it."""
-        truth = self.truth
-        columns = [truth.image, truth.label, ~self.outcomes.counted, truth.xywh]
-        parts = np.array_split(self._fingerprint_order, len(truth) // _ROWS_AT_ONCE + 1)
-        tables = (np.column_stack([column.take(rows, 0) for column in columns]) for rows in parts)
-        return _digest(tables, f"{len(truth.images)}:")[:_FINGERPRINT_LENGTH]
-
-    @property
-    def _marks(self) -> str:
-        """A digest of what else the ground truth says about its boxes, if that can move a score.
-
-        That is each box's range of area, and in which way it is ignored where there are several.
-        """
-        roles = self.outcomes.roles
-        has_area_ranges = len(roles) > 1
-        ways_to_ignore = self.rules.ignoring_roles()
-        is_plain = np.isin(roles, [Role.COUNTED, Role.REGION]).all()
-        if not has_area_ranges and (len(ways_to_ignore) < 2 or is_plain):
-            return ""
-        return _digest(row[self._fingerprint_order] for row in roles)[:_MARKS_LENGTH]
+        return fingerprints.fingerprint(self.outcomes)
 
     @property
     def annotations(self) -> str | None:
@@ -289,14 +259,7 @@ class Result:
         parts = [self.protocol, self.subset]
         parts += [f"{name}={spell(value)}" for name, value in self.changes.items()]
         parts.append(f"truth={self.fingerprint}")
-        if marks := self._marks:
+        if marks := fingerprints.marks(self.outcomes, self.rules.ignoring_roles()):
             parts.append(f"marks={marks}")
         parts += [f"images={self.counts.images}", f"counted={self.counts.counted}"]
         return "|".join([*parts, f"caltech-eval={__version__}"])
-
-
-def _digest(tables: Iterable[Array], prefix: str = "") -> str:
-    digest = hashlib.sha256(prefix.encode())
-    for table in tables:
-        digest.update(np.ascontiguousarray(table + 0.0, "<f8").data)  # -0.0 becomes 0.0
-    return digest.hexdigest()

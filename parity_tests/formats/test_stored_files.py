@@ -6,6 +6,7 @@ Version 0.1.0 wrote each folder of fixtures/stored/0.1.0 from the files in `sour
 import pytest
 
 import caltech_eval as ce
+from caltech_eval.scoring import fingerprints
 from support import FIXTURES, close
 
 STORED = FIXTURES / "stored/0.1.0"
@@ -48,3 +49,8 @@ def test_objects(files):
 def test_people(files):
     result = scored(*files)
     assert (result.average_precision, result.fingerprint) == (PEOPLE_AP, PEOPLE_FINGERPRINT)
+
+
+def test_a_fingerprint_does_not_depend_on_how_many_boxes_are_digested_at_once(monkeypatch):
+    monkeypatch.setattr(fingerprints, "_ROWS_AT_ONCE", 2)
+    assert scored(*OBJECTS, image_size=IMAGE_SIZE).fingerprint == OBJECTS_FINGERPRINT

@@ -1,0 +1,53 @@
+"""A detector's boxes and scores."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from caltech_eval.boxes.arrays import Bools, Floats
+from caltech_eval.boxes.columns import Boxes
+
+
+class Origin(NamedTuple):
+    """What was loaded, so that it can be loaded again with other options."""
+
+    path: str
+    options: Mapping[str, Any]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Detections(Boxes):
+    """One detector's boxes, as `load_detections` gives them. All is read-only.
+
+    Attributes
+    ----------
+    images : Images
+        The images of the ground truth.
+    classes, class_ids : tuple
+        The detector's classes, named as in the ground truth, and their numbers or None.
+    image, label : ndarray of int, shape (n,)
+        For each box, its place in `images` and in `classes`.
+    xywh, xyxy : ndarray of float, shape (n, 4)
+        The boxes as x, y, width and height, or as corners.
+    score : ndarray of float, shape (n,)
+        Higher means more confident.
+    notes, decisions : tuple
+        How the file was read, as a sentence and as records.
+
+    Examples
+    --------
+    >>> found = ce.load_detections(DEMO / "res/Two-stage", truth)
+    >>> found.name, found.xywh.shape
+    ('Two-stage', (1928, 4))
+    """
+
+    score: Floats
+    from_frame_file: Bools | None = None  # the row is from a file for one frame, not for a video
+    borrowed_box: Floats | None = None  # set in scoring: the box that a faulty script matches
+
+    reshaped: bool = False  # to a fixed aspect ratio, by the program that wrote the file
+    pixels_from_zero: bool = False  # the format says that the first pixel is 0
+    filtered_for: str = ""  # the subset whose height filter the file has been through
+    only_part: str = ""  # the file covers only this part of the data set, such as "night"
+    unjoined_classes: str = ""  # why its classes cannot be told among the ground truth's
+    origin: Origin | None = None
