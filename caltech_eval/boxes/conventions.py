@@ -18,18 +18,23 @@ MAX_COORDINATE = 1e15  # areas stay finite, even in single precision
 def convert(box: Floats, source: Convention, target: Convention) -> Floats:
     if source == target:
         return box
-    converted = box.astype(np.result_type(box, np.float32))
+    converted = box.astype(np.result_type(box, np.float32))  # a copy; single precision stays so
     x, y, w, h = converted.T  # these are views, so the steps below change `converted`
-    for start, size in ((x, w), (y, h)):
-        if source == "xyxy":
-            size -= start
-        elif source == "cxcywh":
-            start -= size / 2
 
-        if target == "xyxy":
-            size += start
-        elif target == "cxcywh":
-            start += size / 2
+    # First to x, y, w, h, and from there to the target.
+    if source == "xyxy":
+        w -= x
+        h -= y
+    elif source == "cxcywh":
+        x -= w / 2
+        y -= h / 2
+
+    if target == "xyxy":
+        w += x
+        h += y
+    elif target == "cxcywh":
+        x += w / 2
+        y += h / 2
     return converted
 
 

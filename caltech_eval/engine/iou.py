@@ -118,6 +118,7 @@ def pairs_in_parts(
     # Detections whose group has no box need no further look.
     position, first, count = _partners_in_groups(detections.group, truth.group)
     box_of = found.box.take(rows[position], axis=0)
+    # Pairs are ruled out along one axis, before the overlap across it is computed.
     axes = (X, Y)  # people stand side by side, so most pairs are apart in x
     if least_iou > 0 and count.sum() > _SWEEP_ABOVE * len(position):
         found_x = geometry.span(box_of, found.convention, X)
@@ -126,7 +127,7 @@ def pairs_in_parts(
         order, first, count = _partners_nearby(found_x, group, truth_x, truth.group, least_iou)
         position = position[order]
         box_of = box_of.take(order, axis=0)
-        axes = (Y, X)  # the pairs that are left are close in x
+        axes = (Y, X)  # after the sweep, only y can rule out more
     found_along, found_across = (geometry.span(box_of, found.convention, axis) for axis in axes)
     truth_along, truth_across = (truth_spans[axis] for axis in axes)
 

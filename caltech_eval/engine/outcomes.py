@@ -207,8 +207,9 @@ class Outcomes:
             false_in_class = false_before[matches.rank] - false_before[self._class_starts[label]]
             for threshold in range(matches.threshold_count):
                 chosen = matches.in_run(area_range, threshold)
-                taken_back = running_total(match_is_false[chosen])
-                taken_back_in_class = taken_back[:-1] - taken_back[start_of_run(label[chosen])]
+                taken_back = running_total(match_is_false[chosen])[:-1]  # above each match
+                first_of_class = start_of_run(label[chosen])
+                taken_back_in_class = taken_back - taken_back[first_of_class]
                 # A match with an ignored box has no copy. In a bootstrap, one may have several.
                 true = self._copies(match_weight[chosen])
                 match = chosen[true]

@@ -7,6 +7,7 @@ import numpy as np
 from caltech_eval.boxes import Bools, Floats, Ints
 
 _KEY_BITS = 63  # of a 64-bit integer that is not negative
+_ALL_BUT_THE_SIGN = (1 << _KEY_BITS) - 1
 _HALF_BITS = 32
 
 
@@ -36,7 +37,7 @@ def stable_order(*keys: Ints) -> Ints:
     packed.sort()
     order = packed & ((1 << position_bits) - 1)
     if keys:
-        packed >>= position_bits
+        packed >>= position_bits  # only the packed keys are left
         _break_ties(order, packed, keys)
     return order
 
@@ -46,7 +47,7 @@ def _break_ties(order: Ints, sorted_key: Ints, further_keys: Sequence[Ints]) -> 
     is_tied = sorted_key[1:] == sorted_key[:-1]
     falls = np.logical_or.reduce([_falls(key.take(order)) for key in further_keys])
     unsettled = sorted_key[1:][is_tied & falls]
-    unsettled = unsettled[run_starts(unsettled)]
+    unsettled = unsettled[run_starts(unsettled)]  # each of those keys once
     first = np.searchsorted(sorted_key, unsettled, "left")
     sizes = np.searchsorted(sorted_key, unsettled, "right") - first
     places = ranges(first, sizes)
@@ -59,6 +60,7 @@ def _break_ties(order: Ints, sorted_key: Ints, further_keys: Sequence[Ints]) -> 
 
 
 def _falls(key: Ints) -> Bools:
+    """For each value but the first, whether it is less than the one before."""
     return key[1:] < key[:-1]
 
 
@@ -69,11 +71,12 @@ def falling(values: Floats) -> tuple[Ints, Ints]:
     floats rise with their size. Flipping the former makes all of them fall with the value.
     """
     bits = np.add(values, 0.0, dtype=np.float64).view(np.int64)  # adding 0 turns -0.0 into 0.0
-    np.bitwise_xor(bits, np.iinfo(np.int64).max, out=bits, where=bits >= 0)
+    np.bitwise_xor(bits, _ALL_BUT_THE_SIGN, out=bits, where=bits >= 0)
     bits[np.isnan(values)] = 0
-    lower_half = bits.astype(np.uint32)
+    lower_half = bits.astype(np.uint32)  # the cast drops the upper bits
     bits >>= _HALF_BITS
-    return bits.astype(np.uint32), lower_half
+    upper_half = bits.astype(np.uint32)
+    return upper_half, lower_half
 
 
 def run_starts(values: Ints) -> Bools:
@@ -86,8 +89,8 @@ def run_starts(values: Ints) -> Bools:
 def start_of_run(values: Ints) -> Ints:
     """For each value, the position at which its run of equal values begins."""
     starts = np.flatnonzero(run_starts(values))
-    stops = np.append(starts[1:], len(values))
-    return starts.repeat(stops - starts)
+    lengths = np.diff(starts, append=len(values))
+    return starts.repeat(lengths)
 
 
 def place_in_run(values: Ints) -> Ints:

@@ -1,6 +1,7 @@
 """The miss-rate plot and the precision-recall plot, at their printed size."""
 
 import warnings
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -76,7 +77,11 @@ def plot(
     if ax is not None:
         _refuse_whole_figure(style, per_class)
         per_class = False
-    names = None if not baselines else () if baselines is True else baselines
+    names: Sequence[str] | None = None
+    if baselines is True:
+        names = ()  # no names stand for the usual choice
+    elif baselines:
+        names = baselines
     subject = Subject(metric, precision_recall, f1, per_class)
     panels, why_none = panels_by_subset(named_results(results), subject, names)
     for reason in why_none:
@@ -105,17 +110,22 @@ def named_results(results: Results | Mapping[str, Results]) -> list[tuple[str, R
         for name, runs in results.items():
             if not runs:
                 raise InputError(f"{name} has no run to plot.")
-            named += [(str(name), run) for run in ([runs] if isinstance(runs, Result) else runs)]
+            named += [(str(name), run) for run in _as_list(runs)]
     else:
         # Two files of one name need not be runs of one method, so they stay apart.
-        seen: list[tuple[str, str, str]] = []
-        for result in [results] if isinstance(results, Result) else results:
-            seen.append((result.detector, result.protocol, result.title))
-            uses = seen.count(seen[-1])
-            named.append((result.detector + (f" ({uses})" if uses > 1 else ""), result))
+        uses: Counter[tuple[str, str, str]] = Counter()
+        for result in _as_list(results):
+            key = (result.detector, result.protocol, result.title)
+            uses[key] += 1
+            suffix = f" ({uses[key]})" if uses[key] > 1 else ""
+            named.append((result.detector + suffix, result))
     if not named:
         raise InputError("There is no result to plot.")
     return named
+
+
+def _as_list(results: Results) -> list[Result]:
+    return [results] if isinstance(results, Result) else list(results)
 
 
 def _overlaid(panels: Sequence[Panel]) -> Panel:
@@ -157,15 +167,19 @@ def _fill(
 
 def _titled(panels: Sequence[Panel], titles: Sequence[str]) -> list[Panel]:
     """One title serves all panels. A grid takes one, as its heading."""
-    parts = list(dict.fromkeys(panel.grid or place for place, panel in enumerate(panels)))
+    # A part is a whole grid, known by its heading, or a lone panel, known by its place.
+    part_of_panel = [panel.grid or place for place, panel in enumerate(panels)]
+    parts = list(dict.fromkeys(part_of_panel))
     if len(titles) > 1 and len(titles) != len(parts):
         raise InputError(f"There are {len(titles)} titles for {counted(len(parts), 'panel')}.")
     if not titles:
         return list(panels)
     title_of = {part: titles[place % len(titles)] for place, part in enumerate(parts)}
-    return [
-        panel._replace(grid=title_of[panel.grid] or " ")
-        if panel.grid
-        else panel._replace(title=title_of[place])
-        for place, panel in enumerate(panels)
-    ]
+    titled = []
+    for panel, part in zip(panels, part_of_panel, strict=True):
+        if panel.grid:
+            heading = title_of[part] or " "  # without any heading it would be no grid
+            titled.append(panel._replace(grid=heading))
+        else:
+            titled.append(panel._replace(title=title_of[part]))
+    return titled

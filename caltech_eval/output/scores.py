@@ -42,8 +42,10 @@ def score_table(
     """
     own = [summary for summary in summaries if not summary.baseline]
     first = own[0]
-    subset_titles = {summary.subset: summary.title for summary in reversed(own)}
-    subsets = list(dict.fromkeys(summary.subset for summary in own))
+    subset_titles: dict[str, str] = {}  # as the first detector has them
+    for summary in own:
+        subset_titles.setdefault(summary.subset, summary.title)
+    subsets = list(subset_titles)
     if len(subsets) > 1:
         title = f"{first.protocol}, {metrics[0].heading}"
         metrics = metrics[:1]
@@ -99,9 +101,9 @@ def _detector_rows(
         cells = [score_cell(one.get(subset), metric.key, decimals) for one in detectors.values()]
         ranked_columns.append(with_ranks(cells, metric.lower_is_better))
     rows = []
-    for of_subset, *cells in zip(detectors.values(), *ranked_columns, strict=True):
+    for place, of_subset in enumerate(detectors.values()):
         first = next(iter(of_subset.values()))
-        row = marked_row(Label(first.detector), cells)
+        row = marked_row(Label(first.detector), [column[place] for column in ranked_columns])
         rows.append(row + [first.counts.get(key, nan) for key in counts])
     return rows
 

@@ -203,7 +203,9 @@ def _detector(name: str, table: Toml, truths: list[str]) -> Detector:
     refuse_unknown(table, [*truths, "best_on", *for_all], "detector", name)
     shared = {key: value for key, value in table.items() if key in for_all}
     files = {}
-    for truth in filter(table.__contains__, truths):
+    for truth in truths:
+        if truth not in table:
+            continue
         own = table[truth] if isinstance(table[truth], dict) else {"path": table[truth]}
         refuse_unknown(own, keywords, "detector", name, truth)
         files[truth] = Files(*split(shared | own, DetectionReading, "detector", name, truth))
@@ -250,9 +252,10 @@ def _figure(name: str, table: Toml, style: Toml) -> tuple[FigureRecipe, Look]:
 def _check_names(paper: PaperFile) -> None:
     if not paper.tables and not paper.figures and not any(paper.claims.values()):
         raise KeyedError("it asks for nothing. Add a [table.NAME], [figure.NAME] or [claims.NAME].")
-    for name in paper.quoted.keys() & paper.detectors.keys():
-        with at("quoted", name):
-            raise InputError("A detector has that name too. Rename one.")
+    for name in paper.quoted:
+        if name in paper.detectors:
+            with at("quoted", name):
+                raise InputError("A detector has that name too. Rename one.")
     for section, names in (("table", paper.tables), ("figure", paper.figures)):
         taken = {"numbers"}
         for name in names:

@@ -48,13 +48,13 @@ class Procedure(NamedTuple):
             truth = _after(step, truth, new_truth)
             detections = _after(step, detections, new_detections)
         calls = [(step, arguments(step)) for step in self.ground_truth]
-        truth = truth.reusing(_after_all, calls=calls)
+        truth = truth.reusing(_run_steps, calls=calls)
         for step in self.detections:
             detections = _after(step, detections, detections.reusing(step, **arguments(step)))
         return truth, detections
 
 
-def _after_all(truth: GroundTruth, calls: Sequence[tuple[Function, dict[str, Any]]]) -> GroundTruth:
+def _run_steps(truth: GroundTruth, calls: Sequence[tuple[Function, dict[str, Any]]]) -> GroundTruth:
     for step, settings in calls:
         truth = _after(step, truth, step(truth, **settings))
     return truth

@@ -161,6 +161,8 @@ def test_who_finds_whom(pets):
         ("dog", close(-1 / 3)),
     ]
     assert "Only third" in run(*arguments).stdout
+    by_miss_rate = run(*arguments[:4], "--protocol=generic", "--resamples=20").stdout
+    assert "Each detector keeps all its detections." in by_miss_rate
 
 
 def test_the_videos_that_account_for_a_difference():

@@ -97,10 +97,15 @@ def category_names(path: Path) -> list[str]:
 
 def _have_further_keys(records: Sequence[_Annotation]) -> bool:
     """Most files have none, and one look at all is much faster than a look at each."""
-    return not all(
-        one.ignore is one.difficult is one.occlusion is one.occl is one.occluded is None
-        and one.height is one.vis_ratio is None
-        and one.vis_bbox is None
+    return any(
+        one.ignore is not None
+        or one.difficult is not None
+        or one.height is not None
+        or one.vis_ratio is not None
+        or one.vis_bbox is not None
+        or one.occlusion is not None
+        or one.occl is not None
+        or one.occluded is not None
         for one in records
     )
 
