@@ -2,10 +2,7 @@ from .analysis.bootstrap import compare as compare
 from .analysis.bootstrap import interval as interval
 from .analysis.breakdown import break_down as break_down
 from .analysis.diagnosis import check as check
-from .analysis.operating_points import at_best_f1 as at_best_f1
-from .analysis.operating_points import at_fppi as at_fppi
-from .analysis.operating_points import at_precision as at_precision
-from .analysis.operating_points import at_score as at_score
+from .analysis.requirements import require as require
 from .analysis.verification import verify as verify
 from .benchmarks.registry import PROTOCOLS as PROTOCOLS
 from .benchmarks.registry import register as register
@@ -18,6 +15,10 @@ from .dropins.matlab.detection import evaluate_detection_precision as evaluate_d
 from .dropins.matlab.metrics import ObjectDetectionMetrics as ObjectDetectionMetrics
 from .dropins.matlab.object_detection import evaluate_object_detection as evaluate_object_detection
 from .engine.curves import Curve as Curve
+from .engine.operating_points import at_best_f1 as at_best_f1
+from .engine.operating_points import at_fppi as at_fppi
+from .engine.operating_points import at_precision as at_precision
+from .engine.operating_points import at_score as at_score
 from .errors import InputError as InputError
 from .evaluation.evaluate import evaluate as evaluate
 from .evaluation.evaluator import Evaluator as Evaluator

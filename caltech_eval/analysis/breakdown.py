@@ -4,23 +4,29 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from math import inf
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 import numpy as np
 
-from caltech_eval.analysis.operating_points import OperatingPoint, at_best_f1, at_fppi, at_score
 from caltech_eval.boxes import Bools, Floats, Images, Ints
 from caltech_eval.boxes.images import video_name
 from caltech_eval.engine import error_kinds
 from caltech_eval.engine.error_kinds import KINDS, NOT_FALSE, WRONG_CLASS, pairs_of_any_class
+from caltech_eval.engine.operating_points import (
+    BEST_F1,
+    EVERY_DETECTION,
+    Criterion,
+    OperatingPoint,
+    PointKeywords,
+    reaches,
+)
 from caltech_eval.engine.ranking import falling, stable_order
 from caltech_eval.scoring.people_steps import BY_LABEL
 from caltech_eval.scoring.result import Result
 
 CROWDED_IOU = 0.1  # with another object, as in the paper on repulsion loss
 
-EVERY_DETECTION = "every detection"  # the threshold of a curve that ends too soon
-_FPPIS = (0.1, 1)
+_USUAL_FPPIS = (Criterion("fppi", 0.1), Criterion("fppi", 1.0))
 _HEIGHTS = (0, 30, 50, 80, 120, 200, inf)
 _VISIBILITIES = (0, 0.35, 0.65, 0.9, inf)
 _OCCLUDED_SHARES = (0, 0.1, 0.4, 0.8, inf)  # EuroCity's tags
@@ -42,7 +48,8 @@ class Group(NamedTuple):
 
 @dataclass(frozen=True)
 class Breakdown:
-    thresholds: dict[str, OperatingPoint]  # the counts below are at the last of these
+    thresholds: dict[str, OperatingPoint]  # the usual ones, and `point`
+    point: OperatingPoint  # at which the errors are counted
     false_positives: list[FalsePositives]
     by_height: list[Group]
     by_visibility: list[Group]
@@ -54,17 +61,20 @@ class Breakdown:
     missed_rows: Ints  # of result.truth, the tallest first
 
 
-def break_down(result: Result, metric: str | None = None) -> Breakdown:
+def break_down(
+    result: Result, metric: str | None = None, **point: Unpack[PointKeywords]
+) -> Breakdown:
     """Sort a detector's errors by kind, and its misses by height, occlusion, crowding and video.
-
-    Errors are counted at the score threshold for one false positive per image or, where the
-    metric is a precision, for the best F1. If the curve ends sooner, every detection counts.
 
     Parameters
     ----------
     result : Result
     metric : str, optional
         The score in which the cost of each kind of false positive is given.
+    **point
+        Where errors are counted: `score`, `precision`, `fppi` or `best_f1`, as for `evaluate`.
+        By default that is the result's own point, or else one false positive per image or,
+        where the metric is a precision, the best F1.
 
     Returns
     -------
@@ -77,10 +87,11 @@ def break_down(result: Result, metric: str | None = None) -> Breakdown:
     >>> [errors.kind for errors in ce.break_down(result).false_positives]
     ['background', 'poor localisation', 'duplicate']
     """
+    result = result.at(**point)
     outcomes = result.outcomes
     truth = result.truth
-    points = thresholds(result, metric)
-    is_kept = result.detections.score >= counting_threshold(points).score
+    counted_at = counting_point(result, metric)
+    is_kept = reaches(result.detections.score, counted_at.score)
 
     kinds = false_positive_kinds(result)
     ranked = stable_order(*falling(result.detections.score))
@@ -105,7 +116,8 @@ def break_down(result: Result, metric: str | None = None) -> Breakdown:
 
     is_crowded = _is_crowded(result)
     return Breakdown(
-        thresholds=points,
+        thresholds={one.at: one for one in (*_usual_points(result), counted_at)},
+        point=counted_at,
         false_positives=false_positives,
         by_height=groups(_bins(None if truth.relative else height, _HEIGHTS, "g")),
         by_visibility=groups(_bins(truth.visibility, _VISIBILITIES, ".0%")),
@@ -118,27 +130,21 @@ def break_down(result: Result, metric: str | None = None) -> Breakdown:
     )
 
 
-def thresholds(result: Result, metric: str | None) -> dict[str, OperatingPoint]:
-    """On one curve for all the classes. Errors are counted at the last."""
+def counting_point(result: Result, metric: str | None) -> OperatingPoint:
+    """The result's operating point, or else the one that suits the metric."""
+    if result.criteria:
+        return result.operating_point
     curve = result.joint_curve
-    reached = [fppi for fppi in _FPPIS if fppi <= curve.fppi[-1]]
-    points = {f"{fppi:g} FPPI": at_fppi(curve, fppi) for fppi in reached}
     if not result.metric(metric).lower_is_better:
-        points["the best F1"] = at_best_f1(curve)
-    elif len(reached) < len(_FPPIS):
-        points[EVERY_DETECTION] = at_score(curve, float(curve.score[-1]))
-    return points
+        return BEST_F1.on(curve)
+    last_fppi = _USUAL_FPPIS[-1]
+    ends_sooner = curve.fppi[-1] < last_fppi.value
+    return (EVERY_DETECTION if ends_sooner else last_fppi).on(curve)
 
 
-class Threshold(NamedTuple):
-    name: str  # such as "1 FPPI"
-    score: float
-
-
-def counting_threshold(points: dict[str, OperatingPoint]) -> Threshold:
-    """The one of `thresholds` at which errors are counted."""
-    name = list(points)[-1]
-    return Threshold(name, points[name].score)
+def _usual_points(result: Result) -> list[OperatingPoint]:
+    curve = result.joint_curve
+    return [fppi.on(curve) for fppi in _USUAL_FPPIS if fppi.value <= curve.fppi[-1]]
 
 
 def false_positive_kinds(result: Result) -> Ints:

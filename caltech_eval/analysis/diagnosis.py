@@ -255,7 +255,7 @@ class Search:
         true_positives = result.counts.true_positives
         if len(result.truth.classes) < 2 or _CLEAR_FACTOR * true_positives > result.counts.counted:
             return
-        found = result.confusion(None, most_classes=1).counts[0, 0]
+        found = result.confusion(-math.inf, most_classes=1).counts[0, 0]
         if found > max(_CLEAR_FACTOR * true_positives, result.counts.counted / 2):
             yield Finding(
                 "wrong-classes",

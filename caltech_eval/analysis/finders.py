@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caltech_eval.analysis.breakdown import counting_threshold, thresholds, videos_or_images
+from caltech_eval.analysis.breakdown import counting_point, videos_or_images
 from caltech_eval.boxes import Bools, Ints
+from caltech_eval.engine.operating_points import reaches
 from caltech_eval.scoring.result import Result
 
 _MOST_SHOWN = 8
@@ -46,8 +47,9 @@ class Found(NamedTuple):
 
     @classmethod
     def by(cls, result: Result, metric: str | None) -> "Found":
-        at, least_score = counting_threshold(thresholds(result, metric))
-        return cls(at, result.outcomes.found_with(result.detections.score >= least_score))
+        point = counting_point(result, metric)
+        is_kept = reaches(result.detections.score, point.score)
+        return cls(point.at, result.outcomes.found_with(is_kept))
 
 
 def who_finds_whom(first: Result, second: Result, metric: str | None) -> Finders:

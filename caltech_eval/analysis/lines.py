@@ -5,11 +5,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from caltech_eval.analysis.operating_points import at_best_f1
 from caltech_eval.analysis.runs import badness, mean_and_sd
 from caltech_eval.boxes import Floats
 from caltech_eval.engine import summaries
 from caltech_eval.engine.curves import Curve
+from caltech_eval.engine.operating_points import at_best_f1
 from caltech_eval.engine.outcomes import Outcomes
 from caltech_eval.published.rivals import Rival
 from caltech_eval.scoring.metrics import COCO_LEVELS

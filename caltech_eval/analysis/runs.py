@@ -1,14 +1,17 @@
 """Several runs or checkpoints of one method: their order, their mean, and the best."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import inf, isnan, nan
 
 import numpy as np
 
 from caltech_eval.analysis.summary import Summary
+from caltech_eval.boxes import Detections, Ints
 from caltech_eval.boxes.images import natural_key
+from caltech_eval.errors import InputError
+from caltech_eval.messages import listed
 from caltech_eval.scoring.protocol import Metric
 
 _NUMBER = re.compile(r"\d+")
@@ -26,6 +29,39 @@ class RunSummary:
     sd: dict[str, float]
 
 
+Places = dict[str, Ints]  # for each class, the images in which a run has detected it
+
+
+def places_with_detections(detections: Detections) -> Places:
+    image_count = len(detections.images)
+    pairs = np.unique(detections.label * image_count + detections.image)
+    label, image = np.divmod(pairs, image_count)
+    labels, starts = np.unique(label, return_index=True)
+    names = [detections.classes[one] for one in labels.tolist()]
+    return dict(zip(names, np.split(image, starts[1:]), strict=False))
+
+
+def refuse_parts_of_one_run(runs: Mapping[str, Places]) -> None:
+    """Runs detect the same classes in the same images. Files per image, video or class do not."""
+
+    def size(path: str) -> int:
+        return sum(map(len, runs[path].values()))
+
+    def meets(one: Places, other: Places) -> bool:
+        return any(np.isin(one[name], other[name]).any() for name in one.keys() & other.keys())
+
+    largest = max(runs, key=size)
+    largest_images = {image for images in runs[largest].values() for image in images.tolist()}
+    # An empty file may be an untrained checkpoint, unless the others too have one image at most.
+    others = [path for path in runs if path != largest and (runs[path] or len(largest_images) == 1)]
+    apart = [path for path in others if not meets(runs[path], runs[largest])]
+    if apart and 2 * len(apart) >= len(others):
+        raise InputError(
+            f"{listed([largest, *apart], 3)} cover different images or classes, so they are parts "
+            "of one run, not several runs. Give the folder that holds a run's files."
+        )
+
+
 def mean_and_sd(values: Sequence[float]) -> tuple[float, float]:
     """The sample standard deviation, which divides by n - 1. One undefined run gives NaN."""
     sd = float(np.std(values, ddof=1)) if len(values) > 1 else nan
@@ -41,6 +77,8 @@ def badness(value: float, lower_is_better: bool) -> float:
 
 def place_of_best(values: Sequence[float], metric: Metric) -> int:
     """Of equal scores, the first."""
+    if all(map(isnan, values)):
+        raise InputError(f"{metric.heading} is undefined for every run, so none is the best.")
     return int(np.argmin([badness(value, metric.lower_is_better) for value in values]))
 
 

@@ -7,8 +7,15 @@ from typing import Literal, NamedTuple
 
 from caltech_eval.analysis.bootstrap import RESAMPLES, interval
 from caltech_eval.analysis.likely_causes import with_likely_causes
-from caltech_eval.analysis.operating_points import Wanted
-from caltech_eval.analysis.runs import RunSummary, badness, in_order_of_numbers, summarise_runs
+from caltech_eval.analysis.requirements import Gate, Requirement
+from caltech_eval.analysis.runs import (
+    RunSummary,
+    badness,
+    in_order_of_numbers,
+    places_with_detections,
+    refuse_parts_of_one_run,
+    summarise_runs,
+)
 from caltech_eval.analysis.summary import Summary, summarise, summarise_rival, with_classes_won
 from caltech_eval.boxes.images import natural_key
 from caltech_eval.errors import InputError
@@ -28,9 +35,8 @@ class Extras(NamedTuple):
 
     baselines: Sequence[str] | None = None  # None for none, and no names for the usual choice
     per_class: bool = False
-    best_f1: bool = False  # wherever the protocol has an AP
-    score: float | None = None  # give precision, recall and F1 at this threshold
-    precision: float | None = None  # give the best recall at this precision
+    best_f1_beside_ap: bool = False
+    requirements: Sequence[Requirement] = ()
     with_interval: bool = False
     resamples: int = RESAMPLES
     seed: int = 0
@@ -43,6 +49,7 @@ class Scoreboard(NamedTuple):
     metrics: list[Metric]  # those to show, the leading one first
     shows_classes: bool
     runs: list[RunSummary]
+    gate: Gate
 
     @property
     def notes(self) -> list[str]:
@@ -77,16 +84,22 @@ def scoreboard(job: Job, names: Sequence[str], extras: Extras) -> Scoreboard:
     own = []
     rivals: dict[str, list[tuple[Rival, Summary]]] = {}
     first_choice: list[Rival] = []
-    shows_classes = extras.per_class or extras.score is not None
+    verdicts = []
+    places = {}
+    shows_classes = extras.per_class or any(one.kind == "score" for one in job.criteria)
     for detections, result in job.scored(names):
         metrics = result.shown_metrics(job.metric)
         if result.subset == job.subsets[0]:
             result = with_likely_causes(result, job.truth, detections, job.settings)
+            if extras.of_runs:
+                places[result.detector] = places_with_detections(detections)
         has_few_classes = 1 < len(result.truth.classes) <= MOST_CLASSES_UNASKED
         shows_classes |= has_few_classes and len(job.paths) == 1
         has_ap = AVERAGE_PRECISION.key in result.metrics
-        best_f1 = shows_classes or extras.precision is not None or (extras.best_f1 and has_ap)
-        summary = summarise(result, Wanted(extras.score, extras.precision, best_f1))
+        with_best_f1 = shows_classes or bool(job.criteria) or (extras.best_f1_beside_ap and has_ap)
+        summary = summarise(result, job.metric, with_best_f1)
+        for requirement in extras.requirements:
+            verdicts += requirement.verdicts(result)
         if extras.with_interval:
             found = interval(result, job.metric, extras.resamples, extras.seed)
             summary = summary.with_interval(metrics[0].key, found)
@@ -99,6 +112,8 @@ def scoreboard(job: Job, names: Sequence[str], extras: Extras) -> Scoreboard:
             job.say(*why_none)
             rivals[result.subset] = [(one, summarise_rival(one, result)) for one in comparable]
         del result  # so that two results' boxes are never in memory together
+    if extras.of_runs:
+        refuse_parts_of_one_run(places)
     if job.protocol.ranks_by_classes_won and len(own) > 1:
         own = with_classes_won(own)
 
@@ -108,4 +123,4 @@ def scoreboard(job: Job, names: Sequence[str], extras: Extras) -> Scoreboard:
         scores = {one.detector: one.metrics[key] for one in own if one.subset == subset}
         baselines += [summary for rival, summary in pairs if not rival.is_among(scores, key)]
     runs = summarise_runs(own, metrics[0]) if extras.of_runs else []
-    return Scoreboard(own, baselines, metrics, shows_classes, runs)
+    return Scoreboard(own, baselines, metrics, shows_classes, runs, Gate(verdicts))

@@ -6,13 +6,10 @@ from math import isnan
 from typing import Any, Self
 
 from caltech_eval.analysis.bootstrap import Interval
-from caltech_eval.analysis.operating_points import OperatingPoint, Wanted
-from caltech_eval.engine.curves import Curves
+from caltech_eval.engine.operating_points import BEST_F1, OperatingPoint
 from caltech_eval.published.rivals import Kind, Rival
 from caltech_eval.scoring.metrics import AVERAGE_PRECISION
 from caltech_eval.scoring.result import Result
-
-_NO_POINTS = Wanted()
 
 
 @dataclass(frozen=True)
@@ -49,17 +46,22 @@ class Summary:
         return replace(self, intervals={metric: found.interval}, notes=notes)
 
 
-def summarise(result: Result, wanted: Wanted = _NO_POINTS) -> Summary:
-    more: dict[str, list[Any]] = {"counted": result.outcomes.counted_per_class.tolist()}
-    joint = {}
-    if wanted != _NO_POINTS:
-        more |= wanted.points(result.outcomes.curves)
-        joint = wanted.points(Curves.alone(result.joint_curve))
-    per_class: dict[str, dict[str, Any]] = dict(result.per_class)
-    for key, column in more.items():
-        for values, value in zip(per_class.values(), column, strict=True):
-            values[key] = value
-    metrics = result.metrics
+def summarise(result: Result, lead: str | None = None, with_best_f1: bool = False) -> Summary:
+    """`lead` may be a metric at the operating point, which the protocol's own do not include."""
+    criteria = dict.fromkeys([*result.criteria, BEST_F1] if with_best_f1 else result.criteria)
+    metrics = {metric.key: metric for metric in (*result.definition.metrics, result.metric(lead))}
+    of_classes: dict[str, list[Any]] = {
+        key: result.class_values(metric).tolist()
+        for key, metric in metrics.items()
+        if metric.of_classes
+    }
+    of_classes["counted"] = result.outcomes.counted_per_class.tolist()
+    for criterion in criteria:
+        of_classes[criterion.key] = criterion.on_each(result.outcomes.curves)
+    per_class = {
+        name: {key: column[label] for key, column in of_classes.items()}
+        for label, name in enumerate(result.truth.classes)
+    }
     return Summary(
         detector=result.detector,
         protocol=result.protocol,
@@ -67,11 +69,11 @@ def summarise(result: Result, wanted: Wanted = _NO_POINTS) -> Summary:
         title=result.title,
         signature=result.signature,
         annotations=result.annotations,
-        metrics=metrics,
-        definitions={key: result.meaning(key) for key in metrics},
+        metrics={key: result.value(metric) for key, metric in metrics.items()},
+        definitions={key: result.meaning(metric) for key, metric in metrics.items()},
         per_class=per_class,
         counts=result.counts._asdict(),
-        operating_points={key: point for key, (point,) in joint.items()},
+        operating_points={one.key: one.on(result.joint_curve) for one in criteria},
         notes=result.notes,
     )
 

@@ -50,4 +50,5 @@ class Detections(Boxes):
     filtered_for: str = ""  # the subset whose height filter the file has been through
     only_part: str = ""  # the file covers only this part of the data set, such as "night"
     unjoined_classes: str = ""  # why its classes cannot be told among the ground truth's
+    unlisted_classes: tuple[str, ...] = ()  # set in scoring: not in the ground truth's list
     origin: Origin | None = None

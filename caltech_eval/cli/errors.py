@@ -1,41 +1,41 @@
 from collections import Counter
-from math import isnan
 
 import click
 
-from caltech_eval.analysis.operating_points import at_best_f1
 from caltech_eval.cli.console import say, show
 from caltech_eval.cli.inputs import box_command
+from caltech_eval.engine.operating_points import BEST_F1, OperatingPoint, only_criterion
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.job import Job
 from caltech_eval.files.writing import check_outputs, write_file
+from caltech_eval.output.cells import threshold_cell
 from caltech_eval.output.error_tables import MOST_CLASSES_IN_MATRIX, confusion_table
 from caltech_eval.output.spreadsheets import columns_csv
 from caltech_eval.output.tables import Table, as_csv
 from caltech_eval.scoring.result import Result
 
 
-@box_command(main=("output", "score", "per_image", "confusion", "subset"), detectors=1)
+@box_command(
+    main=("output", "score", "per_image", "confusion", "subset"), detectors=1, at_point=True
+)
 @click.option("-o", "--output", metavar="FILE.csv", help="A row for every box.")
-@click.option("--score", type=float, help="Leave out the detections under this score.")
 @click.option("--per-image", metavar="FILE.csv", help="A row for every image.")
 @click.option(
     "--confusion",
     multiple=True,
     metavar="FILE",
-    help="The confusion matrix: .csv, .png, .pdf or .svg. Without --score, at the best F1.",
+    help="The confusion matrix: .csv, .png, .pdf or .svg. By default, at the best F1.",
 )
 def command(
     job: Job,
     output: str | None,
-    score: float | None,
     per_image: str | None,
     confusion: tuple[str, ...],
 ) -> None:
     """Write what happened to every ground-truth box and detection, and why.
 
     The outcome is true positive, missed, ignored, duplicate, wrong class, poor localisation or
-    background.
+    background. Detections under an operating point, such as --score or --fppi, are left out.
 
     \b
     Example:
@@ -44,15 +44,15 @@ def command(
     for path in filter(None, [output, per_image]):
         if not _is_csv(path):
             raise InputError(f"The table is a CSV file, so {path} should end in .csv.")
+    criterion = only_criterion(job.criteria or [BEST_F1], "The table of errors")
     (result,) = job.results_on_only_subset()
     say(*result.notes)
     check_outputs(output, per_image, *confusion)
-    table = result.box_table(score)
+    table = result.box_table()
     boxes = table.by_box()
-    least_score = at_best_f1(result.joint_curve).score if score is None else score
-    title = result.detector
-    if not isnan(least_score):  # as it is without detections
-        title += f", at scores of {least_score:.4g} or more"
+    point = criterion.on(result.joint_curve)
+    least_score = point.score
+    title = f"{result.detector}, {_where(point)}"
 
     files = {path: _confusion_file(result, least_score, title, path) for path in confusion}
     if output:
@@ -65,11 +65,20 @@ def command(
     counts = Counter(zip(boxes["side"].tolist(), boxes["outcome"].tolist(), strict=True))
     rows = [[*kind, number] for kind, number in counts.most_common()]
     rows.sort(key=lambda row: row[0] == "detection")
-    tables = [Table(["Box", "Outcome", "Number"], rows, f"{result.detector}, {result.title}")]
+    whose = f"{result.detector}, {result.title}"
+    if job.criteria:
+        whose += f", {_where(point)}"
+    tables = [Table(["Box", "Outcome", "Number"], rows, whose)]
     if len(result.truth.classes) > 1:
         tables.append(confusion_table(result.confusion(least_score, MOST_CLASSES_IN_MATRIX), title))
     show(tables)
     say(*(f"Wrote {path}." for path in files))
+
+
+def _where(point: OperatingPoint) -> str:
+    if not point.is_reached:
+        return f"without detections: no score threshold gives {point.at}"
+    return f"at {point.at}: scores of {threshold_cell(point)} or more"
 
 
 def _is_csv(path: str) -> bool:

@@ -3,7 +3,7 @@ from typing import Any, get_args
 
 import click
 
-from caltech_eval.analysis.requirements import Requirement, judge
+from caltech_eval.analysis.requirements import Requirement
 from caltech_eval.analysis.scoreboard import Extras, Order, Scoreboard, scoreboard
 from caltech_eval.cli import options
 from caltech_eval.cli.console import say, show, show_json
@@ -15,7 +15,9 @@ from caltech_eval.output.tables import Table
 from caltech_eval.output.thresholds import class_table, threshold_table
 
 
-@box_command(main=("subset", "protocol", "baselines", "style", "as_json", "per_class"))
+@box_command(
+    main=("subset", "protocol", "baselines", "style", "as_json", "per_class"), at_point=True
+)
 @options.json_option
 @options.table_option
 @options.name_option
@@ -29,13 +31,6 @@ from caltech_eval.output.thresholds import class_table, threshold_table
 )
 @click.option("--summary", "of_runs", is_flag=True, help="Add the best, the mean and the sd.")
 @click.option("--per-class", is_flag=True, help="A table of the classes, with the best F1.")
-@click.option("--score", type=float, help="Also give TP, FP, FN and F1 at this threshold.")
-@click.option(
-    "--precision",
-    type=click.FloatRange(0, 1),
-    metavar="FRACTION",
-    help="Also give the threshold with the best recall at this precision.",
-)
 @click.option(
     "--require",
     multiple=True,
@@ -65,27 +60,25 @@ def command(
       caltech-eval evaluate data-USA/annotations data-USA/res/* --subset Reasonable --subset All
     """
     rivals = options.wanted_baselines(baselines, baseline)
-    extras = Extras(baselines=rivals, best_f1=as_json, **wanted)
+    requirements = [Requirement.parse(text, job.protocol, job.criteria) for text in require]
+    extras = Extras(rivals, best_f1_beside_ap=as_json, requirements=requirements, **wanted)
     _refuse_idle_options(extras, as_json, style)
-    requirements = [
-        Requirement.parse(text, job.protocol, extras.score is not None) for text in require
-    ]
     board = scoreboard(job, names, extras)
-    verdicts = judge(requirements, board.own)
 
     if as_json or style == "csv":
         say(*board.notes)
     if as_json:
-        more = {"summary": board.runs, "requirements": verdicts}
+        more = {"summary": board.runs, "requirements": board.gate.verdicts}
         show_json({"results": board.summaries(order)} | {k: v for k, v in more.items() if v})
     elif style == "csv" and extras.per_class:
         show([flat_class_table(board.summaries(order))], style)
     elif style == "csv":
         show([flat_table(board.summaries(order), board.runs)], style)
     else:
-        show(_tables(board, extras, order, decimals, upright=style == "text"), style)
-    say(*requirement_lines(verdicts))
-    if not all(verdict.met for verdict in verdicts):
+        shows_thresholds = bool(job.criteria) or extras.per_class
+        show(_tables(board, shows_thresholds, order, decimals, upright=style == "text"), style)
+    say(*requirement_lines(board.gate))
+    if not board.gate.met:
         sys.exit(1)
 
 
@@ -102,14 +95,13 @@ def _refuse_idle_options(extras: Extras, as_json: bool, style: str) -> None:
 
 
 def _tables(
-    board: Scoreboard, extras: Extras, order: Order | None, decimals: int, upright: bool
+    board: Scoreboard, shows_thresholds: bool, order: Order | None, decimals: int, upright: bool
 ) -> list[Table]:
     summaries = board.summaries(order or ("score" if board.baselines else None))
-    has_threshold = extras.score is not None or extras.precision is not None
     tables = []
     for summary in summaries:
         if board.shows_classes and not summary.baseline:
             tables.append(class_table(summary, board.metrics, decimals))
-        if (has_threshold or extras.per_class) and not summary.baseline:
+        if shows_thresholds and not summary.baseline:
             tables.append(threshold_table(summary, decimals))
     return [*tables, score_table(summaries, board.metrics, decimals, board.runs, upright)]

@@ -8,6 +8,7 @@ import click
 
 from caltech_eval.cli.console import progress, say
 from caltech_eval.cli.options import SectionedCommand, pairs
+from caltech_eval.engine.operating_points import PointKeywords, criteria_of
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.job import Job
 from caltech_eval.loading.options import BoxOption, ClassMatch, ImageMatch, Options
@@ -51,6 +52,12 @@ _PROTOCOL = [
     ),
     _option("--bug-for-bug", "Reproduce the reference program's wrong scores too.", **_FLAG),
 ]
+_OPERATING_POINT = [
+    _option("--score", "Keep the detections with at least this score.", type=float),
+    _option("--precision", "The best recall at this precision.", type=float, metavar="FRACTION"),
+    _option("--fppi", "The best recall within so many false positives per image.", type=float),
+    _option("--best-f1", "The score threshold with the highest F1.", **_FLAG),
+]
 _DETECTIONS = [
     _option("--format", "See `protocols --formats`.", **_NAME),
     _option("--boxes", "What the four numbers of a box are.", **_BOXES),
@@ -84,6 +91,7 @@ _TRUTH = [
     _option("--truth-column", "As --column, where the two files differ.", **_COLUMN),
 ]
 _SECTIONS = {
+    "Operating point": _OPERATING_POINT,
     "Protocol": _PROTOCOL,
     "Reading the detections": _DETECTIONS,
     "Reading both": _BOTH,
@@ -92,7 +100,7 @@ _SECTIONS = {
 
 
 def box_command(
-    main: Sequence[str], detectors: int = -1, scoring: bool = True
+    main: Sequence[str], detectors: int = -1, scoring: bool = True, at_point: bool = False
 ) -> Callable[[Callable[..., None]], click.Command]:
     """A command that takes TRUTH and so many DETECTIONS. It gets a `Job` as its first argument.
 
@@ -101,6 +109,8 @@ def box_command(
     shared = [*_DETECTIONS, *_BOTH, *_TRUTH]
     if scoring:
         shared = [*_PROTOCOL, *shared]
+    if at_point:
+        shared = [*_OPERATING_POINT, *shared]
     metavar = "A B" if detectors == 2 else None
     arguments = [
         click.Argument(["truth"]),
@@ -123,6 +133,7 @@ def box_command(
 
 
 def _job(truth: str, paths: Sequence[str], given: dict[str, Any]) -> Job:
+    point = {key: value for key, value in given.items() if key in PointKeywords.__annotations__}
     return Job(
         truth_path=truth,
         paths=paths,
@@ -134,6 +145,7 @@ def _job(truth: str, paths: Sequence[str], given: dict[str, Any]) -> Job:
         all_subsets=given.get("all_subsets", False),
         settings=_settings(given),
         metric=given.get("metric"),
+        criteria=criteria_of(**point),
         say=say,
         progress=progress,
     )

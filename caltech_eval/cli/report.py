@@ -9,7 +9,7 @@ from caltech_eval.files.writing import write_file
 from caltech_eval.output.report import report
 
 
-@box_command(main=("output", "images", "subset", "protocol"))
+@box_command(main=("output", "images", "subset", "protocol"), at_point=True)
 @click.option("-o", "--output", required=True, metavar="FILE.html", help="The page to write.")
 @name_option
 @resampling_options

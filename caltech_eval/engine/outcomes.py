@@ -157,18 +157,26 @@ class Outcomes:
     @cached_property
     def curves(self) -> Curves:
         """One for each class."""
-        is_scored = self.detection_outcome[self._ranking] != IGNORED
-        starts = running_total(is_scored)[self._class_starts]
+        copies = self._points_on_curve
+        starts = running_total(copies)[self._class_starts]
         totals = self.true_positives()
-        return self._curves(self._ranking[is_scored], starts, totals.counted, totals.images)
+        return self._curves(self._ranking.repeat(copies), starts, totals.counted, totals.images)
 
     @cached_property
     def joint_curve(self) -> Curve:
         """All the classes on one curve, as under one score threshold."""
-        rows = self._ranking[self.detection_outcome[self._ranking] != IGNORED]
-        rows = rows[stable_order(*falling(self.detections.score[rows]))]
-        totals = np.array([self.counted.sum()]), np.array([len(self.truth.images)])
-        return self._curves(rows, np.array([0, len(rows)]), *totals).curve(0)
+        rows = self._ranking.repeat(self._points_on_curve)
+        if len(self.truth.class_list) > 1:
+            rows = rows[stable_order(*falling(self.detections.score[rows]))]
+        counted = np.array([self.image_weights[self.truth.image[self.counted]].sum()])
+        images = np.array([self.image_weights.sum()])
+        return self._curves(rows, np.array([0, len(rows)]), counted, images).curve(0)
+
+    @property
+    def _points_on_curve(self) -> Ints:
+        """For each ranked detection: none if it is ignored, and else its image's weight."""
+        is_scored = self.detection_outcome[self._ranking] != IGNORED
+        return is_scored if self._ranked_weights is None else is_scored * self._ranked_weights
 
     def _curves(self, rows: Ints, starts: Ints, counted: Ints, images: Ints) -> Curves:
         is_true = self.detection_outcome[rows] == MATCHED

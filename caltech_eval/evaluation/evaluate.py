@@ -9,6 +9,7 @@ import numpy as np
 
 from caltech_eval.benchmarks.registry import BUILT_IN, EDITIONS, FALLBACK, find_protocol
 from caltech_eval.boxes import Detections, GroundTruth
+from caltech_eval.engine.operating_points import criteria_of
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation import notes
 from caltech_eval.messages import counted, listed, setting
@@ -33,6 +34,10 @@ def evaluate(
     height_factor: float | None = None,
     only_class: str | None = None,
     bug_for_bug: bool | None = None,
+    score: float | None = None,
+    precision: float | None = None,
+    fppi: float | None = None,
+    best_f1: bool = False,
     **settings: SettingValue,
 ) -> Result:
     """Score one detector.
@@ -56,6 +61,9 @@ def evaluate(
         The one class to score, or to take for the person.
     bug_for_bug : bool, optional
         Reproduce the reference program's wrong scores too.
+    score, precision, fppi, best_f1 : optional
+        The operating point: a score threshold, the best recall at a precision or within so many
+        false positives per image, or the best F1. It does not change the benchmark's scores.
     **settings
         Any other setting of the protocol; see docs/settings.md. One that it lacks is refused.
 
@@ -69,6 +77,8 @@ def evaluate(
     <Result Two-stage caltech Reasonable: MR-2 19.57%>
     >>> ce.evaluate(truth, detections, "caltech", "All", overlap=0.75).title
     'All (overlap=0.75)'
+    >>> ce.evaluate(truth, detections, fppi=0.1).operating_point.false_positives
+    60
     """
     named = {
         "overlap": overlap,
@@ -79,7 +89,8 @@ def evaluate(
         "bug_for_bug": bug_for_bug,
     }
     given = {name: value for name, value in named.items() if value is not None} | settings
-    return evaluate_with(truth, detections, protocol, subset, given)
+    criteria = criteria_of(score, precision, fppi, best_f1)
+    return replace(evaluate_with(truth, detections, protocol, subset, given), criteria=criteria)
 
 
 def evaluate_with(

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from caltech_eval.benchmarks.registry import find_protocol
 from caltech_eval.boxes import Decision, Detections, GroundTruth
+from caltech_eval.engine.operating_points import Criterion
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.evaluate import evaluate_with, protocol_for, subset_for
 from caltech_eval.files.file import Path
@@ -14,6 +15,7 @@ from caltech_eval.loading.detections import read_detections
 from caltech_eval.loading.options import TRUTH_ONLY, Options, refuse_idle_options
 from caltech_eval.loading.truth import read_truth
 from caltech_eval.messages import listed, option
+from caltech_eval.scoring.metrics import find_metric
 from caltech_eval.scoring.protocol import Protocol
 from caltech_eval.scoring.result import Result
 from caltech_eval.scoring.rules import Settings
@@ -38,6 +40,7 @@ class Job:
     all_subsets: bool = False
     settings: Settings = field(default_factory=dict)
     metric: str | None = None
+    criteria: tuple[Criterion, ...] = ()  # the operating points
 
     say: Callable[..., None] = _say_nothing  # gets the notes on how each input was read
     progress: Callable[[Sequence[Path]], Iterable[Path]] = iter
@@ -139,14 +142,15 @@ class Job:
                 f"Give one distinct {option('name')} for each of the {len(self.paths)} detectors, "
                 "in their order."
             )
-        self.protocol.metric(self.metric)  # a misspelt name is reported before the slow part
+        # A misspelt name is reported before the slow part.
+        find_metric(self.metric, self.protocol, self.criteria)
         names = names or distinct_names(self.paths)
         for path, name in zip(self.progress(self.paths), names, strict=True):
             detections = self.load(path)
             for subset in self.subsets:
                 result = evaluate_with(self.truth, detections, self.protocol, subset, self.settings)
                 # It is renamed only now: a name can set the height factor, and a legend must not.
-                yield detections, replace(result, detector=name)
+                yield detections, replace(result, detector=name, criteria=self.criteria)
                 del result  # so that two results' boxes are never in memory together
 
     def results(self, names: Sequence[str] = ()) -> list[Result]:

@@ -1,14 +1,18 @@
 """What a cell of a table may hold, and which cells of a column are the best."""
 
 from collections.abc import Sequence
-from math import isnan
+from decimal import ROUND_FLOOR, Context, Decimal
+from math import isfinite, isnan
 from typing import NamedTuple
+
+from caltech_eval.engine.operating_points import OperatingPoint
 
 UNDEFINED = "n/a"
 DASH = "\N{EN DASH}"
 DECIMALS = 2
 MOST_DECIMALS = 8
 BEST, SECOND = 1, 2
+_THRESHOLD_DIGITS = range(6, 18)  # 17 tell any two floats apart
 
 
 class Percent(NamedTuple):
@@ -57,7 +61,19 @@ class Label(NamedTuple):
         return f"{self.text} {self.marks}" if self.marks else self.text
 
 
-Cell = str | int | float | Percent | Label
+Cell = str | int | float | Decimal | Percent | Label
+
+
+def threshold_cell(point: OperatingPoint) -> Decimal | float:
+    """Short, but such that it keeps the same detections when it is typed back in."""
+    if not isfinite(point.score):
+        return point.score
+    exact = Decimal(str(point.score).removesuffix(".0"))
+    for digits in _THRESHOLD_DIGITS:
+        rounded_down = Context(digits, ROUND_FLOOR).plus(exact)
+        if not float(rounded_down) <= point.next_score:
+            break
+    return rounded_down
 
 
 def printable(text: str) -> str:
@@ -70,6 +86,8 @@ def printable(text: str) -> str:
 def cell_text(cell: Cell) -> str:
     if isinstance(cell, float):
         return UNDEFINED if isnan(cell) else f"{cell:.6g}"
+    if isinstance(cell, Decimal):
+        return f"{cell:g}"
     if isinstance(cell, int):
         return f"{cell:,}"
     return printable(str(cell))

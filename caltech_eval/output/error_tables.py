@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from caltech_eval.analysis.breakdown import CROWDED_IOU, EVERY_DETECTION, Breakdown, Group
+from caltech_eval.analysis.breakdown import CROWDED_IOU, Breakdown, Group
 from caltech_eval.analysis.finders import Finders
 from caltech_eval.engine.detection_confusion import NamedMatrix
 from caltech_eval.engine.error_kinds import NEAR_IOU
-from caltech_eval.output.cells import Cell, Percent
+from caltech_eval.engine.operating_points import EVERY_DETECTION
+from caltech_eval.output.cells import Cell, Percent, threshold_cell
 from caltech_eval.output.tables import Table
 from caltech_eval.scoring.result import Result
 
@@ -18,7 +19,7 @@ def breakdown_tables(result: Result, errors: Breakdown, metric: str | None) -> l
     heading = result.metric(metric).heading
     unit = "Video" if result.truth.images.frames else "Image"
     points: list[list[Cell]] = [
-        [name, point.score, *point.counts.values(), Percent(1 - point.recall)]
+        [name, threshold_cell(point), *point.counts.values(), Percent(point.miss_rate)]
         for name, point in errors.thresholds.items()
     ]
     kinds: list[list[Cell]] = [
@@ -68,7 +69,7 @@ def confusion_table(matrix: NamedMatrix, title: str = "") -> Table:
 
 
 def _keeps(threshold: str) -> str:
-    if threshold == EVERY_DETECTION:
+    if threshold == str(EVERY_DETECTION):
         return "keeps all its detections"
     return f"is at its score threshold for {threshold}"
 

@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
 from caltech_eval.boxes import Bools, Boxes, Floats, Images, Ints
+from caltech_eval.engine.operating_points import reaches
 from caltech_eval.engine.outcomes import IGNORED, MATCHED, UNMATCHED
 from caltech_eval.errors import parsing
 from caltech_eval.files.pictures import PICTURES
@@ -85,7 +86,7 @@ def crops(
     result: Result, source: Source, wanted: Sequence[Crop], least_score: float
 ) -> tuple[dict[int, bytes], dict[int, bytes]]:
     """JPEGs of each box's surroundings, by its position among the wanted, and of their images."""
-    is_kept = result.detections.score >= least_score
+    is_kept = reaches(result.detections.score, least_score)
     cropped = {}
     whole = {}
     wanted_images = {crop.image for crop in wanted}

@@ -4,18 +4,18 @@ import base64
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 import jinja2
 from matplotlib.figure import Figure
 
 from caltech_eval.analysis.bootstrap import RESAMPLES, interval
-from caltech_eval.analysis.breakdown import Breakdown, break_down, counting_threshold
+from caltech_eval.analysis.breakdown import Breakdown, break_down
 from caltech_eval.analysis.finders import who_finds_whom
-from caltech_eval.analysis.operating_points import Wanted
 from caltech_eval.analysis.panels import Subject, panels_by_subset
 from caltech_eval.analysis.scoreboard import best_first
 from caltech_eval.analysis.summary import Summary, summarise, summarise_rival
+from caltech_eval.engine.operating_points import PointKeywords
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import Path
 from caltech_eval.files.source import Source, open_source
@@ -76,6 +76,7 @@ def report(
     metric: str | None = None,
     resamples: int = RESAMPLES,
     seed: int = 0,
+    **point: Unpack[PointKeywords],
 ) -> str:
     """A web page with scores and intervals, curves among the baselines, and the errors.
 
@@ -87,6 +88,8 @@ def report(
         A folder of images or .seq videos, to show the top false positives and the misses.
     metric, resamples, seed
         As for `interval`.
+    **point
+        Where errors are counted, as for `break_down`.
 
     Returns
     -------
@@ -100,7 +103,9 @@ def report(
     """
     if not results:
         raise InputError("There is no result to report.")
-    results = [replace(result, detector=name) for name, result in named_results(results)]
+    results = [
+        replace(result.at(**point), detector=name) for name, result in named_results(results)
+    ]
     metrics = results[0].shown_metrics(metric)
     pictures = open_source(images) if images else None
     summaries = []
@@ -113,7 +118,8 @@ def report(
         detectors = []
         for result in own:
             found = interval(result, metric, resamples, seed)
-            summary = summarise(result, Wanted(best_f1=True)).with_interval(metrics[0].key, found)
+            summary = summarise(result, metric, with_best_f1=True)
+            summary = summary.with_interval(metrics[0].key, found)
             summaries.append(summary)
             detectors.append(_errors(result, summary, metric, pictures))
         subsets.append(_Subset(own[0].title, detectors, _comparisons(own, metric)))
@@ -180,7 +186,7 @@ def _errors(
     result: Result, summary: Summary, metric: str | None, pictures: Source | None
 ) -> _Errors:
     errors = break_down(result, metric)
-    at, least_score = counting_threshold(errors.thresholds)
+    least_score = errors.point.score
     by_class = []
     confusion = None
     if len(summary.per_class) > 1:
@@ -191,7 +197,7 @@ def _errors(
         confusion = ("The confusion matrix", _drawn(figure, _PLOT_DPI // 2))
     sheets, frames = _sheets(result, errors, least_score, pictures) if pictures else ({}, [])
     tables = breakdown_tables(result, errors, metric)
-    return _Errors(result.detector, at, tables, by_class, confusion, sheets, frames)
+    return _Errors(result.detector, errors.point.at, tables, by_class, confusion, sheets, frames)
 
 
 def _sheets(

@@ -1,13 +1,21 @@
 """Results arranged as tables."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from math import nan
+from math import isnan, nan
 
-from caltech_eval.analysis.requirements import Verdict
+from caltech_eval.analysis.requirements import Gate, Verdict
 from caltech_eval.analysis.runs import RunSummary
 from caltech_eval.analysis.summary import Summary
 from caltech_eval.messages import listed
-from caltech_eval.output.cells import DECIMALS, Cell, Label, Percent, marked_row, with_ranks
+from caltech_eval.output.cells import (
+    DECIMALS,
+    Cell,
+    Label,
+    Percent,
+    marked_row,
+    threshold_cell,
+    with_ranks,
+)
 from caltech_eval.output.tables import Table
 from caltech_eval.published.rivals import EITHER_VERSION_MARK, MARKS
 from caltech_eval.scoring.protocol import Metric
@@ -24,7 +32,7 @@ _TRANSCRIBED = (
 _SHOWN_COUNTS = ("true_positives", "false_positives", "classes_won")
 _MOST_METRICS_BESIDE_COUNTS = 5
 _MOST_SUBSETS_ACROSS = 5
-_REQUIREMENT_DECIMALS = 4  # so that 10.004 does not seem to meet a bound of 10
+_REQUIREMENT_DECIMALS = 4
 
 _Column = tuple[str, Metric]  # a subset and a metric
 
@@ -168,13 +176,32 @@ def _footnotes(own: Sequence[Summary], metrics: Sequence[Metric]) -> Iterator[st
         yield f"Signature{whose}: {signature}"
 
 
-def requirement_lines(verdicts: Sequence[Verdict]) -> list[str]:
-    lines = []
-    for one in verdicts:
-        if not one.met:
-            whose = ", ".join(filter(None, [one.detector, one.subset, one.class_name]))
-            value = Percent(one.value, _REQUIREMENT_DECIMALS, if_undefined="no score")
-            lines.append(f"Not met: {one.requirement}. {whose} has {value}.")
-    if verdicts and not lines:
+def requirement_lines(gate: Gate) -> list[str]:
+    """Those that are not met come last, where a build's log ends."""
+    verdicts = sorted(gate.verdicts, key=lambda verdict: not verdict.met)
+    lines = list(map(_verdict_line, verdicts))
+    if verdicts and gate.met:
         lines.append("Every requirement is met.")
     return lines
+
+
+def _verdict_line(verdict: Verdict) -> str:
+    outcome = "Met" if verdict.met else "Not met"
+    whose = ", ".join(filter(None, [verdict.detector, verdict.subset, verdict.class_name]))
+    start = f"{outcome}: {verdict.requirement}. {whose}"
+    point = verdict.point
+    if point is not None and not point.is_reached:
+        return f"{start} has no score threshold for {point.at}."
+    where = "over the whole curve"
+    if point is not None:
+        where = f"at {point.at}, with the threshold {threshold_cell(point)}"
+    return f"{start} has {_compared_value(verdict)} ({verdict.metric} {where})."
+
+
+def _compared_value(verdict: Verdict) -> str:
+    if isnan(verdict.value):
+        return "no score"
+    shown = f"{verdict.compared:.{_REQUIREMENT_DECIMALS}f}"
+    if float(shown) == verdict.bound != verdict.compared:  # 10.00004 must not look like 10
+        shown = str(verdict.compared)
+    return shown + verdict.unit

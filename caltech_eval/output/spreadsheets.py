@@ -5,10 +5,10 @@ from math import nan
 
 import msgspec
 
-from caltech_eval.analysis.operating_points import OperatingPoint
 from caltech_eval.analysis.runs import RunSummary
 from caltech_eval.analysis.summary import Summary
 from caltech_eval.boxes import Array
+from caltech_eval.engine.operating_points import OperatingPoint
 from caltech_eval.output.cells import Cell, Percent
 from caltech_eval.output.tables import Table, csv_text
 from caltech_eval.scoring.result import Result

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from caltech_eval.analysis.operating_points import OperatingPoint
 from caltech_eval.analysis.summary import Summary
-from caltech_eval.output.cells import DECIMALS, Cell, Percent
+from caltech_eval.engine.operating_points import OperatingPoint
+from caltech_eval.output.cells import DECIMALS, Cell, Percent, threshold_cell
 from caltech_eval.output.tables import Table
 from caltech_eval.scoring.protocol import Metric
 
@@ -13,9 +13,15 @@ _SHARES = ("Precision", "Recall", "F1")
 _NAMES = {
     "at_score": "the score given",
     "at_precision": "the precision given",
+    "at_fppi": "the FPPI given",
     "at_best_f1": "the best F1",
 }
-_SCORE_HEADINGS = {"at_score": "Score", "at_precision": "Least score", "at_best_f1": "Best score"}
+_SCORE_HEADINGS = {
+    "at_score": "Score",
+    "at_precision": "Least score",
+    "at_fppi": "FPPI's score",
+    "at_best_f1": "Best score",
+}
 
 
 def _shares(point: OperatingPoint, decimals: int) -> list[Cell]:
@@ -32,18 +38,24 @@ def class_table(summary: Summary, metrics: Sequence[Metric], decimals: int = DEC
         row: list[Cell] = [name, values["counted"]]
         row += [Percent(values[metric.key], decimals) for metric in shown]
         for where in summary.operating_points:
-            row += [values[where].score, *_shares(values[where], decimals)]
+            row += [threshold_cell(values[where]), *_shares(values[where], decimals)]
         rows.append(row)
-    return Table(columns, rows, f"{_whose(summary)}, by class")
+    return Table(columns, rows, f"{_whose(summary)}, by class{_where(summary)}")
 
 
 def threshold_table(summary: Summary, decimals: int = DECIMALS) -> Table:
-    rows: list[list[Cell]] = [
-        [_NAMES[where], point.score, *point.counts.values(), *_shares(point, decimals)]
-        for where, point in summary.operating_points.items()
-    ]
-    title = f"{_whose(summary)}, one threshold for all classes"
-    return Table(["For", "Score", "TP", "FP", "FN", *_SHARES], rows, title)
+    rows = []
+    for where, point in summary.operating_points.items():
+        row: list[Cell] = [_NAMES[where], threshold_cell(point), *point.counts.values()]
+        row += [*_shares(point, decimals), Percent(point.miss_rate, decimals), point.fppi]
+        rows.append(row)
+    title = f"{_whose(summary)}, one threshold for all classes{_where(summary)}"
+    return Table(["For", "Score", "TP", "FP", "FN", *_SHARES, "Miss rate", "FPPI"], rows, title)
+
+
+def _where(summary: Summary) -> str:
+    points = [point.at for point in summary.operating_points.values()]
+    return f": at {', at '.join(points)}" if points else ""
 
 
 def _whose(summary: Summary) -> str:

@@ -15,6 +15,7 @@ from caltech_eval.engine.error_kinds import (
     false_positive_kinds,
     nearest_boxes,
 )
+from caltech_eval.engine.operating_points import reaches
 from caltech_eval.engine.outcomes import IGNORED, MATCHED, Outcomes
 from caltech_eval.engine.ranking import stable_order
 from caltech_eval.scoring.rules import Rules
@@ -44,12 +45,12 @@ def _class_names(boxes: Boxes) -> Texts:
 
 @dataclass(frozen=True)
 class BoxTable:
-    """Detections under `least_score` are left out, and the boxes that they found are missed."""
+    """Detections under the threshold are left out, and the boxes that they found are missed."""
 
     inputs: Inputs
     rules: Rules
     outcomes: Outcomes
-    least_score: float | None = None
+    threshold: float
 
     @cached_property
     def _scored(self) -> Inputs:
@@ -60,14 +61,18 @@ class BoxTable:
         return Inputs(*self.rules.prepare(truth, detections))
 
     @cached_property
-    def _passes(self) -> Bools:
-        """For each detection of the input."""
-        least = -np.inf if self.least_score is None else self.least_score
-        return ~(self.inputs.detections.score < least)
-
-    @cached_property
     def _is_kept(self) -> Bools:
-        return self._passes[self._scored.detections.input_row]
+        return reaches(self._scored.detections.score, self.threshold)
+
+    @property
+    def _is_shown(self) -> Bools:
+        """For each detection of the input."""
+        given = self.inputs.detections
+        is_unlisted = np.isin(given.classes, self.outcomes.detections.unlisted_classes)
+        is_shown = reaches(given.score, self.threshold) & ~is_unlisted[given.label]
+        # A step may have rounded the scores, and the threshold is one of those.
+        is_shown[self._scored.detections.input_row] = self._is_kept
+        return is_shown
 
     @cached_property
     def _kinds(self) -> Ints:
@@ -78,7 +83,7 @@ class BoxTable:
         of_truth, of_detections = nearest_boxes(self.outcomes, self._is_kept)
         truth = self._truth_columns(of_truth)
         detections = self._detection_columns(of_detections)
-        is_shown = self._passes[detections["index"]]
+        is_shown = self._is_shown[detections["index"]]
         columns = {key: np.concatenate([truth[key], detections[key][is_shown]]) for key in truth}
         order = stable_order(columns["image"])
         columns = {key: column[order] for key, column in columns.items()}

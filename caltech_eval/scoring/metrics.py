@@ -1,12 +1,23 @@
 """The metrics that several protocols report."""
 
+from collections.abc import Sequence
+from functools import cache, partial
+
 import numpy as np
 
 from caltech_eval.boxes import Floats
 from caltech_eval.engine import summaries
 from caltech_eval.engine.curves import TruePositives
+from caltech_eval.engine.operating_points import (
+    MEASURES,
+    Criterion,
+    measure_named,
+    only_criterion,
+)
 from caltech_eval.engine.outcomes import Outcomes
-from caltech_eval.scoring.protocol import Metric
+from caltech_eval.errors import InputError
+from caltech_eval.messages import option
+from caltech_eval.scoring.protocol import Metric, Protocol
 from caltech_eval.scoring.rules import Rules
 
 # dbEval's samples = 10.^(-2:.25:0), and the same from 0.0001 for MR-4.
@@ -138,3 +149,41 @@ AVERAGE_PRECISION_OR_ZERO = AVERAGE_PRECISION._replace(of_classes=_average_preci
 def hidden(metric: Metric) -> Metric:
     """The metric, in JSON but not in tables."""
     return metric._replace(shown=False)
+
+
+# ---- At an operating point
+
+
+def _of_classes_at(criterion: Criterion, measure: str, outcomes: Outcomes, rules: Rules) -> Floats:
+    return np.array([getattr(point, measure) for point in criterion.on_each(outcomes.curves)])
+
+
+def _overall_at(criterion: Criterion, measure: str, outcomes: Outcomes, rules: Rules) -> float:
+    return getattr(criterion.on(outcomes.joint_curve), measure)
+
+
+@cache
+def _metric_at(criterion: Criterion, measure: str) -> Metric:
+    return Metric(
+        f"{measure}_{criterion.key}",
+        f"{MEASURES[measure]} at {criterion}",
+        of_classes=partial(_of_classes_at, criterion, measure),
+        overall=partial(_overall_at, criterion, measure),
+        lower_is_better=measure == "miss_rate",
+        meaning="with one score threshold for all classes",
+    )
+
+
+def find_metric(name: str | None, protocol: Protocol, criteria: Sequence[Criterion]) -> Metric:
+    """With an operating point, "recall" is the recall there, and not with every detection."""
+    for criterion in criteria:
+        for known in MEASURES:
+            if name == _metric_at(criterion, known).key:
+                return _metric_at(criterion, known)
+    measure = measure_named(name or "")
+    is_protocols = any(metric.heading == measure for metric in protocol.metrics)
+    if measure is None or (is_protocols and not criteria):
+        return protocol.metric(name)
+    if measure == "fppi":
+        raise InputError(f"FPPI is no score. It can be a condition of {option('require')}.")
+    return _metric_at(only_criterion(criteria, MEASURES[measure]), measure)

@@ -1,15 +1,24 @@
 """One detector under one protocol and subset: every box's outcome, and all that follows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, get_args
+from math import inf
+from typing import Any, Literal, NamedTuple, Self, Unpack, get_args
 
 import numpy as np
 
 from caltech_eval.boxes import Detections, Floats, GroundTruth
 from caltech_eval.engine.curves import Curve, defined_mean
 from caltech_eval.engine.detection_confusion import DetectionConfusion, NamedMatrix
+from caltech_eval.engine.operating_points import (
+    Criterion,
+    OperatingPoint,
+    PointKeywords,
+    criteria_of,
+    only_criterion,
+    reaches,
+)
 from caltech_eval.engine.outcomes import IGNORED, MATCHED, UNMATCHED, Outcomes
 from caltech_eval.errors import InputError
 from caltech_eval.messages import choose, spell
@@ -56,6 +65,8 @@ class Result:
         For the only class, or for each class.
     joint_curve : Curve
         All the classes on one curve, as under one score threshold.
+    operating_point : OperatingPoint
+        The threshold on that curve, and its counts, if one was given to `evaluate` or to `at`.
     reference_miss_rates : ndarray
         The nine miss rates behind the log-average.
     signature : str
@@ -88,6 +99,7 @@ class Result:
     inputs: Inputs
     editions: Mapping[str, str]  # by fingerprint
     notes: tuple[str, ...] = ()
+    criteria: tuple[Criterion, ...] = ()  # the operating points that were asked for
 
     def __repr__(self) -> str:
         score = f"{self.metric().heading} {self.value():.2%}"
@@ -121,29 +133,47 @@ class Result:
     def detections(self) -> Detections:
         return self.outcomes.detections
 
-    def metric(self, name: str | None = None) -> Metric:
-        return self.definition.metric(name)
+    def at(self, **point: Unpack[PointKeywords]) -> Self:
+        """The same result at an operating point: `score`, `precision`, `fppi` or `best_f1`."""
+        return replace(self, criteria=criteria_of(**point) or self.criteria)
+
+    @property
+    def operating_point(self) -> OperatingPoint:
+        return only_criterion(self.criteria, "This").on(self.joint_curve)
+
+    @property
+    def threshold(self) -> float:
+        """The lowest score that is kept. Without an operating point, every detection is."""
+        return self.operating_point.score if self.criteria else -inf
+
+    def metric(self, name: str | Metric | None = None) -> Metric:
+        if isinstance(name, Metric):
+            return name
+        return metrics.find_metric(name, self.definition, self.criteria)
 
     def shown_metrics(self, lead: str | None = None) -> list[Metric]:
         first = self.metric(lead)
         others = [metric for metric in self.definition.metrics if metric is not first]
         return [first, *(metric for metric in others if metric.shown)]
 
-    def meaning(self, name: str | None = None) -> str:
+    def meaning(self, name: str | Metric | None = None) -> str:
         """What a metric is, in words."""
         metric = self.metric(name)
         if callable(metric.meaning):
             return metric.meaning(self.rules)
         return metric.meaning or metric.key.replace("_", " ")
 
-    def class_values(self, name: str | None = None) -> Floats:
+    def class_values(self, name: str | Metric | None = None) -> Floats:
         metric = self.metric(name)
         if metric.of_classes is None:
             return np.full(len(self.truth.classes), np.nan)
         return self.outcomes.remember(metric.of_classes, self.rules)
 
-    def value(self, name: str | None = None) -> float:
-        """A metric by its key or its heading, such as "MR-4" or "AP50", or else the headline."""
+    def value(self, name: str | Metric | None = None) -> float:
+        """A metric by its key or its heading, such as "MR-4" or "AP50", or else the headline.
+
+        At an operating point, "precision", "recall", "F1" and "miss rate" are taken there.
+        """
         overall = self.metric(name).overall
         if overall is not None:
             return self.outcomes.remember(overall, self.rules)
@@ -151,14 +181,18 @@ class Result:
 
     @property
     def metrics(self) -> dict[str, float]:
-        return {metric.key: self.value(metric.key) for metric in self.definition.metrics}
+        return {metric.key: self.value(metric) for metric in self.definition.metrics}
+
+    @property
+    def _class_columns(self) -> dict[str, Floats]:
+        of_classes = [metric for metric in self.definition.metrics if metric.of_classes]
+        return {metric.key: self.class_values(metric) for metric in of_classes}
 
     @property
     def per_class(self) -> dict[str, dict[str, float]]:
-        keys = [metric.key for metric in self.definition.metrics if metric.of_classes]
-        columns = {key: self.class_values(key).tolist() for key in keys}
+        columns = {key: column.tolist() for key, column in self._class_columns.items()}
         return {
-            name: {key: columns[key][label] for key in keys}
+            name: {key: column[label] for key, column in columns.items()}
             for label, name in enumerate(self.truth.classes)
         }
 
@@ -204,20 +238,26 @@ class Result:
             ignored_detections=int(np.count_nonzero(outcome == IGNORED)),
         )
 
-    def box_table(self, score: float | None = None) -> BoxTable:
-        return BoxTable(self.inputs, self.rules, self.outcomes, score)
+    def box_table(self) -> BoxTable:
+        return BoxTable(self.inputs, self.rules, self.outcomes, self.threshold)
 
-    def confusion(self, score: float | None, most_classes: int = _MOST_IN_MATRIX) -> NamedMatrix:
-        is_kept = self.outcomes.is_ranked
-        if score is not None:
-            is_kept &= self.detections.score >= score
+    def confusion(self, threshold: float, most_classes: int = _MOST_IN_MATRIX) -> NamedMatrix:
+        is_kept = self.outcomes.is_ranked & reaches(self.detections.score, threshold)
         return self._confusion.named_matrix(is_kept, most_classes)
 
     @cached_property
     def _confusion(self) -> DetectionConfusion:
         return DetectionConfusion.of(self.outcomes.given, self.rules.matching, self.rules.ties)
 
-    def to_frame(self, by: FrameKind = "result", score: float | None = None) -> Any:
+    def to_frame(
+        self,
+        by: FrameKind = "result",
+        score: float | None = None,
+        *,
+        precision: float | None = None,
+        fppi: float | None = None,
+        best_f1: bool = False,
+    ) -> Any:
         """A pandas data frame.
 
         Parameters
@@ -225,26 +265,27 @@ class Result:
         by : {"result", "class", "image", "box", "confusion"}
             What a row is. "box" and "image" give the tables of the command `errors`.
             "confusion" has a row for each true class and a column for each detected one.
-        score : float, optional
-            For the last three, leave out the detections under this score.
+        score, precision, fppi, best_f1 : optional
+            For the last three, leave out the detections under this operating point.
         """
         kind = choose(by, get_args(FrameKind), "kind of row")
+        criteria = criteria_of(score, precision, fppi, best_f1)
+        at_point = replace(self, criteria=criteria) if criteria else self
         if kind == "box":
-            return data_frame(self.box_table(score).by_box())
+            return data_frame(at_point.box_table().by_box())
         if kind == "image":
-            return data_frame(self.box_table(score).by_image())
+            return data_frame(at_point.box_table().by_image())
         if kind == "confusion":
-            matrix = self.confusion(score)
+            matrix = self.confusion(at_point.threshold)
             return data_frame(dict(zip(matrix.columns, matrix.counts.T, strict=True)), matrix.rows)
-        if score is not None:
-            raise InputError(f"score= has no effect on the rows of a {kind}.")
+        if criteria:
+            raise InputError(f"{criteria[0].kind}= has no effect on the rows of a {kind}.")
         whose = {"detector": self.detector, "protocol": self.protocol, "subset": self.title}
         if kind == "result":
             values = {**self.metrics, **self.counts._asdict(), "signature": self.signature}
             return data_frame(whose | values, index=[0])
         classes = {"class": self.truth.classes, "counted": self.outcomes.counted_per_class}
-        keys = [metric.key for metric in self.definition.metrics if metric.of_classes]
-        return data_frame({**whose, **classes, **{key: self.class_values(key) for key in keys}})
+        return data_frame({**whose, **classes, **self._class_columns})
 
     @cached_property
     def fingerprint(self) -> str:

@@ -145,7 +145,7 @@ def test_bad_outputs(pets):
 def test_the_least_confused_classes_are_joined():
     people = [(0, (20 * n, 0, 10, 10), name) for n, name in enumerate("abcd")]
     found = [(0, (20 * n, 0, 10, 10), 1, name) for n, name in enumerate("abdc")]
-    matrix = ce.evaluate(*scene(people, found), "generic").confusion(None, most_classes=3)
+    matrix = ce.evaluate(*scene(people, found), "generic").confusion(0, most_classes=3)
     assert matrix.classes == ["c", "d", "other classes"]
     assert matrix.counts[:3, :3].tolist() == [[0, 1, 0], [1, 0, 0], [0, 0, 2]]
 

@@ -375,8 +375,11 @@ def test_precision_recall_and_f1_at_a_score():
         ),
     )
     cat = run_json("evaluate", "truth", "mine", "--score", 0.75)["results"][0]["per_class"]["cat"]
-    assert list(cat["at_score"].values()) == close([0.75, 1 / 2, 1 / 4, 1 / 3, 1, 1, 1, 3])
-    assert list(cat["at_best_f1"].values()) == close([0.6, 3 / 5, 3 / 4, 2 / 3, 2, 3, 2, 1])
+    *at_score, where = cat["at_score"].values()
+    assert at_score == close([0.75, 1 / 2, 1 / 4, 1 / 3, 1, 1, 1, 3, 3 / 4, 0.7])
+    assert where == "a score of 0.75"
+    *at_best_f1, _ = cat["at_best_f1"].values()
+    assert at_best_f1 == close([0.6, 3 / 5, 3 / 4, 2 / 3, 2, 3, 2, 1, 1 / 4, 0.1])
     assert "33.33" in run("evaluate", "truth", "mine", "--score", 0.75).stdout
 
 
