@@ -59,14 +59,22 @@ def _about_classes(result: Result) -> list[str]:
     has_truth = result.outcomes.counted_per_class > 0
     if not has_truth.any():
         return [f"No ground-truth box is counted in {result.subset}, so its scores are undefined."]
-    if has_truth.all() or result.rules.bug_for_bug:
-        return []
+    notes = []
+    unlisted = () if result.rules.only_class else result.detections.unlisted_classes
+    if unlisted:
+        notes.append(
+            "Not in the ground truth's list of classes, so their detections are left out: "
+            f"{listed(unlisted, _CLASSES_NAMED)}."
+        )
+    if result.rules.bug_for_bug:
+        return notes
     names = np.array(result.truth.classes, dtype=object)
-    undefined = listed(names[~has_truth], _CLASSES_NAMED)
-    notes = [f"Without ground truth, so undefined and left out of the mean: {undefined}."]
+    if not has_truth.all():
+        undefined = listed(names[~has_truth], _CLASSES_NAMED)
+        notes.append(f"Without ground truth, so undefined and left out of the mean: {undefined}.")
     is_detected = result.outcomes.detections_per_class > 0
     never_found = has_truth & ~is_detected
-    if never_found.any() and (is_detected & ~has_truth).any():
+    if never_found.any() and (unlisted or (is_detected & ~has_truth).any()):
         notes.append(
             f"Without detections, so never found: {listed(names[never_found], _CLASSES_NAMED)}. "
             "Are some of these the same classes?"

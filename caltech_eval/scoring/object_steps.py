@@ -34,7 +34,12 @@ def regions_as_flags(truth: GroundTruth) -> GroundTruth:
 
 
 def share_classes(truth: GroundTruth, detections: Detections, *, only_class: str | None) -> Both:
-    """Both over one list of classes: the ground truth's, then those of the detector alone."""
+    """Both over one list of classes: the ground truth's, then those of the detector alone.
+
+    Where the ground truth declares its classes, nobody looked for objects of any other. So the
+    detections of such a class are neither true nor false, and are left out.
+    """
+    listing = truth.class_list
     truth = regions_as_flags(truth)
     titles = list(detections.classes)
     used = detections.used_classes
@@ -48,9 +53,13 @@ def share_classes(truth: GroundTruth, detections: Detections, *, only_class: str
         for title, has_boxes in zip(titles, is_used, strict=True)
         if has_boxes or not is_unnamed(title)
     ]
-    class_list = truth.class_list.extended(
-        title for title in dict.fromkeys(kept) if title not in known
-    )
+    further = [title for title in dict.fromkeys(kept) if title not in known]
+    if listing.declared and len(listing):
+        unlisted = set(further) - set(listing.titles)
+        further = [title for title in further if title not in unlisted]
+        left_out = tuple(title for title in used if title in unlisted)
+        detections = replace(detections, unlisted_classes=left_out)
+    class_list = truth.class_list.extended(further)
     if not len(class_list) and not used:
         class_list = ClassList.named(["object"])
     place_of_title = {title: place for place, title in enumerate(class_list.titles)}
