@@ -1,7 +1,7 @@
 """The words for a diagnosis, a verification and a comparison."""
 
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from math import isnan
 from typing import Any
@@ -63,10 +63,15 @@ def decimals_beside(claim: str) -> int:
     return len(claim.partition(".")[2]) + _EXTRA_DECIMALS
 
 
+def outcome_text(reproduced: bool, tolerance: float) -> str:
+    outcome = "Reproduced" if reproduced else "Not reproduced"
+    return f"{outcome} within {tolerance:g} points" if tolerance else outcome
+
+
 def verification_text(verdict: Verification, effects: bool) -> str:
     decimals = decimals_beside(verdict.claim)
     computed = "undefined" if isnan(verdict.computed) else f"{verdict.computed:.{decimals}%}"
-    outcome = "Reproduced" if verdict.reproduced else "Not reproduced"
+    outcome = outcome_text(verdict.reproduced, verdict.tolerance)
     parts = [f"{outcome}: the claim is {verdict.claim}%, and these files give {computed}."]
     if not verdict.reproduced:
         parts.append(explanation_text(verdict))
@@ -78,27 +83,38 @@ def verification_text(verdict: Verification, effects: bool) -> str:
 
 def comparison_text(comparison: Comparison, first: Result, second: Result) -> str:
     metric = first.metric(comparison.metric)
-    if isnan(comparison.interval[0]):
-        verdict = "The difference is undefined."
-    elif comparison.better is None:
-        verdict = "The difference is within the noise of the test set."
-    else:
-        better = first if comparison.better == "first" else second
-        verdict = f"{better.detector} is better, beyond the noise of the test set."
     difference = Percent(comparison.difference, interval=comparison.interval)
     numbers = (
         f"{first.detector} minus {second.detector}: {difference} points of {metric.heading}, "
         f"p = {comparison.p_value:.2g}."
     )
-    table = as_text(score_table([summarise(first), summarise(second)], [metric]))
+    table = as_text(score_table([summarise(one, metric.key) for one in (first, second)], [metric]))
     finders = finder_tables(comparison.finders, first.detector, second.detector, metric.heading)
+    verdict = _comparison_verdict(comparison, {"first": first.detector, "second": second.detector})
     conclusion = _lines([numbers, verdict, str(comparison.resampling)])
     return "\n\n".join([table, *map(as_text, finders), conclusion])
+
+
+def _comparison_verdict(comparison: Comparison, names: Mapping[str, str]) -> str:
+    if isnan(comparison.difference):
+        return "The difference is undefined."
+    if comparison.better:
+        return f"{names[comparison.better]} is better, beyond the noise of the test set."
+    if comparison.worse is None:
+        return "The difference is within the noise of the test set."
+    loser = names[comparison.worse]
+    low, high = comparison.interval
+    if low < 0 < high:
+        return (
+            f"{loser} is worse by more than the margin of {comparison.margin:g} points. "
+            "The interval holds 0 all the same, so a larger test set may give another difference."
+        )
+    return f"{loser} is worse, and no part of the interval favours it."
 
 
 def comparison_json(comparison: Comparison, first: Result, second: Result) -> dict[str, Any]:
     return asdict(comparison) | {
         "seed": comparison.resampling.seed,
         "notes": [str(comparison.resampling)],
-        "results": [summarise(first), summarise(second)],
+        "results": [summarise(one, comparison.metric) for one in (first, second)],
     }

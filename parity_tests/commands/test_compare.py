@@ -1,7 +1,9 @@
 from dataclasses import replace
 
+import interval_coverage
 import numpy as np
 import pytest
+import scipy.stats
 
 import caltech_eval as ce
 from caltech_eval.analysis.bootstrap import sampling_units
@@ -40,9 +42,12 @@ def test_weights_equal_literal_duplication(protocol, seed):
     copies = rng.permutation(np.arange(unit.max() + 1) % 4)[unit]
     result = ce.evaluate(truth, detections, protocol)
     literal = ce.evaluate(duplicated(truth, copies), duplicated(detections, copies), protocol)
-    assert replace(result, outcomes=result.outcomes.weighted(copies)).metrics == close(
-        literal.metrics
-    )
+    weighted = replace(result, outcomes=result.outcomes.weighted(copies))
+    assert weighted.metrics == close(literal.metrics)
+    for point in ({"fppi": 0.3}, {"precision": 0.5}, {"score": 0.4}, {"best_f1": True}):
+        ours, theirs = weighted.at(**point), literal.at(**point)
+        assert ours.operating_point.counts == theirs.operating_point.counts
+        assert ours.class_values("F1") == close(theirs.class_values("F1"))
 
 
 def simulated(rng, videos, frames=12):
@@ -80,6 +85,39 @@ def test_coverage_by_simulation():
     assert np.mean(by_image) < 0.8  # which is why frames are not resampled
 
 
+def test_with_few_videos_the_interval_of_a_mean_is_students():
+    result = simulated(np.random.default_rng(3), videos=6, frames=200).at(score=0.5)
+    table = result.to_frame("image")
+    recalls = table.true_positives.to_numpy().reshape(6, -1).mean(axis=1)
+    students = scipy.stats.ttest_1samp(recalls, 0).confidence_interval()
+    assert ce.interval(result, "recall").interval == close(tuple(students), 0.03)
+
+
+def test_the_interval_allows_for_the_bias_of_rare_classes():
+    """Plain percentiles hold the score in 3% of such sets. Forty sets leave much to chance."""
+    assert interval_coverage.coverage("rare classes", sets=40, resamples=100, seed=1).min() > 0.8
+
+
+def test_a_few_resamples_prove_nothing():
+    found = run_json("compare", TRUTH, RESULTS, OTHER, "--resamples", 5)
+    assert (found["better"], found["interval"][1] < 0) == (None, True)
+
+
+@pytest.mark.parametrize(
+    ("change", "words"), [({"overlap": 0.25}, "overlap"), ({"fppi": 0.1}, "operating point")]
+)
+def test_only_answers_to_one_question_are_compared(change, words):
+    truth, found = load(TRUTH, RESULTS)
+    with pytest.raises(ce.InputError, match=words):
+        ce.compare(ce.evaluate(truth, found, **change), ce.evaluate(truth, found))
+
+
+def test_other_boxes_in_the_same_images_are_not_compared():
+    truth, found = load(TRUTH, RESULTS)
+    with pytest.raises(ce.InputError, match="same ground-truth"):
+        ce.compare(ce.evaluate(truth.moved((1, 1), (3, 0)), found), ce.evaluate(truth, found))
+
+
 def test_output_is_seeded_and_antisymmetric():
     forward, again, backward = (
         run_json("compare", TRUTH, *pair) for pair in [(RESULTS, OTHER)] * 2 + [(OTHER, RESULTS)]
@@ -96,11 +134,10 @@ def test_output_is_seeded_and_antisymmetric():
         < 0
     )
     assert forward["interval"] == close([-end for end in backward["interval"][::-1]])
-    assert (forward["seed"], forward["p_value"]) == (0, 2 / 1001)
+    assert (forward["seed"], forward["p_value"]) == (0, backward["p_value"])
     printed = run("compare", TRUTH, RESULTS, OTHER).stdout
     assert all(
-        words in printed
-        for words in ("4 videos, seed 0", "not the noise between training runs", "too narrow")
+        words in printed for words in ("4 videos, seed 0", "not the noise between training runs")
     )
 
 
@@ -119,6 +156,6 @@ def test_real_gaps(usa_test, detector):
     first, close_by, better = (
         ce.evaluate(usa_test, detector(name)) for name in ("RPN+BF", "SA-FastRCNN", "SDS-RCNN")
     )
-    assert ce.interval(first).interval == close((0.075, 0.121), 0.004)
+    assert ce.interval(first).interval == close((0.071, 0.125), 0.004)
     assert ce.compare(first, close_by).p_value > 0.5
     assert ce.compare(first, better).interval[0] > 0
