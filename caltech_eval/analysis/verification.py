@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from math import inf
 from statistics import fmean
 from typing import NamedTuple
 
@@ -15,8 +16,15 @@ from caltech_eval.evaluation.evaluate import SettingValue, evaluate_with, score
 from caltech_eval.loading.class_names import ClassIndex
 from caltech_eval.loading.classes import retitled
 from caltech_eval.loading.image_names import match_names
-from caltech_eval.messages import spell
-from caltech_eval.published.results import agrees, look_up
+from caltech_eval.messages import listed, option, spell
+from caltech_eval.published.editions import edition_of
+from caltech_eval.published.results import (
+    agrees,
+    agrees_if_cut,
+    decimals_of,
+    look_up,
+    on_other_annotations,
+)
 from caltech_eval.scoring.protocol import Protocol
 from caltech_eval.scoring.result import Result
 from caltech_eval.scoring.rules import Settings
@@ -41,6 +49,11 @@ class Verification:
     variants_tried: int = 0
     explanations: list[Variant] = field(default_factory=list)
     variants: list[Variant] = field(default_factory=list)
+    tolerance: float = 0  # in points
+
+    def __bool__(self) -> bool:
+        """So that `assert ce.verify(...)` can fail."""
+        return self.reproduced
 
 
 class _Trial(NamedTuple):
@@ -50,6 +63,7 @@ class _Trial(NamedTuple):
     protocol: Protocol
     subset: str | None
     settings: Settings
+    shift: float = 0  # of the detections, in pixels
 
 
 def verify(
@@ -62,6 +76,7 @@ def verify(
     also_truth: Sequence[GroundTruth] = (),
     metric: str | None = None,
     always_try: bool = False,
+    tolerance: float = 0,
     **settings: SettingValue,
 ) -> Verification:
     """Check a paper's score to the digits that it prints, and explain a difference.
@@ -79,6 +94,8 @@ def verify(
         By default, the protocol's headline.
     always_try : bool
         Try the variants even if the claim is reproduced.
+    tolerance : float
+        A claim within so many percentage points is reproduced too.
 
     Returns
     -------
@@ -92,12 +109,19 @@ def verify(
     >>> verdict.reproduced, verdict.explanations[0].description
     (False, 'the subset All')
     """
+    _check_tolerance(tolerance)
     result = evaluate_with(truth, detections, protocol, subset, settings)
     computed = result.value(metric)
     percent, sources = _read_claim(claim, result, metric)
-    reproduced = agrees(computed, percent)
+    reproduced = agrees(computed, percent, tolerance)
+    if reproduced and not sources and not result.metric(metric).lower_is_better:
+        _refuse_possible_fraction(str(claim), percent)
+    if not reproduced and not sources:
+        sources = _listed_elsewhere(percent, result, metric)
     notes = [*sources, *result.notes]
-    verdict = Verification(reproduced, computed, str(percent), result.signature, notes)
+    verdict = Verification(
+        reproduced, computed, str(percent), result.signature, notes, tolerance=tolerance
+    )
     if reproduced and not always_try:
         return verdict
 
@@ -115,11 +139,12 @@ def verify_runs(
     subset: str,
     metric: str,
     settings: Settings,
+    tolerance: float,
 ) -> Verification:
     """`verify` for the mean of several runs. Each run alone is a variant too."""
-    keywords = {"metric": metric, "always_try": True, **settings}
+    keywords = {"metric": metric, "always_try": True, "tolerance": tolerance, **settings}
     verdicts = {
-        name: verify(truth, found, f"{percent:f}", protocol, subset, **keywords)
+        name: verify(truth, found, f"{percent:f}%", protocol, subset, **keywords)
         for name, found in runs.items()
     }
     values: dict[tuple[str, str], list[float]] = {}
@@ -134,20 +159,51 @@ def verify_runs(
     if len(runs) > 1:
         variants += [Variant(f"{name} alone", one.computed, "") for name, one in verdicts.items()]
     mean = fmean(one.computed for one in verdicts.values())
-    return _explained(replace(verdict, reproduced=agrees(mean, percent), computed=mean), variants)
+    reproduced = agrees(mean, percent, tolerance)
+    return _explained(replace(verdict, reproduced=reproduced, computed=mean), variants)
+
+
+def _check_tolerance(tolerance: float) -> None:
+    if not 0 <= tolerance < inf:
+        raise InputError(f"{option('tolerance')} is in percentage points, and must be 0 or more.")
+
+
+def _refuse_possible_fraction(claim: str, percent: Decimal) -> None:
+    """A broken run with an AP of 0.5% must not reproduce a paper's 0.5."""
+    if 0 < percent <= 1 and "%" not in claim:
+        raise InputError(
+            f"The claim {percent} may be a fraction or a percentage. "
+            f"Write {percent.scaleb(2):f}, or else {percent}%."
+        )
+
+
+def _listed_elsewhere(percent: Decimal, result: Result, metric: str | None) -> list[str]:
+    found = on_other_annotations(percent, result, metric)
+    found = [one for one in found if one.name.is_called(result.detector)] or found
+    if not found:
+        return []
+    whose = listed(dict.fromkeys(f"{one.name} on the {one.edition.annotations}" for one in found))
+    return [f"{percent} is listed for {whose} annotations. {_about_own_annotations(result)}"]
+
+
+def _about_own_annotations(result: Result) -> str:
+    return f"These are the {result.annotations}: give the others with {option('also_truth')}."
 
 
 def _explained(verdict: Verification, variants: list[Variant]) -> Verification:
+    verdict = replace(verdict, variants_tried=len(variants), variants=variants)
+    if verdict.reproduced:
+        return replace(verdict, explanations=[])
     percent = Decimal(verdict.claim)
-    explanations = []
-    if not verdict.reproduced:
-        explanations = [variant for variant in variants if agrees(variant.value, percent)]
-    if not verdict.reproduced and percent and agrees(verdict.computed / 100, percent):
+    explanations = [one for one in variants if agrees(one.value, percent, verdict.tolerance)]
+    if agrees_if_cut(verdict.computed, percent):
+        reason = "the claim is this score with its digits cut, not rounded"
+        last_digit = Decimal(1).scaleb(-decimals_of(percent))
+        explanations.insert(0, Variant(reason, verdict.computed, f"--tolerance {last_digit:f}"))
+    if percent and agrees(verdict.computed / 100, percent):
         reason = "the claim is a fraction, not a percentage"
         explanations.append(Variant(reason, verdict.computed, f"--claim {percent.scaleb(2):f}"))
-    return replace(
-        verdict, variants_tried=len(variants), explanations=explanations, variants=variants
-    )
+    return replace(verdict, explanations=explanations)
 
 
 def read_percent(text: str) -> Decimal | None:
@@ -174,6 +230,8 @@ def _read_claim(
         f"{found.name}, {found.edition.annotations} annotations: {found.percent}% was read in "
         f"{found.source} ({found.note}), and transcribed by a model."
     )
+    if result.annotations and found.edition != edition_of(result):
+        source += f" {_about_own_annotations(result)}"
     return found.percent, [source]
 
 
@@ -219,6 +277,13 @@ def _trials(
                 options=f"{trial.options} --bug-for-bug",
                 settings={**settings, "bug_for_bug": True},
             )
+        for shift in own.shifts:
+            description = f"the detections moved by {shift:+g} px"
+            options = f"--offset {_offset_after(shift, result.inputs.detections)}"
+            if protocol is not own:
+                description += f" under {protocol.name}"
+                options += f" {trial.options}"
+            yield trial._replace(description=description, options=options, shift=shift)
 
     for description, changes in own.variants.items():
         options = " ".join(f"--set {name}={spell(value)}" for name, value in changes.items())
@@ -226,22 +291,30 @@ def _trials(
         yield as_given._replace(description=description, options=options, settings=changed)
 
 
+def _offset_after(shift: float, detections: Detections) -> str:
+    """The shift comes on top of any offset that the detections were loaded with."""
+    x, y = detections.origin.options.get("offset", (0, 0)) if detections.origin else (0, 0)
+    return f"{x + shift:g} {y + shift:g}"
+
+
 def _run(
     trials: Iterator[_Trial], result: Result, truth: GroundTruth, detections: Detections, key: str
 ) -> Iterator[Variant]:
     detections_for = {truth: detections}
-    seen: set[object] = {result.rules}
+    seen: set[object] = {(result.rules, 0)}
     for trial in trials:
         if trial.truth not in detections_for:
             detections_for[trial.truth] = _for_other_truth(detections, trial.truth)
         found = detections_for[trial.truth]
+        if trial.shift:
+            found = found.moved((1, 1), (trial.shift, trial.shift))
         try:
             tried = score(trial.truth, found, trial.protocol, trial.subset, trial.settings)
             value = tried.value(key)
         except InputError:  # this variant needs something that the files lack
             continue
         # Equal rules are one variant. So are the protocols that agree on other annotations.
-        identity: object = tried.rules
+        identity: object = (tried.rules, trial.shift)
         description = trial.description
         if trial.truth is not truth:
             identity = (trial.truth, value)

@@ -140,6 +140,7 @@ DEVKIT = Protocol(
     },
     siblings=("kaist-python",),
     variants=VARIANTS,
+    shifts=(1, -1),  # see count_pixels_from_one; results are published with and without it
 )
 SCRIPT = replace(
     DEVKIT,

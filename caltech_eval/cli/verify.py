@@ -20,10 +20,18 @@ from caltech_eval.output.verdicts import verification_text
 @click.option(
     "--also-truth", multiple=True, metavar="PATH", help="Another version of the annotations to try."
 )
+@click.option(
+    "--tolerance", default=0.0, metavar="POINTS", help="A claim this near is reproduced too."
+)
 @click.option("--effects", is_flag=True, help="Print what every variant gives.")
 @json_option
 def command(
-    job: Job, claim: str, also_truth: tuple[str, ...], effects: bool, as_json: bool
+    job: Job,
+    claim: str,
+    also_truth: tuple[str, ...],
+    tolerance: float,
+    effects: bool,
+    as_json: bool,
 ) -> None:
     """Check a paper's score to the digits that it prints. Exits with 1 if it is not reproduced.
 
@@ -43,6 +51,7 @@ def command(
         also_truth=[job.load_other_truth(path) for path in also_truth],
         metric=job.metric,
         always_try=effects,
+        tolerance=tolerance,
         **job.settings,
     )
     if as_json:

@@ -39,6 +39,10 @@ class Paper:
         held = sum(claim.reproduced for claim in self.claims)
         return f"<Paper: {len(self.files)} files; {held} of {len(self.claims)} claims reproduced>"
 
+    def __bool__(self) -> bool:
+        """So that `assert ce.build_paper(...)` can fail."""
+        return self.reproduced
+
     @property
     def reproduced(self) -> bool:
         return all(claim.reproduced for claim in self.claims)

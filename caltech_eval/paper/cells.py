@@ -183,6 +183,6 @@ class Cells:
             if len(runs) < 2:
                 raise InputError(f"It needs two checkpoints or more on {column.truth}.")
             values = [run.summary(column.subset).metrics[column.metric.key] for run in runs]
-        best = runs[place_of_best(values, column.metric)]
+            best = runs[place_of_best(values, column.metric)]
         self.inputs.say(f"{name} is {best.path}, the best of {len(runs)} on {column}.")
         return column, best, len(runs)

@@ -6,8 +6,9 @@ from math import nan
 
 from caltech_eval.analysis.verification import Verification, verify_runs
 from caltech_eval.errors import InputError
+from caltech_eval.messages import listed
 from caltech_eval.output.cells import Percent, printable
-from caltech_eval.output.verdicts import decimals_beside, explanation_text
+from caltech_eval.output.verdicts import decimals_beside, explanation_text, outcome_text
 from caltech_eval.paper.cells import Cells, Score
 from caltech_eval.paper.file import Typed
 from caltech_eval.paper.keys import at
@@ -23,11 +24,12 @@ class Claim:
     computed: float
     sd: float | None
     verification: Verification | None  # where the score itself is not reproduced
+    tolerance: float  # in points
 
     def __str__(self) -> str:
         decimals = decimals_beside(self.claim.split()[0])  # without any "± 0.21"
         computed = Percent(self.computed, decimals, sd=self.sd)
-        outcome = "Reproduced" if self.reproduced else "Not reproduced"
+        outcome = outcome_text(self.reproduced, self.tolerance)
         text = printable(
             f"{outcome}: {self.name}, {self.column}. "
             f"The claim is {self.claim}, and the files give {computed}."
@@ -41,18 +43,24 @@ def check_claims(cells: Cells) -> Iterator[Claim]:
     for typed_name, claims in cells.paper.claims.items():
         with at("claims", typed_name):
             name = cells.name(typed_name)
-        for column, typed in claims.items():
+            if name not in cells.paper.detectors:
+                raise InputError(
+                    f"A claim needs a detector with files of its own, and {name!r} is none of "
+                    f"this file's ({listed(cells.paper.detectors)}). Give both the same name."
+                )
+        for column, typed in claims.scores.items():
             with at("claims", typed_name, column):
-                yield _check(cells.score(name, cells.inputs.column(column)), typed)
+                score = cells.score(name, cells.inputs.column(column))
+                yield _check(score, typed, claims.tolerance)
 
 
-def _check(score: Score, typed: Typed) -> Claim:
-    if score.kind not in ("own", "recomputed"):
+def _check(score: Score, typed: Typed, tolerance: float) -> Claim:
+    if not score.runs:
         raise InputError(f"{score.name} has no detections there, so nothing can confirm this.")
-    has_score = agrees(score.value, typed.value)
-    has_sd = typed.sd is None or agrees(nan if score.sd is None else score.sd, typed.sd)
+    has_score = agrees(score.value, typed.value, tolerance)
+    has_sd = typed.sd is None or agrees(nan if score.sd is None else score.sd, typed.sd, tolerance)
     verification = None
-    if score.runs and not has_score:
+    if not has_score:
         first = score.runs[0]
         verification = verify_runs(
             first.truth,
@@ -62,7 +70,10 @@ def _check(score: Score, typed: Typed) -> Claim:
             score.column.subset,
             score.column.metric.key,
             first.settings,
+            tolerance,
         )
     reproduced = has_score and has_sd
     column = str(score.column)
-    return Claim(score.name, column, str(typed), reproduced, score.value, score.sd, verification)
+    return Claim(
+        score.name, column, str(typed), reproduced, score.value, score.sd, verification, tolerance
+    )

@@ -100,6 +100,11 @@ class Quoted(NamedTuple):
     scores: dict[str, Typed]  # by column
 
 
+class Claims(NamedTuple):
+    scores: dict[str, Typed]  # by column
+    tolerance: float  # in points
+
+
 class TableRecipe(Struct, kw_only=True):
     columns: Some
     rows: Rows | None = None  # by default, every detector
@@ -126,7 +131,7 @@ class PaperFile:
     style: Look
     tables: dict[str, TableRecipe]
     figures: dict[str, tuple[FigureRecipe, Look]]
-    claims: dict[str, dict[str, Typed]]
+    claims: dict[str, Claims]
 
 
 def read_paper_file(path: Path) -> PaperFile:
@@ -160,7 +165,7 @@ def read_paper_file(path: Path) -> PaperFile:
             name: _figure(name, table, style) for name, table in _section(content, "figure").items()
         },
         claims={
-            name: _scores(table, "claims", name)
+            name: _claims(name, table, list(truths))
             for name, table in _section(as_typed, "claims").items()
         },
     )
@@ -231,6 +236,18 @@ def _quoted(name: str, table: Toml) -> Quoted:
     return Quoted(source, typed)
 
 
+def _claims(name: str, table: Toml, truths: list[str]) -> Claims:
+    scores = dict(table)
+    tolerance = 0.0
+    if "tolerance" in scores and "tolerance" not in truths:
+        with at("claims", name, "tolerance"):
+            points = read_percent(str(scores.pop("tolerance")))
+            if points is None:
+                raise InputError("It is a number of percentage points, such as 0.05.")
+        tolerance = float(points)
+    return Claims(_scores(scores, "claims", name), tolerance)
+
+
 def _scores(table: Toml, *keys: str) -> dict[str, Typed]:
     scores = {}
     for column, text in table.items():
@@ -250,7 +267,8 @@ def _figure(name: str, table: Toml, style: Toml) -> tuple[FigureRecipe, Look]:
 
 
 def _check_names(paper: PaperFile) -> None:
-    if not paper.tables and not paper.figures and not any(paper.claims.values()):
+    has_claims = any(claims.scores for claims in paper.claims.values())
+    if not paper.tables and not paper.figures and not has_claims:
         raise KeyedError("it asks for nothing. Add a [table.NAME], [figure.NAME] or [claims.NAME].")
     for name in paper.quoted:
         if name in paper.detectors:

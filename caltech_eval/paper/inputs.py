@@ -11,6 +11,7 @@ import msgspec
 import numpy as np
 
 from caltech_eval.analysis.likely_causes import with_likely_causes
+from caltech_eval.analysis.runs import places_with_detections, refuse_parts_of_one_run
 from caltech_eval.analysis.summary import Summary, summarise
 from caltech_eval.boxes import ClassList, Detections, GroundTruth
 from caltech_eval.boxes.images import natural_key
@@ -110,6 +111,9 @@ class Inputs:
                 for path, part in self._matches(files.reading.path).items():
                     found = self._load(load_detections, path, files.reading, annotations)
                     runs.append(Run(path, part, annotations, found, self.protocol(truth), settings))
+                if len(runs) > 1:
+                    places = {run.path: places_with_detections(run.detections) for run in runs}
+                    refuse_parts_of_one_run(places)
             self._runs[detector, truth] = runs
         return self._runs[detector, truth]
 

@@ -12,7 +12,12 @@ from caltech_eval.benchmarks.registry import BUILT_IN
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed
 from caltech_eval.published.baselines import DATA, Baseline, shipped
-from caltech_eval.published.editions import Edition, edition_of_fingerprint, editions_to_claim
+from caltech_eval.published.editions import (
+    Edition,
+    edition_of,
+    edition_of_fingerprint,
+    editions_to_claim,
+)
 from caltech_eval.published.names import Name, choose_name, plain
 from caltech_eval.scoring.protocol import Protocol
 from caltech_eval.scoring.result import Result
@@ -21,16 +26,23 @@ from caltech_eval.scoring.result import Result
 _PROTOCOL_OF_VARIANT = {"acfTest": "caltech-toolbox", "the Python script": "kaist-python"}
 _ROUNDING_ERROR = 1e-12
 _NAMES_SUGGESTED = 5
+_DOUBTFUL = "doubtful:"  # in the note of data/results.csv, before the reason
 
 
 def decimals_of(percent: Decimal) -> int:
     return -int(percent.as_tuple().exponent)
 
 
-def agrees(value: float, percent: Decimal) -> bool:
-    """Whether a fraction would be printed as that percentage, to as many digits as it has."""
+def agrees(value: float, percent: Decimal, tolerance: float = 0) -> bool:
+    """Whether a fraction would be printed as that percentage, or is within so many points of it."""
     half_last_digit = 0.5 * 10.0 ** -decimals_of(percent)
-    return abs(100 * value - float(percent)) <= half_last_digit + _ROUNDING_ERROR
+    return abs(100 * value - float(percent)) <= max(half_last_digit, tolerance) + _ROUNDING_ERROR
+
+
+def agrees_if_cut(value: float, percent: Decimal) -> bool:
+    """Whether it is that percentage once its further digits are cut off, as 66.667 is 66.6."""
+    last_digit = 10.0 ** -decimals_of(percent)
+    return 0 <= 100 * value - float(percent) < last_digit - _ROUNDING_ERROR
 
 
 def is_under(protocol: Protocol, subset: str, name: Name, published_subset: str) -> bool:
@@ -52,6 +64,11 @@ class Published:
     note: str
     year: str
     venue: str
+
+    @property
+    def is_doubtful(self) -> bool:
+        """Its source printed it, but probably under another definition."""
+        return _DOUBTFUL in self.note
 
     def is_for(self, protocol: Protocol, subset: str) -> bool:
         return is_under(protocol, subset, self.name, self.subset)
@@ -108,6 +125,22 @@ def search(text: str) -> list[Published]:
         score
         for score in published()
         if part in score.name.key or part in plain(score.edition.benchmark + score.edition.split)
+    ]
+
+
+def on_other_annotations(percent: Decimal, result: Result, metric: str | None) -> list[Published]:
+    """Where that very score is listed for the result's subset, but not on its annotations."""
+    own = edition_of(result)
+    if own is None:
+        return []
+    heading = result.metric(metric).heading
+    return [
+        one
+        for one in published()
+        if (one.edition.benchmark, one.edition.split) == (own.benchmark, own.split)
+        and one.edition != own
+        and (one.metric, str(one.percent)) == (heading, str(percent))
+        and one.is_for(result.definition, result.subset)
     ]
 
 

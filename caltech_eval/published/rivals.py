@@ -89,7 +89,7 @@ def find_rivals(
                 f"No curve of {wanted} is known {missing}, only its score, for tables."
             )
         elif _is_published(wanted, result):
-            notes.append(f"No {lead.heading} of {wanted} is known {missing}.")
+            notes.append(_why_not(wanted, lead.heading, result))
         else:
             choices = listed((one.name for one in usable.values()), _NAMES_SUGGESTED)
             raise InputError(
@@ -109,9 +109,15 @@ def named_rival(
     if name is not None:
         return usable[name.key], []
     what = "curve" if with_curve else lead.heading
-    return None, why_none or [
-        f"No {what} of {wanted} is known for {result.protocol}, {result.subset}."
-    ]
+    return None, why_none or [_why_not(wanted, what, result)]
+
+
+def _why_not(wanted: str, what: str, result: Result) -> str:
+    text = f"No {what} of {wanted} is known for {result.protocol}, {result.subset}."
+    for one in _published_for(result, edition_of(result)):
+        if one.is_doubtful and one.name.is_called(wanted):
+            text += f" The published {one.percent} is left out ({one.note})."
+    return text
 
 
 def is_published_anywhere(wanted: str) -> bool:
@@ -207,10 +213,15 @@ def _traced(result: Result, edition: Edition) -> Iterator[Rival]:
             )
 
 
+def _published_for(result: Result, edition: Edition | None) -> list[Published]:
+    on_edition = [one for one in published() if one.edition == edition]
+    return [one for one in on_edition if one.is_for(result.definition, result.subset)]
+
+
 def _copied(result: Result, edition: Edition) -> Iterator[Rival]:
     scores_of: dict[Name, list[Published]] = {}
-    for one in published():
-        if one.edition == edition and one.is_for(result.definition, result.subset):
+    for one in _published_for(result, edition):
+        if not one.is_doubtful:
             scores_of.setdefault(one.name, []).append(one)
     for name, scores in scores_of.items():
         of_key = {result.metric(one.metric).key: one for one in scores}

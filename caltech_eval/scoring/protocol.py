@@ -67,6 +67,8 @@ class Protocol:
         The protocol that this one replaced. A note gives its score where that differs.
     variants : dict, optional
         Single rules that ports of the reference get wrong. `verify` tries them too.
+    shifts : tuple of float, optional
+        Pixels by which some papers' detections are moved. `verify` tries those as well.
     nan_scores : {"first", "last", None}, optional
         Where the reference ranks a score of NaN, if that is defined.
 
@@ -91,6 +93,7 @@ class Protocol:
     nan_scores: Literal["first", "last"] | None = "first"
     subset_aliases: Mapping[str, str] = field(default_factory=dict)
     predecessor: str = ""
+    shifts: tuple[float, ...] = ()
 
     def __repr__(self) -> str:
         return f"<protocol {self.name}>"

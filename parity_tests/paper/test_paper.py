@@ -243,7 +243,8 @@ def test_no_file_of_the_author_is_replaced_and_no_old_table_stays():
         ("[table", '[quoted.Q]\nsource = "s"\n"demo:R" = 0.0958\n[table', 'Write "9.58", or'),
         ("path = ", "path =\N{NO-BREAK SPACE}", "in 'path =\\xa0"),
         ("[table", '[claims.Old]\n"demo:R" = "good"\n[table', 'claims.Old."demo:R": '),
-        ("[table", '[claims.HOG]\n"demo:R" = "1"\n[table', "nothing can confirm"),
+        ("[table", '[claims.HOG]\n"demo:R" = "1"\n[table', "files of its own"),
+        ("[table", '[claims.Old]\ntolerance = "wide"\n[table', "claims.Old.tolerance"),
         ("[table", '[figure.f]\npanels = ["demo:R"]\nwidth = "half"\n[table', "figure.f.width"),
         ("[table", '[detector."Old."]\ndemo = "runs/seed1"\n[table', "would mean both"),
     ],
@@ -282,8 +283,6 @@ def test_the_three_kinds_of_rival_across_benchmarks(public):
         formats = ["svg"]
         [claims.Ours]
         "city:Reasonable" = "11.0"
-        [claims."RPN+BF"]
-        "caltech:Reasonable" = "9.58"
     """
     assert "language model" in build(text).stderr
     rows = [line.replace("**", "").split(" | ") for line in output("main.md").splitlines()]
