@@ -23,20 +23,21 @@ def one_line(text):
 
 
 def test_every_input_has_a_case():
-    assert {folder.name for folder in (FIXTURES / "inputs").iterdir()} == CASES.keys()
+    used = {case.get("folder", name) for name, case in CASES.items()}
+    assert {folder.name for folder in (FIXTURES / "inputs").iterdir()} == used
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_input(name):
     case = CASES[name]
-    os.chdir(shutil.copytree(FIXTURES / "inputs" / name, "input"))
+    os.chdir(shutil.copytree(FIXTURES / "inputs" / case.get("folder", name), "input"))
     done = invoke(*shlex.split(case["run"]), *(["--json"] if "gives" in case else []))
 
     if done.exit_code == BAD_INPUT:
         error = done.stderr[done.stderr.rindex("Error") :]
         assert re.search(case.get("refuses", NEVER), one_line(error), re.IGNORECASE), error
         return
-    assert case.keys() & {"gives", "says", "writes"}, "it must be refused"
+    assert case.keys() & {"gives", "says", "writes", "exit"}, "it must be refused"
     assert done.exit_code == case.get("exit", 0)
     assert re.search(case.get("says", ""), one_line(done.output), re.IGNORECASE)
     for path, pattern in case.get("writes", {}).items():
