@@ -150,7 +150,8 @@ def compare(
     difference = values[0] - values[1]
     resampled, resampling = _resample([first, second], metric, resamples, seed)
     differences = _corrected(difference, resampled[:, 0] - resampled[:, 1], resampling)
-    p_value = _p_value(differences)
+    # By chance alone, all the videos favour one detector or the other this often.
+    p_value = max(_p_value(differences), 2 * 0.5**resampling.units)
 
     sign = -1 if first.metric(metric).lower_is_better else 1
     gain = sign * difference  # of the first

@@ -15,6 +15,8 @@ from caltech_eval.messages import listed
 from caltech_eval.scoring.protocol import Metric
 
 _NUMBER = re.compile(r"\d+")
+_UNTRAINED_SHARE = 0.02  # of the places where the largest run has detections
+_PADDING_SHARE = 0.1  # a distributed sampler gives a few images to two processes
 
 
 @dataclass(frozen=True)
@@ -47,18 +49,21 @@ def refuse_parts_of_one_run(runs: Mapping[str, Places]) -> None:
     def size(path: str) -> int:
         return sum(map(len, runs[path].values()))
 
-    def meets(one: Places, other: Places) -> bool:
-        return any(np.isin(one[name], other[name]).any() for name in one.keys() & other.keys())
+    def shared(one: Places, other: Places) -> int:
+        return sum(np.isin(one[name], other[name]).sum() for name in one.keys() & other.keys())
 
     largest = max(runs, key=size)
     largest_images = {image for images in runs[largest].values() for image in images.tolist()}
-    # An empty file may be an untrained checkpoint, unless the others too have one image at most.
-    others = [path for path in runs if path != largest and (runs[path] or len(largest_images) == 1)]
-    apart = [path for path in others if not meets(runs[path], runs[largest])]
+    # A nearly empty file may be an untrained checkpoint, unless the largest too has one image.
+    least_size = 0 if len(largest_images) == 1 else max(_UNTRAINED_SHARE * size(largest), 1)
+    others = [path for path in runs if path != largest and size(path) >= least_size]
+    apart = [
+        path for path in others if shared(runs[path], runs[largest]) <= _PADDING_SHARE * size(path)
+    ]
     if apart and 2 * len(apart) >= len(others):
         raise InputError(
             f"{listed([largest, *apart], 3)} cover different images or classes, so they are parts "
-            "of one run, not several runs. Give the folder that holds a run's files."
+            "of one run, not several runs. Give the folder of a run's files, or join them in one."
         )
 
 

@@ -187,7 +187,7 @@ def _listed_elsewhere(percent: Decimal, result: Result, metric: str | None) -> l
 
 
 def _about_own_annotations(result: Result) -> str:
-    return f"These are the {result.annotations}: give the others with {option('also_truth')}."
+    return f"The score here is on the {result.annotations}."
 
 
 def _explained(verdict: Verification, variants: list[Variant]) -> Verification:
@@ -256,7 +256,7 @@ def _trials(
             if protocol is not own:
                 description += f" under {protocol.name}"
             subset = other.filtered_for or result.subset
-            options = f"--protocol {protocol.name}"
+            options = f"--protocol {protocol.name}, with {other.name} as TRUTH"
             yield _Trial(description, options, other, protocol, subset, settings)
 
     for name in own.subsets:

@@ -225,27 +225,31 @@ def _quoted(name: str, table: Toml) -> Quoted:
         source = scores.pop("source", None)
         if not isinstance(source, str) or not source.strip():
             raise InputError("Say where the scores are from, such as a paper and its table.")
-    typed = _scores(scores, "quoted", name)
+    return Quoted(source, _sure_percentages(scores, "quoted", name))
+
+
+def _sure_percentages(table: Toml, *keys: str) -> dict[str, Typed]:
+    typed = _scores(table, *keys)
     for column, score in typed.items():
-        if 0 < score.value < 1 and "%" not in str(scores[column]):
-            with at("quoted", name, column):
+        if 0 < score.value < 1 and "%" not in str(table[column]):
+            with at(*keys, column):
                 raise InputError(
                     f"{score.value} may be a fraction or a percentage. "
                     f'Write "{score.value.scaleb(2):f}", or else "{score.value}%".'
                 )
-    return Quoted(source, typed)
+    return typed
 
 
 def _claims(name: str, table: Toml, truths: list[str]) -> Claims:
     scores = dict(table)
-    tolerance = 0.0
-    if "tolerance" in scores and "tolerance" not in truths:
-        with at("claims", name, "tolerance"):
-            points = read_percent(str(scores.pop("tolerance")))
-            if points is None:
-                raise InputError("It is a number of percentage points, such as 0.05.")
-        tolerance = float(points)
-    return Claims(_scores(scores, "claims", name), tolerance)
+    if "tolerance" not in scores or "tolerance" in truths:
+        return Claims(_scores(scores, "claims", name), 0)
+    with at("claims", name, "tolerance"):
+        points = read_percent(str(scores.pop("tolerance")))
+        if points is None:
+            raise InputError("It is a number of percentage points, such as 0.05.")
+    # Within a tolerance, a detector that finds nothing would reproduce the fraction 0.347.
+    return Claims(_sure_percentages(scores, "claims", name), float(points))
 
 
 def _scores(table: Toml, *keys: str) -> dict[str, Typed]:

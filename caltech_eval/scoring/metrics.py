@@ -155,11 +155,12 @@ def hidden(metric: Metric) -> Metric:
 
 
 def _of_classes_at(criterion: Criterion, measure: str, outcomes: Outcomes, rules: Rules) -> Floats:
-    return np.array([getattr(point, measure) for point in criterion.on_each(outcomes.curves)])
+    threshold = Criterion("score", criterion.on(outcomes.joint_curve).score)
+    return np.array([point.measure(measure) for point in threshold.on_each(outcomes.curves)])
 
 
 def _overall_at(criterion: Criterion, measure: str, outcomes: Outcomes, rules: Rules) -> float:
-    return getattr(criterion.on(outcomes.joint_curve), measure)
+    return criterion.on(outcomes.joint_curve).measure(measure)
 
 
 @cache
@@ -186,4 +187,7 @@ def find_metric(name: str | None, protocol: Protocol, criteria: Sequence[Criteri
         return protocol.metric(name)
     if measure == "fppi":
         raise InputError(f"FPPI is no score. It can be a condition of {option('require')}.")
-    return _metric_at(only_criterion(criteria, MEASURES[measure]), measure)
+    criterion = only_criterion(criteria, MEASURES[measure])
+    if criterion.kind == measure:
+        raise InputError(f"At {criterion}, detectors differ in their recall. Take that as metric.")
+    return _metric_at(criterion, measure)

@@ -33,6 +33,8 @@ def test_a_broken_run_does_not_reproduce_a_fraction():
     arguments = "verify", "truth.csv", "found.csv", "--metric=AP"
     assert "Write 50, or else 0.5%" in refusal(*arguments, "--claim=0.5")
     run(*arguments, "--claim=0.5%")
+    text = "[truth.t]\npath='truth.csv'\n[detector.A]\nt='found.csv'\n[claims.A]\ntolerance=0.5\n"
+    assert "fraction" in refusal("paper", write("paper.toml", f"{text}'t:all:AP'='0.347'"))
 
 
 def test_a_claim_is_never_checked_on_a_shipped_baseline(public):
@@ -74,6 +76,16 @@ def test_an_untrained_checkpoint_is_a_run():
     write("epoch1.csv", "image,score,x,y,w,h\na,1,0,0,9,9\nb,1,0,0,9,9")
     found = run_json("evaluate", "truth.csv", "epoch0.csv", "epoch1.csv", "--summary")
     assert found["summary"][0]["best_detector"] == "epoch1"
+
+
+def test_shards_that_share_an_image_are_parts_and_a_stray_box_is_a_run():
+    def boxes(name, images):
+        return write(name, "image,x,y,w,h,score\n" + "".join(f"{n},0,0,9,9,1\n" for n in images))
+
+    truth = boxes("truth.csv", range(100))
+    shards = boxes("rank0.csv", range(51)), boxes("rank1.csv", range(50, 100))
+    assert "parts of one run" in refusal("evaluate", truth, *shards, "--summary")
+    run("evaluate", truth, boxes("epoch1.csv", [99]), boxes("epoch2.csv", range(90)), "--summary")
 
 
 def test_no_run_is_the_best_where_none_has_a_score():

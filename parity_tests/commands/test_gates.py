@@ -103,6 +103,24 @@ def test_a_point_that_no_threshold_reaches_fails(point, condition, pets):
     assert "no score threshold" in done.stderr
 
 
+def test_a_point_that_is_not_reached_fails_a_comparison_too(pets):
+    write("found.csv", "image,class,score,x,y,w,h\na,cat,.9,90,0,9,9")
+    run("compare", *pets, "found.csv", "--fppi=0.1", "--metric=recall", "--fail-if-worse", code=1)
+
+
+def test_detectors_are_not_ranked_by_the_precision_that_chose_their_thresholds():
+    assert "recall" in refusal(
+        "compare", TRUTH, GOOD, POOR, "--precision=0.9", "--metric=precision"
+    )
+
+
+def test_two_images_prove_nothing(pets):
+    write("none.csv", "image,class,score,x,y,w,h\n")
+    write("found.csv", "image,class,score,x,y,w,h\na,dog,.9,50,0,9,9\nb,dog,.8,0,0,9,9")
+    found = run_json("compare", *pets, "none.csv", "--metric=AP")
+    assert (found["better"], found["worse"], found["p_value"]) == (None, "second", 0.5)
+
+
 def test_a_value_that_misses_its_bound_does_not_look_like_it(pets):
     done = run("evaluate", *pets, "--score=0", "--require=recall>=66.6667", code=1)
     assert "has 66.6666666667% (recall at a score of 0" in done.stderr
