@@ -115,6 +115,7 @@ def test_detectors_are_not_ranked_by_the_precision_that_chose_their_thresholds()
 
 
 def test_two_images_prove_nothing(pets):
+    write("truth.csv", "image,class,x,y,w,h\na,dog,50,0,9,9\nb,dog,0,0,9,9")
     write("none.csv", "image,class,score,x,y,w,h\n")
     write("found.csv", "image,class,score,x,y,w,h\na,dog,.9,50,0,9,9\nb,dog,.8,0,0,9,9")
     found = run_json("compare", *pets, "none.csv", "--metric=AP")
