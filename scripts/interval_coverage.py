@@ -14,7 +14,7 @@ import numpy as np
 
 import caltech_eval as ce
 from caltech_eval.boxes import ClassList, Images
-from caltech_eval.formats.caltech.names import frame_images
+from caltech_eval.formats.common.frame_names import frame_images
 
 FRAMES = 60  # of a video, as in Caltech's test set
 CLASSES = 40

@@ -16,10 +16,10 @@ from caltech_eval.engine.operating_points import (
     only_criterion,
 )
 from caltech_eval.errors import InputError
-from caltech_eval.files.cells import as_number
 from caltech_eval.messages import choose, option
 from caltech_eval.scoring.protocol import Protocol
 from caltech_eval.scoring.result import Result
+from caltech_eval.tables.cells import as_number
 
 EVERY_CLASS = "*"
 _COMPARISONS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}

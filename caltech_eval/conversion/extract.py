@@ -13,7 +13,7 @@ from caltech_eval.files.file import Path
 from caltech_eval.files.source import Source, open_source
 from caltech_eval.files.writing import Written, write_folder
 from caltech_eval.formats.caltech import seq
-from caltech_eval.formats.caltech.names import frame_name, video_of
+from caltech_eval.formats.common.frame_names import frame_name, video_of
 from caltech_eval.loading.image_names import match_names
 from caltech_eval.loading.truth import load_ground_truth
 from caltech_eval.messages import counted, option

@@ -12,7 +12,7 @@ from caltech_eval.errors import InputError
 from caltech_eval.evaluation.evaluate import evaluate
 from caltech_eval.files.input_log import log_input
 from caltech_eval.files.writing import Written
-from caltech_eval.formats.caltech.names import known_frames
+from caltech_eval.formats.common.frame_names import known_frames
 from caltech_eval.loading.detections import load_detections
 from caltech_eval.loading.truth import load_ground_truth
 from caltech_eval.loading.videos import find_dataset

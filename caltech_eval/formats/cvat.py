@@ -10,8 +10,8 @@ from caltech_eval.boxes.conventions import enclosing_corners
 from caltech_eval.errors import InputError, parsing
 from caltech_eval.files.source import Source
 from caltech_eval.files.xml_files import parse_xml
-from caltech_eval.formats.caltech.names import MAX_FRAMES
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
+from caltech_eval.formats.common.frame_names import MAX_FRAMES
 from caltech_eval.formats.common.records import Shape, shape_columns, shape_facts
 from caltech_eval.messages import counted, listed, option
 

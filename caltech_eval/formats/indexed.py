@@ -4,13 +4,13 @@ import numpy as np
 
 from caltech_eval.boxes import Detections, Images
 from caltech_eval.errors import InputError
-from caltech_eval.files.cells import is_number
 from caltech_eval.files.source import Source
 from caltech_eval.formats.common.columns import read_rows
 from caltech_eval.formats.common.folders import first_row, text_files, text_table
 from caltech_eval.formats.common.format import Format, Hints, ImageKey, Reader, Reading
 from caltech_eval.formats.common.text_writing import rows_text
 from caltech_eval.formats.unsupported import refuse_mot
+from caltech_eval.tables.cells import is_number
 
 _TOOLBOX_ORDER = "frame x y w h score"
 _ILSVRC_ORDER = "frame class score x y x2 y2"

@@ -12,9 +12,7 @@ import numpy as np
 
 from caltech_eval.boxes import Array, B, Bools, Detections, Floats, GroundTruth, Images
 from caltech_eval.errors import InputError
-from caltech_eval.files.cells import is_number
 from caltech_eval.files.source import Source
-from caltech_eval.files.table import Table
 from caltech_eval.files.writing import Written
 from caltech_eval.formats.common.columns import (
     Rows,
@@ -35,6 +33,8 @@ from caltech_eval.formats.common.format import Format, Hints, Reader, Reading, W
 from caltech_eval.formats.common.rows import BOX_NUMBERS, header_of
 from caltech_eval.formats.common.text_writing import file_per_image
 from caltech_eval.messages import option
+from caltech_eval.tables.cells import is_number
+from caltech_eval.tables.table import Table
 
 _DIFFICULT = "difficult"
 _TRUTH_ORDER = "class x y x2 y2"

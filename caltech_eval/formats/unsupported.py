@@ -2,10 +2,10 @@
 
 from caltech_eval.errors import InputError
 from caltech_eval.files import json_files
-from caltech_eval.files.cells import as_number, is_number
 from caltech_eval.files.source import Source
-from caltech_eval.files.table import Table
 from caltech_eval.messages import option
+from caltech_eval.tables.cells import as_number, is_number
+from caltech_eval.tables.table import Table
 
 _PICKLE_SUFFIXES = (".pkl", ".pickle", ".pt", ".pth", ".joblib")
 _PICKLE_STARTS = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")

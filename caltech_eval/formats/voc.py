@@ -13,7 +13,6 @@ import numpy as np
 from caltech_eval.boxes import ClassList, Detections, GroundTruth, Images, encode
 from caltech_eval.boxes.classes import NO_CLASS
 from caltech_eval.errors import InputError, parsing
-from caltech_eval.files.cells import as_number, is_number
 from caltech_eval.files.file import File
 from caltech_eval.files.source import Source
 from caltech_eval.files.writing import Written
@@ -35,6 +34,7 @@ from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
 from caltech_eval.formats.common.records import Shape, shape_columns, shape_facts
 from caltech_eval.formats.common.rows import box_table, header_of
 from caltech_eval.formats.common.text_writing import cell_text, file_stems, rows_text
+from caltech_eval.tables.cells import as_number, is_number
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element

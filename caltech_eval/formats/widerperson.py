@@ -15,13 +15,13 @@ from caltech_eval.boxes import ClassList, Detections, Floats, GroundTruth, Ints,
 from caltech_eval.boxes.classes import NO_CLASS
 from caltech_eval.errors import InputError, parsing
 from caltech_eval.files import mat_elements
-from caltech_eval.files.cells import is_number
 from caltech_eval.files.file import File
 from caltech_eval.files.isolation import parse_apart
 from caltech_eval.files.source import Source
 from caltech_eval.formats.caltech.caches import hdf5_cells
 from caltech_eval.formats.common.folders import annotated_images, images_of, text_files
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
+from caltech_eval.tables.cells import is_number
 
 CLASSES = ("pedestrian", "rider", "partly visible", "ignore region", "crowd")  # from 1
 LEVELS = ("easy", "medium", "hard")

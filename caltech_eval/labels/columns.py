@@ -7,7 +7,6 @@ import numpy as np
 
 from caltech_eval.boxes import Decision
 from caltech_eval.errors import InputError
-from caltech_eval.files.cells import heading_key, plain_name
 from caltech_eval.labels.grid import Grid
 from caltech_eval.labels.headings import Role, family, marked_class, role_of
 from caltech_eval.labels.id_columns import find_column, id_columns
@@ -15,6 +14,7 @@ from caltech_eval.labels.names import vocabulary
 from caltech_eval.labels.samples import Options, Samples, filled
 from caltech_eval.labels.score_columns import class_of, class_score_columns
 from caltech_eval.messages import listed, option
+from caltech_eval.tables.cells import heading_key, plain_name
 
 _CHOSEN = "the option says so"
 _HEADED = "the header says so"

@@ -11,9 +11,9 @@ import numpy as np
 
 from caltech_eval.boxes import Floats
 from caltech_eval.errors import InputError
-from caltech_eval.files.cells import SPACES, as_number, count_numbers, is_number, split_cells
 from caltech_eval.files.file import File
-from caltech_eval.files.table import Sheet, Table, split_row
+from caltech_eval.tables.cells import SPACES, as_number, count_numbers, is_number, split_cells
+from caltech_eval.tables.table import Sheet, Table, split_row
 
 Row = list[str]
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from caltech_eval.boxes import Decision
 from caltech_eval.errors import InputError
-from caltech_eval.files.cells import count_numbers, heading_key, is_number
 from caltech_eval.labels.grid import Grid, Row, is_file_name, is_fraction
 from caltech_eval.labels.headings import is_usual_heading, marked_class
 from caltech_eval.labels.samples import Options, Samples
 from caltech_eval.messages import option
+from caltech_eval.tables.cells import count_numbers, heading_key, is_number
 
 _MAX_TITLE_LINES = 20
 _ROWS_TO_COMPARE = 1000

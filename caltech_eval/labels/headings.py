@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from enum import Enum, auto
 
-from caltech_eval.files.cells import heading_key, heading_words
+from caltech_eval.tables.cells import heading_key, heading_words
 
 
 class Role(Enum):

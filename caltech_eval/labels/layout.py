@@ -6,7 +6,12 @@ from dataclasses import replace
 
 from caltech_eval.boxes.classes import is_wordnet_code
 from caltech_eval.errors import InputError
-from caltech_eval.files.cells import (
+from caltech_eval.files.file import File
+from caltech_eval.labels import headers
+from caltech_eval.labels.grid import Grid, Row, delimiter_of, is_fraction, split_lines
+from caltech_eval.labels.headings import Role, is_usual_heading, role_of
+from caltech_eval.labels.samples import Options
+from caltech_eval.tables.cells import (
     PADDING,
     SPACES,
     as_number,
@@ -14,11 +19,6 @@ from caltech_eval.files.cells import (
     is_number,
     split_cells,
 )
-from caltech_eval.files.file import File
-from caltech_eval.labels import headers
-from caltech_eval.labels.grid import Grid, Row, delimiter_of, is_fraction, split_lines
-from caltech_eval.labels.headings import Role, is_usual_heading, role_of
-from caltech_eval.labels.samples import Options
 
 _COMMENT = re.compile(r"\s*[#%]+\s+(?=[^\s,;])")  # "#1" and "%" alone may be labels
 _MISSING_VALUE = '""'  # as pandas writes it in a file of one column

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from caltech_eval.errors import InputError
-from caltech_eval.files.cells import PADDING, heading_key
 from caltech_eval.files.file import Path
 from caltech_eval.files.source import open_file
 from caltech_eval.labels.masks import Colour
+from caltech_eval.tables.cells import PADDING, heading_key
 
 VOID = 255
 WHITE = (255, 255, 255)

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from caltech_eval.errors import InputError
-from caltech_eval.files.cells import is_number, plain_name
 from caltech_eval.labels.grid import Grid
 from caltech_eval.labels.headings import Role, family, is_usual_heading, marked_class, role_of
 from caltech_eval.labels.names import vocabulary
 from caltech_eval.labels.samples import Options, Samples, are_probabilities, is_zero_or_one
 from caltech_eval.messages import listed, option
+from caltech_eval.tables.cells import is_number, plain_name
 
 
 def class_of(heading: str, classes: Collection[str]) -> str:

@@ -9,12 +9,12 @@ from caltech_eval.boxes import Array, Bools, ClassList, Decision, Ints
 from caltech_eval.engine import class_scores
 from caltech_eval.engine.curves import Curve
 from caltech_eval.errors import InputError
-from caltech_eval.files.cells import plain_name
 from caltech_eval.labels.identity import Spelling, are_numbers, numbered_for, title_of
 from caltech_eval.labels.names import distinct, respelt
 from caltech_eval.labels.predictions import Predictions, names_of, refuse_unusable_scores
 from caltech_eval.labels.samples import Options, Samples
 from caltech_eval.messages import listed, option
+from caltech_eval.tables.cells import plain_name
 
 # Transposing is fast only in blocks that stay in the processor's cache.
 _COLUMNS_AT_ONCE = 64

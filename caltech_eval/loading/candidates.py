@@ -10,9 +10,9 @@ import numpy as np
 from caltech_eval.boxes import Decision, Detections, GroundTruth
 from caltech_eval.errors import InputError
 from caltech_eval.files.source import Source
-from caltech_eval.formats.caltech.names import known_frames, padded_size
 from caltech_eval.formats.common.folders import text_files
 from caltech_eval.formats.common.format import Format, Hints, Reading, WrongFormatError
+from caltech_eval.formats.common.frame_names import known_frames, padded_size
 from caltech_eval.formats.registry import DETECTION_READERS
 from caltech_eval.formats.text import ends_in_number
 from caltech_eval.loading import conventions

@@ -12,7 +12,7 @@ from caltech_eval.benchmarks.registry import DATASETS
 from caltech_eval.boxes import Decision, Frames, GroundTruth, Images
 from caltech_eval.boxes.classes import is_wordnet_code
 from caltech_eval.errors import InputError
-from caltech_eval.formats.caltech import names as caltech_names
+from caltech_eval.formats.common import frame_names
 from caltech_eval.formats.common.folders import same_image_error, without_extension
 from caltech_eval.formats.common.format import Reading
 from caltech_eval.loading.options import Options, asked
@@ -38,10 +38,10 @@ def in_frame_order(reading: Reading[GroundTruth]) -> GroundTruth:
     is_per_image = reading.images_by == "file"
     if not is_per_image and truth.images.file_order is None:
         return truth
-    frames = caltech_names.parse_frames(names)
+    frames = frame_names.parse_frames(names)
     if frames is None and is_per_image:  # the folders above may name the set and the video
         paths = [file.full_name for file in reading.files]
-        frames = caltech_names.parse_frames(paths)
+        frames = frame_names.parse_frames(paths)
         names = [without_extension(path[path.lower().rfind("set") :]) for path in paths]
     if frames is None:
         return truth
@@ -60,11 +60,11 @@ def in_frame_order(reading: Reading[GroundTruth]) -> GroundTruth:
 def with_frames(truth: GroundTruth, options: Options) -> GroundTruth:
     """Marks the images as video frames, if they are named as such."""
     names = truth.images.names
-    frames = caltech_names.parse_frames(names)
+    frames = frame_names.parse_frames(names)
     if frames is None:
         return truth
     is_asked = bool(options.dataset or options.step or options.frame_base is not None)
-    is_packed = caltech_names.scheme_of(names[0]) is caltech_names.PACKED
+    is_packed = frame_names.scheme_of(names[0]) is frame_names.PACKED
     if is_packed and not is_asked and not _dataset_of_frames(frames, truth.images, sampled=True):
         return truth  # img00000001 is an ordinary name
     if options.frame_base is not None:
@@ -90,7 +90,7 @@ def _with_first_frame(frames: Frames, truth: GroundTruth) -> tuple[Frames, Groun
 
 def _has_size(images: Images, dataset: DataSet) -> bool:
     known = images.sizes[~np.isnan(images.sizes[:, 0])]
-    size = caltech_names.padded_size(images.names) or dataset.image_size
+    size = frame_names.padded_size(images.names) or dataset.image_size
     return size is not None and bool((known == size).all())
 
 
@@ -178,7 +178,7 @@ def _with_names_of_rows(reading: Reading[GroundTruth], truth: GroundTruth) -> Gr
     for dataset in DATASETS.values():
         if truth.format in dataset.own_formats and reading.images_by == "row":
             counts = {video: count * dataset.step for video, count in dataset.scored_frames.items()}
-            images = caltech_names.frame_images(counts, dataset.step)
+            images = frame_names.frame_images(counts, dataset.step)
             if len(images) == len(truth.images):
                 return replace(truth, images=images)
     return truth

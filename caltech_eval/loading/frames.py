@@ -8,7 +8,7 @@ from caltech_eval.boxes import Bools, Decision, Frames, GroundTruth, Ints
 from caltech_eval.boxes.arrays import NOT_FOUND, look_up
 from caltech_eval.boxes.images import video_name
 from caltech_eval.errors import FrameShiftError, InputError
-from caltech_eval.formats.caltech.names import known_frames
+from caltech_eval.formats.common.frame_names import known_frames
 from caltech_eval.loading.options import BY_FORMAT, Options, asked
 from caltech_eval.messages import listed, option
 

@@ -9,9 +9,9 @@ from caltech_eval.boxes import Decision, Detections, GroundTruth, Ints
 from caltech_eval.boxes.arrays import NOT_FOUND
 from caltech_eval.boxes.images import is_id, video_name
 from caltech_eval.errors import InputError
-from caltech_eval.formats.caltech.names import parse_frames
 from caltech_eval.formats.common.folders import same_image_error, without_extension
 from caltech_eval.formats.common.format import Reading
+from caltech_eval.formats.common.frame_names import parse_frames
 from caltech_eval.loading.frames import locate_frames, refuse_frame_zero
 from caltech_eval.loading.image_names import NameIndex, are_compatible
 from caltech_eval.loading.image_numbers import ImageJoin, name_numbers, number_joins

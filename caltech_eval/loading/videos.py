@@ -11,7 +11,7 @@ from caltech_eval.benchmarks.registry import DATASETS
 from caltech_eval.boxes import Decision, GroundTruth
 from caltech_eval.boxes.images import VIDEOS_PER_SET, video_name
 from caltech_eval.errors import InputError
-from caltech_eval.formats.caltech import names as caltech_names
+from caltech_eval.formats.common import frame_names
 from caltech_eval.loading.options import Options, asked
 from caltech_eval.messages import choose, counted, listed, option
 from caltech_eval.scoring.benchmark import DataSet
@@ -113,7 +113,7 @@ def with_selection(truth: GroundTruth, selection: Selection, options: Options) -
 
 def as_dataset(truth: GroundTruth, dataset: DataSet) -> GroundTruth:
     images = truth.images
-    size = caltech_names.padded_size(images.names) or dataset.image_size
+    size = frame_names.padded_size(images.names) or dataset.image_size
     if size:
         images = images.with_sizes(np.array(size))
     if not images.ids_declared and dataset.first_image_id != 1:

@@ -14,7 +14,7 @@ from caltech_eval.errors import parsing
 from caltech_eval.files.pictures import PICTURES
 from caltech_eval.files.source import Source
 from caltech_eval.formats.caltech import seq
-from caltech_eval.formats.caltech.names import by_video
+from caltech_eval.formats.common.frame_names import by_video
 from caltech_eval.loading.image_names import picture_places
 from caltech_eval.scoring.result import Result
 

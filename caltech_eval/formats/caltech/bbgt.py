@@ -7,9 +7,7 @@ import numpy as np
 
 from caltech_eval.boxes import ClassList, GroundTruth
 from caltech_eval.errors import InputError
-from caltech_eval.files.cells import is_number
 from caltech_eval.files.source import Source
-from caltech_eval.files.table import Table
 from caltech_eval.files.writing import Written
 from caltech_eval.formats.common.columns import check_finite, distinct_names, title_facts
 from caltech_eval.formats.common.folders import (
@@ -21,6 +19,8 @@ from caltech_eval.formats.common.folders import (
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
 from caltech_eval.formats.common.rows import header_of
 from caltech_eval.formats.common.text_writing import file_per_image
+from caltech_eval.tables.cells import is_number
+from caltech_eval.tables.table import Table
 
 _ORDER = "class, x, y, w, h, occluded, the visible x, y, w, h, and perhaps ignore and angle"
 _WIDTHS = (10, 11, 12)  # of the versions up to 1, of version 2, and of version 3

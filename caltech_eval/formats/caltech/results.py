@@ -12,18 +12,18 @@ from caltech_eval.boxes.classes import NO_CLASS
 from caltech_eval.boxes.images import video_name
 from caltech_eval.engine.ranking import run_starts
 from caltech_eval.errors import InputError
-from caltech_eval.files.cells import as_number, is_number
 from caltech_eval.files.file import File
 from caltech_eval.files.source import Source
 from caltech_eval.files.writing import Written
-from caltech_eval.formats.caltech.names import by_video, known_frames, parse_frames, video_of
 from caltech_eval.formats.common.columns import Rows, read_rows
 from caltech_eval.formats.common.folders import first_row, same_image_error, text_files
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
+from caltech_eval.formats.common.frame_names import by_video, known_frames, parse_frames, video_of
 from caltech_eval.formats.common.rows import box_table
 from caltech_eval.formats.common.text_writing import rows_text
 from caltech_eval.formats.unsupported import refuse_mot
 from caltech_eval.messages import counted, listed, option
+from caltech_eval.tables.cells import as_number, is_number
 
 _VIDEO_ORDER = "frame x y w h score"
 _FRAME_ORDER = "x y w h score"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from caltech_eval.errors import InputError, parsing
 from caltech_eval.files.file import File
-from caltech_eval.formats.caltech.names import MAX_FRAMES
+from caltech_eval.formats.common.frame_names import MAX_FRAMES
 
 _MAGIC = b"\xed\xfe\0\0"
 _HEADER_BYTES = 1024

@@ -15,8 +15,8 @@ from caltech_eval.files import json_files, mat_elements
 from caltech_eval.files.file import File
 from caltech_eval.files.source import Source
 from caltech_eval.files.writing import Written
-from caltech_eval.formats.caltech.names import MAX_FRAMES, by_video, frame_images, known_frames
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
+from caltech_eval.formats.common.frame_names import MAX_FRAMES, by_video, frame_images, known_frames
 
 _VERSIONS = (0.06, 1.0, 1.1, 1.2, 1.3, 1.4)
 _FIRST_WITH_VISIBLE_BOX = 1.2

@@ -8,10 +8,10 @@ from typing import Any
 from caltech_eval.boxes import ClassList
 from caltech_eval.boxes.classes import Numbering
 from caltech_eval.errors import InputError, parsing
-from caltech_eval.files.cells import PADDING, heading_key
 from caltech_eval.files.file import File, Path
 from caltech_eval.files.source import open_file
 from caltech_eval.formats.common.tensorflow_messages import read_label_map
+from caltech_eval.tables.cells import PADDING, heading_key
 
 Classes = Path | File | Sequence[str] | Mapping[int, str]
 

@@ -11,14 +11,14 @@ from caltech_eval.boxes.classes import NO_CLASS
 from caltech_eval.boxes.conventions import first_non_finite
 from caltech_eval.boxes.images import is_id
 from caltech_eval.errors import InputError
-from caltech_eval.files.cells import is_number, plain_name
-from caltech_eval.files.table import Table
 from caltech_eval.formats.common.format import ClassKey, Hints
 from caltech_eval.formats.common.headings import BOX_ROLES, PLACE_ROLES, chosen_columns
 from caltech_eval.formats.common.layouts import Layout, find_layout
 from caltech_eval.formats.common.rows import header_of
 from caltech_eval.formats.common.unused_columns import check_unused_columns
 from caltech_eval.messages import counted, listed
+from caltech_eval.tables.cells import is_number, plain_name
+from caltech_eval.tables.table import Table
 
 _TEXT_ROLES = {"image", "image_id", "class", "class_id", *PLACE_ROLES, *FLAGS}
 _TRUE = {"1", "true", "yes"}

@@ -6,9 +6,9 @@ from functools import lru_cache
 
 from caltech_eval.boxes import Convention
 from caltech_eval.errors import InputError
-from caltech_eval.files.cells import heading_key, heading_words
 from caltech_eval.formats.common.format import ColumnChoice
 from caltech_eval.messages import choose
+from caltech_eval.tables.cells import heading_key, heading_words
 
 BOX_ROLES: dict[Convention, tuple[str, ...]] = {
     "xyxy": ("x", "y", "x2", "y2"),

@@ -11,11 +11,11 @@ import numpy as np
 
 from caltech_eval.boxes import Images
 from caltech_eval.errors import InputError
-from caltech_eval.files.cells import DELIMITERS, PADDING, SPACES, heading_key, split_cells
 from caltech_eval.files.file import File
-from caltech_eval.files.table import Sheet, Table
 from caltech_eval.formats.common.columns import check_finite
 from caltech_eval.formats.common.folders import has_extension, without_extension
+from caltech_eval.tables.cells import DELIMITERS, PADDING, SPACES, heading_key, split_cells
+from caltech_eval.tables.table import Sheet, Table
 
 CountKnown = Callable[[Sequence[str]], int]
 

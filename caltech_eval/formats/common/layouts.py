@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 
 from caltech_eval.boxes import Convention
 from caltech_eval.errors import InputError
-from caltech_eval.files.cells import heading_key
-from caltech_eval.files.table import Table
 from caltech_eval.formats.common.format import Hints
 from caltech_eval.formats.common.headings import (
     BOX_ROLES,
@@ -17,6 +15,8 @@ from caltech_eval.formats.common.headings import (
 )
 from caltech_eval.formats.common.rows import header_of
 from caltech_eval.messages import option
+from caltech_eval.tables.cells import heading_key
+from caltech_eval.tables.table import Table
 
 _SIDES = {role for roles in BOX_ROLES.values() for role in roles}
 _IMAGE_SIDES = {"w": "image_width", "h": "image_height"}

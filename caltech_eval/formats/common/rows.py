@@ -6,7 +6,10 @@ from dataclasses import dataclass, replace
 from operator import itemgetter
 
 from caltech_eval.errors import InputError
-from caltech_eval.files.cells import (
+from caltech_eval.files.file import File
+from caltech_eval.formats.common.format import ColumnChoice
+from caltech_eval.formats.common.headings import names_a_box
+from caltech_eval.tables.cells import (
     COMMENT_MARKS,
     DELIMITERS,
     PADDING,
@@ -15,10 +18,7 @@ from caltech_eval.files.cells import (
     is_number,
     split_cells,
 )
-from caltech_eval.files.file import File
-from caltech_eval.files.table import Sheet, Table, split_row
-from caltech_eval.formats.common.format import ColumnChoice
-from caltech_eval.formats.common.headings import names_a_box
+from caltech_eval.tables.table import Sheet, Table, split_row
 
 BOX_NUMBERS = 4
 _MAX_TITLE_LINES = 20

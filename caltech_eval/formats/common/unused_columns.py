@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from caltech_eval.boxes import Array
 from caltech_eval.errors import InputError
-from caltech_eval.files.cells import as_number, heading_key, is_number, plain_name
-from caltech_eval.files.table import Columns, Table
 from caltech_eval.formats.common.headings import UNUSED, has_word
 from caltech_eval.formats.common.layouts import Layout
 from caltech_eval.formats.common.rows import header_of
 from caltech_eval.messages import listed, option
+from caltech_eval.tables.cells import as_number, heading_key, is_number, plain_name
+from caltech_eval.tables.table import Columns, Table
 
 _NEVER_A_CLASS = (
     "id index idx unnamed row area source pose occluded truncated depiction inside depth "

@@ -6,7 +6,6 @@ import numpy as np
 
 from caltech_eval.boxes import Boxes, Detections, convert
 from caltech_eval.errors import InputError
-from caltech_eval.files.cells import is_number
 from caltech_eval.files.source import Source
 from caltech_eval.files.writing import Written
 from caltech_eval.formats.common.folders import first_row, text_table
@@ -21,6 +20,7 @@ from caltech_eval.formats.yolo.predictions import (
 )
 from caltech_eval.formats.yolo.rows import CLASS_FILE
 from caltech_eval.messages import option
+from caltech_eval.tables.cells import is_number
 
 
 def _recognises(source: Source, hints: Hints) -> bool:

@@ -8,7 +8,6 @@ import numpy as np
 from caltech_eval.boxes import Bools, Floats, GroundTruth, Ints, convert
 from caltech_eval.errors import InputError
 from caltech_eval.files.source import Source
-from caltech_eval.files.table import Table
 from caltech_eval.formats.common.columns import title_facts
 from caltech_eval.formats.common.folders import annotated_images, text_table
 from caltech_eval.formats.common.format import Hints, Reading, WrongFormatError
@@ -23,6 +22,7 @@ from caltech_eval.formats.yolo.rows import (
     read_blocks,
 )
 from caltech_eval.messages import counted, option
+from caltech_eval.tables.table import Table
 
 _VISIBILITIES = (0, 1, 2)
 

@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 
 from caltech_eval.errors import InputError
-from caltech_eval.files.cells import SPACES, as_number, is_number, split_cells
 from caltech_eval.files.file import File
+from caltech_eval.tables.cells import SPACES, as_number, is_number, split_cells
 
 Array = np.ndarray[Any, np.dtype[Any]]
 Columns = dict[int, Array]  # by position, from 0
