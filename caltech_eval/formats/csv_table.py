@@ -9,12 +9,10 @@ from caltech_eval.boxes import B, Detections, Floats, GroundTruth, Images, Ints,
 from caltech_eval.boxes.images import is_id
 from caltech_eval.errors import InputError
 from caltech_eval.files.source import Source
-from caltech_eval.formats.common.columns import Rows, read_rows
+from caltech_eval.formats.common.box_rows import BoxRows, read_rows
+from caltech_eval.formats.common.column_roles import PLACE_ROLES, candidate_columns, find_layout
 from caltech_eval.formats.common.folders import has_extension, text_files, text_table
 from caltech_eval.formats.common.format import Format, Hints, ImageKey, Reader, Reading
-from caltech_eval.formats.common.headings import PLACE_ROLES, candidate_columns
-from caltech_eval.formats.common.layouts import find_layout
-from caltech_eval.formats.common.rows import header_of
 from caltech_eval.messages import option
 
 _VIDEO_SUFFIXES = (".mp4", ".avi", ".mov", ".mkv", ".seq", ".webm")
@@ -25,13 +23,13 @@ def _recognises(source: Source, hints: Hints) -> bool:
     if len(text_files(source)) != 1:
         return False
     table = text_table(source, hints)
-    if not header_of(table):
+    if not table.header:
         return "image" in candidate_columns((), hints.columns)
-    roles = find_layout(table, "", hints, ()).roles
+    roles = find_layout(table, "", hints.columns, ()).roles
     return "image" in roles or "frame" in roles
 
 
-def _read_rows(source: Source, hints: Hints, scored: bool) -> Rows:
+def _read_rows(source: Source, hints: Hints, scored: bool) -> BoxRows:
     if len(text_files(source)) != 1:
         source.only(".csv", ".tsv", ".txt")
     rows = read_rows(text_table(source, hints), "", hints, unwanted=() if scored else ["score"])
@@ -48,7 +46,7 @@ def _read_rows(source: Source, hints: Hints, scored: bool) -> Rows:
     return rows
 
 
-def _name_parts(rows: Rows) -> list[tuple[Ints, list[str]]]:
+def _name_parts(rows: BoxRows) -> list[tuple[Ints, list[str]]]:
     """The columns that together name each row's image, outermost first."""
     parts = []
     for role in (*PLACE_ROLES, "image"):
@@ -67,7 +65,7 @@ def _name_parts(rows: Rows) -> list[tuple[Ints, list[str]]]:
     return parts
 
 
-def _frame_is_part_of_name(rows: Rows) -> bool:
+def _frame_is_part_of_name(rows: BoxRows) -> bool:
     if "image" not in rows.columns:
         return True
     image, names = rows.distinct("image")
@@ -75,7 +73,7 @@ def _frame_is_part_of_name(rows: Rows) -> bool:
     return len(pairs) > len(names) or any(name.lower().endswith(_VIDEO_SUFFIXES) for name in names)
 
 
-def _images(rows: Rows) -> tuple[Ints, Images]:
+def _images(rows: BoxRows) -> tuple[Ints, Images]:
     """Each row's image, and the images, with ids if the table has numbers that may be ids."""
     parts = _name_parts(rows)
     image, keys = encode(zip(*(codes.tolist() for codes, _ in parts), strict=True))
@@ -96,7 +94,7 @@ def _images(rows: Rows) -> tuple[Ints, Images]:
     return image, Images.named(names, _sizes(rows, image, len(names)), ids if has_ids else None)
 
 
-def _sizes(rows: Rows, image: Ints, count: int) -> Floats:
+def _sizes(rows: BoxRows, image: Ints, count: int) -> Floats:
     sizes = np.full((count, 2), np.nan)
     if not rows.columns.keys() >= {"image_width", "image_height"}:
         return sizes
@@ -111,7 +109,7 @@ def _sizes(rows: Rows, image: Ints, count: int) -> Floats:
     return sizes
 
 
-def _reading(boxes: B, rows: Rows, **more: Any) -> list[Reading[B]]:
+def _reading(boxes: B, rows: BoxRows, **more: Any) -> list[Reading[B]]:
     has_box = ~np.isnan(rows.box[:, 0])
     boxes = boxes.take(has_box)
     boxes = boxes.of_classes(np.flatnonzero(boxes.boxes_per_class).tolist())
@@ -121,13 +119,13 @@ def _reading(boxes: B, rows: Rows, **more: Any) -> list[Reading[B]]:
         classes_by=rows.classes_by,
         units_are_open=True,
         facts=rows.facts,
-        used_hints=rows.used_hints,
+        decisions=rows.decisions,
         **more,
     )
     return [reading]
 
 
-def _refuse_notes(rows: Rows) -> None:
+def _refuse_notes(rows: BoxRows) -> None:
     """A row without a box lists an image without objects, unless it is some other text."""
     is_blank = np.isnan(rows.box[:, 0])
     if "image" not in rows.columns or not is_blank.any():

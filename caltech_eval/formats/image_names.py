@@ -5,7 +5,7 @@ This format is never guessed. It lets detections be converted without a ground t
 
 import numpy as np
 
-from caltech_eval.boxes import ClassList, GroundTruth
+from caltech_eval.boxes import ClassList, Decision, GroundTruth
 from caltech_eval.files.pictures import PICTURES
 from caltech_eval.files.source import Source
 from caltech_eval.formats.common.folders import annotated_images
@@ -15,12 +15,13 @@ from caltech_eval.formats.common.image_lists import read_image_list
 
 def _read(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     pictures = sorted(source.having(*PICTURES), key=lambda file: file.name)
+    decisions: tuple[Decision, ...] = ()
     if pictures:
         files = pictures
         images = annotated_images(pictures, hints)
     else:
         files = [source.only(".txt", ".csv")]
-        images = read_image_list(files[0], count_known=lambda names: 0)
+        images, decisions = read_image_list(files[0], count_known=lambda names: 0)
     no_rows = np.zeros(0, dtype=np.int64)
     truth = GroundTruth(
         images=images,
@@ -29,7 +30,7 @@ def _read(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
         label=no_rows,
         box=np.zeros((0, 4)),
     )
-    return [Reading(boxes=truth, files=files, pictures=pictures)]
+    return [Reading(boxes=truth, files=files, pictures=pictures, decisions=decisions)]
 
 
 IMAGES = Format(

@@ -5,7 +5,7 @@ import numpy as np
 from caltech_eval.boxes import Detections, Images
 from caltech_eval.errors import InputError
 from caltech_eval.files.source import Source
-from caltech_eval.formats.common.columns import read_rows
+from caltech_eval.formats.common.box_rows import read_rows
 from caltech_eval.formats.common.folders import first_row, text_files, text_table
 from caltech_eval.formats.common.format import Format, Hints, ImageKey, Reader, Reading
 from caltech_eval.formats.common.text_writing import rows_text
@@ -48,7 +48,7 @@ def _reader(description: str, order: str, images_by: ImageKey) -> Reader[Detecti
             images_by=images_by,
             classes_by="id",
             facts=rows.facts,
-            used_hints=rows.used_hints,
+            decisions=rows.decisions,
         )
         return [reading]
 

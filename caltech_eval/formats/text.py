@@ -14,13 +14,13 @@ from caltech_eval.boxes import Array, B, Bools, Detections, Floats, GroundTruth,
 from caltech_eval.errors import InputError
 from caltech_eval.files.source import Source
 from caltech_eval.files.writing import Written
-from caltech_eval.formats.common.columns import (
-    Rows,
+from caltech_eval.formats.common.box_rows import (
+    BOX_NUMBERS,
+    BoxRows,
     check_finite,
     names_and_numbers,
     numbers_at_end,
     read_rows,
-    title_facts,
 )
 from caltech_eval.formats.common.folders import (
     annotated_images,
@@ -30,7 +30,6 @@ from caltech_eval.formats.common.folders import (
     text_table,
 )
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading, WrongFormatError
-from caltech_eval.formats.common.rows import BOX_NUMBERS, header_of
 from caltech_eval.formats.common.text_writing import file_per_image
 from caltech_eval.messages import option
 from caltech_eval.tables.cells import is_number
@@ -47,13 +46,13 @@ def _recognises(source: Source, hints: Hints) -> bool:
     row = first_row(source, hints)
     if row and row[-1].casefold() == _DIFFICULT:
         row.pop()
-    if not row or header_of(text_table(source, hints)) or hints.columns:
+    if not row or text_table(source, hints).header or hints.columns:
         return bool(text_files(source))
     return numbers_at_end(row) >= BOX_NUMBERS
 
 
 def _has_named_columns(table: Table, hints: Hints) -> bool:
-    return bool(header_of(table)) or any(choice.column.isdecimal() for choice in hints.columns)
+    return bool(table.header) or any(choice.column.isdecimal() for choice in hints.columns)
 
 
 def ends_in_number(name: str) -> bool:
@@ -83,7 +82,7 @@ def _name_number(table: Table, names: Array, values: Floats) -> str:
     return table.place(rows[0]) if rows else ""
 
 
-def _reading(boxes: B, rows: Rows, name_number: str = "") -> Reading[B]:
+def _reading(boxes: B, rows: BoxRows, name_number: str = "") -> Reading[B]:
     return Reading(
         boxes=boxes,
         files=rows.table.files,
@@ -92,7 +91,7 @@ def _reading(boxes: B, rows: Rows, name_number: str = "") -> Reading[B]:
         convention_is_open=not rows.declared,
         units_are_open=True,
         facts=rows.facts,
-        used_hints=rows.used_hints,
+        decisions=rows.decisions,
         name_number=name_number,
     )
 
@@ -108,7 +107,7 @@ def _read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
         expected = "class, four numbers, and perhaps the word difficult"
         names, box, difficult = names_and_numbers(table, BOX_NUMBERS, expected, _DIFFICULT)
         check_finite(table, box)
-        rows = Rows(table, {"class": names}, box, "xyxy", facts=tuple(title_facts(table)))
+        rows = BoxRows(table, {"class": names}, box, "xyxy")
         name_number = _name_number(table, names, box)
     truth = GroundTruth(
         images=annotated_images(table.files, hints, complete=False),
@@ -153,7 +152,7 @@ def _read_detections(order: str, source: Source, hints: Hints) -> list[Reading[D
         score_column = 0 if order == _SCORE_FIRST else BOX_NUMBERS
         box = np.delete(values, score_column, axis=1)
         columns = {"class": names, "score": values[:, score_column]}
-        rows = Rows(table, columns, box, "xyxy", facts=tuple(title_facts(table)))
+        rows = BoxRows(table, columns, box, "xyxy")
     found = Detections(
         images=source.remember(_images, hints),
         image=table.file_of_row,

@@ -17,8 +17,9 @@ from caltech_eval.files.file import File
 from caltech_eval.files.source import Source
 from caltech_eval.files.writing import Written
 from caltech_eval.files.xml_files import parse_xml
-from caltech_eval.formats.common.columns import (
-    Rows,
+from caltech_eval.formats.common.box_rows import (
+    BoxRows,
+    box_table,
     check_finite,
     names_and_numbers,
     numbers_at_end,
@@ -32,7 +33,6 @@ from caltech_eval.formats.common.folders import (
 )
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
 from caltech_eval.formats.common.records import Shape, shape_columns, shape_facts
-from caltech_eval.formats.common.rows import box_table, header_of
 from caltech_eval.formats.common.text_writing import cell_text, file_stems, rows_text
 from caltech_eval.tables.cells import as_number, is_number
 
@@ -131,7 +131,7 @@ def _result_files(source: Source) -> list[File]:
 def _recognises_results(source: Source, hints: Hints) -> bool:
     if _result_files(source):
         return True
-    if not source.alone or header_of(text_table(source, hints)):
+    if not source.alone or text_table(source, hints).header:
         return False
     row = first_row(source, hints)
     return numbers_at_end(row) == _RESULT_NUMBERS and not is_number(row[0])
@@ -147,12 +147,12 @@ def _read_detections(source: Source, hints: Hints) -> list[Reading[Detections]]:
         raise InputError(f"{source.where} holds both {first} and {second}. Keep one run in it.")
 
     table = box_table(files, hints.columns)
-    if header_of(table):
+    if table.header:
         rows = read_rows(table, _RESULT_ORDER, hints, unwanted=["class"])
     else:
         image_names, values, _ = names_and_numbers(table, _RESULT_NUMBERS, _RESULT_ORDER)
         check_finite(table, values[:, 1:])
-        rows = Rows(table, {"image": image_names, "score": values[:, 0]}, values[:, 1:], "xyxy")
+        rows = BoxRows(table, {"image": image_names, "score": values[:, 0]}, values[:, 1:], "xyxy")
     image, distinct_images = rows.distinct("image")
     found = Detections(
         images=Images.named(distinct_images),
@@ -168,7 +168,7 @@ def _read_detections(source: Source, hints: Hints) -> list[Reading[Detections]]:
         files=files,
         classes_by="name or number",
         facts=rows.facts,
-        used_hints=rows.used_hints,
+        decisions=rows.decisions,
     )
     return [reading]
 

@@ -12,8 +12,16 @@ import numpy as np
 from caltech_eval.boxes import Floats
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import File
-from caltech_eval.tables.cells import SPACES, as_number, count_numbers, is_number, split_cells
-from caltech_eval.tables.table import Sheet, Table, split_row
+from caltech_eval.tables.cells import (
+    SPACES,
+    as_number,
+    count_numbers,
+    is_number,
+    split_cells,
+    split_row,
+)
+from caltech_eval.tables.sheet import Sheet
+from caltech_eval.tables.table import Table
 
 Row = list[str]
 

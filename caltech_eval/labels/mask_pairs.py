@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from caltech_eval.boxes import Decision
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import File, Path
 from caltech_eval.files.input_log import log_picture_folder
@@ -34,7 +35,8 @@ def mask_pairs(truth: Path, predicted: Path, listing: Path | None) -> tuple[list
     masks = _masks(source, true_source)
     notes = [*_other_files(true_source, true_masks), *_other_files(source, masks)]
     if listing is not None:
-        wanted = _listed_names(listing, true_masks)
+        wanted, dropped_lines = _listed_names(listing, true_masks)
+        notes += [f"In {listing}: {one.value} ({one.reason})." for one in dropped_lines]
         notes.append(f"Only the masks that {listing} lists are scored.")
         true_masks = _find(wanted, wanted, true_masks, true_source.where)
     names = [_image_name(file) for file in true_masks]
@@ -82,13 +84,13 @@ def _other_files(source: Source, masks: Sequence[File]) -> list[str]:
     return [f"Not read as masks: {files} in {source.where} ({listed(others, 3)})."]
 
 
-def _listed_names(listing: Path, masks: Sequence[File]) -> list[str]:
+def _listed_names(listing: Path, masks: Sequence[File]) -> tuple[list[str], Sequence[Decision]]:
     from caltech_eval.formats.common.image_lists import read_image_list
     from caltech_eval.loading.image_names import NameIndex, count_known
 
     index = NameIndex([_image_name(file) for file in masks])
-    images = read_image_list(open_file(listing), lambda names: count_known(names, index))
-    return [_ISPRS_ENDINGS.sub("", name.removesuffix(".npy")) for name in images.names]
+    images, dropped = read_image_list(open_file(listing), lambda names: count_known(names, index))
+    return [_ISPRS_ENDINGS.sub("", name.removesuffix(".npy")) for name in images.names], dropped
 
 
 def _find(

@@ -60,8 +60,3 @@ def with_summary(
     decisions = [_sentence(decision, of_truth) for decision in boxes.decisions if decision.value]
     parts = "; ".join([amount, *decisions, *facts])
     return replace(boxes, notes=(f"Read {where} as {description}: {parts}.",))
-
-
-def hint_decisions(reading: Reading[B]) -> list[Decision]:
-    """These have no words of their own. They record that an option was used."""
-    return [Decision("", ASKED, hint) for hint in reading.used_hints]

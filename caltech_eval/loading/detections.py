@@ -119,7 +119,7 @@ def read_detections(path: Path | Source, truth: GroundTruth, options: Options) -
     listing, decisions = _class_listing(reading, source, options)
     found = finish(chosen, listing, truth, options, source.where)
 
-    found = found.deciding(*decisions, *accounting.hint_decisions(reading))
+    found = found.deciding(*decisions, *reading.decisions)
     if options.match_images and options.frame_base is not None and found.images.frames is None:
         found = found.deciding(asked("", "match_images"))
     if not source.in_memory:

@@ -10,7 +10,6 @@ from caltech_eval.files.source import Source
 from caltech_eval.formats import unsupported
 from caltech_eval.formats.common.folders import first_row, text_files, text_table
 from caltech_eval.formats.common.format import Format, Hints, Reader
-from caltech_eval.formats.common.rows import header_of
 from caltech_eval.formats.registry import DETECTION_READERS, FORMATS, TRUTH_READERS
 from caltech_eval.loading.options import Options
 from caltech_eval.messages import choose, listed, option
@@ -93,7 +92,7 @@ def _unknown_format(source: Source, hints: Hints, of_truth: bool) -> InputError:
     if source.having(".yaml", ".yml") and not text_files(source):
         return InputError(f"{source.where} is not {side}. For YOLO, name the data.yaml itself.")
     row = first_row(source, hints)
-    if row and not header_of(text_table(source, hints)):
+    if row and not text_table(source, hints).header:
         return InputError(
             f"{text_table(source, hints).place(0)}: {' '.join(row)[:80]!r} is no row of {side} "
             f"in a known format. {_HEADER_ADVICE}"

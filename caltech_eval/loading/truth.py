@@ -176,7 +176,7 @@ def _read_as(format: Format, source: Source, options: Options) -> GroundTruth:
         raise _no_images(source)
     truth = conventions.in_final_units(with_blacklist(truth, options), options)
 
-    truth = truth.deciding(*accounting.hint_decisions(reading))
+    truth = truth.deciding(*reading.decisions)
     unread = accounting.unread_files(reading, source, partial(_annotates_an_image, hints=hints))
     amount = f"{counted(len(truth), 'box', 'boxes')} in {counted(len(truth.images), 'image')}"
     facts = [*reading.facts, *unread]

@@ -13,9 +13,9 @@ from caltech_eval.boxes.images import is_id
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import File
 from caltech_eval.files.source import Source
+from caltech_eval.formats.common.box_rows import has_box_rows
 from caltech_eval.formats.common.class_lists import read_class_list
 from caltech_eval.formats.common.format import Reading
-from caltech_eval.formats.common.rows import has_box_rows
 from caltech_eval.loading.options import Options, asked
 from caltech_eval.messages import listed, option
 

@@ -187,7 +187,7 @@ def _with_sizes(truth: GroundTruth, picture_of: dict[int, File]) -> GroundTruth:
 def _with_list(truth: GroundTruth, file: File, reason: str, is_complete: bool) -> GroundTruth:
     """The same annotations over the listed images, in the list's order."""
     index = NameIndex(truth.images.names)
-    wanted = read_image_list(file, partial(count_known, index=index))
+    wanted, dropped_lines = read_image_list(file, partial(count_known, index=index))
     old_place = index.places(wanted.names)
     is_known = old_place != NOT_FOUND
     if not is_known.any() or (is_complete and not is_known.all()):
@@ -226,7 +226,7 @@ def _with_list(truth: GroundTruth, file: File, reason: str, is_complete: bool) -
     value = f"images from {file.where}, {np.count_nonzero(~is_known):,} of them without annotations"
     if images.left_out:
         value += f", and {counted(len(images.left_out), 'other')} left out"
-    return truth.over(images, new_place).deciding(Decision(value, reason, "images"))
+    return truth.over(images, new_place).deciding(Decision(value, reason, "images"), *dropped_lines)
 
 
 def with_blacklist(truth: GroundTruth, options: Options) -> GroundTruth:

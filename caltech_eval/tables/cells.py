@@ -6,6 +6,7 @@ import unicodedata
 from contextlib import suppress
 
 SPACES = None  # as a delimiter: any run of spaces or tabs
+WHOLE_LINE = "\x1f"  # as a delimiter: one that no text holds, for a single column
 DELIMITERS = (";", "\t", ",", SPACES)  # commas come late, because they may be decimal commas
 PADDING = ' \t,;"\xa0'  # all that a spreadsheet writes in an empty row
 COMMENT_MARKS = ("#", "%")
@@ -24,6 +25,10 @@ def as_number(cell: str) -> float:
     return float(cell.replace(",", "."))
 
 
+def is_fraction(cell: str) -> bool:
+    return is_number(cell) and as_number(cell) % 1 > 0
+
+
 def count_numbers(cells: list[str]) -> int:
     return sum(map(is_number, cells))
 
@@ -39,6 +44,18 @@ def split_cells(line: str, delimiter: str | None) -> list[str]:
     cells = [cell.strip() for cell in cells]
     while cells and not cells[-1]:
         cells.pop()
+    return cells
+
+
+def split_row(line: str, delimiter: str | None) -> list[str]:
+    """As `split_cells`. A row of plain numbers may also mix its delimiters, as MATLAB allows."""
+    cells = split_cells(line, delimiter)
+    if delimiter is SPACES:
+        return [cell.rstrip(",;") for cell in cells if cell not in (",", ";")]
+    if delimiter != ";" and any(" " in cell or "\t" in cell for cell in cells) and all(cells):
+        words = " ".join(cells).split()
+        if all(map(is_number, words)):
+            return words
     return cells
 
 

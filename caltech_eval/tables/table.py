@@ -7,32 +7,22 @@ commas and empty cells, and finds the line that is at fault.
 import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
+from caltech_eval.boxes import Array, Decision
 from caltech_eval.errors import InputError
-from caltech_eval.files.file import File
-from caltech_eval.tables.cells import SPACES, as_number, is_number, split_cells
+from caltech_eval.messages import counted
+from caltech_eval.tables.cells import PADDING, SPACES, as_number, is_number, split_row
+from caltech_eval.tables.sheet import Sheet
 
-Array = np.ndarray[Any, np.dtype[Any]]
-Columns = dict[int, Array]  # by position, from 0
+Cells = dict[int, Array]  # the cells of each column, by its position from 0
 
+_MOST_QUOTED = 40  # characters, in a message
 _MAY_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
-
-
-@dataclass(frozen=True, eq=False)
-class Sheet:
-    """One file's part of a table."""
-
-    file: File
-    lines: list[str]  # the rows, and nothing else
-    delimiter: str | None = SPACES
-    header: list[str] = field(default_factory=list)
-    titles: list[str] = field(default_factory=list)  # what stood above the header and the rows
 
 
 class Table:
@@ -42,7 +32,7 @@ class Table:
         self.sheets = sheets
         self.files = [sheet.file for sheet in sheets]
         self._lines = list(chain.from_iterable(sheet.lines for sheet in sheets))
-        self._numbers: dict[int, Columns] = {}  # by the rows' width
+        self._numbers: dict[int, Cells] = {}  # by the rows' width
         self._delimiters = {sheet.delimiter for sheet in sheets if sheet.lines}
 
     def __len__(self) -> int:
@@ -79,14 +69,32 @@ class Table:
     def place(self, row: int) -> str:
         """The file and the line of a row, for messages."""
         sheet_number = self.file_of_row[row]
-        sheet = self.sheets[sheet_number]
         rows_before = row - int(np.searchsorted(self.file_of_row, sheet_number))
-        # Walk up from the end of the file, past this row's successors and the lines between them.
-        lines = sheet.file.text().splitlines()
-        for wanted in reversed(sheet.lines[rows_before:]):
-            while lines and not lines.pop().endswith(wanted):
-                pass
-        return f"{sheet.file.where}, line {len(lines) + 1}"
+        return self.sheets[sheet_number].place(rows_before)
+
+    @cached_property
+    def header(self) -> list[str]:
+        """The one that the files share. It is empty if they have none."""
+        headed = [sheet for sheet in self.sheets if sheet.header]
+        for sheet in headed:
+            if sheet.header != headed[0].header:
+                raise InputError(
+                    f"{sheet.file.where} has another header than {headed[0].file.where}. "
+                    "Give them the same."
+                )
+        return headed[0].header if headed else []
+
+    @property
+    def decisions(self) -> tuple[Decision, ...]:
+        """On the lines that were dropped."""
+        texts_of: dict[str, list[str]] = {}
+        for sheet in self.sheets:
+            for kind, text in sheet.dropped:
+                texts_of.setdefault(kind, []).append(text.strip(PADDING)[:_MOST_QUOTED])
+        return tuple(
+            Decision(f"{counted(len(texts), kind)} passed over", f"such as {texts[0]!r}", "")
+            for kind, texts in texts_of.items()
+        )
 
     def read(
         self,
@@ -97,7 +105,7 @@ class Table:
         rows: Array | None = None,
         expected: str,
         blanks: bool = False,
-    ) -> Columns:
+    ) -> Cells:
         """Some columns of the rows, which must all have `width` cells.
 
         With `blanks`, a row may end early, and a number that is left out is NaN.
@@ -138,7 +146,9 @@ class Table:
         row_of_cell = rows.repeat(grid.shape[1])
         for place, cell in enumerate(cells):
             if not is_number(cell) and (cell or not blanks):
-                problem = f"{cell[:40]!r} is not a number" if cell else "a number is missing"
+                problem = (
+                    f"{cell[:_MOST_QUOTED]!r} is not a number" if cell else "a number is missing"
+                )
                 raise self._fault(row_of_cell[place], problem, expected)
         self._refuse_thousands(cells, row_of_cell)
         values = [as_number(cell or "nan") for cell in cells]
@@ -164,25 +174,13 @@ class Table:
         return InputError(f"{self.place(row)}: {problem}. Each row should be: {expected}.")
 
 
-def split_row(line: str, delimiter: str | None) -> list[str]:
-    """As `split_cells`. A row of plain numbers may also mix its delimiters, as MATLAB allows."""
-    cells = split_cells(line, delimiter)
-    if delimiter is SPACES:
-        return [cell.rstrip(",;") for cell in cells if cell not in (",", ";")]
-    if delimiter != ";" and any(" " in cell or "\t" in cell for cell in cells) and all(cells):
-        words = " ".join(cells).split()
-        if all(map(is_number, words)):
-            return words
-    return cells
-
-
 def _split_by_numpy(
     lines: list[str],
     delimiter: str | None,
     width: int,
     numbers: Collection[int],
     texts: Collection[int],
-) -> Columns:
+) -> Cells:
     types: list[tuple[str, Any]] = [(str(position), "U1") for position in range(width)]
     for position in numbers:
         types[position] = (str(position), np.float64)

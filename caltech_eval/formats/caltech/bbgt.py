@@ -9,7 +9,7 @@ from caltech_eval.boxes import ClassList, GroundTruth
 from caltech_eval.errors import InputError
 from caltech_eval.files.source import Source
 from caltech_eval.files.writing import Written
-from caltech_eval.formats.common.columns import check_finite, distinct_names, title_facts
+from caltech_eval.formats.common.box_rows import check_finite, distinct_names
 from caltech_eval.formats.common.folders import (
     annotated_images,
     first_row,
@@ -17,9 +17,9 @@ from caltech_eval.formats.common.folders import (
     text_table,
 )
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
-from caltech_eval.formats.common.rows import header_of
 from caltech_eval.formats.common.text_writing import file_per_image
 from caltech_eval.tables.cells import is_number
+from caltech_eval.tables.sheet import Sheet
 from caltech_eval.tables.table import Table
 
 _ORDER = "class, x, y, w, h, occluded, the visible x, y, w, h, and perhaps ignore and angle"
@@ -29,13 +29,13 @@ _VERSION = re.compile(r"bbGt version\s*=\s*(\d+)", re.IGNORECASE)
 
 
 def _versions(table: Table) -> list[int | None]:
-    found = [_VERSION.search("".join(sheet.titles)) for sheet in table.sheets]
+    found = [_VERSION.search("".join(text for _, text in sheet.dropped)) for sheet in table.sheets]
     return [int(version[1]) if version else None for version in found]
 
 
 def _recognises(source: Source, hints: Hints) -> bool:
     table = text_table(source, hints)
-    if not text_files(source) or header_of(table):
+    if not text_files(source) or table.header:
         return False
     row = first_row(source, hints)
     has_its_row = len(row) in _WIDTHS and not is_number(row[0]) and all(map(is_number, row[1:]))
@@ -69,8 +69,14 @@ def _read(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
         ignore=values[:, 9] > 0,
         angle=values[:, 10],
     )
-    facts = tuple(title_facts(table))
-    return [Reading(boxes=truth, files=table.files, images_by="file", facts=facts)]
+    decisions = Table(list(map(_without_version, table.sheets))).decisions
+    return [Reading(boxes=truth, files=table.files, images_by="file", decisions=decisions)]
+
+
+def _without_version(sheet: Sheet) -> Sheet:
+    """That line was read, and not passed over."""
+    dropped = [line for line in sheet.dropped if not _VERSION.search(line.text)]
+    return Sheet(sheet.file, [], dropped=dropped)
 
 
 def _write(truth: GroundTruth) -> Iterator[Written]:

@@ -15,11 +15,10 @@ from caltech_eval.errors import InputError
 from caltech_eval.files.file import File
 from caltech_eval.files.source import Source
 from caltech_eval.files.writing import Written
-from caltech_eval.formats.common.columns import Rows, read_rows
+from caltech_eval.formats.common.box_rows import BoxRows, box_table, read_rows
 from caltech_eval.formats.common.folders import first_row, same_image_error, text_files
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
 from caltech_eval.formats.common.frame_names import by_video, known_frames, parse_frames, video_of
-from caltech_eval.formats.common.rows import box_table
 from caltech_eval.formats.common.text_writing import rows_text
 from caltech_eval.formats.unsupported import refuse_mot
 from caltech_eval.messages import counted, listed, option
@@ -56,7 +55,7 @@ def _frame_files(files: list[File], videos: set[int]) -> dict[File, Frames]:
     return found
 
 
-def _read_video_files(files: dict[int, File], hints: Hints) -> tuple[Rows, Ints, Frames]:
+def _read_video_files(files: dict[int, File], hints: Hints) -> tuple[BoxRows, Ints, Frames]:
     table = box_table(list(files.values()), hints.columns)
     refuse_mot(table)
     rows = read_rows(table, _VIDEO_ORDER, hints)
@@ -114,7 +113,7 @@ def _read(source: Source, hints: Hints) -> list[Reading[Detections]]:
         files=files,
         images_by="frame",
         facts=tuple(facts),
-        used_hints=parts[0].used_hints,
+        decisions=tuple(decision for part in parts for decision in part.decisions),
     )
     return [reading]
 

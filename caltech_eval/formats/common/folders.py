@@ -11,9 +11,10 @@ from caltech_eval.errors import InputError
 from caltech_eval.files.file import File
 from caltech_eval.files.pictures import PICTURES
 from caltech_eval.files.source import Source
-from caltech_eval.formats.common.format import ColumnChoice, Hints
-from caltech_eval.formats.common.rows import begins_with_box, box_table, has_box_rows
+from caltech_eval.formats.common.box_rows import begins_with_box, box_table, has_box_rows
+from caltech_eval.formats.common.format import Hints
 from caltech_eval.messages import listed
+from caltech_eval.tables.columns import ColumnChoice
 from caltech_eval.tables.table import Table
 
 _EXTENSIONS = re.compile(

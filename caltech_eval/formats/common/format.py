@@ -4,11 +4,12 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Generic, Literal, NamedTuple
 
-from caltech_eval.boxes import B, Detections, GroundTruth
+from caltech_eval.boxes import B, Decision, Detections, GroundTruth
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import File
 from caltech_eval.files.source import Source
 from caltech_eval.files.writing import Written
+from caltech_eval.tables.columns import ColumnChoice
 
 # How a file of detections refers to an image.
 ImageKey = Literal[
@@ -34,11 +35,9 @@ class WrongFormatError(InputError):
     """The file is not of this format. Another format may still read it."""
 
 
-class ColumnChoice(NamedTuple):
-    """The user's word that a column, given by its heading or its number, has a role."""
-
-    role: str
-    column: str
+def used_option(name: str) -> Decision:
+    """It has no words of its own. It records that the option had an effect."""
+    return Decision("", "", name)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,8 +65,8 @@ class Reading(Generic[B]):
     is_default: bool = True  # false for a reading that only the ground truth can confirm
     format_name: str = ""  # where a reader gives readings of several formats
     facts: tuple[str, ...] = ()  # for the line that says how the file was read
+    decisions: tuple[Decision, ...] = ()  # likewise: the lines that were dropped, the hints used
 
-    used_hints: tuple[str, ...] = ()
     pictures: Sequence[File] = ()  # the data set's pictures, if the file says where they are
     class_file: File | None = None  # likewise, its list of classes
     listed_classes_only: bool = False  # the format's own tools pass over any other class

@@ -9,13 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caltech_eval.boxes import Images
+from caltech_eval.boxes import Decision, Images
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import File
-from caltech_eval.formats.common.columns import check_finite
+from caltech_eval.formats.common.box_rows import check_finite
 from caltech_eval.formats.common.folders import has_extension, without_extension
-from caltech_eval.tables.cells import DELIMITERS, PADDING, SPACES, heading_key, split_cells
-from caltech_eval.tables.table import Sheet, Table
+from caltech_eval.tables.cells import PADDING, SPACES, heading_key
+from caltech_eval.tables.columns import columns_like
+from caltech_eval.tables.sheet import Line, read_sheets
+from caltech_eval.tables.table import Table
 
 CountKnown = Callable[[Sequence[str]], int]
 
@@ -39,18 +41,44 @@ class _Entry(NamedTuple):
     numbers: tuple[float, ...] = ()
 
 
-def read_image_list(file: File, count_known: CountKnown) -> Images:
+class _ListVocabulary(NamedTuple):
+    count_known: CountKnown
+
+    def is_row(self, line: Line) -> bool:
+        return self.count_known([line.text, *line.cells]) > 0 or any(map(has_extension, line.cells))
+
+    def is_header(self, line: Line) -> bool:
+        name_column = _column(line.cells, *_NAME_HEADINGS)
+        if line.delimiter is SPACES and len(line.cells) > 1:
+            is_one_heading = _column([line.text], *_NAME_HEADINGS) is not None
+            if is_one_heading or name_column != 0:  # or else a sentence
+                return False
+        return name_column is not None and not re.search(r"\d", line.text)
+
+    def is_note(self, line: Line, header: Line | None) -> bool:
+        if line.is_marked:
+            return line.text.lstrip()[1:2].isspace()
+        below = [" ".join(cells).strip(PADDING) for cells in line.below]
+        forms = (has_extension, _LINE_FORMS[_INDEX].fullmatch)
+        is_unlike_names = any(not form(line.text) and all(map(form, below)) for form in forms)
+        return header is not None or (bool(below) and is_unlike_names)
+
+
+def read_image_list(file: File, count_known: CountKnown) -> tuple[Images, tuple[Decision, ...]]:
     """`count_known` says how many of some names the data set has.
 
     That tells the name "photo 1" from the name "photo" with the index 1.
     """
-    lines = [line for line in file.text().splitlines() if line.strip(PADDING)]
-    lines = [line for line in lines if not line.startswith("# ")]
-    sheet = _below_header(file, lines, count_known)
+    (sheet,) = read_sheets([file], _ListVocabulary(count_known))
+    table = Table([sheet])
     if len(sheet.header) > 1:
-        entries = _table_entries(sheet)
+        entries = _table_entries(table)
     else:
         entries = _plain_entries([line.strip(PADDING) for line in sheet.lines], count_known)
+    return _images(entries, file), table.decisions
+
+
+def _images(entries: list[_Entry], file: File) -> Images:
     entries = list(dict.fromkeys(entries))
     if not entries:
         raise InputError(f"{file.where} lists no image. Write a name on each line.")
@@ -73,40 +101,17 @@ def read_image_list(file: File, count_known: CountKnown) -> Images:
 
 def _column(header: Sequence[str], *patterns: str) -> int | None:
     keys = [heading_key(heading) for heading in header]
-    fitting = (at for one in patterns for at, key in enumerate(keys) if re.fullmatch(one, key))
-    return next(fitting, None)
+    return next(iter(columns_like(keys, patterns)), None)
 
 
-def _below_header(file: File, lines: list[str], count_known: CountKnown) -> Sheet:
-    """Without the titles that stand above the header, or above the names."""
-    for position, line in enumerate(lines):
-        delimiter = next((one for one in DELIMITERS if one and one in line), SPACES)
-        cells = split_cells(line, delimiter)
-        if count_known([line, *cells]) or any(map(has_extension, cells)):
-            break
-        if delimiter is SPACES and _column([line], *_NAME_HEADINGS) is not None:
-            cells = [line]  # one heading of several words
-        name_column = _column(cells, *_NAME_HEADINGS)
-        is_sentence = delimiter is SPACES and name_column != 0
-        if name_column is not None and not is_sentence and not re.search(r"\d", line):
-            return Sheet(file, lines[position + 1 :], delimiter, cells)
-    first, *others = [line.strip(PADDING) for line in lines] or [""]
-    if others and not count_known([first]):
-        for has_form in (has_extension, _LINE_FORMS[_INDEX].fullmatch):
-            if not has_form(first) and all(map(has_form, others)):
-                return Sheet(file, lines[1:])
-    return Sheet(file, lines)
-
-
-def _table_entries(sheet: Sheet) -> list[_Entry]:
-    header = sheet.header
+def _table_entries(table: Table) -> list[_Entry]:
+    header = table.header
     name_column = _column(header, *_NAME_HEADINGS)
     assert name_column is not None
     columns = [_column(header, pattern) for pattern in _SIZE_HEADINGS]
     if None in columns:
         columns = [_column(header, _INDEX_HEADING)]
     numbers = [column for column in columns if column is not None and column != name_column]
-    table = Table([sheet])
     cells = table.read(len(header), numbers, [name_column], expected=", ".join(header), blanks=True)
     values = np.column_stack([np.zeros((len(table), 0)), *(cells[column] for column in numbers)])
     check_finite(table, values)

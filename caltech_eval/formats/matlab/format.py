@@ -12,7 +12,7 @@ from caltech_eval.boxes import Boxes, Detections, GroundTruth
 from caltech_eval.errors import InputError, missing_extra
 from caltech_eval.files.isolation import parse_apart
 from caltech_eval.files.source import Source
-from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
+from caltech_eval.formats.common.format import Format, Hints, Reader, Reading, used_option
 from caltech_eval.formats.matlab import tables
 from caltech_eval.formats.matlab.objects import object_truth
 from caltech_eval.messages import listed, option
@@ -130,7 +130,7 @@ def _read(source: Source, hints: Hints, is_truth: bool) -> list[Reading[Any]]:
         files=[file],
         images_by="row",
         facts=tuple(facts),
-        used_hints=("variable",),
+        decisions=(used_option("variable"),),
     )
     return [reading]
 

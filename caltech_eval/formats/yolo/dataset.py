@@ -17,10 +17,10 @@ from caltech_eval.files.file import File, file_on_disk
 from caltech_eval.files.input_log import log_input, log_picture_folder
 from caltech_eval.files.pictures import PICTURES
 from caltech_eval.files.source import Source, open_file, open_source
+from caltech_eval.formats.common.box_rows import box_table
 from caltech_eval.formats.common.class_lists import read_yaml
 from caltech_eval.formats.common.folders import annotated_images
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading, WrongFormatError
-from caltech_eval.formats.common.rows import box_table
 from caltech_eval.formats.yolo.labels import read_labels
 from caltech_eval.messages import listed
 
@@ -130,6 +130,7 @@ def _read(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
         files=[file],
         classes_by="index",
         facts=facts,
+        decisions=table.decisions,
         pictures=pictures,
         class_file=file,
     )

@@ -8,9 +8,9 @@ from caltech_eval.boxes import Boxes, Detections, convert
 from caltech_eval.errors import InputError
 from caltech_eval.files.source import Source
 from caltech_eval.files.writing import Written
+from caltech_eval.formats.common.box_rows import BOX_NUMBERS
 from caltech_eval.formats.common.folders import first_row, text_table
 from caltech_eval.formats.common.format import Format, Hints, Reader
-from caltech_eval.formats.common.rows import BOX_NUMBERS, header_of
 from caltech_eval.formats.common.text_writing import file_per_image
 from caltech_eval.formats.yolo.labels import read_polygon_truth, read_truth
 from caltech_eval.formats.yolo.predictions import (
@@ -25,7 +25,7 @@ from caltech_eval.tables.cells import is_number
 
 def _recognises(source: Source, hints: Hints) -> bool:
     row = first_row(source, hints)
-    is_plain = not header_of(text_table(source, hints))
+    is_plain = not text_table(source, hints).header
     is_plain &= not any(choice.column.isdecimal() for choice in hints.columns)
     return is_plain and len(row) > BOX_NUMBERS and all(map(is_number, row))
 

@@ -8,11 +8,10 @@ import numpy as np
 from caltech_eval.boxes import Bools, Floats, GroundTruth, Ints, convert
 from caltech_eval.errors import InputError
 from caltech_eval.files.source import Source
-from caltech_eval.formats.common.columns import title_facts
+from caltech_eval.formats.common.box_rows import BOX_NUMBERS
 from caltech_eval.formats.common.folders import annotated_images, text_table
 from caltech_eval.formats.common.format import Hints, Reading, WrongFormatError
 from caltech_eval.formats.common.records import enclosed_fact
-from caltech_eval.formats.common.rows import BOX_NUMBERS
 from caltech_eval.formats.yolo.rows import (
     ORIENTED_NUMBERS,
     Block,
@@ -55,7 +54,7 @@ def read_labels(table: Table, hints: Hints) -> tuple[dict[str, Any], Bools, tupl
         )
         is_first[block.rows[_first_occurrences(whole_rows)]] = True
 
-    facts = [*title_facts(table), *enclosed_fact(polygons, "polygon")]
+    facts = [*enclosed_fact(polygons, "polygon")]
     if poses:
         facts.append(f"the keypoints of {counted(poses, 'row')} not scored")
     if not is_first.all():
@@ -107,6 +106,7 @@ def read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
         images_by="file",
         classes_by="index",
         facts=facts,
+        decisions=table.decisions,
     )
     return [reading]
 

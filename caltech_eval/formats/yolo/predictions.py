@@ -7,11 +7,10 @@ import numpy as np
 from caltech_eval.boxes import Detections
 from caltech_eval.errors import InputError
 from caltech_eval.files.source import Source
-from caltech_eval.formats.common.columns import title_facts
+from caltech_eval.formats.common.box_rows import BOX_NUMBERS
 from caltech_eval.formats.common.folders import images_of, text_table
 from caltech_eval.formats.common.format import Hints, Reading, WrongFormatError
 from caltech_eval.formats.common.records import enclosed_fact
-from caltech_eval.formats.common.rows import BOX_NUMBERS
 from caltech_eval.formats.text import no_scores_error
 from caltech_eval.formats.yolo.rows import (
     CLASS_FILE,
@@ -100,7 +99,7 @@ def read_detections(source: Source, hints: Hints) -> list[Reading[Detections]]:
     _refuse_missing_confidences({block.length for block in blocks}, source, hints)
     tracked_lengths = [block.length for block in blocks]
     blocks = _without_track_ids(blocks, source)
-    facts = title_facts(table)
+    facts = []
     if tracked_lengths != [block.length for block in blocks]:
         facts.append("track ids not used")
     images = images_of(table.files)
@@ -120,6 +119,7 @@ def read_detections(source: Source, hints: Hints) -> list[Reading[Detections]]:
             classes_by="index",
             format_name=format_name,
             facts=(*facts, *more_facts),
+            decisions=table.decisions,
         )
 
     lengths = {block.length - 1 for block in blocks}  # without the confidence

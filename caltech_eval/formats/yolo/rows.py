@@ -14,8 +14,8 @@ import numpy as np
 from caltech_eval.boxes import Bools, ClassList, Floats, Ints, convert
 from caltech_eval.boxes.conventions import enclosing_corners
 from caltech_eval.errors import InputError
+from caltech_eval.formats.common.box_rows import BOX_NUMBERS
 from caltech_eval.formats.common.format import WrongFormatError
-from caltech_eval.formats.common.rows import BOX_NUMBERS
 from caltech_eval.tables.table import Table
 
 CLASS_FILE = "classes.txt"

@@ -1,42 +1,127 @@
-"""The columns of a box table: by its header if it has one, and else in the format's order."""
+"""The rows of a box table, with their columns by role."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
-from typing import Any
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from caltech_eval.boxes import FLAGS, Array, Bools, ClassList, Convention, Floats, Ints, encode
+from caltech_eval.boxes import (
+    FLAGS,
+    Array,
+    Bools,
+    ClassList,
+    Convention,
+    Decision,
+    Floats,
+    Ints,
+    encode,
+)
 from caltech_eval.boxes.classes import NO_CLASS
 from caltech_eval.boxes.conventions import first_non_finite
 from caltech_eval.boxes.images import is_id
 from caltech_eval.errors import InputError
-from caltech_eval.formats.common.format import ClassKey, Hints
-from caltech_eval.formats.common.headings import BOX_ROLES, PLACE_ROLES, chosen_columns
-from caltech_eval.formats.common.layouts import Layout, find_layout
-from caltech_eval.formats.common.rows import header_of
-from caltech_eval.formats.common.unused_columns import check_unused_columns
-from caltech_eval.messages import counted, listed
-from caltech_eval.tables.cells import is_number, plain_name
+from caltech_eval.files.file import File
+from caltech_eval.formats.common.column_roles import (
+    BOX_ROLES,
+    PLACE_ROLES,
+    Layout,
+    check_unused_columns,
+    chosen_columns,
+    find_layout,
+    names_a_box,
+)
+from caltech_eval.formats.common.format import ClassKey, Hints, used_option
+from caltech_eval.messages import listed
+from caltech_eval.tables.cells import count_numbers, is_number, plain_name
+from caltech_eval.tables.columns import ColumnChoice, is_numbered
+from caltech_eval.tables.sheet import Dropped, Line, Sheet, read_sheets
 from caltech_eval.tables.table import Table
 
+BOX_NUMBERS = 4
+_WORDS = re.compile(r'[^\s,;"]+')
 _TEXT_ROLES = {"image", "image_id", "class", "class_id", *PLACE_ROLES, *FLAGS}
 _TRUE = {"1", "true", "yes"}
 _FALSE = {"", "0", "-1", "false", "no"}  # Open Images writes -1 for "not known"
 
 
+class _BoxVocabulary(NamedTuple):
+    choices: tuple[ColumnChoice, ...]
+
+    def is_row(self, line: Line) -> bool:
+        return count_numbers(line.cells) >= BOX_NUMBERS and not _is_pandas_default(line.cells)
+
+    def is_header(self, line: Line) -> bool:
+        if len(line.cells) < BOX_NUMBERS:
+            return False
+        return _is_pandas_default(line.cells) or names_a_box(line.cells, self.choices)
+
+    def is_note(self, line: Line, header: Line | None) -> bool:
+        """Unless it looks like the rows below it, cut short or mistyped."""
+        if header is not None or line.is_marked:
+            return True
+        words = _WORDS.findall(line.text)
+        is_numeric = [word.lstrip("+-.")[:1].isdigit() for word in words]
+        mostly_numbers = 2 * sum(is_numeric) > len(words)
+        ends_in_numbers = is_numeric[-2:] == [True, True]
+        if mostly_numbers or ends_in_numbers or sum(is_numeric) >= BOX_NUMBERS:
+            return False
+        rows = [text for text in line.lines[line.position + 1 :] if _has_box(text)]
+        first_words = {_WORDS.findall(row)[0].casefold() for row in rows}
+        return bool(rows) and words[0].casefold() not in first_words
+
+
+def _is_pandas_default(cells: list[str]) -> bool:
+    return len(cells) > BOX_NUMBERS and cells[0] in ("", "0") and is_numbered(cells)
+
+
+def box_table(files: Sequence[File], choices: tuple[ColumnChoice, ...] = ()) -> Table:
+    return Table(list(map(_without_pandas_default, read_sheets(files, _BoxVocabulary(choices)))))
+
+
+def _without_pandas_default(sheet: Sheet) -> Sheet:
+    """That header names nothing, so the format's order holds."""
+    if not _is_pandas_default(sheet.header):
+        return sheet
+    lines = sheet.lines
+    if not sheet.header[0]:  # the row numbers
+        lines = [line.partition(sheet.delimiter or " ")[2] or line for line in lines]
+    dropped = [*sheet.dropped, Dropped("title", ",".join(sheet.header))]
+    return replace(sheet, lines=lines, header=[], dropped=dropped)
+
+
+def has_box_rows(file: File) -> bool:
+    lines = file.head().decode(errors="replace").splitlines()
+    return any(_has_box(line) for line in lines)
+
+
+def begins_with_box(file: File) -> bool:
+    first_line, _, _ = file.head().decode("utf-8-sig", errors="replace").strip().partition("\n")
+    return _has_box(first_line.strip())
+
+
+def _has_box(line: str) -> bool:
+    return count_numbers(_WORDS.findall(line)) >= BOX_NUMBERS
+
+
 @dataclass(frozen=True, eq=False)
-class Rows:
+class BoxRows:
     table: Table
     columns: dict[str, Array]  # by role, apart from the box
     box: Floats
     convention: Convention
     declared: bool = False  # the header or the user named the box's columns
     facts: tuple[str, ...] = ()
-    used_hints: tuple[str, ...] = ()
+    used_columns: tuple[str, ...] = ()  # of those that the user named
 
     def __len__(self) -> int:
         return len(self.box)
+
+    @property
+    def decisions(self) -> tuple[Decision, ...]:
+        used = [used_option(f"columns:{column}") for column in self.used_columns]
+        return (*self.table.decisions, *used)
 
     def distinct(self, role: str) -> tuple[Ints, tuple[str, ...]]:
         """A text column, as each row's place among the column's distinct values."""
@@ -92,10 +177,10 @@ def distinct_names(cells: Array) -> tuple[Ints, tuple[str, ...]]:
     return name_of_spelling[spelling], names
 
 
-def read_rows(table: Table, order: str, hints: Hints, unwanted: Collection[str] = ()) -> Rows:
+def read_rows(table: Table, order: str, hints: Hints, unwanted: Collection[str] = ()) -> BoxRows:
     """`order` lists the columns of a file without a header, such as "frame x y w h score"."""
-    header = header_of(table)
-    layout = find_layout(table, order, hints, unwanted)
+    header = table.header
+    layout = find_layout(table, order, hints.columns, unwanted)
     numbers = [at for role, at in layout.roles.items() if role not in _TEXT_ROLES]
     texts = [at for role, at in layout.roles.items() if role in _TEXT_ROLES]
     cells = table.read(
@@ -110,26 +195,21 @@ def read_rows(table: Table, order: str, hints: Hints, unwanted: Collection[str] 
     box = np.column_stack([columns.pop(role) for role in BOX_ROLES[layout.convention]])
     _check_numbers(table, box, columns)
     used = [choice for choice in hints.columns if chosen_columns(header, [choice])]
-    return Rows(
+    return BoxRows(
         table,
         columns,
         box,
         layout.convention,
         layout.declared,
-        (*_unused_fact(layout, header), *title_facts(table)),
-        tuple(f"columns:{choice.column}" for choice in used),
+        _unused_fact(layout, header),
+        tuple(choice.column for choice in used),
     )
 
 
-def _unused_fact(layout: Layout, header: list[str]) -> list[str]:
+def _unused_fact(layout: Layout, header: list[str]) -> tuple[str, ...]:
     unused = sorted(set(range(layout.width)) - set(layout.roles.values()))
     names = [header[at] if header and header[at] else str(at + 1) for at in unused]
-    return [f"columns not used: {listed(names)}"] if names else []
-
-
-def title_facts(table: Table) -> list[str]:
-    titles = sum(line.lstrip()[0] not in "#%" for sheet in table.sheets for line in sheet.titles)
-    return [f"{counted(titles, 'title line')} passed over"] if titles else []
+    return (f"columns not used: {listed(names)}",) if names else ()
 
 
 def _check_numbers(table: Table, box: Floats, columns: dict[str, Array]) -> None:

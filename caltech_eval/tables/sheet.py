@@ -1,0 +1,254 @@
+"""Which lines of a text file are rows, and which are its header, titles and comments.
+
+The caller's `Vocabulary` knows what its rows and its headings look like. The rules are the same
+for every table:
+
+1. Blank lines are skipped. The others are read from the top, until one is surely a row.
+2. The header is the last line above that row which names columns. Every line below it is a row.
+3. A line above the header is a title if the vocabulary takes it for a note, and else stops the run.
+   Without a header, the rows begin at the first line that is no note.
+4. The delimiter is that of the header or, without one, of the first sure row: the first of
+   semicolon, tab, comma and spaces under which the vocabulary knows the line.
+5. A line that repeats the header is dropped. It comes from joining two files.
+6. A note that begins with # or % is a comment. A row that begins so is dropped where the first
+   column holds only numbers, and kept where the mark is plainly part of a name. Otherwise it stops
+   the run. A header may begin so too, as numpy.savetxt writes it.
+
+Every line that is dropped is kept in `Sheet.dropped`, and is reported.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from operator import itemgetter
+from typing import Literal, NamedTuple, Protocol, Self
+
+from caltech_eval.errors import InputError
+from caltech_eval.files.file import File
+from caltech_eval.tables.cells import (
+    COMMENT_MARKS,
+    DELIMITERS,
+    PADDING,
+    SPACES,
+    WHOLE_LINE,
+    is_number,
+    split_cells,
+    split_row,
+)
+
+_MOST_TITLES = 20
+_ROWS_LOOKED_AT = 200  # below a line that may be a header
+_MOST_QUOTED = 60  # characters of a line, in a message
+_IDLE_STARTS = frozenset(PADDING).union(COMMENT_MARKS)
+
+Kind = Literal["title", "comment", "repeated header"]
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """A line of a file, split at one delimiter."""
+
+    lines: Sequence[str]  # the whole file
+    position: int
+    delimiter: str | None = SPACES
+
+    @property
+    def text(self) -> str:
+        return self.lines[self.position]
+
+    @property
+    def is_marked(self) -> bool:
+        return _is_marked(self.text)
+
+    @cached_property
+    def cells(self) -> list[str]:
+        """Without the mark of a comment."""
+        return split_cells(_unmarked(self.text), self.delimiter)
+
+    @cached_property
+    def below(self) -> list[list[str]]:
+        """The cells of the next lines."""
+        following = self.lines[self.position + 1 : self.position + 1 + _ROWS_LOOKED_AT]
+        return [split_cells(line, self.delimiter) for line in following if line.strip(PADDING)]
+
+    @property
+    def stands_apart(self) -> bool:
+        """Whether a blank line parts it from a block of lines. Some files have one after each."""
+        following = self.lines[self.position + 1 : self.position + 4]
+        return [bool(line.strip(PADDING)) for line in following] == [False, True, True]
+
+    def split_so_that(self, is_known: Callable[["Line"], bool]) -> Self | None:
+        for delimiter in (*DELIMITERS, WHOLE_LINE):
+            if delimiter in (SPACES, WHOLE_LINE) or str(delimiter) in self.text:
+                line = type(self)(self.lines, self.position, delimiter)
+                if line.cells and is_known(line):
+                    return line
+        return None
+
+
+class Vocabulary(Protocol):
+    def is_row(self, line: Line) -> bool:
+        """Whether it is surely a row, and so no header."""
+
+    def is_header(self, line: Line) -> bool:
+        """Whether it names columns."""
+
+    def is_note(self, line: Line, header: Line | None) -> bool:
+        """Whether a line that is neither can be passed over: it cannot be a row, even a bad one."""
+
+
+class Dropped(NamedTuple):
+    kind: Kind
+    text: str
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """One file's part of a table."""
+
+    file: File
+    lines: list[str]  # the rows, and nothing else
+    delimiter: str | None = SPACES
+    header: list[str] = field(default_factory=list)
+    dropped: list[Dropped] = field(default_factory=list)
+    has_marked_rows: bool = False  # some begin with the mark of a comment
+
+    def place(self, row: int) -> str:
+        """The file and the line of a row, for messages."""
+        # Walk up from the end of the file, past this row's successors and the lines between them.
+        lines = self.file.text().splitlines()
+        for wanted in reversed(self.lines[row:]):
+            while lines and not lines.pop().endswith(wanted):
+                pass
+        return f"{self.file.where}, line {len(lines) + 1}"
+
+
+def read_sheets(files: Sequence[File], vocabulary: Vocabulary) -> list[Sheet]:
+    sheets = [_read_sheet(file, vocabulary) for file in files]
+    if any(sheet.has_marked_rows for sheet in sheets):
+        return _settle_marked_rows(sheets)
+    return sheets
+
+
+def _read_sheet(file: File, vocabulary: Vocabulary) -> Sheet:
+    lines = file.text().splitlines()
+    above, header, first_row = _read_top(lines, vocabulary)
+    start = first_row.position if first_row else len(lines)
+    if header is not None:
+        start = header.position + 1
+        above = [line for line in above if line.position < header.position]
+
+    dropped = []
+    for line in above:
+        is_commented_row = line.is_marked and line.split_so_that(vocabulary.is_row) is not None
+        if vocabulary.is_note(line, header) and (header or not is_commented_row):
+            dropped.append(Dropped("comment" if line.is_marked else "title", line.text))
+        elif header is None:
+            start = line.position
+            break
+        else:
+            raise InputError(
+                f"{file.where}, line {line.position + 1}: {line.text[:_MOST_QUOTED]!r} may be a "
+                f"title or a row, since {header.text[:_MOST_QUOTED]!r} below it reads as a "
+                "header. Remove the title, or put a header above the rows."
+            )
+
+    # numpy.savetxt leaves the header's delimiter to the user.
+    deciding = first_row if first_row and (header is None or header.is_marked) else header
+    if deciding is None and start < len(lines):
+        deciding = Line(lines, start).split_so_that(lambda line: True)
+    sheet = Sheet(file, [], deciding.delimiter if deciding else SPACES, dropped=dropped)
+    return _with_rows(sheet, lines, start, header, vocabulary)
+
+
+def _read_top(
+    lines: list[str], vocabulary: Vocabulary
+) -> tuple[list[Line], Line | None, Line | None]:
+    """The lines above the first sure row, the header among them, and that row."""
+    above: list[Line] = []
+    header = None
+    unmarked_count = 0
+    for position, text in enumerate(lines):
+        if not text.strip(PADDING):
+            continue
+        line = Line(lines, position)
+        row = None if line.is_marked else line.split_so_that(vocabulary.is_row)
+        unmarked_count += not line.is_marked
+        if row is not None or unmarked_count > _MOST_TITLES:
+            return above, header, row
+        if header is None or text != header.text:
+            header = line.split_so_that(vocabulary.is_header) or header
+        above.append(line)
+    return above, header, None
+
+
+def _with_rows(
+    sheet: Sheet, lines: list[str], start: int, header: Line | None, vocabulary: Vocabulary
+) -> Sheet:
+    """The lines from `start` on, without blank ones, comments and repeats of the header."""
+    rows = list(filter(None, lines[start:]))
+    sheet = replace(sheet, lines=rows, header=header.cells if header else [])
+    # Below one heading, the same word is a label.
+    repeats = {header.text, f"\N{BOM}{header.text}"} if header and len(header.cells) > 1 else set()
+    if _IDLE_STARTS.isdisjoint(map(itemgetter(0), rows)) and (
+        not repeats or repeats.isdisjoint(rows)
+    ):
+        return sheet
+
+    rows = []
+    dropped = list(sheet.dropped)
+    has_marked_rows = False
+    for position, text in enumerate(lines[start:], start):
+        if text in repeats:
+            dropped.append(Dropped("repeated header", text))
+        elif _is_marked(text):
+            line = Line(lines, position, sheet.delimiter)
+            is_row = bool(line.cells) and vocabulary.is_row(line)
+            if not is_row and vocabulary.is_note(line, header):
+                dropped.append(Dropped("comment", text))
+            else:
+                rows.append(text)
+                has_marked_rows |= is_row
+        elif text.strip(PADDING):
+            rows.append(text)
+    return replace(sheet, lines=rows, dropped=dropped, has_marked_rows=has_marked_rows)
+
+
+def _is_marked(text: str) -> bool:
+    return text.lstrip(" \t").startswith(COMMENT_MARKS)
+
+
+def _unmarked(text: str) -> str:
+    return text.lstrip(" \t" + "".join(COMMENT_MARKS)) if _is_marked(text) else text
+
+
+def _settle_marked_rows(sheets: list[Sheet]) -> list[Sheet]:
+    """A row that begins with # or % may be commented out, or begin with a name such as #2.jpg."""
+
+    def first_cell(text: str, sheet: Sheet) -> str:
+        return next(iter(split_row(text, sheet.delimiter)), "")
+
+    firsts = {
+        first_cell(text, sheet) for sheet in sheets for text in sheet.lines if not _is_marked(text)
+    }
+    if firsts and all(map(is_number, firsts)):
+        return list(map(_without_marked_rows, sheets))
+    for sheet in sheets:
+        for row, text in enumerate(sheet.lines):
+            if not _is_marked(text):
+                continue
+            mark_stands_alone = text.lstrip()[1:2].isspace()
+            name = first_cell(_unmarked(text), sheet)
+            if mark_stands_alone or name in firsts or is_number(name):
+                raise InputError(
+                    f"{sheet.place(row)}: {text[:_MOST_QUOTED]!r} may be a comment or a row. "
+                    f"Delete the line or, if the {text.lstrip()[0]} is part of a name, "
+                    "put that name in quotes."
+                )
+    return sheets
+
+
+def _without_marked_rows(sheet: Sheet) -> Sheet:
+    comments = [Dropped("comment", text) for text in sheet.lines if _is_marked(text)]
+    rows = [text for text in sheet.lines if not _is_marked(text)]
+    return replace(sheet, lines=rows, dropped=[*sheet.dropped, *comments])
