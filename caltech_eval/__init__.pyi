@@ -8,6 +8,8 @@ from .benchmarks.registry import PROTOCOLS as PROTOCOLS
 from .benchmarks.registry import register as register
 from .boxes import Detections as Detections
 from .boxes import GroundTruth as GroundTruth
+from .classification.classify import classify as classify
+from .classification.classify import top_k_error as top_k_error
 from .dropins.matlab.boxes import bbox_overlap_ratio as bbox_overlap_ratio
 from .dropins.matlab.boxes import bbox_precision_recall as bbox_precision_recall
 from .dropins.matlab.detection import evaluate_detection_miss_rate as evaluate_detection_miss_rate
@@ -20,13 +22,10 @@ from .engine.operating_points import at_fppi as at_fppi
 from .engine.operating_points import at_precision as at_precision
 from .engine.operating_points import at_score as at_score
 from .errors import InputError as InputError
+from .evaluation.confusion_matrix import ConfusionMatrix as ConfusionMatrix
+from .evaluation.confusion_matrix import ConfusionResult as ConfusionResult
 from .evaluation.evaluate import evaluate as evaluate
 from .evaluation.evaluator import Evaluator as Evaluator
-from .labels.classification import classify as classify
-from .labels.classification import top_k_error as top_k_error
-from .labels.confusion import ConfusionMatrix as ConfusionMatrix
-from .labels.confusion import ConfusionResult as ConfusionResult
-from .labels.segmentation import segment as segment
 from .loading.detections import load_detections as load_detections
 from .loading.truth import load_ground_truth as load_ground_truth
 from .output.figures import save_plot as save_plot
@@ -35,4 +34,5 @@ from .output.report import report as report
 from .paper.build import build_paper as build_paper
 from .scoring.protocol import Protocol as Protocol
 from .scoring.result import Result as Result
+from .segmentation.segment import segment as segment
 from .version import __version__ as __version__

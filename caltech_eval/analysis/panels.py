@@ -16,7 +16,7 @@ from caltech_eval.scoring.protocol import Metric
 from caltech_eval.scoring.result import Result
 
 if TYPE_CHECKING:
-    from caltech_eval.labels.confusion import ConfusionResult
+    from caltech_eval.evaluation.confusion_matrix import ConfusionResult
 
 Axes = Literal["fppi", "fppw", "precision-recall", "roc", "f1"]
 Detectors = Mapping[str, Sequence[Result]]  # the runs of each, on one subset

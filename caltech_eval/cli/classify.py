@@ -1,9 +1,9 @@
 import click
 
+from caltech_eval.classification.classify import USUAL_TOP, classify
+from caltech_eval.classification.samples import KINDS, Kind
 from caltech_eval.cli.confusion import check_output_options, output_options, present
 from caltech_eval.cli.options import SectionedCommand, pairs
-from caltech_eval.labels.classification import USUAL_TOP, classify
-from caltech_eval.labels.samples import KINDS, Kind
 
 
 @click.command(cls=SectionedCommand, main=("classes", "plot", "curves", "as_json"))

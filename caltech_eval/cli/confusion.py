@@ -4,9 +4,9 @@ import click
 
 from caltech_eval.cli.console import say, show
 from caltech_eval.cli.options import Function, json_option, refuse_given, table_option
+from caltech_eval.evaluation.confusion_matrix import ConfusionResult
 from caltech_eval.files.source import distinct_names
 from caltech_eval.files.writing import check_outputs
-from caltech_eval.labels.confusion import ConfusionResult
 from caltech_eval.output.confusion import confusion_json, confusion_tables, read_lines
 
 

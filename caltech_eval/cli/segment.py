@@ -2,9 +2,9 @@ import click
 
 from caltech_eval.cli.confusion import check_output_options, output_options, present
 from caltech_eval.cli.options import SectionedCommand
-from caltech_eval.labels.mask_meaning import Palette
-from caltech_eval.labels.mask_protocols import PROTOCOLS
-from caltech_eval.labels.segmentation import segment
+from caltech_eval.segmentation.pixel_labels import Palette
+from caltech_eval.segmentation.protocols import PROTOCOLS
+from caltech_eval.segmentation.segment import segment
 
 
 @click.command(cls=SectionedCommand, main=("protocol", "classes", "ignore", "plot", "as_json"))

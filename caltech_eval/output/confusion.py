@@ -5,7 +5,7 @@ from math import isnan
 
 import msgspec
 
-from caltech_eval.labels.confusion import ConfusionResult
+from caltech_eval.evaluation.confusion_matrix import ConfusionResult
 from caltech_eval.messages import option
 from caltech_eval.output.cells import Cell, Percent
 from caltech_eval.output.tables import Table

@@ -10,8 +10,16 @@ from caltech_eval.boxes import Array, Codes, Ints
 from caltech_eval.engine.confusion import Confusion
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import File
-from caltech_eval.labels.mask_pairs import Pair
-from caltech_eval.labels.masks import MAX_CLASSES, Colour, Form, Mask, open_mask, packed, unpacked
+from caltech_eval.segmentation.masks import (
+    MAX_CLASSES,
+    Colour,
+    Form,
+    Mask,
+    open_mask,
+    packed,
+    unpacked,
+)
+from caltech_eval.segmentation.pairs import MaskPair
 
 _STRIP_PIXELS = 1 << 20  # so that the memory needed is little more than two masks
 _ALL_COLOURS = 1 << 24
@@ -50,7 +58,7 @@ class Side:
         return codes
 
 
-class Tally(NamedTuple):
+class PixelCounts(NamedTuple):
     truth: Side
     predicted: Side
     counts: Ints  # a row for each of `truth.pixels`, a column for each of `predicted.pixels`
@@ -91,7 +99,7 @@ class _Coder:
         return [self.values[code] for code in codes.tolist()]
 
 
-def tally(pairs: Iterable[Pair]) -> Tally:
+def count_pixels(pairs: Iterable[MaskPair]) -> PixelCounts:
     truth = Side()
     predicted = Side()
     coders = (_Coder(), _Coder())
@@ -105,10 +113,12 @@ def tally(pairs: Iterable[Pair]) -> Tally:
         if more_rows or more_columns:
             counts = np.pad(counts, ((0, more_rows), (0, more_columns)))
         counts[np.ix_(rows, columns)] += own_counts
-    return Tally(truth, predicted, counts)
+    return PixelCounts(truth, predicted, counts)
 
 
-def _count_pair(pair: Pair, coders: tuple[_Coder, _Coder]) -> tuple[list[Pixel], list[Pixel], Ints]:
+def _count_pair(
+    pair: MaskPair, coders: tuple[_Coder, _Coder]
+) -> tuple[list[Pixel], list[Pixel], Ints]:
     truth = open_mask(pair.truth)
     predicted = open_mask(pair.predicted)
     if (truth.width, truth.height) != (predicted.width, predicted.height):

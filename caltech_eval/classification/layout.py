@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from caltech_eval.boxes.classes import is_wordnet_code
+from caltech_eval.classification import headers
+from caltech_eval.classification.grid import Grid, Row, delimiter_of, is_fraction, split_lines
+from caltech_eval.classification.headings import Role, is_usual_heading, role_of
+from caltech_eval.classification.samples import Options
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import File
-from caltech_eval.labels import headers
-from caltech_eval.labels.grid import Grid, Row, delimiter_of, is_fraction, split_lines
-from caltech_eval.labels.headings import Role, is_usual_heading, role_of
-from caltech_eval.labels.samples import Options
 from caltech_eval.tables.cells import (
     PADDING,
     SPACES,

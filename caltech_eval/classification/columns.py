@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from caltech_eval.boxes import Decision
+from caltech_eval.classification.grid import Grid
+from caltech_eval.classification.headings import Role, family, marked_class, role_of
+from caltech_eval.classification.id_columns import find_column, id_columns
+from caltech_eval.classification.names import vocabulary
+from caltech_eval.classification.samples import Options, Samples, filled
+from caltech_eval.classification.score_columns import class_of, class_score_columns
 from caltech_eval.errors import InputError
-from caltech_eval.labels.grid import Grid
-from caltech_eval.labels.headings import Role, family, marked_class, role_of
-from caltech_eval.labels.id_columns import find_column, id_columns
-from caltech_eval.labels.names import vocabulary
-from caltech_eval.labels.samples import Options, Samples, filled
-from caltech_eval.labels.score_columns import class_of, class_score_columns
 from caltech_eval.messages import listed, option
 from caltech_eval.tables.cells import heading_key, plain_name
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from caltech_eval.boxes import Array, ClassList
+from caltech_eval.classification.names import distinct
 from caltech_eval.errors import InputError
-from caltech_eval.labels.names import distinct
 from caltech_eval.messages import listed, option
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import Path
 from caltech_eval.files.source import open_file
-from caltech_eval.labels.masks import Colour
+from caltech_eval.segmentation.masks import Colour
 from caltech_eval.tables.cells import PADDING, heading_key
 
 VOID = 255

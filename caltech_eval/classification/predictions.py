@@ -7,13 +7,13 @@ import numpy as np
 
 from caltech_eval.boxes import Array, ClassList, Decision, Ints
 from caltech_eval.boxes.classes import PERSON_NAMES
+from caltech_eval.classification.identity import Spelling, are_numbers, numbered_for, title_of
+from caltech_eval.classification.names import distinct, respelt
+from caltech_eval.classification.samples import Options, Samples
 from caltech_eval.engine import class_scores
 from caltech_eval.engine.curves import Curve
 from caltech_eval.errors import InputError
 from caltech_eval.formats.memory.arrays import whole_numbers
-from caltech_eval.labels.identity import Spelling, are_numbers, numbered_for, title_of
-from caltech_eval.labels.names import distinct, respelt
-from caltech_eval.labels.samples import Options, Samples
 from caltech_eval.messages import choose, listed, option
 
 _POSITIVE_NAMES = (*PERSON_NAMES, "positive", "pos", "true", "yes")

@@ -3,11 +3,17 @@
 from collections import defaultdict
 from collections.abc import Collection
 
+from caltech_eval.classification.grid import Grid
+from caltech_eval.classification.headings import (
+    Role,
+    family,
+    is_usual_heading,
+    marked_class,
+    role_of,
+)
+from caltech_eval.classification.names import vocabulary
+from caltech_eval.classification.samples import Options, Samples, are_probabilities, is_zero_or_one
 from caltech_eval.errors import InputError
-from caltech_eval.labels.grid import Grid
-from caltech_eval.labels.headings import Role, family, is_usual_heading, marked_class, role_of
-from caltech_eval.labels.names import vocabulary
-from caltech_eval.labels.samples import Options, Samples, are_probabilities, is_zero_or_one
 from caltech_eval.messages import listed, option
 from caltech_eval.tables.cells import is_number, plain_name
 

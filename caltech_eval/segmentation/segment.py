@@ -7,13 +7,16 @@ import numpy as np
 
 from caltech_eval.boxes import ClassList, Decision, Ints
 from caltech_eval.errors import InputError
+from caltech_eval.evaluation.confusion_matrix import ConfusionResult
 from caltech_eval.files.file import Path
 from caltech_eval.formats.common.class_lists import Classes, read_class_list
-from caltech_eval.labels import mask_meaning
-from caltech_eval.labels.confusion import ConfusionResult
-from caltech_eval.labels.mask_meaning import Palette
-from caltech_eval.labels.mask_pairs import mask_pairs
-from caltech_eval.labels.mask_protocols import (
+from caltech_eval.messages import choose, counted, listed, option
+from caltech_eval.segmentation import pixel_labels
+from caltech_eval.segmentation.masks import MAX_CLASSES
+from caltech_eval.segmentation.pairs import mask_pairs
+from caltech_eval.segmentation.pixel_counts import PixelCounts, Side, count_pixels
+from caltech_eval.segmentation.pixel_labels import Palette
+from caltech_eval.segmentation.protocols import (
     GREYS,
     PLAIN,
     PROTOCOLS,
@@ -21,9 +24,6 @@ from caltech_eval.labels.mask_protocols import (
     MaskProtocol,
     protocol_from_colours,
 )
-from caltech_eval.labels.masks import MAX_CLASSES
-from caltech_eval.labels.tally import Side, Tally, tally
-from caltech_eval.messages import choose, counted, listed, option
 
 _VOID_NAMES = ("void", "ignore", "ignored", "unlabeled", "unlabelled", "border", "boundary")
 
@@ -87,12 +87,12 @@ def segment(
     if palette not in (None, "index", "colours"):
         raise InputError(f"{option('palette')} must be index or colours, not {palette!r}.")
     pairs, other_notes = mask_pairs(truth, predicted, images)
-    counts = tally(pairs)
+    counts = count_pixels(pairs)
 
     decisions = []
     if rules is None:
         may_be_binary = ignore is None and (class_list is None or len(class_list) == 2)
-        rules, reason = mask_meaning.guess_protocol(counts, pairs, palette, may_be_binary)
+        rules, reason = pixel_labels.guess_protocol(counts, pairs, palette, may_be_binary)
         decisions.append(Decision(f"the masks under the protocol {rules.name}", reason, "protocol"))
     if class_list is not None:
         rules = _with_classes(rules, class_list)
@@ -149,7 +149,7 @@ def _refuse_ignoring_a_class(rules: MaskProtocol, truth: Side) -> None:
 
 
 def _settle_palettes(
-    rules: MaskProtocol, counts: Tally, palette: Palette | None
+    rules: MaskProtocol, counts: PixelCounts, palette: Palette | None
 ) -> tuple[MaskProtocol, list[Decision]]:
     pixels = [*counts.truth.pixels, *counts.predicted.pixels]
     if not any(pixel.form == "palette" for pixel in pixels):
@@ -157,19 +157,19 @@ def _settle_palettes(
             raise InputError(f"No mask has a palette. Leave out {option('palette')}.")
         return rules, []
     if palette is None:
-        mask_meaning.refuse_conflicting_palettes(counts, rules)
+        pixel_labels.refuse_conflicting_palettes(counts, rules)
         return rules, [Decision("palette masks by index", "no two palettes conflict", "palette")]
     if palette == "colours" and rules.colours is GREYS and not rules.white_is_one:
-        rules = mask_meaning.with_palette_colours(rules, counts)
+        rules = pixel_labels.with_palette_colours(rules, counts)
     return rules, [Decision(f"palette masks by {palette}", "the option says so", "palette")]
 
 
 def _confusion_matrix(
-    counts: Tally, rules: MaskProtocol, palette: Palette | None
+    counts: PixelCounts, rules: MaskProtocol, palette: Palette | None
 ) -> tuple[list[int], Ints]:
     """The labels of the classes, and their matrix."""
-    true_labels = np.array(mask_meaning.labels_of(counts.truth, rules, palette))
-    predicted_labels = np.array(mask_meaning.labels_of(counts.predicted, rules, palette))
+    true_labels = np.array(pixel_labels.labels_of(counts.truth, rules, palette))
+    predicted_labels = np.array(pixel_labels.labels_of(counts.predicted, rules, palette))
     is_kept = true_labels != rules.ignore
     if not is_kept.any():
         raise InputError(

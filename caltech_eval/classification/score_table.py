@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from caltech_eval.boxes import Array, Bools, ClassList, Decision, Ints
+from caltech_eval.classification.identity import Spelling, are_numbers, numbered_for, title_of
+from caltech_eval.classification.names import distinct, respelt
+from caltech_eval.classification.predictions import Predictions, names_of, refuse_unusable_scores
+from caltech_eval.classification.samples import Options, Samples
 from caltech_eval.engine import class_scores
 from caltech_eval.engine.curves import Curve
 from caltech_eval.errors import InputError
-from caltech_eval.labels.identity import Spelling, are_numbers, numbered_for, title_of
-from caltech_eval.labels.names import distinct, respelt
-from caltech_eval.labels.predictions import Predictions, names_of, refuse_unusable_scores
-from caltech_eval.labels.samples import Options, Samples
 from caltech_eval.messages import listed, option
 from caltech_eval.tables.cells import plain_name
 

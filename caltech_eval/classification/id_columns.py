@@ -4,10 +4,10 @@ import re
 from collections.abc import Collection
 
 from caltech_eval.boxes.classes import is_wordnet_code
+from caltech_eval.classification.grid import Grid, is_file_name
+from caltech_eval.classification.headings import Role, role_of
+from caltech_eval.classification.samples import NO_ID, IdColumn, Options
 from caltech_eval.errors import InputError
-from caltech_eval.labels.grid import Grid, is_file_name
-from caltech_eval.labels.headings import Role, role_of
-from caltech_eval.labels.samples import NO_ID, IdColumn, Options
 from caltech_eval.messages import option
 from caltech_eval.tables.cells import heading_key, is_number, plain_name
 

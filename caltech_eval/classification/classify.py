@@ -8,23 +8,23 @@ from typing import Any
 import numpy as np
 
 from caltech_eval.boxes import Bools, Decision, Ints
-from caltech_eval.engine import class_scores
-from caltech_eval.engine.confusion import Confusion
-from caltech_eval.engine.curves import Curve, defined_mean
-from caltech_eval.errors import InputError
-from caltech_eval.formats.common.class_lists import Classes, read_class_list
-from caltech_eval.labels.confusion import ConfusionResult
-from caltech_eval.labels.inputs import read_pair
-from caltech_eval.labels.kinds import NUMBERS_PER_BOX_GUESS, kind_of, true_labels
-from caltech_eval.labels.predictions import (
+from caltech_eval.classification.inputs import read_pair
+from caltech_eval.classification.kinds import NUMBERS_PER_BOX_GUESS, kind_of, true_labels
+from caltech_eval.classification.predictions import (
     Predictions,
     from_labels,
     from_one_score,
     positive_class,
     refuse_unusable_scores,
 )
-from caltech_eval.labels.samples import KINDS, ROLES, Kind, Options
-from caltech_eval.labels.score_table import class_columns, from_scores, ranks
+from caltech_eval.classification.samples import KINDS, ROLES, Kind, Options
+from caltech_eval.classification.score_table import class_columns, from_scores, ranks
+from caltech_eval.engine import class_scores
+from caltech_eval.engine.confusion import Confusion
+from caltech_eval.engine.curves import Curve, defined_mean
+from caltech_eval.errors import InputError
+from caltech_eval.evaluation.confusion_matrix import ConfusionResult
+from caltech_eval.formats.common.class_lists import Classes, read_class_list
 from caltech_eval.messages import choose, counted, option
 
 USUAL_TOP = (1, 2, 3, 4, 5)

@@ -17,19 +17,21 @@ _PHOTO_SUFFIXES = (".jpg", ".jpeg")
 _ISPRS_ENDINGS = re.compile(r"(?:_(?:label|noBoundary|class))+$")  # added to a tile's name
 
 
-class Pair(NamedTuple):
+class MaskPair(NamedTuple):
     truth: File
     predicted: File
 
 
-def mask_pairs(truth: Path, predicted: Path, listing: Path | None) -> tuple[list[Pair], list[str]]:
+def mask_pairs(
+    truth: Path, predicted: Path, listing: Path | None
+) -> tuple[list[MaskPair], list[str]]:
     """The pairs in the order of their names, and notes on the files that are not scored."""
     true_source = open_source(truth)
     source = open_source(predicted)
     if true_source.alone and source.alone:
         if listing is not None:
             raise InputError(f"{option('images')} is for folders of masks. Leave it out.")
-        return [Pair(true_source.files[0], source.files[0])], []
+        return [MaskPair(true_source.files[0], source.files[0])], []
 
     true_masks = _masks(true_source, source)
     masks = _masks(source, true_source)
@@ -47,7 +49,7 @@ def mask_pairs(truth: Path, predicted: Path, listing: Path | None) -> tuple[list
             f"{extra.where} has no ground truth in {true_source.where}. Add it, or list the masks "
             f"to score with {option('images')}."
         )
-    pairs = map(Pair, true_masks, found)
+    pairs = map(MaskPair, true_masks, found)
     return sorted(pairs, key=lambda pair: pair.truth.name), notes
 
 

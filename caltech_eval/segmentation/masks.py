@@ -10,7 +10,7 @@ import numpy as np
 from caltech_eval.boxes import Array
 from caltech_eval.errors import InputError, parsing
 from caltech_eval.files.file import File
-from caltech_eval.labels.npy import NPY_MAGIC, load_npy
+from caltech_eval.files.npy import NPY_MAGIC, load_npy
 
 Colour = tuple[int, int, int]
 Form = Literal["bits", "numbers", "palette", "colours"]

@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from caltech_eval.boxes import Array, Bools, Decision
-from caltech_eval.errors import InputError
-from caltech_eval.formats.memory.arrays import whole_numbers
-from caltech_eval.labels.samples import (
+from caltech_eval.classification.samples import (
     Kind,
     Samples,
     are_probabilities,
     is_whole,
     is_zero_or_one,
 )
+from caltech_eval.errors import InputError
+from caltech_eval.formats.memory.arrays import whole_numbers
 from caltech_eval.messages import option
 
 NUMBERS_PER_BOX_GUESS = 5  # ILSVRC's label, left, top, right and bottom

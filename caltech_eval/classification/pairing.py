@@ -7,8 +7,8 @@ import numpy as np
 
 from caltech_eval.boxes import Decision, Ints
 from caltech_eval.boxes.arrays import NOT_FOUND
+from caltech_eval.classification.samples import NO_ID, IdColumn, Options, Samples
 from caltech_eval.errors import InputError
-from caltech_eval.labels.samples import NO_ID, IdColumn, Options, Samples
 from caltech_eval.messages import counted, listed, option
 from caltech_eval.tables.cells import heading_key, plain_name
 

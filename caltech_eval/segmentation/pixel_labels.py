@@ -6,8 +6,11 @@ from dataclasses import replace
 from typing import Literal
 
 from caltech_eval.errors import InputError
-from caltech_eval.labels.mask_pairs import Pair
-from caltech_eval.labels.mask_protocols import (
+from caltech_eval.messages import option
+from caltech_eval.segmentation.masks import MAX_CLASSES, Colour
+from caltech_eval.segmentation.pairs import MaskPair
+from caltech_eval.segmentation.pixel_counts import Pixel, PixelCounts, Side, position_of
+from caltech_eval.segmentation.protocols import (
     BINARY,
     BLACK,
     GREYS,
@@ -18,9 +21,6 @@ from caltech_eval.labels.mask_protocols import (
     WHITE,
     MaskProtocol,
 )
-from caltech_eval.labels.masks import MAX_CLASSES, Colour
-from caltech_eval.labels.tally import Pixel, Side, Tally, position_of
-from caltech_eval.messages import option
 
 Palette = Literal["index", "colours"]
 
@@ -41,12 +41,12 @@ def _level(pixel: Pixel, palette: Palette | None) -> int | None:
 
 
 def guess_protocol(
-    tally: Tally, pairs: Sequence[Pair], palette: Palette | None, may_be_binary: bool
+    counts: PixelCounts, pairs: Sequence[MaskPair], palette: Palette | None, may_be_binary: bool
 ) -> tuple[MaskProtocol, str]:
     """The protocol and the reason. A palette tells nothing: VOC's serves other data sets too."""
-    true_pixels = tally.truth.pixels
+    true_pixels = counts.truth.pixels
     true_levels = {_level(pixel, palette) for pixel in true_pixels}
-    levels = {_level(pixel, palette) for pixel in tally.predicted.pixels}
+    levels = {_level(pixel, palette) for pixel in counts.predicted.pixels}
     if may_be_binary:
         if all(pixel.form == "bits" for pixel in true_pixels) and levels <= {0, 1, VOID}:
             return BINARY, "the true masks have one bit for each pixel"
@@ -54,7 +54,7 @@ def guess_protocol(
         if has_white and (true_levels <= {0, VOID} or _are_black_and_white(true_pixels)):
             return BINARY, "the true masks have only black and white"
         if true_levels == {0, 1, VOID} and VOID not in levels:
-            _refuse_mixed_binary(tally.truth, palette)
+            _refuse_mixed_binary(counts.truth, palette)
     if None not in true_levels or palette == "colours":
         return PLAIN, "the masks show no benchmark's colours"
 
@@ -88,17 +88,17 @@ def _refuse_mixed_binary(truth: Side, palette: Palette | None) -> None:
     )
 
 
-def with_palette_colours(protocol: MaskProtocol, tally: Tally) -> MaskProtocol:
+def with_palette_colours(protocol: MaskProtocol, counts: PixelCounts) -> MaskProtocol:
     """Each colour gets the index that the true masks' palette gives it, or else a free number."""
     indices = defaultdict(set)
-    for pixel in tally.truth.pixels:
+    for pixel in counts.truth.pixels:
         if pixel.colour is not None and pixel.number is not None:
             indices[pixel.colour].add(pixel.number)
     colours = {colour: min(own) for colour, own in indices.items()}
     is_one_to_one = sum(map(len, indices.values())) == len(set(colours.values()))
     if not is_one_to_one:
         colours = {}
-    pixels = [*tally.truth.pixels, *tally.predicted.pixels]
+    pixels = [*counts.truth.pixels, *counts.predicted.pixels]
     seen = {pixel.colour for pixel in pixels if pixel.colour is not None}
     if seen <= GREYS.keys() and any(pixel.colour is None for pixel in pixels):
         return protocol  # a palette of greys beside grey masks
@@ -134,11 +134,11 @@ def _final(label: int, protocol: MaskProtocol) -> int:
     return label
 
 
-def refuse_conflicting_palettes(tally: Tally, protocol: MaskProtocol) -> None:
+def refuse_conflicting_palettes(counts: PixelCounts, protocol: MaskProtocol) -> None:
     """Reading by index is right only if one colour does not stand for two labels."""
     entries = [
         (pixel, side.first_file[pixel].where)
-        for side in (tally.truth, tally.predicted)
+        for side in (counts.truth, counts.predicted)
         for pixel in side.pixels
     ]
     in_palettes = [entry for entry in entries if entry[0].form == "palette"]

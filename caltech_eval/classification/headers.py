@@ -7,10 +7,10 @@ from os.path import splitext
 from typing import NamedTuple
 
 from caltech_eval.boxes import Decision
+from caltech_eval.classification.grid import Grid, Row, is_file_name, is_fraction
+from caltech_eval.classification.headings import is_usual_heading, marked_class
+from caltech_eval.classification.samples import Options, Samples
 from caltech_eval.errors import InputError
-from caltech_eval.labels.grid import Grid, Row, is_file_name, is_fraction
-from caltech_eval.labels.headings import is_usual_heading, marked_class
-from caltech_eval.labels.samples import Options, Samples
 from caltech_eval.messages import option
 from caltech_eval.tables.cells import count_numbers, heading_key, is_number
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from caltech_eval.boxes import Array, Decision
 from caltech_eval.boxes.classes import is_wordnet_code
+from caltech_eval.classification.samples import Samples, filled
 from caltech_eval.errors import InputError
-from caltech_eval.labels.samples import Samples, filled
 from caltech_eval.messages import option
 from caltech_eval.tables.cells import as_number, is_number, plain_name
 

@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 
 from caltech_eval.boxes import Array
+from caltech_eval.classification import names
+from caltech_eval.classification.columns import read_predictions, read_truth
+from caltech_eval.classification.grid import Grid, text_file
+from caltech_eval.classification.headers import settle_first_rows
+from caltech_eval.classification.id_columns import find_column
+from caltech_eval.classification.layout import read_grid
+from caltech_eval.classification.pairing import in_order_of_truth
+from caltech_eval.classification.samples import Options, Samples, filled
 from caltech_eval.errors import InputError, parsing
+from caltech_eval.files.npy import NPY_MAGIC, load_npy
 from caltech_eval.files.source import open_file
 from caltech_eval.formats.memory.arrays import as_array
-from caltech_eval.labels import names
-from caltech_eval.labels.columns import read_predictions, read_truth
-from caltech_eval.labels.grid import Grid, text_file
-from caltech_eval.labels.headers import settle_first_rows
-from caltech_eval.labels.id_columns import find_column
-from caltech_eval.labels.layout import read_grid
-from caltech_eval.labels.npy import NPY_MAGIC, load_npy
-from caltech_eval.labels.pairing import in_order_of_truth
-from caltech_eval.labels.samples import Options, Samples, filled
 from caltech_eval.messages import option
 
 _OTHER_FORMATS = (".json", ".jsonl", ".xml", ".yaml", ".yml", ".xlsx", ".mat", ".pt", ".pkl")

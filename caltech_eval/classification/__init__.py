@@ -1,0 +1,1 @@
+"""Scores of a classifier. docs/classification.md states how its files are understood."""

@@ -1,1 +1,0 @@
-"""Classification and segmentation: labels in place of boxes, counted in a confusion matrix."""

@@ -1,0 +1,1 @@
+"""Scores of segmentation masks: two folders of them fill one confusion matrix."""
