@@ -9,8 +9,8 @@ import numpy as np
 from caltech_eval.analysis.alignment import Alignment, alignments
 from caltech_eval.boxes import ClassList, Convention, Detections, GroundTruth, encode
 from caltech_eval.boxes.arrays import NOT_FOUND
+from caltech_eval.boxes.class_names import ClassIndex
 from caltech_eval.boxes.conventions import CONVENTIONS
-from caltech_eval.loading.class_names import ClassIndex
 from caltech_eval.loading.class_numbers import Numbers
 from caltech_eval.loading.image_numbers import name_numbers
 
@@ -64,7 +64,7 @@ def shifted_classes(truth: GroundTruth, found: Detections) -> Iterator[Fix]:
     ids = [number for number in found.class_ids if number is not None]
     if len(ids) < len(found.classes) or len(truth.class_list.place_of_id) < 2:
         return
-    numbers = Numbers(ids, None, truth, ClassIndex(truth, False, found.name))
+    numbers = Numbers(ids, None, truth, ClassIndex.of(truth, found.name))
     for way, meaning in _CLASS_NUMBERS.items():
         numbering = numbers.read(way)
         if numbering.strays or numbering.titles == list(found.classes):

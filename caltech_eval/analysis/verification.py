@@ -11,9 +11,9 @@ from typing import NamedTuple
 from caltech_eval.benchmarks.registry import find_protocol
 from caltech_eval.boxes import Detections, GroundTruth
 from caltech_eval.boxes.arrays import NOT_FOUND
+from caltech_eval.boxes.class_names import ClassIndex
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.evaluate import SettingValue, evaluate_with, score
-from caltech_eval.loading.class_names import ClassIndex
 from caltech_eval.loading.classes import retitled
 from caltech_eval.loading.image_names import match_names
 from caltech_eval.messages import listed, option, spell
@@ -329,6 +329,6 @@ def _for_other_truth(detections: Detections, truth: GroundTruth) -> Detections:
     place = match_names(detections.images.names, truth.images.names)
     if (place == NOT_FOUND).all():
         raise InputError(f"{truth.name} has none of the images of the first ground truth.")
-    index = ClassIndex(truth, False, detections.name)
+    index = ClassIndex.of(truth, detections.name)
     titles = [index.title(name) for name in detections.classes]
     return retitled(detections.over(truth.images, place), titles)

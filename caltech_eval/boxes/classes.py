@@ -13,6 +13,8 @@ NO_CLASS = ""  # the name of the one class of a file that has no class column
 # What data sets and detectors call a person. The misspelling is in published annotations.
 PERSON_NAMES = ("person", "pedestrian", "pedestrain", "persons", "pedestrians", "human", "ped")
 
+_GAP = re.compile(r"(?<=[^\W_])[\s_/.,'-]+(?=[^\W_])")  # between two words
+
 # "index": the ids are places in a list, from 0, as in YOLO. "id": any numbers, as in COCO.
 Numbering = Literal["none", "index", "id"]
 
@@ -87,9 +89,15 @@ class PeopleLabels(NamedTuple):
 
 
 def loose_name(name: str) -> str:
-    """The same for names that differ only as people type them: "Hot  dog." and "hot dog"."""
-    words = unicodedata.normalize("NFKC", name).casefold().split()
-    return " ".join(words).removesuffix(".")
+    """The same for names that differ only as people type them. See `class_names`."""
+    folded = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    return _GAP.sub(_closed, folded).removesuffix(".") or folded
+
+
+def _closed(gap: re.Match[str]) -> str:
+    """A gap between two digits stays, since 1-2 is not 12."""
+    neighbours = gap.string[gap.start() - 1] + gap.string[gap.end()]
+    return gap[0] if neighbours.isdecimal() else ""
 
 
 def is_wordnet_code(name: str) -> bool:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from caltech_eval.boxes import ClassList, GroundTruth
+from caltech_eval.boxes.class_names import ClassIndex
 from caltech_eval.formats.common.format import ClassKey
-from caltech_eval.loading.class_names import ClassIndex
 
 # COCO numbers its 80 classes from 1 to 90, with these gaps.
 _UNUSED_COCO_IDS = (12, 26, 29, 30, 45, 66, 68, 69, 71, 83)

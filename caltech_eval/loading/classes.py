@@ -10,11 +10,11 @@ import numpy as np
 
 from caltech_eval.boxes import Bools, ClassList, Decision, Detections, GroundTruth, Ints, encode
 from caltech_eval.boxes.arrays import NOT_FOUND
+from caltech_eval.boxes.class_names import ClassIndex
 from caltech_eval.boxes.classes import NO_CLASS, is_unnamed
 from caltech_eval.boxes.images import is_id
 from caltech_eval.errors import InputError
 from caltech_eval.formats.common.format import ClassKey
-from caltech_eval.loading.class_names import ClassIndex
 from caltech_eval.loading.class_numbers import DESCRIPTIONS, Numbering, Numbers
 from caltech_eval.loading.fit import Sample, best_fitting, is_beyond_chance
 from caltech_eval.loading.options import ASKED, BY_FORMAT, Options
@@ -40,7 +40,7 @@ def join_classes(
     own = found.class_list
     if not len(own) or own.names == (NO_CLASS,):
         return found
-    index = ClassIndex(truth, options.exact_names, where)
+    index = ClassIndex.of(truth, where, options.exact_names)
     if key in ("index", "id") or (key == "name or number" and _are_numbers(own.names, truth)):
         numbers = Numbers([int(name) for name in own.names], listing, truth, index)
         return _by_number(found, key, numbers, listing is not None, truth, options, where)

@@ -1,14 +1,14 @@
 """The classes of a ground truth: its own names or numbers, and any list that names them."""
 
 import os
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from caltech_eval.boxes import ClassList, Decision, GroundTruth, encode
-from caltech_eval.boxes.classes import NO_CLASS, loose_name
+from caltech_eval.boxes.class_names import ClassIndex, refuse_two_spellings
+from caltech_eval.boxes.classes import NO_CLASS
 from caltech_eval.boxes.images import is_id
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import File
@@ -48,7 +48,7 @@ def name_truth_classes(
     own = truth.class_list
     if reading.classes_by == "name":
         if not own.declared:
-            _refuse_both_cases(own.names, options, source.where)
+            _refuse_two_spellings(own.names, options, source.where)
         return truth
     listing, decision = _listing(reading, source, options)
     truth = with_class_list(truth, listing, options, source.where)
@@ -71,7 +71,7 @@ def with_class_list(
     places = _places_in_list(own, listing, where)
     unlisted = [name for name, place in zip(own.names, places, strict=True) if place is None]
     unlisted.sort(key=_order)
-    _refuse_both_cases(unlisted, options, where)
+    _refuse_two_spellings(unlisted, options, where)
     place_of_unlisted = {name: place for place, name in enumerate(unlisted, len(listing))}
     new_place = [
         place_of_unlisted[name] if place is None else place
@@ -103,12 +103,7 @@ def _listing(
 
 def _places_in_list(own: ClassList, listing: ClassList, where: str) -> list[int | None]:
     """Each class's place in the list, or None for a name that is not there."""
-    by_name: dict[str, list[int]] = defaultdict(list)
-    for place, name in [*enumerate(listing.names), *enumerate(listing.codes)]:
-        by_name[name].append(place)
-    by_folded_name: dict[str, list[int]] = defaultdict(list)
-    for place, name in enumerate(listing.names):
-        by_folded_name[loose_name(name)].append(place)
+    index = ClassIndex(listing, where)
     digits_are_names = own.numbering == "none" and _digits_are_names(own, listing, where)
 
     places: list[int | None] = []
@@ -120,13 +115,7 @@ def _places_in_list(own: ClassList, listing: ClassList, where: str) -> list[int 
                 f"{where} uses the class number {number}, but the class list has only "
                 f"{listed(listing.place_of_id, 3)}. Give each number with its name."
             )
-        if number is not None:
-            places.append(listing.place_of_id[number])
-            continue
-        found = by_name.get(name) or by_folded_name.get(loose_name(name), [])
-        if len(found) > 1:
-            raise InputError(f"{where} has the class {name!r}, which the class list has twice.")
-        places.append(found[0] if found else None)
+        places.append(index.place(name) if number is None else listing.place_of_id[number])
     return places
 
 
@@ -152,7 +141,7 @@ def _order(name: str) -> str:
 
 def _sorted_classes(truth: GroundTruth, options: Options, where: str) -> GroundTruth:
     names = truth.class_list.names
-    _refuse_both_cases(names, options, where)
+    _refuse_two_spellings(names, options, where)
     new_place, in_order = encode(names, sorted(names, key=_order))
     class_list = ClassList.named(in_order)
     numbers = [int(name) for name in in_order if is_id(name)]
@@ -161,13 +150,6 @@ def _sorted_classes(truth: GroundTruth, options: Options, where: str) -> GroundT
     return truth.relabelled(class_list, new_place)
 
 
-def _refuse_both_cases(names: Sequence[str], options: Options, where: str) -> None:
-    first_spelling: dict[str, str] = {}
-    for name in sorted(names):
-        first = first_spelling.setdefault(loose_name(name), name)
-        if first != name and not options.exact_names:
-            raise InputError(
-                f"{where} has the classes {first!r} and {name!r}, which differ only in letter "
-                f"case, spaces or a final point. Give {option('classes')} a list with both if "
-                "they are two classes, or with one if they are the same."
-            )
+def _refuse_two_spellings(names: Sequence[str], options: Options, where: str) -> None:
+    if not options.exact_names:
+        refuse_two_spellings(names, where)

@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 
 from caltech_eval.boxes import Bools, Boxes, Detections, Floats, GroundTruth
-from caltech_eval.boxes.classes import PERSON_NAMES, is_unnamed
+from caltech_eval.boxes.classes import PERSON_NAMES, is_unnamed, loose_name
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed, option, setting
 from caltech_eval.scoring.rules import Range
@@ -72,9 +72,14 @@ def is_person(boxes: Boxes, only_class: str | None, other_labels: tuple[str, ...
     used = boxes.used_classes
     if only_class and boxes.labelled([only_class]).any():
         return boxes.labelled([only_class])
+    # The only class of a pedestrian benchmark's file is the person, however that is spelt.
+    is_pedestrian_file = isinstance(boxes, GroundTruth) and boxes.people_labels is not None
+    has_other_label = boxes.labelled([*REGION_LABELS, *other_labels]).any()
+    if is_pedestrian_file and len(boxes.classes) == 1 and not has_other_label:
+        return np.ones(len(boxes), dtype=bool)
     if len(used) == 1 and is_unnamed(used[0]):
         return np.ones(len(boxes), dtype=bool)
-    has_person_class = any(name.casefold() in PERSON_NAMES for name in boxes.classes)
+    has_person_class = any(loose_name(name) in PERSON_NAMES for name in boxes.classes)
     if has_person_class or boxes.labelled([*REGION_LABELS, *other_labels]).all():
         return boxes.labelled(PERSON_NAMES)
     raise InputError(
