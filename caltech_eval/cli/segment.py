@@ -34,6 +34,12 @@ from caltech_eval.segmentation.segment import segment
     type=click.Choice(["index", "colours"]),
     help="What to compare in palette masks whose palettes conflict.",
 )
+@click.option(
+    "--threshold",
+    type=float,
+    metavar="LEVEL",
+    help="For grey masks and probability maps: the lowest foreground level, such as 128.",
+)
 @click.option("--images", metavar="FILE", help="A list of the masks to score.")
 @click.option(
     "--bug-for-bug",
@@ -52,6 +58,7 @@ def command(
     classes: str | None,
     colours: str | None,
     palette: Palette | None,
+    threshold: float | None,
     images: str | None,
     bug_for_bug: bool,
 ) -> None:
@@ -70,6 +77,7 @@ def command(
         classes=classes,
         colours=colours,
         palette=palette,
+        threshold=threshold,
         images=images,
         bug_for_bug=bug_for_bug,
     )

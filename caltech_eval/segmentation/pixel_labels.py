@@ -1,10 +1,13 @@
 """What the values of the masks mean, decided from all of them: the protocol and each label."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
+import numpy as np
+
+from caltech_eval.boxes import Bools, Ints
 from caltech_eval.errors import InputError
 from caltech_eval.messages import option
 from caltech_eval.segmentation.masks import MAX_CLASSES, Colour
@@ -27,6 +30,10 @@ Palette = Literal["index", "colours"]
 _ISPRS_NAMES = ("noboundary", "top_mosaic", "top_potsdam")
 # Any drawing program offers these colours, so a few of them do not make a data set ISPRS's.
 _FEWEST_ISPRS_CLASSES = 5
+_HALF_WHITE = 128
+_SPARSEST_NUMBERING = 4  # so many numbers for each class that occurs
+_LEAST_LABELLED_SHARE = 0.01
+_MOST_GREY_CLASSES = 200
 
 
 def _is_read_by_colour(pixel: Pixel, palette: Palette | None) -> bool:
@@ -72,6 +79,55 @@ def guess_protocol(
             f"List the classes with {option('colours')}, or give {option('protocol', 'isprs')}."
         )
     return ISPRS, "the true masks have ISPRS's colours"
+
+
+def refuse_grey_masks(counts: PixelCounts) -> None:
+    """Smoothed edges and probabilities are no labels. As labels, white would be left out."""
+    true_levels = _pixels_by_level(counts.truth, counts.counts.sum(axis=1))
+    levels = _pixels_by_level(counts.predicted, counts.counts.sum(axis=0))
+    greys = {level: count for level, count in true_levels.items() if level not in (0, VOID)}
+    # Grey is an edge around the white. Classes, numbered from 1 up, may be sparse, but less so.
+    are_numbered = 1 in greys and max(greys) <= _SPARSEST_NUMBERING * len(greys)
+    most_edge = true_levels[VOID] * (_LEAST_LABELLED_SHARE if are_numbered else 1)
+    is_edge = 0 < sum(greys.values()) < most_edge
+    # Thin objects are mostly edge, and then nearly every level occurs.
+    has_grey_truth = is_edge or len(greys) > _MOST_GREY_CLASSES
+    has_grey_predictions = not greys and not levels.keys() <= {0, 1, VOID}
+    if VOID in true_levels and (has_grey_truth or has_grey_predictions):
+        raise InputError(
+            "The masks are black and white with grey in them, as smoothed edges and probability "
+            f"maps are. Give {option('threshold', _HALF_WHITE)} to count that level and above as "
+            f"foreground or, if the levels are classes, {option('ignore', VOID)}."
+        )
+
+
+def _pixels_by_level(side: Side, counts: Ints) -> Counter[int]:
+    """Of grey masks. A palette holds class numbers."""
+    by_level = Counter[int]()
+    for pixel, count in zip(side.pixels, counts.tolist(), strict=True):
+        level = _level(pixel, None)
+        if level is not None and pixel.form != "palette":
+            by_level[level] += count
+    return by_level
+
+
+def with_threshold(counts: PixelCounts, threshold: float) -> PixelCounts:
+    """Grey masks as masks of 0 and 1. A side that has only 0 and 1 is such already."""
+
+    def two_levels(side: Side) -> tuple[Side, Bools]:
+        levels = [_level(pixel, "colours") for pixel in side.pixels]
+        if None in levels:
+            where = side.first_file[side.pixels[levels.index(None)]].where
+            raise InputError(f"{option('threshold')} is for grey masks, and {where} has colours.")
+        least = 1 if set(levels) <= {0, 1} else threshold
+        binary = Side()
+        binary.add([Pixel("bits", 0), Pixel("bits", 1)], side.first_file[side.pixels[0]])
+        is_foreground = np.array(levels) >= least
+        return binary, np.array([~is_foreground, is_foreground])
+
+    truth, true_groups = two_levels(counts.truth)
+    predicted, groups = two_levels(counts.predicted)
+    return PixelCounts(truth, predicted, true_groups @ counts.counts @ groups.T)
 
 
 def _are_black_and_white(pixels: Sequence[Pixel]) -> bool:

@@ -17,6 +17,7 @@ from caltech_eval.segmentation.pairs import mask_pairs
 from caltech_eval.segmentation.pixel_counts import PixelCounts, Side, count_pixels
 from caltech_eval.segmentation.pixel_labels import Palette
 from caltech_eval.segmentation.protocols import (
+    BINARY,
     GREYS,
     PLAIN,
     PROTOCOLS,
@@ -37,6 +38,7 @@ def segment(
     classes: Classes | None = None,
     colours: Path | None = None,
     palette: Palette | None = None,
+    threshold: float | None = None,
     images: Path | None = None,
     bug_for_bug: bool = False,
 ) -> ConfusionResult:
@@ -57,6 +59,8 @@ def segment(
         For colour masks: a file with a name, red, green and blue on each line.
     palette : {"index", "colours"}, optional
         What to compare in palette masks. By default the index, unless the palettes conflict.
+    threshold : float, optional
+        For grey masks and probability maps: the lowest level, up to 255, that is foreground.
     images : path, optional
         A list of the masks to score.
     bug_for_bug : bool, default False
@@ -90,6 +94,14 @@ def segment(
     counts = count_pixels(pairs)
 
     decisions = []
+    if threshold is not None:
+        _check_threshold(threshold, rules, ignore)
+        rules = BINARY
+        counts = pixel_labels.with_threshold(counts, threshold)
+        value = f"levels of {threshold:g} or more as foreground"
+        decisions.append(Decision(value, "the option says so", "threshold"))
+    elif rules is BINARY or (rules in (None, PLAIN) and ignore is None and class_list is None):
+        pixel_labels.refuse_grey_masks(counts)
     if rules is None:
         may_be_binary = ignore is None and (class_list is None or len(class_list) == 2)
         rules, reason = pixel_labels.guess_protocol(counts, pairs, palette, may_be_binary)
@@ -123,6 +135,13 @@ def _chosen_protocol(name: str | None, colours: Path | None) -> MaskProtocol | N
             f"Leave out {option('colours')} or {option('protocol')}."
         )
     return protocol_from_colours(colours)
+
+
+def _check_threshold(threshold: float, rules: MaskProtocol | None, ignore: int | None) -> None:
+    if rules not in (None, BINARY) or ignore is not None:
+        raise InputError(f"{option('threshold')} makes binary masks, in which nothing is left out.")
+    if not 1 <= threshold <= VOID:
+        raise InputError(f"{option('threshold')} is a grey level from 1 to 255. Half is 128.")
 
 
 def _with_classes(rules: MaskProtocol, class_list: ClassList) -> MaskProtocol:
