@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from caltech_eval.boxes import Bools, Decision, Ints
+from caltech_eval.classification.class_scores import class_columns, from_scores, ranks
 from caltech_eval.classification.inputs import read_pair
 from caltech_eval.classification.kinds import NUMBERS_PER_BOX_GUESS, kind_of, true_labels
 from caltech_eval.classification.predictions import (
@@ -18,7 +19,6 @@ from caltech_eval.classification.predictions import (
     refuse_unusable_scores,
 )
 from caltech_eval.classification.samples import KINDS, ROLES, Kind, Options
-from caltech_eval.classification.score_table import class_columns, from_scores, ranks
 from caltech_eval.engine import class_scores
 from caltech_eval.engine.confusion import Confusion
 from caltech_eval.engine.curves import Curve, defined_mean

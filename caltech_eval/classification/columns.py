@@ -1,259 +1,437 @@
-"""Which columns of a text file hold the true labels, the predicted labels or the scores."""
+"""Which columns of a text file hold the ids, the true labels, and the predictions."""
 
+import re
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from caltech_eval.boxes import Decision
-from caltech_eval.classification.grid import Grid
+from caltech_eval.boxes.classes import is_wordnet_code, loose_name
 from caltech_eval.classification.headings import Role, family, marked_class, role_of
-from caltech_eval.classification.id_columns import find_column, id_columns
-from caltech_eval.classification.names import vocabulary
-from caltech_eval.classification.samples import Options, Samples, filled
-from caltech_eval.classification.score_columns import class_of, class_score_columns
+from caltech_eval.classification.label_table import LabelTable, Row, is_file_name
+from caltech_eval.classification.labels import classes_in
+from caltech_eval.classification.samples import (
+    NO_ID,
+    IdColumn,
+    Options,
+    Samples,
+    are_probabilities,
+    filled,
+    is_zero_or_one,
+)
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed, option
-from caltech_eval.tables.cells import heading_key, plain_name
+from caltech_eval.tables.cells import (
+    as_number,
+    count_numbers,
+    heading_key,
+    is_fraction,
+    is_number,
+    plain_name,
+)
+from caltech_eval.tables.columns import find_column
 
 _CHOSEN = "the option says so"
 _HEADED = "the header says so"
 _ONLY = "no other column is left"
 _UNHEADED = "there is no header"
-_ZERO_OR_ONE = {"0", "1"}
+_FEWEST_IDS = 3  # fewer values differ by chance
+_MANY_ROWS = 30  # so many labels in a row hardly ever all differ
+
+Known = Collection[str]  # the classes that are known so far, as `loose_name` gives them
 
 
-def read_truth(grid: Grid, options: Options) -> Samples:
-    ids = id_columns(grid, options, options.class_names)
-    chosen = _chosen(grid, options, "label")
-    free = _free_columns(grid, ids)
-    if chosen:
-        samples = _true_labels(grid, chosen, _CHOSEN)
-    elif not grid.header:
-        samples = _true_labels(grid, free, _UNHEADED)
-    else:
-        samples = _headed_truth(grid, free)
-    return replace(samples, ids=[ids[at] for at in ids if ids[at].values and at not in chosen])
-
-
-def _headed_truth(grid: Grid, free: list[int]) -> Samples:
-    headed = _having(grid, free, Role.TRUTH) or _having(grid, free, Role.LABEL)
-    if headed:
-        return _true_labels(grid, _one_family(grid, headed, "label"), _HEADED)
-    unknown = _having(grid, free, Role.UNKNOWN)
-    if len(unknown) == 1 or _are_marks(grid, unknown):
-        return _true_labels(grid, unknown, _ONLY)
-    raise _unclear(grid, free, "label")
-
-
-def _true_labels(grid: Grid, columns: list[int], reason: str) -> Samples:
-    if not columns or any(map(grid.has_fractions, columns)):
+def read_truth(table: LabelTable, options: Options) -> Samples:
+    ids = _id_columns(table, options, options.class_names)
+    free = _free_columns(table, ids)
+    columns, reason = _chosen(table, options, "label"), _CHOSEN
+    if not columns:
+        columns, reason = _true_columns(table, free)
+    if not columns or any(map(table.has_fractions, columns[:1] if table.glue else columns)):
         raise InputError(
-            f"{grid.where} has no column of true labels, which are names or whole numbers. "
+            f"{table.where} has no column of true labels, which are names or whole numbers. "
             f"Give the ground truth first, or choose its column with {_example('label')}."
         )
-    if _are_marks(grid, columns):
-        return _numbers(grid, columns, "true labels", reason)
-    return _labels(grid, columns, "true labels", reason)
+    read = _numbers if _are_marks(table, columns) else _labels
+    return _with_ids(read(table, columns, "true labels", reason), ids, columns)
 
 
-def read_predictions(grid: Grid, options: Options, truth: Samples, is_truth_file: bool) -> Samples:
-    classes = vocabulary(truth) | options.class_names
-    true_ids = truth.ids[0].values if truth.ids else []
-    ids = id_columns(grid, options, classes, true_ids)
-    free = _free_columns(grid, ids)
-    if is_truth_file and grid.header:
-        free = [column for column in free if grid.title(column) not in truth.headings]
+def _true_columns(table: LabelTable, free: list[int]) -> tuple[list[int], str]:
+    if not table.header:
+        return free, _UNHEADED
+    headed = _having(table, free, Role.TRUTH) or _having(table, free, Role.LABEL)
+    if headed:
+        return _one_family(table, headed, "label"), _HEADED
+    unknown = _having(table, free, Role.UNKNOWN)
+    if len(unknown) == 1 or _are_marks(table, unknown):
+        return unknown, _ONLY
+    raise _unclear(table, free, "label")
 
-    labels = _chosen(grid, options, "prediction")
-    scores = _chosen(grid, options, "score")
+
+def read_predictions(
+    table: LabelTable, options: Options, truth: Samples, is_truth_file: bool
+) -> Samples:
+    classes = classes_in(truth) | options.class_names
+    ids = _id_columns(table, options, classes, truth.ids[0].values if truth.ids else ())
+    free = _free_columns(table, ids)
+    if is_truth_file:
+        free = [column for column in free if table.title(column) not in truth.headings]
+    labels = _chosen(table, options, "prediction")
+    scores = _chosen(table, options, "score")
     if labels:
-        samples = _predicted(grid, labels, _CHOSEN)
+        samples = _predicted(table, labels, _CHOSEN)
     elif scores:
-        samples = replace(_numbers(grid, scores, "scores", _CHOSEN), declared_kind="scores")
-    elif grid.header:
-        samples = _headed_predictions(grid, free, options, truth)
+        samples = _scores(table, scores, _CHOSEN, classes)
+    elif table.header:
+        samples = _headed_predictions(table, free, options, truth, classes)
+    elif not options.kind and _end_in_confidences(table, free, classes):
+        without = replace(table, rows=[row[:-1] for row in table.rows])
+        reason = "each row is a class and its confidence"
+        samples = _labels(without, free[:-1], "predicted labels", reason, table)
     else:
-        if is_truth_file and "label" in options.columns:
-            free = [column for column in free if grid.title(column) not in truth.headings]
-        samples = _unheaded_predictions(grid, free, options, classes)
-    used = labels + scores
+        samples = _predicted(table, free, _UNHEADED)
+    return _with_ids(samples, ids, labels + scores)
+
+
+def _headed_predictions(
+    table: LabelTable, free: list[int], options: Options, truth: Samples, classes: Known
+) -> Samples:
+    """The first of these that the file has."""
+    scores = [] if options.kind == "labels" else _class_scores(table, free, options, classes)
+    free = [column for column in free if column not in scores]
+    predicted = _having(table, free, Role.PREDICTION)
+    if scores:
+        samples = _scores(table, scores, _HEADED, classes)
+        if len(predicted) == 1 and not options.kind and not table.has_fractions(predicted[0]):
+            return replace(samples, stated_labels=filled([table.texts(predicted[0])])[0])
+        return samples
+
+    single_scores = _having(table, free, Role.SCORE)
+    if options.kind == "scores" and len(single_scores) == 1:
+        return _scores(table, single_scores, _HEADED, classes)
+    if predicted:
+        return _predicted(table, _one_family(table, predicted, "prediction"), _HEADED)
+
+    true_keys = set(map(heading_key, truth.headings))
+    labels = [column for column in free if heading_key(table.header[column]) in true_keys]
+    labels = labels or _having(table, free, Role.LABEL)
+    unknown = [column for column in _having(table, free, Role.UNKNOWN) if column not in labels]
+    copies_truth = bool(single_scores or unknown) and bool(_having(table, labels, Role.TRUTH))
+    if labels and not copies_truth:
+        samples = _predicted(table, _one_family(table, labels, "prediction"), _HEADED)
+        others = [at for at in single_scores if "conf" not in heading_key(table.header[at])]
+        others += unknown
+        return replace(samples, other_column=table.title(others[0]) if others else "")
+
+    if len(single_scores) == 1 and not unknown:
+        return _scores(table, single_scores, _HEADED, classes)
+    are_ranks = all(table.header[column].isdecimal() for column in unknown)  # as pandas heads them
+    is_label = len(unknown) == 1 and not table.has_fractions(unknown[0])
+    if len(free) == 1 or is_label or (unknown and are_ranks):
+        return _predicted(table, unknown or free, _ONLY)
+    raise _unclear(table, free, "prediction")
+
+
+def _end_in_confidences(table: LabelTable, free: list[int], classes: Known) -> bool:
+    if len(free) < 2 or table.is_wide or (len(free) > 2 and not table.glue):
+        return False
+    last = [row[-1] for row in table.rows]
+    are_shares = all(is_number(cell) and 0 <= as_number(cell) <= 1 for cell in last)
+    if not are_shares or not any(map(is_fraction, last)) or table.has_fractions(free[0]):
+        return False
+    names = {loose_name(plain_name(table.glue.join(row[free[0] : -1]))) for row in table.rows}
+    return not names.isdisjoint(classes) and not names <= {"0", "1"}
+
+
+# ---- A score for each class
+
+
+def _class_of(heading: str, classes: Known) -> str:
+    """A class may itself be called "top hat"."""
+    if loose_name(plain_name(heading)) in classes:
+        return plain_name(heading)
+    return marked_class(heading, classes) or heading
+
+
+def _class_scores(
+    table: LabelTable, free: list[int], options: Options, classes: Known
+) -> list[int]:
+    """The columns that are headed by classes, bare or with one mark: cat, dog; p_cat, p_dog."""
+    families = defaultdict(list)
+    for column in filter(table.is_numeric, free):
+        heading = table.header[column]
+        if _class_of(heading, classes) != heading and not is_number(heading):
+            families[family(heading, classes)].append(column)
+        elif loose_name(heading) in classes or role_of(heading) is Role.UNKNOWN:
+            families[""].append(column)
+    bare = families.pop("", [])
+    marked = [one for one in families.values() if _are_marked_scores(table, one, classes)]
+    if len(marked) > 1:
+        raise _unclear_scores(table, [column for columns in marked for column in columns])
+    if marked:
+        return marked[0]
+
+    # Other columns with unknown headings may be classes that are never true, or features.
+    named = [at for at in bare if loose_name(plain_name(table.header[at])) in classes]
+    if len(bare) < 2:
+        return []
+    if all(table.header[column].isdecimal() for column in bare):
+        is_scores = options.kind == "scores" or any(map(table.has_fractions, bare))
+        return bare if is_scores or is_zero_or_one(table.numbers(bare)) else []
+    if bare == named or (len(named) > 1 and options.classes):
+        return named
+    for columns in (bare, named):
+        if len(columns) > 1 and are_probabilities(table.numbers(columns)):
+            return columns
+    has_other_roles = any(
+        role_of(table.header[at]) is not Role.REMARK for at in free if at not in bare
+    )
+    if not named and has_other_roles:
+        return []
+    if options.kind == "scores" and not named:
+        return bare
+    raise _unclear_scores(table, [column for column in bare if column not in named])
+
+
+def _are_marked_scores(table: LabelTable, columns: list[int], classes: Known) -> bool:
+    """Unlike top1, top2, which are ranks, and pred_forest, pred_svm, which are models."""
+    names = [marked_class(table.header[column], classes) for column in columns]
+    mark = family(table.header[columns[0]], classes).replace("*", " ")
+    if len(columns) < 2 or role_of(mark) is Role.TRUTH or mark.startswith("top"):
+        return False
+    other_names = {
+        marked_class(heading) for at, heading in enumerate(table.header) if at not in columns
+    }
+    if names[0] == "1" and set(names) <= other_names:  # pred_1, prob_1, pred_2, prob_2
+        return False
+    has_class = any(loose_name(name) in classes for name in names)
+    is_score = role_of(mark) is Role.SCORE
+    has_fractions = any(map(table.has_fractions, columns))
+    if has_class and (is_score or has_fractions):
+        return True
+    is_one_hot = has_class and names[0] != "1"
+    return (has_fractions or is_one_hot) and are_probabilities(table.numbers(columns))
+
+
+# ---- Ids
+
+
+def _id_columns(
+    table: LabelTable, options: Options, classes: Known, true_ids: Collection[str] = ()
+) -> dict[int, IdColumn]:
+    """An id without values does not pair the rows, but is no label either."""
+    if table.width == 1:
+        return {}
+    names = () if options.by_position else options.columns.get("id", ())
+    positions = [find_in(table, name) for name in names]
+    chosen = {at: IdColumn(table.title(at), table.texts(at)) for at in positions if at is not None}
+    if table.header:
+        headed = _headed_ids(table, classes)
+        if chosen:
+            headed = {at: IdColumn(column.heading, []) for at, column in headed.items()}
+        return headed | chosen
+    if chosen or options.by_position or not _first_column_holds_ids(table, classes, true_ids):
+        return chosen
+    return {0: IdColumn(table.title(0), table.texts(0))}
+
+
+def _headed_ids(table: LabelTable, classes: Known) -> dict[int, IdColumn]:
+    found = {}
+    for column, heading in enumerate(table.header):
+        role = role_of(heading)
+        if role not in (Role.ID, Role.ROW_NUMBER) or loose_name(heading) in classes:
+            continue
+        if any(table.first_cells(column)) and not table.has_fractions(column):
+            is_row_number = role is Role.ROW_NUMBER
+            found[column] = IdColumn(table.title(column), table.texts(column), is_row_number)
+    first = min(set(range(table.width)) - found.keys(), default=0)
+    heading = table.header[first]
+    has_id = any(not column.is_row_number for column in found.values())
+    is_unknown = role_of(heading) is Role.UNKNOWN and loose_name(heading) not in classes
+    if has_id or not is_unknown or heading.isdecimal() or first == table.width - 1:
+        return found
+    values = table.texts(first)
+    are_classes = all(loose_name(value) in classes for value in values)
+    if len(set(values)) == len(values) >= _FEWEST_IDS and not (
+        are_classes or table.has_fractions(first)
+    ):
+        found[first] = IdColumn(heading, values)
+    return found
+
+
+def _first_column_holds_ids(table: LabelTable, classes: Known, true_ids: Collection[str]) -> bool:
+    if min(map(len, table.rows)) < 2 or table.has_fractions(0):
+        return False
+    values = list(map(plain_name, table.texts(0)))
+    if all(map(is_file_name, values)) or set(values) == set(map(plain_name, true_ids)):
+        return True
+    known = sum(loose_name(value) in classes for value in values)
+    if len(set(values)) < len(values) or len(values) < _FEWEST_IDS or known == len(values):
+        return False
+    seconds = table.first_cells(1)
+    are_many = len(values) >= _MANY_ROWS
+    if not all(map(is_number, values)):
+        are_numbered = all(re.search(r"\d", value) for value in values)
+        if are_many or (are_numbered and not is_wordnet_code(values[0])):
+            return not known
+        if known or len(set(seconds)) == len(seconds):
+            return False
+    else:
+        precede_labels = len(set(seconds)) < len(seconds) and 2 * known <= len(values)
+        if (are_many or _are_consecutive(values)) and (precede_labels or table.has_fractions(1)):
+            return True
+    raise InputError(
+        f"The first column of {table.where} may hold ids or labels. Add a header, or give "
+        f"{option('columns', {'id': '1'})} or {option('columns', {'id': NO_ID})}."
+    )
+
+
+def _are_consecutive(values: list[str]) -> bool:
+    """In any order. The values all differ."""
+    numbers = list(map(as_number, values))
+    return max(numbers) - min(numbers) == len(numbers) - 1
+
+
+def _with_ids(samples: Samples, ids: dict[int, IdColumn], used: Collection[int]) -> Samples:
     return replace(samples, ids=[ids[at] for at in ids if ids[at].values and at not in used])
 
 
-def _headed_predictions(grid: Grid, free: list[int], options: Options, truth: Samples) -> Samples:
-    scores = []
-    if options.kind != "labels":
-        scores = class_score_columns(grid, free, options, truth)
-    free = [column for column in free if column not in scores]
-    predicted = _having(grid, free, Role.PREDICTION)
-    if scores:
-        samples = replace(_numbers(grid, scores, "scores", _HEADED), declared_kind="scores")
-        classes = vocabulary(truth) | options.class_names
-        names = [class_of(grid.header[column], classes) for column in scores]
-        samples = replace(samples, column_classes=names)
-        if len(predicted) == 1 and not options.kind and not grid.has_fractions(predicted[0]):
-            samples = replace(samples, stated_labels=np.array(grid.texts(predicted[0])))
-        return samples
-
-    single_scores = _having(grid, free, Role.SCORE)
-    if options.kind == "scores" and len(single_scores) == 1:
-        return _one_score(grid, single_scores)
-    if predicted:
-        return _predicted(grid, _one_family(grid, predicted, "prediction"), _HEADED)
-    true_keys = set(map(heading_key, truth.headings))
-    labels = [column for column in free if heading_key(grid.header[column]) in true_keys]
-    labels = labels or _having(grid, free, Role.LABEL)
-    unknown = [column for column in _having(grid, free, Role.UNKNOWN) if column not in labels]
-    is_truth = bool(single_scores or unknown) and bool(_having(grid, labels, Role.TRUTH))
-    if labels and not is_truth:
-        samples = _predicted(grid, _one_family(grid, labels, "prediction"), _HEADED)
-        rivals = [at for at in single_scores if "conf" not in heading_key(grid.header[at])]
-        if rivals or unknown:
-            samples = replace(samples, rival_score=grid.title((rivals or unknown)[0]))
-        return samples
-    if len(single_scores) == 1 and not unknown:
-        return _one_score(grid, single_scores)
-    if len(unknown) == 1 and not (grid.has_fractions(unknown[0]) and len(free) > 1):
-        return _predicted(grid, unknown, _ONLY)
-    if len(free) == 1 and _having(grid, free, Role.TRUTH):
-        return _predicted(grid, free, _ONLY)
-    if len(unknown) > 1 and all(grid.header[column].isdecimal() for column in unknown):
-        return _predicted(grid, unknown, _ONLY)
-    raise _unclear(grid, free, "prediction")
+# ---- From columns to samples
 
 
-def _unheaded_predictions(
-    grid: Grid, free: list[int], options: Options, classes: Collection[str]
+def _scores(table: LabelTable, columns: list[int], reason: str, classes: Known) -> Samples:
+    samples = _numbers(table, columns, "scores", reason, classes)
+    return replace(samples, declared_kind="scores")
+
+
+def _predicted(table: LabelTable, columns: list[int], reason: str) -> Samples:
+    if not columns:
+        raise _unclear(table, columns, "prediction")
+    has_words = not table.header and table.glue and not table.is_numeric(columns[0])
+    has_fractions = not has_words and any(map(table.has_fractions, columns))
+    if not has_fractions and not (table.is_wide and len(columns) > 1):
+        return _labels(table, columns, "predictions", reason)
+    if not all(map(table.is_numeric, columns)):
+        raise _unclear(table, columns, "prediction")
+    return _numbers(table, columns, "predictions", reason)
+
+
+def _labels(
+    table: LabelTable, columns: list[int], what: str, reason: str, whole: LabelTable | None = None
 ) -> Samples:
-    if len(free) == 2 and not options.kind:
-        label, confidence = free
-        if grid.has_fractions(confidence) and not grid.has_fractions(label):
-            names = {plain_name(cell).casefold() for cell in grid.first_cells(label)}
-            if not names.isdisjoint(classes) and not names <= _ZERO_OR_ONE:
-                reason = "it holds classes, and the next column holds their confidence"
-                return _labels(grid, [label], "predicted labels", reason)
-    if not free:
-        raise _unclear(grid, free, "prediction")
-    return _predicted(grid, free, _UNHEADED)
-
-
-def _one_score(grid: Grid, columns: list[int]) -> Samples:
-    return replace(_numbers(grid, columns, "scores", _HEADED), declared_kind="scores")
-
-
-def _predicted(grid: Grid, columns: list[int], reason: str) -> Samples:
-    is_wide = len(grid.rows) < len(grid.lines) and len(columns) > 1
-    has_fractions = any(map(grid.has_fractions, columns))
-    if not has_fractions and not is_wide:
-        return _labels(grid, columns, "predictions", reason)
-    if not all(map(grid.is_numeric, columns)):
-        raise _unclear(grid, columns, "prediction")
-    return _numbers(grid, columns, "predictions", reason)
-
-
-def _labels(grid: Grid, columns: list[int], what: str, reason: str) -> Samples:
-    cells = zip(*map(grid.texts, columns), strict=True)
-    rows = [[cell for cell in row if cell] for row in cells]
+    """`whole` is the table with any cells that were cut from its rows."""
+    cells = zip(*map(table.texts, columns), strict=True)
+    rows: list[Row] = [list(filter(None, row)) for row in cells]
     if [] in rows:
-        raise InputError(f"{grid.place(rows.index([]))}: the label is missing. Fill it in.")
+        raise InputError(f"{table.sheet.place(rows.index([]))}: the label is missing. Fill it in.")
+    may_be_names = len(columns) > 1 and not table.header and table.glue
+    if may_be_names and any(count_numbers(row) < len(row) for row in rows):
+        rows = [[table.glue.join(row)] for row in rows]  # as "Boeing 737", or "cat dog"
     return Samples(
         filled(rows),
-        grid.where,
+        table.where,
         from_text=True,
         has_short_rows=len(set(map(len, rows))) > 1,
-        headings=[grid.title(column) for column in columns],
-        place=grid.place,
-        decisions=_decisions(grid, columns, what, reason),
+        headings=[table.title(column) for column in columns],
+        place=table.sheet.place,
+        decisions=_decisions(whole or table, columns, what, reason),
     )
 
 
-def _numbers(grid: Grid, columns: list[int], what: str, reason: str) -> Samples:
-    headings = [grid.title(column) for column in columns]
-    classes = []
-    if grid.header:
-        classes = [marked_class(heading) or heading for heading in headings]
+def _numbers(
+    table: LabelTable, columns: list[int], what: str, reason: str, classes: Known = ()
+) -> Samples:
+    headings = [table.title(column) for column in columns]
     return Samples(
-        grid.numbers(columns),
-        grid.where,
+        table.numbers(columns),
+        table.where,
         from_text=True,
         headings=headings,
-        column_classes=classes,
-        place=grid.place,
-        decisions=_decisions(grid, columns, what, reason),
+        column_classes=[_class_of(heading, classes) for heading in headings if table.header],
+        place=table.sheet.place,
+        decisions=_decisions(table, columns, what, reason),
     )
 
 
-def _decisions(grid: Grid, columns: list[int], what: str, reason: str) -> list[Decision]:
-    if len(columns) == grid.width:
-        return []
-    used = listed(map(grid.title, columns))
-    value = f"the {what} from column {used} of {grid.where}"
-    others = [grid.title(column) for column in range(grid.width) if column not in columns]
-    return [Decision(f"{value}, and not from {listed(others)}", reason, "columns")]
+def _decisions(table: LabelTable, columns: list[int], what: str, reason: str) -> list[Decision]:
+    dropped = [
+        one._replace(value=f"{table.where} with {one.value}") for one in table.table.decisions
+    ]
+    if len(columns) == table.width:
+        return dropped
+    others = [table.title(column) for column in range(table.width) if column not in columns]
+    value = f"the {what} from column {listed(map(table.title, columns))} of {table.where}"
+    return [*dropped, Decision(f"{value}, and not from {listed(others)}", reason, "columns")]
 
 
-def _chosen(grid: Grid, options: Options, role: str) -> list[int]:
+def find_in(table: LabelTable, name: str) -> int | None:
+    column = find_column(table.header, name)
+    return column if column is not None and column < table.width else None
+
+
+def _chosen(table: LabelTable, options: Options, role: str) -> list[int]:
     names = options.columns.get(role, ())
-    if len(names) == 1 and find_column(grid, names[0]) is None:
+    if len(names) == 1 and names[0] not in table.header:
         names = [name.strip() for name in names[0].split(",")]
     columns = []
     for name in names:
-        column = find_column(grid, name)
+        column = find_in(table, name)
         if column is None:
-            choices = listed(map(grid.title, range(grid.width)), 40)
-            raise InputError(f"{grid.where} has no column {name!r}. Choose from: {choices}.")
+            choices = listed(map(table.title, range(table.width)), 40)
+            raise InputError(f"{table.where} has no column {name!r}. Choose from: {choices}.")
         columns.append(column)
     return list(dict.fromkeys(columns))
 
 
-def _free_columns(grid: Grid, ids: Collection[int]) -> list[int]:
-    free = []
-    for column in range(grid.width):
-        has_heading = bool(grid.header and grid.header[column])
-        if column not in ids and (has_heading or any(grid.first_cells(column))):
-            free.append(column)
-    return free
+def _free_columns(table: LabelTable, ids: Collection[int]) -> list[int]:
+    def is_empty(column: int) -> bool:
+        has_heading = bool(table.header and table.header[column])
+        return not has_heading and not any(table.first_cells(column))
+
+    return [column for column in range(table.width) if column not in ids and not is_empty(column)]
 
 
-def _having(grid: Grid, columns: Sequence[int], role: Role) -> list[int]:
-    return [column for column in columns if role_of(grid.header[column]) is role]
+def _having(table: LabelTable, columns: Sequence[int], role: Role) -> list[int]:
+    return [column for column in columns if role_of(table.header[column]) is role]
 
 
-def _are_marks(grid: Grid, columns: list[int]) -> bool:
+def _are_marks(table: LabelTable, columns: list[int]) -> bool:
     """Whether there is a column for each class, with 1 where the sample has it."""
-    cells = {cell for column in columns for cell in grid.first_cells(column)}
-    return len(columns) > 1 and set(map(plain_name, cells)) <= _ZERO_OR_ONE
+    cells = {cell for column in columns for cell in table.first_cells(column)}
+    return len(columns) > 1 and set(map(plain_name, cells)) <= {"0", "1"}
 
 
-def _one_family(grid: Grid, columns: list[int], role: str) -> list[int]:
-    """Columns such as top1, top2 and top3 belong together. Other rivals need a choice."""
+def _one_family(table: LabelTable, columns: list[int], role: str) -> list[int]:
+    """Columns such as top1, top2 and top3 belong together. Between others, the user must choose."""
     if len(columns) == 1:
         return columns
-    numbers = [marked_class(grid.header[column]) for column in columns]
-    if len({family(grid.header[column]) for column in columns}) == 1:
-        if _are_marks(grid, columns):
+    numbers = [marked_class(table.header[column]) for column in columns]
+    if len({family(table.header[column]) for column in columns}) == 1:
+        if role == "label" and _are_marks(table, columns):
             return columns
         if all(number.isdecimal() for number in numbers):
             return [column for _, column in sorted(zip(map(int, numbers), columns, strict=True))]
-    # A class's number and its name say the same.
-    cells = list(map(grid.texts, columns))
-    combinations = len(set(zip(*cells, strict=True)))
-    is_one_to_one = all(len(set(column)) == combinations for column in cells)
-    if is_one_to_one and sorted(map(grid.is_numeric, columns)) == [False, True]:
-        return columns[:1]
-    raise _unclear(grid, columns, role)
+    raise _unclear(table, columns, role)
 
 
 def _example(role: str) -> str:
     return option("columns", {role: "NAME"})
 
 
-def _unclear(grid: Grid, columns: list[int], role: str) -> InputError:
-    choices = listed(map(grid.title, columns or range(grid.width)))
+def _unclear(table: LabelTable, columns: list[int], role: str) -> InputError:
+    choices = listed(map(table.title, columns or range(table.width)))
     fix = _example(role)
     if role == "prediction":
         fix += f", or {_example('score')} for scores"
     return InputError(
-        f"It is not clear which column of {grid.where} holds the {role}s: {choices}. Give {fix}."
+        f"It is not clear which column of {table.where} holds the {role}s: {choices}. Give {fix}."
+    )
+
+
+def _unclear_scores(table: LabelTable, columns: list[int]) -> InputError:
+    return InputError(
+        f"It is not clear whether these columns of {table.where} hold class scores: "
+        f"{listed(map(table.title, columns))}. Name all the columns of scores with "
+        f"{option('columns', {'score': 'A,B,C'})}, or the predicted label with "
+        f"{_example('prediction')}."
     )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from enum import Enum, auto
 
+from caltech_eval.boxes.classes import loose_name
 from caltech_eval.tables.cells import heading_key, heading_words
 
 
@@ -17,6 +18,8 @@ class Role(Enum):
     REMARK = auto()  # neither a label nor a class's score
     UNKNOWN = auto()
 
+
+LABEL_ROLES = (Role.TRUTH, Role.LABEL, Role.PREDICTION)
 
 # In order: "predicted_probability" is a score, and "true_class_id" is the ground truth.
 _PATTERNS = {
@@ -34,6 +37,8 @@ _FILLERS = "y|ground|model|is|no|number|value"
 _KNOWN_WORD = "|".join([*_PATTERNS.values(), _ID_WORDS, _FILLERS])
 _MAX_WORDS = 4
 _ONLY_KNOWN_WORDS = re.compile(rf"(?:{_KNOWN_WORD}){{1,{_MAX_WORDS}}}")
+_SIDE = "|".join([_PATTERNS[Role.PREDICTION], _PATTERNS[Role.TRUTH]])
+_ONE_HEADING = re.compile(rf"y?(?:{_SIDE})?(?:{_PATTERNS[Role.LABEL]})*(?:name|id|index|number)?")
 _ROW_NUMBER = re.compile(r"|unnamed\d+|index|idx|row(?:no|number|index|id)?|no|nr|sn|sno")
 
 _MARK = "|".join(["p", "y", *(_PATTERNS[role] for role in _PATTERNS if role is not Role.REMARK)])
@@ -68,13 +73,18 @@ def is_usual_heading(cell: str) -> bool:
     return is_known and role_of(cell) not in (Role.UNKNOWN, Role.ROW_NUMBER, Role.REMARK)
 
 
+def is_one_heading(text: str) -> bool:
+    """True for "true class name", but not for "image label", which are two."""
+    return _ONE_HEADING.fullmatch(heading_key(text)) is not None
+
+
 def marked_class(heading: str, classes: Collection[str] = ()) -> str:
     """The class in a heading such as "prob_class_0", "P(cat)" or "cat score". Otherwise "".
 
-    `classes` are the known ones, in lower case. They keep "top hat" whole in "prob_top hat".
+    `classes` are the known ones. They keep "top hat" whole in "prob_top hat".
     """
     match = _CLASS_AFTER_ONE_MARK.fullmatch(heading)
-    if not match or match[1].casefold() not in classes:
+    if not match or loose_name(match[1]) not in classes:
         match = _CLASS_AFTER_MARKS.fullmatch(heading) or _CLASS_BEFORE_MARK.fullmatch(heading)
     return match[1] if match else ""
 

@@ -6,58 +6,131 @@ from typing import Any
 
 import numpy as np
 
-from caltech_eval.boxes import Array
-from caltech_eval.classification import names
-from caltech_eval.classification.columns import read_predictions, read_truth
-from caltech_eval.classification.grid import Grid, text_file
-from caltech_eval.classification.headers import settle_first_rows
-from caltech_eval.classification.id_columns import find_column
-from caltech_eval.classification.layout import read_grid
+from caltech_eval.boxes import Array, Decision
+from caltech_eval.boxes.classes import loose_name
+from caltech_eval.classification import labels as names
+from caltech_eval.classification.columns import find_in, read_predictions, read_truth
+from caltech_eval.classification.headings import marked_class
+from caltech_eval.classification.label_table import LabelTable, read_label_table
 from caltech_eval.classification.pairing import in_order_of_truth
 from caltech_eval.classification.samples import Options, Samples, filled
 from caltech_eval.errors import InputError, parsing
 from caltech_eval.files.npy import NPY_MAGIC, load_npy
+from caltech_eval.files.objects import frame_as_csv
 from caltech_eval.files.source import open_file
 from caltech_eval.formats.memory.arrays import as_array
 from caltech_eval.messages import option
 
 _OTHER_FORMATS = (".json", ".jsonl", ".xml", ".yaml", ".yml", ".xlsx", ".mat", ".pt", ".pkl")
+_BOOLEANS = {"true", "false"}
+_FEWEST_ON_ONE_LINE = 3  # fewer may be the words of one name
+
+Input = LabelTable | Samples
 
 
 def read_pair(labels: Any, predictions: Any, options: Options) -> tuple[Samples, Samples]:
-    opened = [_open(labels, "labels", options), _open(predictions, "predictions", options)]
-    (first, second), decisions = settle_first_rows(opened, options)
+    first = _open(labels, "labels", options)
+    second = _open(predictions, "predictions", options)
+    first, second, decisions = _settle_first_rows(first, second, options)
     _refuse_idle_options(first, second, options)
+    _refuse_one_line_of_samples(first, options)
 
-    truth = read_truth(first, options) if isinstance(first, Grid) else first
+    truth = read_truth(first, options) if isinstance(first, LabelTable) else first
     truth = names.tidied(replace(truth, decisions=[*decisions, *truth.decisions]))
-    if isinstance(second, Grid):
-        is_truth_file = isinstance(first, Grid) and _is_one_table(first, second, truth, options)
-        predicted = read_predictions(second, options, truth, is_truth_file)
+    if isinstance(second, LabelTable):
+        is_one_file = isinstance(first, LabelTable) and _is_one_table(first, second, truth, options)
+        predicted = read_predictions(second, options, truth, is_one_file)
     else:
         predicted = second
     predicted = names.tidied(in_order_of_truth(truth, predicted, options))
 
-    declared = options.class_names
-    declared.update(name.casefold() for name in (*truth.column_classes, *predicted.column_classes))
+    headed = (*truth.column_classes, *predicted.column_classes)
+    declared = {*options.class_names, *map(loose_name, headed)}
     split_truth = names.split_cells_of_labels(truth, predicted, declared)
     predicted = names.split_cells_of_labels(predicted, truth, declared)
     truth = names.as_numbers_if_all_are(split_truth, declared)
     predicted = names.as_numbers_if_all_are(predicted, declared)
-    if predicted.rival_score and np.array_equal(truth.values, predicted.values):
+    if predicted.other_column and np.array_equal(truth.values, predicted.values):
         raise InputError(
             f"The column {predicted.headings[0]} of {predicted.where} equals the ground truth, so "
-            f"it may be a copy. Give {option('columns', {'prediction': predicted.rival_score})}, "
+            f"it may be a copy. Give {option('columns', {'prediction': predicted.other_column})}, "
             f"or {option('columns', {'prediction': predicted.headings[0]})} if it is no copy."
         )
     return truth, predicted
 
 
-def _is_one_table(first: Grid, second: Grid, truth: Samples, options: Options) -> bool:
+def _refuse_one_line_of_samples(truth: Input, options: Options) -> None:
+    if isinstance(truth, LabelTable):
+        labels_in_row = 0 if truth.header else truth.width
+    else:
+        labels_in_row = truth.width
+    if _sample_count(truth) == 1 and labels_in_row >= _FEWEST_ON_ONE_LINE and not options.kind:
+        raise InputError(
+            f"{truth.where} has all its labels on one line, which makes them one sample's. "
+            f"Write a line for each sample or, if there is only one, give {option('kind')}."
+        )
+
+
+def _settle_first_rows(
+    first: Input, second: Input, options: Options
+) -> tuple[Input, Input, list[Decision]]:
+    """A first row that may be a header is one if the other input or the class list says so."""
+    doubtful = [
+        given
+        for given, other in ((first, second), (second, first))
+        if isinstance(given, LabelTable) and _may_have_header(given, other, options)
+    ]
+    headed = {}
+    decisions = []
+    for table in doubtful:
+        other = second if table is first else first
+        if options.lists(table.rows[1][-1]) and not table.rows[0][0].isdecimal():
+            reason = "it names no class of the list"
+        elif len(table) == _sample_count(other) + 1:
+            reason = "the other input has one row less"
+        elif len(doubtful) > 1 and len(table) == _sample_count(other):
+            raise _header_or_sample(table)
+        else:
+            continue
+        headed[id(table)] = read_label_table(table.sheet.file, options, table.sheet.lines[0])
+        decisions.append(
+            Decision(f"the first line of {table.where} as a header", reason, "no_header")
+        )
+    return headed.get(id(first), first), headed.get(id(second), second), decisions
+
+
+def _may_have_header(table: LabelTable, other: Input, options: Options) -> bool:
+    if options.no_header or not table.first_row_may_be_header():
+        return False
+    known = {*options.class_names, *_BOOLEANS}
+    if isinstance(other, LabelTable):
+        known |= other.labels_of(other.rows[1:] if other.first_row_may_be_header() else other.rows)
+        scored = [name for at, name in enumerate(other.header) if other.has_fractions(at)]
+        if len(scored) > 1:  # the headings of scores are classes
+            known |= {loose_name(marked_class(name) or name) for name in scored}
+    elif other.has_names:
+        known |= set(map(loose_name, names.distinct(other.values)))
+    words = [cell for cell in table.rows[0] if not cell.isdecimal()]
+    return known.isdisjoint(map(loose_name, [*words, " ".join(words)]))
+
+
+def _sample_count(given: Input) -> int:
+    return len(given) if isinstance(given, LabelTable) else len(given.values)
+
+
+def _header_or_sample(table: LabelTable) -> InputError:
+    return InputError(
+        f"{table.sheet.place(0)}: {table.sheet.lines[0][:60]!r} may be a header or a sample. If it "
+        f"is a header, name the columns, as in {option('columns', {'label': table.rows[0][-1]})}. "
+        f"If not, give {option('no_header', True)}."
+    )
+
+
+def _is_one_table(first: LabelTable, second: LabelTable, truth: Samples, options: Options) -> bool:
     """Whether one file serves as both inputs, with other columns for the predictions."""
     if first.where != second.where:
         return False
-    if len(truth.headings) > 1 and not first.header and not options.columns:
+    if truth.width > 1 and not first.header and not options.columns:
         raise InputError(
             f"{first.where} is both inputs, but has no header. Add one, or give "
             f"{option('columns', {'label': '1', 'prediction': '2'})}."
@@ -65,31 +138,30 @@ def _is_one_table(first: Grid, second: Grid, truth: Samples, options: Options) -
     return first.width > len(truth.headings) + len(truth.ids)
 
 
-def _refuse_idle_options(first: Grid | Samples, second: Grid | Samples, options: Options) -> None:
-    grids = [given for given in (first, second) if isinstance(given, Grid)]
-    if options.no_header and not grids:
+def _refuse_idle_options(first: Input, second: Input, options: Options) -> None:
+    tables = [given for given in (first, second) if isinstance(given, LabelTable)]
+    if options.no_header and not tables:
         raise InputError(f"{option('no_header')} is for text files. Leave it out.")
     for role, given in (("label", first), ("prediction", second), ("score", second)):
-        if role in options.columns and not isinstance(given, Grid):
+        if role in options.columns and not isinstance(given, LabelTable):
             raise InputError(f"{given.where} is an array, so it has no {role} column to choose.")
     if not options.by_position:
         for name in options.columns.get("id", ()):
-            if all(grid.width == 1 or find_column(grid, name) is None for grid in grids):
+            if all(table.width == 1 or find_in(table, name) is None for table in tables):
                 raise InputError(f"Neither input has a column {name!r} for the ids.")
 
 
-def _open(given: Any, what: str, options: Options) -> Grid | Samples:
+def _open(given: Any, what: str, options: Options) -> Input:
     if isinstance(given, str | os.PathLike):
         file = open_file(given)
         if file.head().startswith(NPY_MAGIC):
             return _from_array(load_npy(file), file.where)
         if file.suffix in _OTHER_FORMATS:
             raise InputError(f"{file.where} is a {file.suffix} file. Save it as CSV or as .npy.")
-        return read_grid(file, options)
-    if hasattr(given, "columns") and any(isinstance(name, str) for name in given.columns):
-        has_named_index = any(given.index.names)
-        file = text_file(what, given.to_csv(index=has_named_index))  # a pandas data frame
-        return read_grid(file, options, has_header=True)
+        return read_label_table(file, options)
+    if hasattr(given, "columns") and any(isinstance(name, str | tuple) for name in given.columns):
+        file = frame_as_csv(given, what)
+        return read_label_table(file, options, known_header=file.text().partition("\n")[0])
     if isinstance(given, list | tuple) and given:
         if all(isinstance(row, list | tuple) and row for row in given):
             has_short_rows = len(set(map(len, given))) > 1

@@ -70,12 +70,14 @@ def kind_of(predictions: Samples, truth: Samples) -> tuple[Kind, str]:
             raise _unclear(where, "labels with boxes, or scores", "localisation", "scores")
     if not is_whole(values):
         _refuse_mixed_columns(predictions)
+        _refuse_models_scores(predictions, truth)
         return "scores", "they are not all whole numbers"
     if _begins_with_row_numbers(values) and len(np.unique(truth.values)) < len(values):
         raise InputError(f"The first column of {where} holds row numbers. Remove it.")
     if predictions.width > 1 and not predictions.has_short_rows:
         if values.dtype.kind in "fb" and not predictions.from_text:
             return "scores", "the array has several columns, and its type is not integer"
+        _refuse_models_labels(predictions, truth)
         if is_zero_or_one(values):
             if predictions.width == 2 and len(truth.column_classes) != 2:
                 raise _unclear(where, "two scores or two ranked labels", "scores", "labels")
@@ -91,6 +93,35 @@ def _unclear(where: str, readings: str, first: Kind, second: Kind) -> InputError
     return InputError(
         f"{where} may hold {readings}. Give {option('kind', first)} or {option('kind', second)}."
     )
+
+
+def _several_models(predictions: Samples) -> InputError:
+    return InputError(
+        f"The columns of {predictions.where} may each be another model's. If so, score one with "
+        f"{option('columns', {'prediction': 'NUMBER'})}. If there is one for each class, give "
+        f"{option('kind', 'scores')}."
+    )
+
+
+def _refuse_models_labels(predictions: Samples, truth: Samples) -> None:
+    """Models agree on many samples. A ranked list repeats no label, and marks have one 1."""
+    values = predictions.values
+    if not predictions.from_text or truth.has_names or truth.width > 1:
+        return
+    is_one_hot = is_zero_or_one(values) and (values.sum(axis=1) == 1).all()
+    has_repeats = (np.diff(np.sort(values, axis=1), axis=1) == 0).any()
+    if has_repeats and not is_one_hot and np.isin(values, truth.values).all():
+        raise _several_models(predictions)
+
+
+def _refuse_models_scores(predictions: Samples, truth: Samples) -> None:
+    """Of two classes' scores, one rises where the other falls. Models' scores rise together."""
+    classes, label = np.unique(truth.values[:, 0], return_inverse=True)
+    if not predictions.from_text or predictions.width == 1 or len(classes) != 2:
+        return
+    first, second = (predictions.values[label == at].mean(axis=0) for at in (0, 1))
+    if (first < second).all() or (first > second).all():
+        raise _several_models(predictions)
 
 
 def _repeats_a_label(values: Array) -> bool:

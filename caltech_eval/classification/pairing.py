@@ -13,7 +13,6 @@ from caltech_eval.messages import counted, listed, option
 from caltech_eval.tables.cells import heading_key, plain_name
 
 _TOTALS = ("total", "grandtotal")
-_STRENGTH = ("id", "distinct", "row number")
 
 
 def in_order_of_truth(truth: Samples, predictions: Samples, options: Options) -> Samples:
@@ -68,7 +67,7 @@ def _by_position(predictions: Samples, reason: str) -> Samples:
 
 def _only_counts_rows(column: IdColumn) -> bool:
     counts = (map(str, range(first, first + len(column.values))) for first in (0, 1))
-    return column.evidence == "row number" and column.values in map(list, counts)
+    return column.is_row_number and column.values in map(list, counts)
 
 
 def _key_columns(truth: Samples, predictions: Samples) -> tuple[list[IdColumn], list[IdColumn]]:
@@ -90,8 +89,7 @@ def _key_columns(truth: Samples, predictions: Samples) -> tuple[list[IdColumn], 
 
 
 def _strongest(samples: Samples) -> list[IdColumn]:
-    best = min((column.evidence for column in samples.ids), key=_STRENGTH.index)
-    return [column for column in samples.ids if column.evidence == best]
+    return [column for column in samples.ids if not column.is_row_number] or list(samples.ids)
 
 
 def _keys(columns: list[IdColumn]) -> list[str]:

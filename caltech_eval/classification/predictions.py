@@ -6,9 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from caltech_eval.boxes import Array, ClassList, Decision, Ints
+from caltech_eval.boxes.class_names import ClassIndex
 from caltech_eval.boxes.classes import PERSON_NAMES
-from caltech_eval.classification.identity import Spelling, are_numbers, numbered_for, title_of
-from caltech_eval.classification.names import distinct, respelt
+from caltech_eval.classification.labels import (
+    are_numbers,
+    class_index,
+    distinct,
+    numbered_for,
+    respelt,
+    title_of,
+)
 from caltech_eval.classification.samples import Options, Samples
 from caltech_eval.engine import class_scores
 from caltech_eval.engine.curves import Curve
@@ -87,15 +94,15 @@ def _as_names(
 ) -> tuple[Array, Array]:
     labels = names_of(labels, classes, truth_where)
     guesses = names_of(guesses, classes, where)
-    spell = Spelling(distinct(labels), classes, truth_where)
+    index = class_index(distinct(labels), classes, truth_where, where)
     has_one_class = len(distinct(labels)) == 1 and not are_numbers(distinct(guesses))
-    if not any(map(spell.knows, distinct(guesses))) and not has_one_class:
+    if not any(name in index for name in distinct(guesses)) and not has_one_class:
         raise InputError(
             f"No label of {where} ({listed(distinct(guesses), 3)}) is a class of {truth_where} "
             f"({listed(distinct(labels), 3)}). To join numbers and names, give "
             f"{option('classes')}. To choose other columns, give {option('columns')}."
         )
-    return respelt(labels, spell), respelt(guesses, spell)
+    return respelt(labels, index.title), respelt(guesses, index.title)
 
 
 def names_of(labels: Array, classes: ClassList | None, where: str) -> Array:
@@ -162,8 +169,9 @@ def from_one_score(
     classes, index = _two_classes(truth, options.classes)
     decisions = []
     if positive is None and list(predictions.headings) != ["0"]:  # pandas heads any series 0
-        folded = {name.casefold(): name for name in classes}
-        positive = folded.get("".join(predictions.column_classes).casefold())
+        named = ClassIndex(ClassList.named(classes), predictions.where)
+        heading = "".join(predictions.column_classes)
+        positive = named.title(heading) if heading in named else None
     chosen = positive_class(classes, positive)
     if chosen is None:
         raise InputError(
@@ -194,7 +202,8 @@ def _two_classes(truth: Samples, class_list: ClassList | None) -> tuple[list[str
     if truth.column_classes:
         return list(truth.column_classes), labels
     if truth.has_names:
-        labels = respelt(labels, Spelling(distinct(labels), class_list, truth.where))
+        known = class_index(distinct(labels), class_list, truth.where, truth.where)
+        labels = respelt(labels, known.title)
     present, index = np.unique(labels, return_inverse=True)
     if truth.has_names:
         return present.tolist(), index

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from caltech_eval.boxes import Array, ClassList, Decision
+from caltech_eval.boxes.classes import loose_name
 
 Kind = Literal["labels", "scores", "localisation"]
 KINDS = ("labels", "scores", "localisation")
@@ -25,12 +27,21 @@ class Options:
     no_header: bool = False
     shift: int | None = None
 
-    @property
-    def class_names(self) -> set[str]:
-        """The names and codes of the class list, in lower case."""
+    @cached_property
+    def class_names(self) -> frozenset[str]:
+        """The names and codes of the class list, as `loose_name` gives them."""
         if self.classes is None:
-            return set()
-        return {name.casefold() for name in (*self.classes.names, *self.classes.codes)}
+            return frozenset()
+        return frozenset(map(loose_name, (*self.classes.names, *self.classes.codes)))
+
+    def lists(self, name: str) -> bool:
+        return loose_name(name) in self.class_names
+
+    @property
+    def chosen_headings(self) -> list[str]:
+        """Columns are numbered from 1, so 0 is a heading: that of pandas."""
+        names = [name for names in self.columns.values() for name in names if name != NO_ID]
+        return [name for name in names if name == "0" or not name.isdecimal()]
 
     @property
     def by_position(self) -> bool:
@@ -40,8 +51,7 @@ class Options:
 class IdColumn(NamedTuple):
     heading: str
     values: list[str]
-    # A row number may be lost between two files. A "distinct" column only looks like an id.
-    evidence: Literal["id", "row number", "distinct"] = "id"
+    is_row_number: bool = False  # those may be lost between two files
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +65,7 @@ class Samples:
     column_classes: Sequence[str] = ()  # the class of each column, if a header names them
     declared_kind: Kind | None = None
     stated_labels: Array | None = None  # predicted labels that stand beside the scores
-    rival_score: str = ""  # the column to score instead, if these labels only copy the truth
+    other_column: str = ""  # the column to score instead, if these labels only copy the truth
     place: Callable[[int], str] | None = None  # a row's file and line, for messages
     decisions: Sequence[Decision] = ()
 

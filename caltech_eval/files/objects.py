@@ -1,13 +1,13 @@
 """Python objects as the files that they would be saved to, so that the same readers serve both."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import partial
 from typing import Any
 
 import msgspec
 
-from caltech_eval.errors import InputError
+from caltech_eval.errors import InputError, parsing
 from caltech_eval.files.file import File
 
 
@@ -15,16 +15,12 @@ def as_file(content: Any) -> File:
     """A COCO dictionary, a list of results, a `COCO` object, or a data frame."""
     if isinstance(getattr(content, "dataset", None), Mapping):
         return _json_file("the COCO object", _of_coco_object(content.dataset))
-    if hasattr(content, "columns") and hasattr(content, "write_csv"):  # polars
-        if "bbox" in content.columns:
-            return _records_file(content.to_dicts())
-        return _file("the data frame", ".csv", content.write_csv().encode())
-    if hasattr(content, "columns") and hasattr(content, "to_csv"):  # pandas
-        if any(content.index.names):
-            content = content.reset_index()
-        if "bbox" in content.columns:
-            return _records_file(content.to_dict("records"))
-        return _file("the data frame", ".csv", content.to_csv(index=False).encode())
+    if hasattr(content, "columns") and "bbox" not in _headings(content):
+        return frame_as_csv(content, "the data frame")
+    if hasattr(content, "to_dicts"):  # polars
+        return _records_file(content.to_dicts())
+    if hasattr(content, "columns"):
+        return _records_file(_flat(content).to_dict("records"))
     if isinstance(content, Mapping):
         return _json_file("the dictionary", dict(content))
     if isinstance(content, list | tuple) and all(map(_is_coco_result, content[:1])):
@@ -33,6 +29,34 @@ def as_file(content: Any) -> File:
         f"This {type(content).__name__} is not a path, COCO's annotations or results, or a data "
         "frame. For the arrays of each image, use Evaluator."
     )
+
+
+def frame_as_csv(frame: Any, where: str) -> File:
+    """Of pandas or polars."""
+    with parsing(where, "a table with one value in each cell"):
+        if hasattr(frame, "write_csv"):
+            return _file(where, ".csv", frame.write_csv().encode())
+        frame = _flat(frame)
+        for name, cell in frame.head(1).to_dict("list").items():
+            if cell and isinstance(cell[0], Collection) and not isinstance(cell[0], str):
+                raise InputError(
+                    f"In {where}, the column {name!r} holds several values in a cell. Give each "
+                    "value a column, and each box or sample a row, or else drop that column."
+                )
+        return _file(where, ".csv", frame.to_csv(index=False, lineterminator="\n").encode())
+
+
+def _headings(frame: Any) -> list[str]:
+    """Nested columns, such as ("box", "x"), go by all their names."""
+    parts = (name if isinstance(name, tuple) else (name,) for name in frame.columns)
+    return ["_".join(filter(None, map(str, names))) for names in parts]
+
+
+def _flat(frame: Any) -> Any:
+    """With plain headings, and with a named index as columns, unless it repeats some."""
+    frame = frame.set_axis(_headings(frame), axis=1)
+    levels = [name for name in frame.index.names if name and name not in frame.columns]
+    return frame.reset_index(levels) if levels else frame
 
 
 def _records_file(records: list[dict[str, Any]]) -> File:

@@ -4,7 +4,8 @@ The caller's `Vocabulary` knows what its rows and its headings look like. The ru
 for every table:
 
 1. Blank lines are skipped. The others are read from the top, until one is surely a row.
-2. The header is the last line above that row which names columns. Every line below it is a row.
+2. The header is the first line above that row which names columns or, if the next lines do so too,
+   the last of those. Every line below it is a row.
 3. A line above the header is a title if the vocabulary takes it for a note, and else stops the run.
    Without a header, the rows begin at the first line that is no note.
 4. The delimiter is that of the header or, without one, of the first sure row: the first of
@@ -65,11 +66,15 @@ class Line:
         """Without the mark of a comment."""
         return split_cells(_unmarked(self.text), self.delimiter)
 
+    @property
+    def texts_below(self) -> list[str]:
+        """The next lines that hold something."""
+        following = self.lines[self.position + 1 : self.position + 1 + _ROWS_LOOKED_AT]
+        return [text for text in following if text.strip(PADDING) and not _is_marked(text)]
+
     @cached_property
     def below(self) -> list[list[str]]:
-        """The cells of the next lines."""
-        following = self.lines[self.position + 1 : self.position + 1 + _ROWS_LOOKED_AT]
-        return [split_cells(line, self.delimiter) for line in following if line.strip(PADDING)]
+        return [split_cells(text, self.delimiter) for text in self.texts_below]
 
     @property
     def stands_apart(self) -> bool:
@@ -79,10 +84,9 @@ class Line:
 
     def split_so_that(self, is_known: Callable[["Line"], bool]) -> Self | None:
         for delimiter in (*DELIMITERS, WHOLE_LINE):
-            if delimiter in (SPACES, WHOLE_LINE) or str(delimiter) in self.text:
-                line = type(self)(self.lines, self.position, delimiter)
-                if line.cells and is_known(line):
-                    return line
+            line = type(self)(self.lines, self.position, delimiter)
+            if line.cells and is_known(line):
+                return line
         return None
 
 
@@ -156,7 +160,7 @@ def _read_sheet(file: File, vocabulary: Vocabulary) -> Sheet:
     # numpy.savetxt leaves the header's delimiter to the user.
     deciding = first_row if first_row and (header is None or header.is_marked) else header
     if deciding is None and start < len(lines):
-        deciding = Line(lines, start).split_so_that(lambda line: True)
+        deciding = Line(lines, start).split_so_that(lambda line: len(line.cells) > 1)
     sheet = Sheet(file, [], deciding.delimiter if deciding else SPACES, dropped=dropped)
     return _with_rows(sheet, lines, start, header, vocabulary)
 
@@ -176,8 +180,11 @@ def _read_top(
         unmarked_count += not line.is_marked
         if row is not None or unmarked_count > _MOST_TITLES:
             return above, header, row
-        if header is None or text != header.text:
-            header = line.split_so_that(vocabulary.is_header) or header
+        as_header = line.split_so_that(vocabulary.is_header)
+        if header is None or (as_header is not None and text != header.text):
+            header = as_header
+        elif not line.is_marked:
+            break
         above.append(line)
     return above, header, None
 

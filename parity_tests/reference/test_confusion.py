@@ -159,7 +159,7 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_text_forms(form):
     labels, predictions = FORMS[form]
-    result = result_of("classify", write("labels.csv", labels), write("mine.csv", predictions))
+    result = result_of("classify", write("labels.txt", labels), write("mine.csv", predictions))
     assert result["metrics"]["overall_accuracy"] == close(3 / 4)
     assert result["metrics"]["kappa"] == close(7 / 11)
     assert result["metrics"]["top_1_error"] == close(1 / 4)

@@ -1,15 +1,16 @@
-"""Labels that are written as text: one name, several names in a cell, or numbers."""
+"""What a label is: a number, a name or several names in a cell, and of which class."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from caltech_eval.boxes import Array, Decision
-from caltech_eval.boxes.classes import is_wordnet_code
+from caltech_eval.boxes import Array, ClassList, Decision
+from caltech_eval.boxes.class_names import ClassIndex, refuse_two_spellings
+from caltech_eval.boxes.classes import is_wordnet_code, loose_name
 from caltech_eval.classification.samples import Samples, filled
 from caltech_eval.errors import InputError
-from caltech_eval.messages import option
+from caltech_eval.messages import listed, option
 from caltech_eval.tables.cells import as_number, is_number, plain_name
 
 _SEPARATORS = ("|", ";", ",", " ")  # of several labels in one cell
@@ -27,17 +28,17 @@ def respelt(values: Array, spell: Callable[[str], object]) -> Array:
     return np.array([spell(str(value)) for value in present.tolist()])[index.reshape(values.shape)]
 
 
-def vocabulary(truth: Samples) -> set[str]:
-    """The classes that the ground truth may have, in lower case."""
+def classes_in(truth: Samples) -> set[str]:
+    """The classes that the ground truth may have, as `loose_name` gives them."""
     if truth.column_classes:
-        return {name.casefold() for name in truth.column_classes}
+        return set(map(loose_name, truth.column_classes))
     if not truth.has_names and truth.width > 1 and np.isin(truth.values, (0, 1)).all():
         return set(map(str, range(truth.width)))
-    names = {plain_name(name).casefold() for name in distinct(truth.values)}
+    names = set(map(plain_name, distinct(truth.values)))
     separator = _separator(names)
     if separator:
         names.update(part for name in list(names) for part in _parts(name, separator))
-    return names
+    return set(map(loose_name, names))
 
 
 def tidied(samples: Samples) -> Samples:
@@ -58,17 +59,15 @@ def _parts(name: str, separator: str) -> list[str]:
 def split_cells_of_labels(samples: Samples, other: Samples, declared: set[str]) -> Samples:
     """Splits cells such as "3 7" and "cat|dog", but not "hot dog".
 
-    `declared` holds the classes of a class list or a header, in lower case.
+    `declared` holds the classes of a class list or a header, as `loose_name` gives them.
     """
     if not samples.has_names or not samples.from_text:
         return samples
-    names = {name.casefold() for name in distinct(samples.values)}
+    names = distinct(samples.values)
     separator = _separator(names)
     if not separator:
         return samples
-    others = set()
-    if other.has_names:
-        others = {name.casefold() for name in distinct(other.values)}
+    others = distinct(other.values) if other.has_names else []
     reason = _reason_to_split(names, others, declared, separator, samples.where)
     if not reason:
         return samples
@@ -87,29 +86,25 @@ def split_cells_of_labels(samples: Samples, other: Samples, declared: set[str]) 
 
 
 def _reason_to_split(
-    names: set[str], others: set[str], declared: set[str], separator: str, where: str
+    names: list[str], others: list[str], declared: set[str], separator: str, where: str
 ) -> str:
     compounds = {name: _parts(name, separator) for name in names if separator in name}
-    parts = {part for own in compounds.values() for part in own}
-    if not declared.isdisjoint(compounds):
+    if not declared.isdisjoint(map(loose_name, compounds)):
         return ""
-    if all(is_number(part) or is_wordnet_code(part) for part in parts):
-        return "they are class numbers"
-    if parts <= declared:
-        return "each part is a listed class"
     if separator == "|":
         return "a bar separates them"
+    classes = declared | {loose_name(name) for name in (*names, *others) if separator not in name}
 
-    singles = {name for name in names | others if separator not in name}
-    if len(compounds) == len(names) and others <= singles and not parts.isdisjoint(others):
-        return "the other input has the parts, and never the whole"
-    made_of_classes = sorted(name for name in compounds if singles.issuperset(compounds[name]))
-    if len(made_of_classes) == len(compounds) > 1:
-        return "each part is also a label by itself"
+    def is_class(part: str) -> bool:
+        return is_number(part) or is_wordnet_code(part) or loose_name(part) in classes
+
+    made_of_classes = [name for name, parts in compounds.items() if all(map(is_class, parts))]
+    if len(made_of_classes) == len(compounds):
+        return "each part is a class"
     # Names share words, but they do not use the same words in another order.
     is_reordered = len(set(map(frozenset, compounds.values()))) < len(compounds)
     if 2 * len(made_of_classes) >= len(compounds) or is_reordered:
-        example = (made_of_classes or sorted(compounds))[0]
+        example = (made_of_classes or list(compounds))[0]
         raise InputError(
             f"In {where}, {example!r} may be one label or several. "
             f"List the classes with {option('classes')}."
@@ -123,13 +118,13 @@ def as_numbers_if_all_are(samples: Samples, declared: set[str]) -> Samples:
         return samples
     names = distinct(samples.values)
     for name in names:
-        if not name or (name.casefold() in _MISSING and name.casefold() not in declared):
+        if not name or (name.casefold() in _MISSING and loose_name(name) not in declared):
             raise _not_a_label(samples, name, "marks a missing value")
     texts = [name for name in names if not is_number(name)]
     if not texts:
         values = respelt(samples.values, as_number)
         return replace(samples, values=values, from_text=True)
-    unlisted = [name for name in texts if name.casefold() not in declared]
+    unlisted = [name for name in texts if loose_name(name) not in declared]
     if unlisted and np.isin(samples.values, texts).mean() < 1 - _MOSTLY:
         raise _not_a_label(samples, unlisted[0], "is not a number, as nearly all others are")
     return samples
@@ -141,3 +136,45 @@ def _not_a_label(samples: Samples, name: str, problem: str) -> InputError:
         f"{samples.place_of(row)}: {name[:40]!r} {problem}. "
         f"Fix it or, if it is a class, list the classes with {option('classes')}."
     )
+
+
+# ---- Which class a label is
+
+
+def numbered_for(classes: ClassList, numbers: Array, where: str) -> ClassList:
+    """The class list with the ids that these labels use. A plain list states no ids."""
+    present = set(map(int, distinct(numbers)))
+    if classes.numbering == "index" and all(name.isdecimal() for name in classes.names):
+        named = tuple(map(int, classes.names))
+        if present <= set(named):
+            return replace(classes, ids=named)
+    if present <= classes.place_of_id.keys():
+        return classes
+    from_one = tuple(range(1, len(classes) + 1))
+    if classes.numbering == "index" and present <= set(from_one):
+        return replace(classes, ids=from_one)
+    raise InputError(
+        f"{where} has the label {max(present - classes.place_of_id.keys())}, but "
+        f"{option('classes')} lists {listed(classes.ids)}. Give each class with its number."
+    )
+
+
+def class_index(
+    true_names: Sequence[str], listing: ClassList | None, truth_where: str, where: str
+) -> ClassIndex:
+    """The listed classes, and those that the ground truth has besides."""
+    listing = listing or ClassList.named([])
+    listed_classes = ClassIndex(listing, truth_where)
+    unlisted = [name for name in true_names if name not in listed_classes]
+    refuse_two_spellings(unlisted, truth_where)
+    return ClassIndex(listing.extended(unlisted), where)
+
+
+def title_of(classes: ClassList | None, number: int) -> str:
+    if classes is None or number not in classes.place_of_id:
+        return str(number)
+    return classes.titles[classes.place_of_id[number]]
+
+
+def are_numbers(names: Iterable[str]) -> bool:
+    return all(name.removeprefix("-").isdecimal() for name in names)

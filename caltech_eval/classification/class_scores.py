@@ -6,8 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from caltech_eval.boxes import Array, Bools, ClassList, Decision, Ints
-from caltech_eval.classification.identity import Spelling, are_numbers, numbered_for, title_of
-from caltech_eval.classification.names import distinct, respelt
+from caltech_eval.boxes.classes import loose_name
+from caltech_eval.classification.labels import (
+    are_numbers,
+    class_index,
+    distinct,
+    numbered_for,
+    respelt,
+    title_of,
+)
 from caltech_eval.classification.predictions import Predictions, names_of, refuse_unusable_scores
 from caltech_eval.classification.samples import Options, Samples
 from caltech_eval.engine import class_scores
@@ -22,7 +29,7 @@ _ROWS_AT_ONCE = 256
 _CLEARLY_BETTER = 0.3  # in accuracy
 
 
-class Columns(NamedTuple):
+class ClassColumns(NamedTuple):
     of_truth: Ints  # the column of each true label
     classes: Sequence[str]
     decision: Decision
@@ -51,7 +58,7 @@ def ranks(truth: Ints, scores: Array) -> Ints:
     return np.column_stack([class_scores.places(scores, labels) for labels in truth.T])
 
 
-def class_columns(truth: Samples, predictions: Samples, options: Options) -> Columns:
+def class_columns(truth: Samples, predictions: Samples, options: Options) -> ClassColumns:
     headings = list(predictions.column_classes)
     # pandas heads any columns 0, 1, 2, ..., whichever classes they stand for.
     is_default_header = list(predictions.headings) == list(map(str, range(predictions.width)))
@@ -99,7 +106,7 @@ def _by_name(
     truth: Samples,
     predictions: Samples,
     options: Options,
-) -> Columns:
+) -> ClassColumns:
     where = predictions.where
     if options.shift is not None:
         raise InputError(f"{option('shift')} has no effect, because the columns have names.")
@@ -108,7 +115,7 @@ def _by_name(
             f"{where} has {predictions.width} columns of scores for {len(names)} classes. "
             f"Give it a header, or correct {option('classes')}."
         )
-    spell = Spelling(distinct(labels), options.classes, truth.where)
+    spell = class_index(distinct(labels), options.classes, truth.where, where).title
     classes = [spell(name) for name in names]
     column_of = {name: column for column, name in enumerate(classes)}
     if len(column_of) < len(classes):
@@ -120,12 +127,12 @@ def _by_name(
         )
     of_truth = respelt(labels, lambda name: column_of[spell(name)])
     decision = Decision(f"the columns as {listed(classes, 3)}", reason, "classes")
-    return Columns(of_truth, classes, decision)
+    return ClassColumns(of_truth, classes, decision)
 
 
 def _by_number(
     labels: Ints, headings: Sequence[str], predictions: Samples, options: Options
-) -> Columns:
+) -> ClassColumns:
     numbers = [int(heading) + (options.shift or 0) for heading in headings]
     column_of = {number: column for column, number in enumerate(numbers)}
     missing = [name for name in distinct(labels) if int(name) not in column_of]
@@ -140,10 +147,10 @@ def _by_number(
         class_list = numbered_for(class_list, np.array(numbers), predictions.where)
     classes = [title_of(class_list, number) for number in numbers]
     decision = Decision(f"the columns as {listed(classes, 3)}", "the header numbers them", "shift")
-    return Columns(respelt(labels, lambda name: column_of[int(name)]), classes, decision)
+    return ClassColumns(respelt(labels, lambda name: column_of[int(name)]), classes, decision)
 
 
-def _by_position(truth: Samples, predictions: Samples, options: Options) -> Columns:
+def _by_position(truth: Samples, predictions: Samples, options: Options) -> ClassColumns:
     labels = truth.values
     count = predictions.width
     class_list = options.classes
@@ -156,7 +163,7 @@ def _by_position(truth: Samples, predictions: Samples, options: Options) -> Colu
             of_truth = respelt(labels, lambda name: stated.place_of_id[int(name)])
             value = f"the columns as {listed(stated.titles, 3)}"
             decision = Decision(value, "the class list numbers them", "classes")
-            return Columns(of_truth, stated.titles, decision)
+            return ClassColumns(of_truth, stated.titles, decision)
 
     first, reason = _first_class(truth, predictions, options.shift)
     if labels.min() < first or labels.max() >= first + count:
@@ -168,7 +175,7 @@ def _by_position(truth: Samples, predictions: Samples, options: Options) -> Colu
     if class_list is not None:
         classes = class_list.titles
     decision = Decision(f"the first column of scores as class {first}", reason, "shift")
-    return Columns(labels - first, classes, decision)
+    return ClassColumns(labels - first, classes, decision)
 
 
 def _first_class(truth: Samples, predictions: Samples, shift: int | None) -> tuple[int, str]:
@@ -193,11 +200,11 @@ def _refuse_other_labels(labels: Array, predictions: Samples, classes: Sequence[
     """A column of predicted labels beside the scores must agree with them."""
     column_of: dict[str, int] = {}
     for names in (predictions.column_classes, classes):
-        column_of |= {name.casefold(): column for column, name in enumerate(names)}
-    stated = [plain_name(name).casefold() for name in labels.tolist()]
+        column_of |= {loose_name(name): column for column, name in enumerate(names)}
+    stated = [plain_name(name) for name in labels.tolist()]
     best = predictions.values.argmax(axis=1).tolist()
     for row, name in enumerate(stated):
-        if column_of.get(name, best[row]) != best[row]:
+        if column_of.get(loose_name(name), best[row]) != best[row]:
             raise InputError(
                 f"In {predictions.where}, a predicted label ({name}) is not the class with the "
                 f"highest score ({classes[best[row]]}). Choose the columns to score with "
