@@ -31,7 +31,6 @@ _ISPRS_NAMES = ("noboundary", "top_mosaic", "top_potsdam")
 # Any drawing program offers these colours, so a few of them do not make a data set ISPRS's.
 _FEWEST_ISPRS_CLASSES = 5
 _HALF_WHITE = 128
-_SPARSEST_NUMBERING = 4  # so many numbers for each class that occurs
 _LEAST_LABELLED_SHARE = 0.01
 _MOST_GREY_CLASSES = 200
 
@@ -86,8 +85,8 @@ def refuse_grey_masks(counts: PixelCounts) -> None:
     true_levels = _pixels_by_level(counts.truth, counts.counts.sum(axis=1))
     levels = _pixels_by_level(counts.predicted, counts.counts.sum(axis=0))
     greys = {level: count for level, count in true_levels.items() if level not in (0, VOID)}
-    # Grey is an edge around the white. Classes, numbered from 1 up, may be sparse, but less so.
-    are_numbered = 1 in greys and max(greys) <= _SPARSEST_NUMBERING * len(greys)
+    # Grey is an edge around the white. Classes have low numbers; they may be sparse, but less so.
+    are_numbered = max(greys, default=0) < _HALF_WHITE
     most_edge = true_levels[VOID] * (_LEAST_LABELLED_SHARE if are_numbered else 1)
     is_edge = 0 < sum(greys.values()) < most_edge
     # Thin objects are mostly edge, and then nearly every level occurs.
