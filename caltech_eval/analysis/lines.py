@@ -103,10 +103,10 @@ def f1_line(name: str, runs: Sequence[Result]) -> Line:
 
 
 def _envelopes(result: Result) -> Floats:
-    return result.outcomes.remember(_best_precisions, None)
+    return result.outcomes.remember(_best_precisions)
 
 
-def _best_precisions(outcomes: Outcomes, _: None) -> Floats:
+def _best_precisions(outcomes: Outcomes) -> Floats:
     return summaries.best_precisions(outcomes.true_positives(), COCO_LEVELS)
 
 

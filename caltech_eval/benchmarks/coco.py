@@ -93,8 +93,7 @@ RULES = CocoRules.of(
 # ---- summarize
 
 
-def _precision_by_threshold(outcomes: Outcomes, area_and_integration: tuple[str, str]) -> Floats:
-    area, integration = area_and_integration
+def _precision_by_threshold(outcomes: Outcomes, area: str, integration: str) -> Floats:
     by_threshold = outcomes.true_positives_by_threshold(list(AREA_RANGES).index(area))
     return np.array([integrate(found, integration) for found in by_threshold])
 
@@ -111,7 +110,7 @@ class AveragePrecision:
     iou: float | None = None  # otherwise the mean over all the thresholds
 
     def __call__(self, outcomes: Outcomes, rules: CocoRules) -> Floats:
-        values = outcomes.remember(_precision_by_threshold, (self.area, rules.integration))
+        values = outcomes.remember(_precision_by_threshold, self.area, rules.integration)
         if self.iou is not None:
             values = values[np.isclose(rules.iou_thresholds, self.iou)]
         return values.mean(axis=0) if len(values) else np.full(values.shape[1], np.nan)

@@ -1,7 +1,8 @@
 """One row per box, held as columns: what ground truth and detections share."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -15,6 +16,31 @@ _PIXEL_DECIMALS = 9
 Value = TypeVar("Value")
 
 
+class Remembering:
+    """An object that keeps what was computed from it. That is not pickled, and goes with it."""
+
+    _KEPT_FOR_REUSE: ClassVar[int | None] = None  # the latest results of each function, or all
+
+    def remember(self, function: Callable[..., Value], /, *arguments: Any, **named: Any) -> Value:
+        """function(self, ...), which is not computed again for equal arguments."""
+        call = (arguments, named)
+        earlier = self._remembered.get(function, [])
+        for earlier_call, value in earlier:
+            if earlier_call == call:
+                return value
+        value = function(self, *arguments, **named)
+        if value is not self:  # to hold that would keep the object from being freed
+            self._remembered[function] = [(call, value), *earlier][: self._KEPT_FOR_REUSE]
+        return value
+
+    @cached_property
+    def _remembered(self) -> dict[Callable[..., Any], list[tuple[Any, Any]]]:
+        return {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_remembered": {}}
+
+
 class Decision(NamedTuple):
     """How one open point of a file was settled."""
 
@@ -24,8 +50,12 @@ class Decision(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class Boxes:
-    """The columns that ground truth and detections share."""
+class Boxes(Remembering):
+    """The columns that ground truth and detections share.
+
+    Through `remember`, subsets share their work on the detections, and detectors theirs on the
+    ground truth.
+    """
 
     images: Images
     class_list: ClassList
@@ -48,7 +78,6 @@ class Boxes:
     decisions: tuple[Decision, ...] = ()
     caveats: tuple[str, ...] = ()  # what must be said beside every score
 
-    _recent: dict[Any, Any] = field(default_factory=dict, init=False)
     _KEPT_FOR_REUSE: ClassVar[int] = 1  # detections are many, and so are large to keep
 
     def __post_init__(self) -> None:
@@ -63,23 +92,6 @@ class Boxes:
     def __repr__(self) -> str:
         size = f"{len(self):,} boxes in {len(self.images):,} images"
         return f"<{type(self).__name__} {self.name!r}: {size}>"
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_recent": {}}
-
-    def reusing(self, function: Callable[..., Value], **settings: Any) -> Value:
-        """function(self, **settings), which is not computed again for recent settings.
-
-        Subsets thus share their work on the detections, and detectors theirs on the ground truth.
-        """
-        recent = self._recent.get(function, [])
-        for known_settings, value in recent:
-            if known_settings == settings:
-                return value
-        value = function(self, **settings)
-        if value is not self:  # to hold that would keep the boxes from being freed
-            self._recent[function] = [(settings, value), *recent][: self._KEPT_FOR_REUSE]
-        return value
 
     def columns(self) -> dict[str, Any]:
         """The columns that these boxes have, by name."""

@@ -34,7 +34,7 @@ def match_all(
     min_score: float | None = None,
 ) -> Outcomes:
     """Only the best `max_detections` of each image and class take part, if above `min_score`."""
-    order = given.detections.reusing(_order, ties=ties, most=max_detections, min_score=min_score)
+    order = given.detections.remember(_order, ties=ties, most=max_detections, min_score=min_score)
     least_iou = ANY_OVERLAP if matching.pair_first else float(given.thresholds.min(initial=1))
     pairs = given.pairs(order.rows, order.group, least_iou, given.roles[0] == Role.REGION)
     thresholds_per_pass = MAX_RUNS // len(given.roles)

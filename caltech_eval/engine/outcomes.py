@@ -1,14 +1,14 @@
 """What happened to every box. Curves, scores and the bootstrap all derive from this."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from caltech_eval.boxes import Bools, Detections, Floats, GroundTruth, Ints
 from caltech_eval.boxes.arrays import NOT_FOUND
+from caltech_eval.boxes.columns import Remembering
 from caltech_eval.engine.curves import Curve, Curves, TruePositives
 from caltech_eval.engine.iou import Pairs
 from caltech_eval.engine.match_input import MatchInput, group_of
@@ -19,9 +19,6 @@ from caltech_eval.engine.ranking import falling, running_total, stable_order, st
 MATCHED = 1
 UNMATCHED = 0  # a missed box, or a false positive
 IGNORED = -1
-
-Argument = TypeVar("Argument")
-Value = TypeVar("Value")
 
 
 class Matches(NamedTuple):
@@ -48,7 +45,7 @@ class Matches(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Outcomes:
+class Outcomes(Remembering):
     """Unless a method says otherwise, it speaks of the first area range and IoU threshold."""
 
     given: MatchInput
@@ -58,7 +55,6 @@ class Outcomes:
     over_cap: int = 0  # the number of detections that a cap left out
     _weights: Ints | None = None  # how often each image counts
     _ranked_weights: Ints | None = None  # the same, for each ranked detection
-    _remembered: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def truth(self) -> GroundTruth:
@@ -278,13 +274,3 @@ class Outcomes:
             tuple(matches.reranked(new_rank) for matches in self._passes),
         )
         return pooled if self._weights is None else pooled.weighted(self._weights)
-
-    def remember(self, function: Callable[[Self, Argument], Value], argument: Argument) -> Value:
-        """function(self, argument), computed once."""
-        key = (function, argument)
-        if key not in self._remembered:
-            self._remembered[key] = function(self, argument)
-        return self._remembered[key]
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_remembered": {}}

@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
+from caltech_eval.boxes.columns import Remembering
 from caltech_eval.errors import InputError, parsing
 from caltech_eval.files.archives import archive_files, is_archive
 from caltech_eval.files.file import File, Path, file_on_disk
@@ -20,17 +21,17 @@ MAX_DEPTH = 16
 _LITTER = re.compile(
     r"(?:^|/)(?:\.[^/._]|__MACOSX(?:/|$)|~\$|Thumbs\.db$|desktop\.ini$)", re.IGNORECASE
 )
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class Source(Remembering):
+    """Several formats may ask for the same content, so they read it through `remember`."""
+
     where: str
     name: str  # the folder's name, or the file's without its extension
     files: list[File]  # sorted by name
     alone: bool = False  # a single file was named, whatever its extension
     in_memory: bool = False  # so no file lies beside it
-    _remembered: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def _by_suffix(self) -> dict[str, list[File]]:
@@ -66,13 +67,6 @@ class Source:
         path = os.path.normpath(os.path.join(self.where, *[os.pardir] * level, name))
         log_input(path)  # even if it is absent: the next run would find it
         return [file_on_disk(name, path)] if os.path.isfile(path) else []
-
-    def remember(self, function: Callable[..., Value], *arguments: Any) -> Value:
-        """function(self, *arguments), computed once, though several formats may ask for it."""
-        key = (function, arguments)
-        if key not in self._remembered:
-            self._remembered[key] = function(self, *arguments)
-        return self._remembered[key]
 
 
 def open_input(given: Path | Source | Any) -> Source:

@@ -14,6 +14,7 @@ from caltech_eval.analysis.likely_causes import with_likely_causes
 from caltech_eval.analysis.runs import places_with_detections, refuse_parts_of_one_run
 from caltech_eval.analysis.summary import Summary, summarise
 from caltech_eval.boxes import ClassList, Detections, GroundTruth
+from caltech_eval.boxes.columns import Remembering
 from caltech_eval.boxes.images import natural_key
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.evaluate import evaluate_with, protocol_for, subset_for
@@ -67,13 +68,11 @@ class Run:
         return self._summaries[subset]
 
 
-class Inputs:
+class Inputs(Remembering):
     def __init__(self, paper: PaperFile, folder: str, say: Callable[..., None]) -> None:
         self.paper = paper
         self.folder = folder
         self.say = say
-        self._loaded: dict[object, Any] = {}
-        self._runs: dict[tuple[str, str], list[Run]] = {}
 
     def truth(self, name: str) -> GroundTruth:
         reading = self.paper.truths[name].reading
@@ -100,42 +99,43 @@ class Inputs:
         return Column(truth, subset, protocol.metric(metric))
 
     def runs(self, detector: str, truth: str) -> list[Run]:
+        return self.remember(Inputs._load_runs, detector, truth)
+
+    def _load_runs(self, detector: str, truth: str) -> list[Run]:
         files = self.paper.detectors[detector].files.get(truth)
         if files is None:
             return []
-        if (detector, truth) not in self._runs:
-            settings = self.paper.truths[truth].settings | files.settings
-            annotations = self.truth(truth)
-            runs = []
-            with at("detector", detector, truth):
-                for path, part in self._matches(files.reading.path).items():
-                    found = self._load(load_detections, path, files.reading, annotations)
-                    runs.append(Run(path, part, annotations, found, self.protocol(truth), settings))
-                if len(runs) > 1:
-                    places = {run.path: places_with_detections(run.detections) for run in runs}
-                    refuse_parts_of_one_run(places)
-            self._runs[detector, truth] = runs
-        return self._runs[detector, truth]
+        settings = self.paper.truths[truth].settings | files.settings
+        annotations = self.truth(truth)
+        runs = []
+        with at("detector", detector, truth):
+            for path, part in self._matches(files.reading.path).items():
+                boxes = self._load(load_detections, path, files.reading, annotations)
+                runs.append(Run(path, part, annotations, boxes, self.protocol(truth), settings))
+            if len(runs) > 1:
+                places = {run.path: places_with_detections(run.detections) for run in runs}
+                refuse_parts_of_one_run(places)
+        return runs
 
     def blank_result(self, column: Column) -> Result:
         """Of a detector that finds nothing. It says which published scores are comparable."""
-        key = (column.truth, column.subset)
-        if key not in self._loaded:
-            truth = self.truth(column.truth)
-            no_rows = np.zeros(0, dtype=np.int64)
-            settings = self.paper.truths[column.truth].settings
-            nothing = Detections(
-                images=truth.images,
-                class_list=ClassList.named([]),
-                image=no_rows,
-                label=no_rows,
-                box=np.zeros((0, 4)),
-                score=np.zeros(0),
-            )
-            protocol = self.protocol(column.truth)
-            with at("truth", column.truth):
-                self._loaded[key] = evaluate_with(truth, nothing, protocol, column.subset, settings)
-        return self._loaded[key]
+        return self.remember(Inputs._score_nothing, column.truth, column.subset)
+
+    def _score_nothing(self, truth_name: str, subset: str) -> Result:
+        truth = self.truth(truth_name)
+        no_rows = np.zeros(0, dtype=np.int64)
+        nothing = Detections(
+            images=truth.images,
+            class_list=ClassList.named([]),
+            image=no_rows,
+            label=no_rows,
+            box=np.zeros((0, 4)),
+            score=np.zeros(0),
+        )
+        protocol = self.protocol(truth_name)
+        settings = self.paper.truths[truth_name].settings
+        with at("truth", truth_name):
+            return evaluate_with(truth, nothing, protocol, subset, settings)
 
     def _load(self, loader: Callable[..., Any], path: str, reading: Reading, *truth: Any) -> Any:
         keywords = {}
@@ -144,12 +144,13 @@ class Inputs:
                 value = os.path.join(self.folder, _portable(value))
             if name != "path" and value is not None:
                 keywords[name] = value
-        path = os.path.join(self.folder, path)
-        key = (os.path.abspath(path), repr(keywords), *truth)
-        if key not in self._loaded:
-            self._loaded[key] = loader(path, *truth, **keywords)
-            self.say(*self._loaded[key].notes)
-        return self._loaded[key]
+        path = os.path.normpath(os.path.join(self.folder, path))
+        return self.remember(Inputs._read, loader, path, *truth, **keywords)
+
+    def _read(self, loader: Callable[..., Any], path: str, *truth: Any, **keywords: Any) -> Any:
+        boxes = loader(path, *truth, **keywords)
+        self.say(*boxes.notes)
+        return boxes
 
     def _matches(self, patterns: str | list[str]) -> dict[str, tuple[str, ...]]:
         """Each run's path, and its part."""

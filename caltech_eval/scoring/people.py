@@ -115,7 +115,7 @@ class PeopleRules(Rules, frozen=True, kw_only=True):
             procedure = procedure._replace(ground_truth=still_due)
         truth, detections = procedure.run(truth, detections, self.values)
         name = self.class_name
-        return truth.as_one_class(name), detections.reusing(Detections.as_one_class, name=name)
+        return truth.as_one_class(name), detections.remember(Detections.as_one_class, name=name)
 
     def settings_of_filtering(self) -> set[str]:
         """Those that a ground truth which is filtered already cannot follow."""

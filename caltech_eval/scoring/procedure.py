@@ -48,9 +48,9 @@ class Procedure(NamedTuple):
             truth = _after(step, truth, new_truth)
             detections = _after(step, detections, new_detections)
         calls = [(step, arguments(step)) for step in self.ground_truth]
-        truth = truth.reusing(_run_steps, calls=calls)
+        truth = truth.remember(_run_steps, calls=calls)
         for step in self.detections:
-            detections = _after(step, detections, detections.reusing(step, **arguments(step)))
+            detections = _after(step, detections, detections.remember(step, **arguments(step)))
         return truth, detections
 
 
