@@ -5,7 +5,7 @@ steps of a protocol say which settings it has.
 """
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from caltech_eval.boxes import B, Detections, GroundTruth
+from caltech_eval.errors import InputError
 
 Function = Callable[..., Any]
 
@@ -34,8 +35,21 @@ class Procedure(NamedTuple):
     detections: tuple[Function, ...] = ()
 
     @property
+    def steps(self) -> tuple[Function, ...]:
+        return (*self.both, *self.ground_truth, *self.detections)
+
+    @property
     def settings(self) -> set[str]:
-        return settings_of_all([*self.both, *self.ground_truth, *self.detections])
+        return settings_of_all(self.steps)
+
+    def refuse_undeclared(self, declared: Container[str], rules_name: str) -> None:
+        for step in self.steps:
+            undeclared = [name for name in settings_of(step) if name not in declared]
+            if undeclared:
+                raise InputError(
+                    f"The step {_name_of(step)} reads the setting {undeclared[0]}, which "
+                    f"{rules_name} lacks. Make a subclass of {rules_name} with that field."
+                )
 
     def run(
         self, truth: GroundTruth, detections: Detections, values: Mapping[str, Any]
@@ -54,6 +68,34 @@ class Procedure(NamedTuple):
         return truth, detections
 
 
+def agreed_values(steps: Sequence[Step], further: Mapping[str, Any]) -> dict[str, Any]:
+    """A setting has one value in a protocol, so all who give it must give the same."""
+    givers = [(f"the step {_name_of(step.function)}", step.settings) for step in steps]
+    givers.append(("the rules' own keywords", dict(further)))
+    values: dict[str, Any] = {}
+    first_giver: dict[str, str] = {}
+    for giver, settings in givers:
+        for name, value in settings.items():
+            if name in values and _plain(value) != _plain(values[name]):
+                raise InputError(
+                    f"The setting {name} is {values[name]!r} in {first_giver[name]}, but {value!r} "
+                    f"in {giver}. A protocol has one value for each setting. Give the same value, "
+                    "or write a step with a setting of another name."
+                )
+            values[name] = value
+            first_giver.setdefault(name, giver)
+    return values
+
+
+def _plain(value: Any) -> Any:
+    """So that a tuple, a list and an array of the same numbers are equal."""
+    return np.array(value, dtype=object).tolist()
+
+
+def _name_of(step: Function) -> str:
+    return getattr(step, "__name__", "")
+
+
 def _run_steps(truth: GroundTruth, calls: Sequence[tuple[Function, dict[str, Any]]]) -> GroundTruth:
     for step, settings in calls:
         truth = _after(step, truth, step(truth, **settings))
@@ -65,7 +107,7 @@ def _after(step: Function, before: B, after: B) -> B:
     if before.input_row is None or after.input_row is None or len(after) == len(before):
         return after
     gone = before.input_row[~np.isin(before.input_row, after.input_row)]
-    return replace(after, removed=(*after.removed, (getattr(step, "__name__", ""), gone)))
+    return replace(after, removed=(*after.removed, (_name_of(step), gone)))
 
 
 @cache

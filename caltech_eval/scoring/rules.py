@@ -14,7 +14,13 @@ from caltech_eval.engine.matching import Matching, Role
 from caltech_eval.engine.outcomes import Outcomes
 from caltech_eval.errors import InputError
 from caltech_eval.messages import choose, option, spell
-from caltech_eval.scoring.procedure import Function, Procedure, Step, with_optional_steps
+from caltech_eval.scoring.procedure import (
+    Function,
+    Procedure,
+    Step,
+    agreed_values,
+    with_optional_steps,
+)
 
 Fraction = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Positive = Annotated[float, msgspec.Meta(gt=0, le=1e6)]
@@ -74,10 +80,10 @@ class Rules(msgspec.Struct, frozen=True, kw_only=True):
                 for steps, standard in zip(own, cls.STANDARD, strict=True)
             )
         )
-        values = {
-            name: value for steps in own for step in steps for name, value in step.settings.items()
-        }
-        return cls(own_procedure=procedure).changed(values | settings)
+        values = agreed_values([*both, *ground_truth, *detections], settings)
+        rules = cls(own_procedure=procedure)
+        procedure.refuse_undeclared(rules.values, cls.__name__)
+        return rules.changed(values)
 
     @property
     def procedure(self) -> Procedure:

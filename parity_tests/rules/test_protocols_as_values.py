@@ -9,8 +9,11 @@ import numpy as np
 import pytest
 
 import caltech_eval as ce
+from caltech_eval.benchmarks.kaist import KaistRules
+from caltech_eval.scoring import people_steps as steps
 from caltech_eval.scoring.metrics import MISS_RATE
 from caltech_eval.scoring.people import PeopleRules
+from caltech_eval.scoring.procedure import Step
 from support import FIXTURES, RESULTS, TRUTH, close, load, refusal, run, scene, svg_texts, write
 
 CALTECH = ce.PROTOCOLS["caltech"]
@@ -128,6 +131,27 @@ def test_caltechs_settings_act_under_ecp(settings):
 )
 def test_an_option_acts_or_is_refused(options, words):
     assert words in refusal("evaluate", TRUTH, RESULTS, *options.split())
+
+
+def test_steps_must_agree_on_a_setting():
+    def rules(of_truth, of_detections, **further):
+        truth = [Step(steps.set_truth_aspect_ratio, aspect_ratio=of_truth)]
+        detections = [Step(steps.set_detection_aspect_ratio, aspect_ratio=of_detections)]
+        return PeopleRules.of(truth, detections, **further)
+
+    assert rules(0.5, 0.5).aspect_ratio == 0.5
+    both_steps = r"0\.41 in the step set_truth_aspect_ratio, but 0\.5 in the step set_detection"
+    with pytest.raises(ce.InputError, match=both_steps):
+        rules(0.41, 0.5)
+    with pytest.raises(ce.InputError, match=r"aspect_ratio is 0\.5 .* but 0\.6"):
+        rules(0.5, 0.5, aspect_ratio=0.6)
+
+
+def test_a_step_needs_rules_that_have_its_settings():
+    ground_truth = [Step(steps.ignore_by_occlusion)]
+    assert KaistRules.of(ground_truth, occlusion=(0,)).occlusion == (0,)
+    with pytest.raises(ce.InputError, match="ignore_by_occlusion reads the setting occlusion"):
+        PeopleRules.of(ground_truth)
 
 
 def test_a_second_claim_is_not_dropped():
