@@ -8,7 +8,7 @@ import msgspec
 from published_detectors import CALTECH, CITYPERSONS, INRIA, KAIST, SCUT
 
 import caltech_eval as ce
-from caltech_eval.published.baselines import Baseline
+from caltech_eval.published.curves import RecomputedCurve
 
 TARGET = Path(__file__).parent.parent / "caltech_eval/data/baselines.json.xz"
 # The annotations, the protocols, and the detectors.
@@ -26,7 +26,7 @@ def baselines_of(detector, detections, truth, protocol):
     for subset in [None] if truth.filtered_for else ce.PROTOCOLS[protocol].subsets:
         result = ce.evaluate(truth, detections, protocol, subset)
         if result.counts.counted:
-            yield Baseline.of(result, detector.authors, detector.origin)
+            yield RecomputedCurve.of(result, detector.authors, detector.origin)
 
 
 def build(public):

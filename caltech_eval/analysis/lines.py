@@ -11,7 +11,7 @@ from caltech_eval.engine import summaries
 from caltech_eval.engine.curves import Curve
 from caltech_eval.engine.operating_points import at_best_f1
 from caltech_eval.engine.outcomes import Outcomes
-from caltech_eval.published.rivals import Rival
+from caltech_eval.published.baselines import Baseline
 from caltech_eval.scoring.metrics import COCO_LEVELS
 from caltech_eval.scoring.protocol import Metric
 from caltech_eval.scoring.result import Result
@@ -26,10 +26,15 @@ class Line(NamedTuple):
     x: Floats
     y: Floats
     origin: Origin = "files"
-    decimals: int | None = None  # all that are known of a score from a paper
-    marks: str = ""
     sd: float | None = None  # of several runs' scores
     band: Floats | None = None  # the standard deviation of their y at each x
+    baseline: Baseline | None = None
+    metric: str = ""  # the key of `value` among the baseline's scores
+
+    @property
+    def marks(self) -> str:
+        """A recomputed curve is as exact as the user's own, so only a traced one is marked."""
+        return self.baseline.marks if self.baseline and self.baseline.traced else ""
 
 
 def curve_line(name: str, value: float, curve: Curve, metric: Metric) -> Line:
@@ -55,17 +60,21 @@ def carried_on(line: Line) -> Line:
     return line._replace(x=np.r_[line.x, 1], y=np.r_[line.y, line.y[-1]], band=band)
 
 
-def rival_line(rival: Rival, metric: Metric) -> Line:
-    name = str(rival.name)
-    value = rival.metrics[metric.key]
-    if rival.traced_curve is not None:
-        decimals = rival.decimals[metric.key]
-        return Line(name, value, *rival.traced_curve, "published", decimals, rival.marks)
-    assert rival.baseline is not None
-    curve = rival.baseline.curve  # it holds only the corners
-    if metric.lower_is_better:
-        return Line(name, value, curve.fppi, curve.miss_rate, "published")
-    return curve_line(name, value, curve, metric)._replace(origin="published")
+def baseline_line(baseline: Baseline, metric: Metric) -> Line:
+    name = str(baseline.name)
+    value = baseline.metrics[metric.key]
+    if baseline.traced:
+        line = Line(
+            name, value, np.array(baseline.traced.fppi), np.array(baseline.traced.miss_rate)
+        )
+    else:
+        assert baseline.recomputed is not None
+        curve = baseline.recomputed.curve  # it holds only the corners
+        if metric.lower_is_better:
+            line = Line(name, value, curve.fppi, curve.miss_rate)
+        else:
+            line = curve_line(name, value, curve, metric)
+    return line._replace(origin="published", baseline=baseline, metric=metric.key)
 
 
 def class_line(name: str, runs: Sequence[Result], label: int, metric: Metric) -> Line:

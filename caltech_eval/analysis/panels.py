@@ -10,7 +10,7 @@ from caltech_eval.analysis.lines import Line
 from caltech_eval.boxes import Ints
 from caltech_eval.errors import InputError
 from caltech_eval.messages import option, setting
-from caltech_eval.published.rivals import EITHER_VERSION_MARK, MARKS, Rival, find_rivals
+from caltech_eval.published.baselines import EITHER_VERSION_MARK, MARKS, Baseline, find_baselines
 from caltech_eval.scoring.metrics import MISS_RATE_4
 from caltech_eval.scoring.protocol import Metric
 from caltech_eval.scoring.result import Result
@@ -78,7 +78,7 @@ class Subject(NamedTuple):
 
 
 def panels_by_subset(
-    runs: Sequence[tuple[str, Result]], subject: Subject, baselines: Sequence[str] | None
+    runs: Sequence[tuple[str, Result]], subject: Subject, baseline_names: Sequence[str] | None
 ) -> tuple[list[Panel], list[str]]:
     """The panels of results under their detectors' names, and why any baselines are missing."""
     of_subset: dict[tuple[str, str], list[tuple[str, Result]]] = {}
@@ -86,21 +86,21 @@ def panels_by_subset(
         of_subset.setdefault((result.protocol, result.subset), []).append((name, result))
     panels = []
     notes = []
-    first_choice: list[Rival] = []
+    first_choice: list[Baseline] = []
     for named in of_subset.values():
         detectors = by_detector(named)
         _, first = named[0]
-        rivals: list[Rival] = []
-        if baselines is not None:
+        baselines: list[Baseline] = []
+        if baseline_names is not None:
             key = subject.metric_of(first).key
-            rivals, why_none = find_rivals(
-                first, baselines, key, with_curves=True, first_choice=first_choice
+            baselines, why_none = find_baselines(
+                first, baseline_names, key, with_curves=True, first_choice=first_choice
             )
-            first_choice = first_choice or rivals
+            first_choice = first_choice or baselines
             scores = {name: own[0].value(key) for name, own in detectors.items()}
-            rivals = [rival for rival in rivals if not rival.is_among(scores, key)]
+            baselines = [one for one in baselines if not one.is_among(scores, key)]
             notes += why_none
-        panels += panels_of(first, detectors, subject, rivals)
+        panels += panels_of(first, detectors, subject, baselines)
     return panels, notes
 
 
@@ -116,7 +116,7 @@ def by_detector(runs: Sequence[tuple[str, Result]]) -> Detectors:
 
 
 def panels_of(
-    like: Result, detectors: Detectors, subject: Subject, rivals: Sequence[Rival] = ()
+    like: Result, detectors: Detectors, subject: Subject, baselines: Sequence[Baseline] = ()
 ) -> list[Panel]:
     """One panel, or a grid. `like` is any result on that subset."""
     metric = subject.metric_of(like)
@@ -124,27 +124,27 @@ def panels_of(
     if not like.definition.has_subsets:
         title = like.protocol + title.removeprefix("all")
     if subject.f1:
-        if rivals:
+        if baselines:
             raise InputError("The scores of published detectors are not known, so they have no F1.")
         shown = [lines.f1_line(name, runs) for name, runs in detectors.items()]
         return [Panel(title, shown, "f1", "best F1")]
 
     axes: Axes = "fppi" if metric.lower_is_better else "precision-recall"
     least_fppi = _LEAST_FPPI_OF_MR_4 if metric.key == MISS_RATE_4.key else _LEAST_FPPI
-    empty = Panel(title, [], axes, _legend_title(metric, rivals), least_fppi=least_fppi)
+    empty = Panel(title, [], axes, _legend_title(metric, baselines), least_fppi=least_fppi)
     counted = like.outcomes.counted_per_class
     if len(counted) > 1 and counted.any():
         return _class_panels(empty, like, detectors, metric, subject.per_class)
     shown = [lines.class_line(name, runs, 0, metric) for name, runs in detectors.items()]
-    shown += [lines.rival_line(rival, metric) for rival in rivals]
+    shown += [lines.baseline_line(baseline, metric) for baseline in baselines]
     return [empty._replace(lines=shown)]
 
 
-def _legend_title(metric: Metric, rivals: Sequence[Rival]) -> str:
+def _legend_title(metric: Metric, baselines: Sequence[Baseline]) -> str:
     parts = [metric.heading]
-    if any(rival.kind == "traced" for rival in rivals):
+    if any(baseline.kind == "traced" for baseline in baselines):
         parts.append(f"{MARKS['traced']} traced from a paper")
-    if any(rival.on_either_version for rival in rivals):
+    if any(baseline.on_either_version for baseline in baselines):
         parts.append(f"{EITHER_VERSION_MARK} annotations' version unknown")
     return "\n".join(parts)
 

@@ -16,12 +16,12 @@ from caltech_eval.analysis.runs import (
     refuse_parts_of_one_run,
     summarise_runs,
 )
-from caltech_eval.analysis.summary import Summary, summarise, summarise_rival, with_classes_won
+from caltech_eval.analysis.summary import Summary, summarise, summarise_baseline, with_classes_won
 from caltech_eval.boxes.images import natural_key
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.job import Job
 from caltech_eval.messages import option
-from caltech_eval.published.rivals import Rival, find_rivals
+from caltech_eval.published.baselines import Baseline, find_baselines
 from caltech_eval.scoring.metrics import AVERAGE_PRECISION
 from caltech_eval.scoring.protocol import Metric
 
@@ -71,19 +71,19 @@ class Scoreboard(NamedTuple):
 def best_first(summaries: Sequence[Summary], metric: Metric) -> list[Summary]:
     """By each detector's score on the first subset."""
     of_row = {
-        (one.detector, one.baseline): badness(one.metrics[metric.key], metric.lower_is_better)
+        one.row: badness(one.metrics[metric.key], metric.lower_is_better)
         for one in summaries
         if one.subset == summaries[0].subset
     }
-    return sorted(summaries, key=lambda one: of_row.get((one.detector, one.baseline), inf))
+    return sorted(summaries, key=lambda one: of_row.get(one.row, inf))
 
 
 def scoreboard(job: Job, names: Sequence[str], extras: Extras) -> Scoreboard:
     if extras.of_runs and not 1 < len(job.paths) == len(set(map(os.path.realpath, job.paths))):
         raise InputError(f"{option('summary')} needs two runs or more, and each of them once.")
     own = []
-    rivals: dict[str, list[tuple[Rival, Summary]]] = {}
-    first_choice: list[Rival] = []
+    published: dict[str, list[tuple[Baseline, Summary]]] = {}
+    first_choice: list[Baseline] = []
     verdicts = []
     places = {}
     shows_classes = extras.per_class or any(one.kind == "score" for one in job.criteria)
@@ -101,16 +101,18 @@ def scoreboard(job: Job, names: Sequence[str], extras: Extras) -> Scoreboard:
         for requirement in extras.requirements:
             verdicts += requirement.verdicts(result)
         if extras.with_interval:
-            found = interval(result, job.metric, extras.resamples, extras.seed)
-            summary = summary.with_interval(metrics[0].key, found)
+            bounds = interval(result, job.metric, extras.resamples, extras.seed)
+            summary = summary.with_interval(metrics[0].key, bounds)
         own.append(summary)
-        if extras.baselines is not None and result.subset not in rivals:
-            comparable, why_none = find_rivals(
+        if extras.baselines is not None and result.subset not in published:
+            comparable, why_none = find_baselines(
                 result, extras.baselines, job.metric, first_choice=first_choice
             )
             first_choice = first_choice or comparable
             job.say(*why_none)
-            rivals[result.subset] = [(one, summarise_rival(one, result)) for one in comparable]
+            published[result.subset] = [
+                (one, summarise_baseline(one, result)) for one in comparable
+            ]
         del result  # so that two results' boxes are never in memory together
     if extras.of_runs:
         refuse_parts_of_one_run(places)
@@ -119,8 +121,8 @@ def scoreboard(job: Job, names: Sequence[str], extras: Extras) -> Scoreboard:
 
     key = metrics[0].key
     baselines = []
-    for subset, pairs in rivals.items():
+    for subset, pairs in published.items():
         scores = {one.detector: one.metrics[key] for one in own if one.subset == subset}
-        baselines += [summary for rival, summary in pairs if not rival.is_among(scores, key)]
+        baselines += [summary for one, summary in pairs if not one.is_among(scores, key)]
     runs = summarise_runs(own, metrics[0]) if extras.of_runs else []
     return Scoreboard(own, baselines, metrics, shows_classes, runs, Gate(verdicts))

@@ -7,23 +7,16 @@ from typing import Any, Self
 
 from caltech_eval.analysis.bootstrap import Interval
 from caltech_eval.engine.operating_points import BEST_F1, OperatingPoint
-from caltech_eval.published.rivals import Kind, Rival
+from caltech_eval.published.baselines import Baseline
 from caltech_eval.scoring.metrics import AVERAGE_PRECISION
 from caltech_eval.scoring.result import Result
 
-
-@dataclass(frozen=True)
-class RivalFacts:
-    kind: Kind
-    decimals: dict[str, int]  # of each metric that a paper printed
-    on_either_version: bool  # of Caltech's new annotations
-    from_third_party: bool  # the file of detections is not its authors'
-    marks: str
+_BASELINE_KEYS = ("kind", "decimals", "on_either_version", "from_third_party", "marks")  # in JSON
 
 
 @dataclass(frozen=True, kw_only=True)
 class Summary:
-    """One entry of the JSON output."""
+    """One detector or baseline on one subset: an entry of the JSON output."""
 
     detector: str
     protocol: str
@@ -37,13 +30,24 @@ class Summary:
     counts: dict[str, int]
     operating_points: dict[str, OperatingPoint] = field(default_factory=dict)  # of all classes
     notes: tuple[str, ...] = ()
-    baseline: bool = False
-    rival: RivalFacts | None = None  # of a baseline
+    baseline: Baseline | None = None  # None for the user's own detector
     intervals: dict[str, tuple[float, float]] = field(default_factory=dict)
 
-    def with_interval(self, metric: str, found: Interval) -> Self:
-        notes = (*self.notes, str(found.resampling))
-        return replace(self, intervals={metric: found.interval}, notes=notes)
+    @property
+    def row(self) -> tuple[str, bool]:
+        """Its row in a table. The name is not enough: a user's detector may have a baseline's."""
+        return self.detector, self.baseline is not None
+
+    def with_interval(self, metric: str, interval: Interval) -> Self:
+        notes = (*self.notes, str(interval.resampling))
+        return replace(self, intervals={metric: interval.interval}, notes=notes)
+
+    def as_json(self) -> dict[str, Any]:
+        entry = dict(vars(self))
+        baseline = entry.pop("baseline")
+        intervals = entry.pop("intervals")
+        about = baseline and {key: getattr(baseline, key) for key in _BASELINE_KEYS}
+        return entry | {"baseline": baseline is not None, "rival": about, "intervals": intervals}
 
 
 def summarise(result: Result, lead: str | None = None, with_best_f1: bool = False) -> Summary:
@@ -78,27 +82,20 @@ def summarise(result: Result, lead: str | None = None, with_best_f1: bool = Fals
     )
 
 
-def summarise_rival(rival: Rival, beside: Result) -> Summary:
+def summarise_baseline(baseline: Baseline, beside: Result) -> Summary:
     """Only one that was scored from its boxes has a signature and counts."""
-    baseline = rival.baseline
+    recomputed = baseline.recomputed
     return Summary(
-        detector=str(rival.name),
+        detector=str(baseline.name),
         protocol=beside.protocol,
         subset=beside.subset,
         title=beside.subset,
-        signature=baseline.signature if baseline else "",
-        annotations=beside.annotations if baseline else None,
-        metrics=rival.metrics,
-        counts=baseline.counts if baseline else {},
-        notes=(rival.source,),
-        baseline=True,
-        rival=RivalFacts(
-            kind=rival.kind,
-            decimals=rival.decimals,
-            on_either_version=rival.on_either_version,
-            from_third_party=bool(baseline and baseline.origin),
-            marks=rival.marks,
-        ),
+        signature=baseline.signature,
+        annotations=beside.annotations if recomputed else None,
+        metrics=baseline.metrics,
+        counts=recomputed.counts if recomputed else {},
+        notes=(baseline.source,),
+        baseline=baseline,
     )
 
 

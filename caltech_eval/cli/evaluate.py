@@ -59,9 +59,9 @@ def command(
     Example:
       caltech-eval evaluate data-USA/annotations data-USA/res/* --subset Reasonable --subset All
     """
-    rivals = options.wanted_baselines(baselines, baseline)
+    baseline_names = options.wanted_baselines(baselines, baseline)
     requirements = [Requirement.parse(text, job.protocol, job.criteria) for text in require]
-    extras = Extras(rivals, best_f1_beside_ap=as_json, requirements=requirements, **wanted)
+    extras = Extras(baseline_names, best_f1_beside_ap=as_json, requirements=requirements, **wanted)
     _refuse_idle_options(extras, as_json, style)
     board = scoreboard(job, names, extras)
 
@@ -69,7 +69,8 @@ def command(
         say(*board.notes)
     if as_json:
         more = {"summary": board.runs, "requirements": board.gate.verdicts}
-        show_json({"results": board.summaries(order)} | {k: v for k, v in more.items() if v})
+        results = [summary.as_json() for summary in board.summaries(order)]
+        show_json({"results": results} | {k: v for k, v in more.items() if v})
     elif style == "csv" and extras.per_class:
         show([flat_class_table(board.summaries(order))], style)
     elif style == "csv":

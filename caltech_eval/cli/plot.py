@@ -99,8 +99,8 @@ def command(
         write_file(output, curves_csv(results))
     else:
         subject = Subject(job.metric, pr, f1, per_class)
-        rivals = options.wanted_baselines(baselines, baseline)
-        panels, why_none = panels_by_subset(runs, subject, rivals)
+        baseline_names = options.wanted_baselines(baselines, baseline)
+        panels, why_none = panels_by_subset(runs, subject, baseline_names)
         say(*why_none)
         save_plot(figure_of(panels, look), output)
     if csv_path:

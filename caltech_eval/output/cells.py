@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from decimal import ROUND_FLOOR, Context, Decimal
 from math import isfinite, isnan
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from caltech_eval.engine.operating_points import OperatingPoint
+
+if TYPE_CHECKING:  # `classify` prints tables too, and needs no benchmark
+    from caltech_eval.published.baselines import Baseline
 
 UNDEFINED = "n/a"
 DASH = "\N{EN DASH}"
@@ -62,6 +65,13 @@ class Label(NamedTuple):
 
 
 Cell = str | int | float | Decimal | Percent | Label
+
+
+def score_cell(value: float, key: str, decimals: int, baseline: "Baseline | None") -> Percent:
+    """The score of one metric. A baseline's has its marks, and only the digits that are known."""
+    if baseline is None:
+        return Percent(value, decimals)
+    return Percent(value, baseline.known_decimals(key, decimals), marks=baseline.marks)
 
 
 def threshold_cell(point: OperatingPoint) -> Decimal | float:

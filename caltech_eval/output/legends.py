@@ -14,7 +14,7 @@ from matplotlib.lines import Line2D
 
 from caltech_eval.analysis.lines import Line, best_first
 from caltech_eval.analysis.panels import Panel
-from caltech_eval.output.cells import DASH, Percent, printable
+from caltech_eval.output.cells import DASH, printable, score_cell
 from caltech_eval.output.line_styles import Styles
 
 POINTS_PER_INCH = 72
@@ -32,12 +32,11 @@ class Entry(NamedTuple):
 
 
 def score_text(line: Line, decimals: int) -> str:
-    if line.decimals is not None:
-        decimals = min(decimals, line.decimals)
-    value = line.value
-    if not decimals and not math.isnan(value):
-        value = math.floor(100 * value + 0.5) / 100  # the kit rounds halves up
-    return str(Percent(value, decimals, sd=line.sd))
+    cell = score_cell(line.value, line.metric, decimals, line.baseline)
+    if not cell.decimals and not math.isnan(cell.value):
+        rounded = math.floor(100 * cell.value + 0.5) / 100  # the kit rounds halves up
+        cell = cell._replace(value=rounded)
+    return str(cell._replace(sd=line.sd, marks=""))  # the marks follow the name
 
 
 def legend_entry(line: Line, decimals: int) -> str:

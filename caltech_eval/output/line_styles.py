@@ -1,7 +1,7 @@
 """The colour, dashes and weight of each line.
 
-The user's method is heavy, so that it stands out in grey too, and has a colour that no rival has.
-A rival's style follows from its name, so it is the same in every figure.
+The user's method is heavy, so that it stands out in grey too, and has a colour of its own.
+A baseline's style follows from its name, so it is the same in every figure.
 """
 
 import re
@@ -18,14 +18,13 @@ from caltech_eval.analysis.lines import Line
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed
 from caltech_eval.output.look import Look
-from caltech_eval.published.baselines import shipped
+from caltech_eval.published.baselines import is_published_anywhere
+from caltech_eval.published.curves import recomputed, traced
 from caltech_eval.published.names import plain
-from caltech_eval.published.rivals import is_published_anywhere
-from caltech_eval.published.traced import traced
 
 # Okabe and Ito's colours, and mostly Paul Tol's, which colour-blind readers can tell apart.
 _OWN_COLOURS = ("#d55e00", "#000000", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
-_RIVAL_COLOURS = (
+_BASELINE_COLOURS = (
     *("#332288", "#44aa99", "#aa4499", "#999933", "#33bbee", "#882255", "#117733"),
     *("#777777", "#9970ff", "#8c6d31", "#4477aa", "#ee77aa", "#66bb33"),
 )
@@ -76,8 +75,8 @@ class Styles:
             self._of_key[key] = Style(colour, _in_turn(_DASHES, number), weight)
         reserved = {style.colour for style in self._of_key.values()} | set(colours.values())
 
-        rivals = sorted(set(keys) - self._own - set(classes), key=_published_first)
-        for key in [*classes, *rivals]:
+        baselines = sorted(set(keys) - self._own - set(classes), key=_published_first)
+        for key in [*classes, *baselines]:
             first = classes.index(key) if key in classes else _number_of(key.name)
             style = self._first_free(first, reserved, _LIGHT if own_keys else 1.0)
             self._of_key[key] = style._replace(colour=colours.get(key.name, style.colour))
@@ -88,8 +87,8 @@ class Styles:
     def _first_free(self, first: int, reserved: set[str], weight: float) -> Style:
         taken = set(self._of_key.values())
         styles = [
-            Style(_in_turn(_RIVAL_COLOURS, number), _in_turn(_DASHES, number), weight)
-            for number in range(first, first + len(_RIVAL_COLOURS) * len(_DASHES))
+            Style(_in_turn(_BASELINE_COLOURS, number), _in_turn(_DASHES, number), weight)
+            for number in range(first, first + len(_BASELINE_COLOURS) * len(_DASHES))
         ]
         allowed = [style for style in styles if style.colour not in reserved] or styles
         return next((style for style in allowed if style not in taken), allowed[0])
@@ -134,7 +133,7 @@ def _method(name: str) -> str:
 @cache
 def _numbers() -> dict[str, int]:
     """The published detectors with curves. Neighbours here tend to share a plot."""
-    names = [one.detector for one in shipped()] + [one.method for one in traced()]
+    names = [one.detector for one in recomputed()] + [one.method for one in traced()]
     return dict(zip(dict.fromkeys(map(plain, names)), count(), strict=False))
 
 

@@ -14,7 +14,7 @@ from caltech_eval.analysis.breakdown import Breakdown, break_down
 from caltech_eval.analysis.finders import who_finds_whom
 from caltech_eval.analysis.panels import Subject, panels_by_subset
 from caltech_eval.analysis.scoreboard import best_first
-from caltech_eval.analysis.summary import Summary, summarise, summarise_rival
+from caltech_eval.analysis.summary import Summary, summarise, summarise_baseline
 from caltech_eval.engine.operating_points import PointKeywords
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import Path
@@ -34,7 +34,7 @@ from caltech_eval.output.plots import figure_of, named_results
 from caltech_eval.output.scores import score_table, sources_of
 from caltech_eval.output.tables import Table
 from caltech_eval.output.thresholds import class_table
-from caltech_eval.published.rivals import Rival, find_rivals
+from caltech_eval.published.baselines import Baseline, find_baselines
 from caltech_eval.scoring.result import Result
 from caltech_eval.version import __version__
 
@@ -109,31 +109,31 @@ def report(
     metrics = results[0].shown_metrics(metric)
     pictures = open_source(images) if images else None
     summaries = []
-    rivals = []
-    first_choice: list[Rival] = []
+    baselines = []
+    first_choice: list[Baseline] = []
     notes = []
     subsets = []
     for subset in dict.fromkeys(result.subset for result in results):
         own = [result for result in results if result.subset == subset]
         detectors = []
         for result in own:
-            found = interval(result, metric, resamples, seed)
+            bounds = interval(result, metric, resamples, seed)
             summary = summarise(result, metric, with_best_f1=True)
-            summary = summary.with_interval(metrics[0].key, found)
+            summary = summary.with_interval(metrics[0].key, bounds)
             summaries.append(summary)
             detectors.append(_errors(result, summary, metric, pictures))
         subsets.append(_Subset(own[0].title, detectors, _comparisons(own, metric)))
-        comparable, why_none = find_rivals(own[0], metric=metric, first_choice=first_choice)
+        comparable, why_none = find_baselines(own[0], metric=metric, first_choice=first_choice)
         first_choice = first_choice or comparable
         scores = {result.detector: result.value(metric) for result in own}
-        comparable = [rival for rival in comparable if not rival.is_among(scores, metrics[0].key)]
-        rivals += [summarise_rival(rival, own[0]) for rival in comparable]
+        comparable = [one for one in comparable if not one.is_among(scores, metrics[0].key)]
+        baselines += [summarise_baseline(baseline, own[0]) for baseline in comparable]
         notes += why_none
 
     table = score_table(
-        best_first(summaries + rivals, metrics[0]) if rivals else summaries, metrics
+        best_first(summaries + baselines, metrics[0]) if baselines else summaries, metrics
     )
-    sources = sources_of(rivals)
+    sources = sources_of(one.baseline for one in baselines if one.baseline)
     footnotes = [note for note in table.footnotes if note not in sources]
     loader = jinja2.PackageLoader("caltech_eval.output", ".")
     environment = jinja2.Environment(loader=loader, autoescape=True)
@@ -163,9 +163,9 @@ def _plots(results: Sequence[Result], metric: str | None) -> list[Plot]:
     runs = [(result.detector, result) for result in results]
     is_coco = any(one.key == "AP50" for one in results[0].definition.metrics)
     subject = Subject(None if is_coco else metric, per_class=False)
-    panels, _ = panels_by_subset(runs, subject, baselines=())
+    panels, _ = panels_by_subset(runs, subject, baseline_names=())
     first_subset = [(name, result) for name, result in runs if result.subset == results[0].subset]
-    panels += panels_by_subset(first_subset, Subject(f1=True), baselines=None)[0]
+    panels += panels_by_subset(first_subset, Subject(f1=True), baseline_names=None)[0]
     lines = [line for panel in panels for line in panel.lines]
     return [(panel.title, _drawn(figure_of([panel], _LOOK, lines))) for panel in panels]
 

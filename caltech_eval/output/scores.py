@@ -13,11 +13,12 @@ from caltech_eval.output.cells import (
     Label,
     Percent,
     marked_row,
+    score_cell,
     threshold_cell,
     with_ranks,
 )
 from caltech_eval.output.tables import Table
-from caltech_eval.published.rivals import EITHER_VERSION_MARK, MARKS
+from caltech_eval.published.baselines import EITHER_VERSION_MARK, MARKS, Baseline
 from caltech_eval.scoring.protocol import Metric
 
 MEANING_OF_MARK = {
@@ -49,6 +50,7 @@ def score_table(
     `upright` turns a table with more subsets than detectors, so that it fits a terminal.
     """
     own = [summary for summary in summaries if not summary.baseline]
+    baselines = [summary.baseline for summary in summaries if summary.baseline]
     first = own[0]
     subset_titles: dict[str, str] = {}  # as the first detector has them
     for summary in own:
@@ -77,8 +79,8 @@ def score_table(
         columns=["Detector", *columns, *(key.replace("_", " ").capitalize() for key in counts)],
         rows=rows,
         title=title,
-        footnotes=[*_footnotes(own, metrics), *sources_of(summaries)],
-        key=[*key_of(summaries), *_about_runs(runs, next(iter(columns)))],
+        footnotes=[*_footnotes(own, metrics), *sources_of(baselines)],
+        key=[*key_of(baselines), *_about_runs(runs, next(iter(columns)))],
         rules=[detector_count],
     )
     if upright and len(subsets) > max(len(rows), _MOST_SUBSETS_ACROSS):
@@ -86,16 +88,11 @@ def score_table(
     return table
 
 
-def score_cell(summary: Summary | None, key: str, decimals: int) -> Percent:
-    """A score from a paper gets no digit that the paper did not print."""
+def _cell(summary: Summary | None, key: str, decimals: int) -> Percent:
     if summary is None or key not in summary.metrics:
         return Percent(nan)
-    cell = Percent(summary.metrics[key], decimals, summary.intervals.get(key))
-    rival = summary.rival
-    if rival is None:
-        return cell
-    known_decimals = rival.decimals.get(key, decimals)
-    return cell._replace(decimals=min(decimals, known_decimals), marks=rival.marks)
+    cell = score_cell(summary.metrics[key], key, decimals, summary.baseline)
+    return cell._replace(interval=summary.intervals.get(key))
 
 
 def _detector_rows(
@@ -103,10 +100,10 @@ def _detector_rows(
 ) -> list[list[Cell]]:
     detectors: dict[tuple[str, bool], dict[str, Summary]] = {}
     for summary in summaries:
-        detectors.setdefault((summary.detector, summary.baseline), {})[summary.subset] = summary
+        detectors.setdefault(summary.row, {})[summary.subset] = summary
     ranked_columns = []
     for subset, metric in columns:
-        cells = [score_cell(one.get(subset), metric.key, decimals) for one in detectors.values()]
+        cells = [_cell(one.get(subset), metric.key, decimals) for one in detectors.values()]
         ranked_columns.append(with_ranks(cells, metric.lower_is_better))
     rows = []
     for place, of_subset in enumerate(detectors.values()):
@@ -140,20 +137,19 @@ def _about_runs(runs: Sequence[RunSummary], first_heading: str) -> list[str]:
     ]
 
 
-def key_of(summaries: Iterable[Summary]) -> list[str]:
-    marks = "".join(summary.rival.marks for summary in summaries if summary.rival)
+def key_of(baselines: Iterable[Baseline]) -> list[str]:
+    marks = "".join(baseline.marks for baseline in baselines)
     return [f"{mark} {meaning}" for mark, meaning in MEANING_OF_MARK.items() if mark in marks]
 
 
-def sources_of(summaries: Iterable[Summary]) -> list[str]:
-    """Of the baselines that are not their authors' own detections."""
+def sources_of(baselines: Iterable[Baseline]) -> list[str]:
+    """Of the published baselines that are not their authors' own detections."""
     lines: list[str] = []
-    for summary in summaries:
-        rival = summary.rival
-        if rival and rival.kind == "copied":
+    for baseline in baselines:
+        if baseline.kind == "copied":
             lines.insert(0, _TRANSCRIBED)
-        if rival and (rival.kind != "recomputed" or rival.from_third_party):
-            lines += [f"{MARKS[rival.kind]} {note}." for note in summary.notes]
+        if baseline.kind in ("traced", "copied") or baseline.from_third_party:
+            lines.append(f"{MARKS[baseline.kind]} {baseline.source}.")
     return list(dict.fromkeys(lines))
 
 

@@ -43,7 +43,7 @@ def _identity(summary: Summary) -> Record:
 
 def flat_table(summaries: Sequence[Summary], runs: Sequence[RunSummary] = ()) -> Table:
     own = next(summary for summary in summaries if not summary.baseline)
-    has_rivals = any(summary.rival for summary in summaries)
+    has_baselines = any(summary.baseline for summary in summaries)
     records = []
     for summary in summaries:
         record = _identity(summary)
@@ -52,11 +52,11 @@ def flat_table(summaries: Sequence[Summary], runs: Sequence[RunSummary] = ()) ->
             low, high = summary.intervals.get(key, (nan, nan))
             record |= _percents({f"{key}_low": low, f"{key}_high": high})
         record |= {key: summary.counts.get(key, nan) for key in own.counts}
-        record["baseline"] = int(summary.baseline)
+        record["baseline"] = int(summary.baseline is not None)
         record["signature"] = summary.signature
         record["notes"] = " ".join(summary.notes)
-        if has_rivals:
-            record["kind"] = summary.rival.kind if summary.rival else ""
+        if has_baselines:
+            record["kind"] = summary.baseline.kind if summary.baseline else ""
         records.append(record | _points(summary.operating_points))
     for one in runs:
         named = {f"best ({one.best_detector})": one.best, "mean": one.mean, "sd": one.sd}

@@ -116,5 +116,5 @@ def comparison_json(comparison: Comparison, first: Result, second: Result) -> di
     return asdict(comparison) | {
         "seed": comparison.resampling.seed,
         "notes": [str(comparison.resampling)],
-        "results": [summarise(one, comparison.metric) for one in (first, second)],
+        "results": [summarise(one, comparison.metric).as_json() for one in (first, second)],
     }

@@ -16,11 +16,11 @@ from caltech_eval.messages import command_line
 from caltech_eval.output.cells import Label
 from caltech_eval.output.latex import as_latex, macro
 from caltech_eval.output.tables import Table, as_csv, as_markdown
-from caltech_eval.paper.cells import Cells
 from caltech_eval.paper.claims import Claim, check_claims
 from caltech_eval.paper.file import VERSION, read_paper_file
 from caltech_eval.paper.inputs import Inputs
 from caltech_eval.paper.keys import KeyedError, refuse_unknown
+from caltech_eval.paper.scorebook import Scorebook
 from caltech_eval.paper.tables import PaperTable
 
 _RESULTS = "results.json"
@@ -93,7 +93,7 @@ def build_paper(
     with logging_inputs(), command_line(False):
         try:
             inputs = Inputs(read_paper_file(path), os.path.dirname(path), say_once)
-            paper = _build(Cells(inputs), notes)
+            paper = _build(Scorebook(inputs), notes)
         except KeyedError as error:
             raise InputError(f"{path}: {error}") from None
         if output is not None:
@@ -102,34 +102,36 @@ def build_paper(
     return paper
 
 
-def _build(cells: Cells, notes: list[str]) -> Paper:
+def _build(book: Scorebook, notes: list[str]) -> Paper:
     files: dict[str, str | bytes] = {}
-    if cells.paper.figures:  # they come first, since their results serve the tables too
+    if book.paper.figures:  # they come first, since their results serve the tables too
         from caltech_eval.paper.figures import figure_files
 
-        files.update(figure_files(cells))
-    recipes = [PaperTable(name, cells) for name in cells.paper.tables]
+        files.update(figure_files(book))
+    recipes = [PaperTable(name, book) for name in book.paper.tables]
     tables = {one.name: one.printed() for one in recipes}
-    _refuse_unused_latex(cells.paper.latex, list(tables.values()), cells)
+    _refuse_unused_latex(book.paper.latex, list(tables.values()), book)
     for one in recipes:
         files[f"{one.name}.tex"] = as_latex(tables[one.name]) + "\n"
         files[f"{one.name}.md"] = as_markdown(tables[one.name]) + "\n"
         files[f"{one.name}.csv"] = as_csv(one.for_spreadsheet()) + "\n"
     files[_NUMBERS] = "".join(f"{line}\n" for line in _macros(recipes))
-    claims = list(check_claims(cells))
+    claims = list(check_claims(book))
 
-    results = [score.as_json() for score in cells.scores.values() if score.kind]
+    results = [score.as_json() for score in book.scores.values() if score.kind]
     for result in results:
-        cells.inputs.say(*result["notes"])
+        book.inputs.say(*result["notes"])
     if any(result["kind"] == "copied" for result in results):
-        cells.inputs.say("A language model copied the scores marked §. Check them at their source.")
+        book.inputs.say("A language model copied the scores marked §. Check them at their source.")
     record = {"version": VERSION, "results": results, "claims": claims, "files": [*files, _RESULTS]}
     files[_RESULTS] = msgspec.json.format(msgspec.json.encode(record)) + b"\n"
     return Paper(files, tables, results, claims, notes)
 
 
-def _refuse_unused_latex(latex: Mapping[str, str], tables: Sequence[Table], cells: Cells) -> None:
-    texts = [truth.title for truth in cells.paper.truths.values()]
+def _refuse_unused_latex(
+    latex: Mapping[str, str], tables: Sequence[Table], book: Scorebook
+) -> None:
+    texts = [truth.title for truth in book.paper.truths.values()]
     for table in tables:
         labels = [*table.columns, *(row[0] for row in table.rows)]
         texts += [label.text for label in labels if isinstance(label, Label)]

@@ -9,9 +9,9 @@ from caltech_eval.errors import InputError
 from caltech_eval.messages import listed
 from caltech_eval.output.cells import Percent, printable
 from caltech_eval.output.verdicts import decimals_beside, explanation_text, outcome_text
-from caltech_eval.paper.cells import Cells, Score
 from caltech_eval.paper.file import Typed
 from caltech_eval.paper.keys import at
+from caltech_eval.paper.scorebook import PaperScore, Scorebook
 from caltech_eval.published.results import agrees
 
 
@@ -39,22 +39,22 @@ class Claim:
         return f"{text}\n\n{explanation_text(self.verification)}\n"
 
 
-def check_claims(cells: Cells) -> Iterator[Claim]:
-    for typed_name, claims in cells.paper.claims.items():
+def check_claims(book: Scorebook) -> Iterator[Claim]:
+    for typed_name, claims in book.paper.claims.items():
         with at("claims", typed_name):
-            name = cells.name(typed_name)
-            if name not in cells.paper.detectors:
+            name = book.name(typed_name)
+            if name not in book.paper.detectors:
                 raise InputError(
                     f"A claim needs a detector with files of its own, and {name!r} is none of "
-                    f"this file's ({listed(cells.paper.detectors)}). Give both the same name."
+                    f"this file's ({listed(book.paper.detectors)}). Give both the same name."
                 )
         for column, typed in claims.scores.items():
             with at("claims", typed_name, column):
-                score = cells.score(name, cells.inputs.column(column))
+                score = book.score(name, book.inputs.column(column))
                 yield _check(score, typed, claims.tolerance)
 
 
-def _check(score: Score, typed: Typed, tolerance: float) -> Claim:
+def _check(score: PaperScore, typed: Typed, tolerance: float) -> Claim:
     if not score.runs:
         raise InputError(f"{score.name} has no detections there, so nothing can confirm this.")
     has_score = agrees(score.value, typed.value, tolerance)

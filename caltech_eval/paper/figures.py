@@ -7,15 +7,15 @@ from caltech_eval.errors import InputError
 from caltech_eval.files.writing import Written
 from caltech_eval.output.figures import render
 from caltech_eval.output.plots import figure_of
-from caltech_eval.paper.cells import Cells
 from caltech_eval.paper.file import FigureRecipe
 from caltech_eval.paper.inputs import Column
 from caltech_eval.paper.keys import at
+from caltech_eval.paper.scorebook import Scorebook
 
 
-def figure_files(cells: Cells) -> Iterator[Written]:
-    figures = cells.paper.figures
-    panels = {name: _panels(name, cells) for name in figures}
+def figure_files(book: Scorebook) -> Iterator[Written]:
+    figures = book.paper.figures
+    panels = {name: _panels(name, book) for name in figures}
     lines = [line for own in panels.values() for panel in own for line in panel.lines]
     for name, (recipe, look) in figures.items():
         with at("figure", name):
@@ -24,18 +24,18 @@ def figure_files(cells: Cells) -> Iterator[Written]:
             yield f"{name}.{kind}", render(figure, kind)
 
 
-def _panels(figure: str, cells: Cells) -> list[Panel]:
-    recipe, _ = cells.paper.figures[figure]
+def _panels(figure: str, book: Scorebook) -> list[Panel]:
+    recipe, _ = book.paper.figures[figure]
     with at("figure", figure, "rows"):
-        groups = cells.names(recipe.rows or list(cells.paper.detectors))
+        groups = book.names(recipe.rows or list(book.paper.detectors))
     names = [name for group in groups for name in group]
     panels = []
     with at("figure", figure, "panels"):
-        columns = list(map(cells.inputs.column, recipe.panels))
+        columns = list(map(book.inputs.column, recipe.panels))
         has_several_truths = len({column.truth for column in columns}) > 1
         for column in columns:
-            truth_title = cells.paper.truths[column.truth].title
-            for panel in _panels_of_column(column, names, recipe, cells):
+            truth_title = book.paper.truths[column.truth].title
+            for panel in _panels_of_column(column, names, recipe, book):
                 if has_several_truths and not panel.grid:
                     panel = panel._replace(title=f"{truth_title}, {panel.title}")
                 panels.append(panel)
@@ -43,24 +43,24 @@ def _panels(figure: str, cells: Cells) -> list[Panel]:
 
 
 def _panels_of_column(
-    column: Column, names: list[str], recipe: FigureRecipe, cells: Cells
+    column: Column, names: list[str], recipe: FigureRecipe, book: Scorebook
 ) -> list[Panel]:
-    blank = cells.inputs.blank_result(column)
+    blank = book.inputs.blank_result(column)
     is_headline = column.metric == blank.metric()
     metric = None if is_headline else column.metric.key
     subject = Subject(metric, recipe.precision_recall, recipe.f1, recipe.per_class)
     column = column._replace(metric=subject.metric_of(blank))
     detectors = {}
-    rivals = []
+    baselines = []
     for name in names:
-        if name in cells.paper.detectors:
-            if runs := cells.runs(name, column.truth):
+        if name in book.paper.detectors:
+            if runs := book.runs(name, column.truth):
                 detectors[name] = [run.result(column.subset) for run in runs]
-                cells.score(name, column)  # for results.json
-        elif rival := cells.rival(name, column, with_curve=True):
-            rivals.append(rival)
-        elif name in cells.paper.quoted:
-            cells.inputs.say(f"{name} has only the scores that you typed, so it has no curve.")
-    if not detectors and not rivals:
+                book.score(name, column)  # for results.json
+        elif baseline := book.published(name, column, with_curve=True):
+            baselines.append(baseline)
+        elif name in book.paper.quoted:
+            book.inputs.say(f"{name} has only the scores that you typed, so it has no curve.")
+    if not detectors and not baselines:
         raise InputError(f"None of the rows has a curve on {column}.")
-    return panels_of(blank, detectors, subject, rivals)
+    return panels_of(blank, detectors, subject, baselines)

@@ -6,41 +6,41 @@ from math import isnan
 
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed
-from caltech_eval.output.cells import DASH, Cell, Label, Percent, marked_row, with_ranks
+from caltech_eval.output.cells import DASH, Cell, Label, Percent, marked_row, score_cell, with_ranks
 from caltech_eval.output.latex import macro_name
 from caltech_eval.output.scores import definition, key_of, sources_of
 from caltech_eval.output.tables import Table
-from caltech_eval.paper.cells import Cells, Score
 from caltech_eval.paper.inputs import Column
 from caltech_eval.paper.keys import at
-from caltech_eval.published.names import USUAL_VARIANTS, Name, plain
+from caltech_eval.paper.scorebook import PaperScore, Scorebook
+from caltech_eval.published.baselines import Baseline
+from caltech_eval.published.names import USUAL_VARIANTS, Name
 from caltech_eval.scoring.protocol import Protocol
 
-_QUOTED_MARK = "¶"
 _LONGEST_HEADING = 10
 
 
 class PaperTable:
-    def __init__(self, name: str, cells: Cells) -> None:
+    def __init__(self, name: str, book: Scorebook) -> None:
         self.name = name
-        self.cells = cells
-        self.paper = cells.paper
+        self.book = book
+        self.paper = book.paper
         self.recipe = self.paper.tables[name]
         with at("table", name, "columns"):
-            columns = list(map(cells.inputs.column, self.recipe.columns))
+            columns = list(map(book.inputs.column, self.recipe.columns))
             if len(set(map(str, columns))) < len(columns):
                 raise InputError("A column is there twice.")
         # The columns of a benchmark stand together, under its title.
         truths = [column.truth for column in columns]
         self.columns = sorted(columns, key=lambda column: truths.index(column.truth))
-        self.headings = cells.by_column(self.recipe.headings, "table", name, "headings")
+        self.headings = book.by_column(self.recipe.headings, "table", name, "headings")
         with at("table", name, "headings"):
             for column in self.headings.keys() - set(map(str, columns)):
                 raise InputError(f"The table has no column {column}.")
         with at("table", name, "rows"):
-            self.groups = cells.names(self.recipe.rows)
+            self.groups = book.names(self.recipe.rows)
             self.scores = {
-                row: [cells.score(row, column) for column in self.columns]
+                row: [book.score(row, column) for column in self.columns]
                 for group in self.groups
                 for row in group
             }
@@ -72,17 +72,14 @@ class PaperTable:
             columns[str(column)] = [cell.number for cell in cells]
             if any(cell.sd is not None for cell in cells):
                 columns[f"{column} sd"] = [cell.sd_number for cell in cells]
-        columns["source"] = [
-            "; ".join(dict.fromkeys(f"{one.kind}: {one.source}" for one in scores if one.source))
-            for scores in self.scores.values()
-        ]
+        columns["source"] = list(map(_sources, self.scores.values()))
         return Table(list(columns), list(zip(*columns.values(), strict=True)))
 
     def macros(self) -> Iterator[tuple[str, str, str]]:
         """The name, the text and the place of each cell's number."""
         for score in self._every_score():
             column = score.column
-            protocol = self.cells.inputs.protocol(column.truth)
+            protocol = self.book.inputs.protocol(column.truth)
             words = [self.name, score.name, column.truth]
             if protocol.has_subsets:
                 words.append(column.subset)
@@ -94,26 +91,22 @@ class PaperTable:
             if cell.sd is not None:
                 yield macro_name(*words, "Sd"), cell.sd_number, f"{place}, sd"
 
-    def _every_score(self) -> list[Score]:
+    def _every_score(self) -> list[PaperScore]:
         return [score for scores in self.scores.values() for score in scores]
 
-    def _cell(self, score: Score) -> Percent:
+    def _cell(self, score: PaperScore) -> Percent:
         decimals = self.recipe.decimals
         if decimals is None:
             decimals = self.paper.style.decimals
-        if score.decimals is not None:
-            decimals = min(decimals, score.decimals)
-        marks = _QUOTED_MARK if score.kind == "quoted" else ""
-        if score.rival and score.rival.rival:
-            marks = score.rival.rival.marks
-        return Percent(score.value, decimals, sd=score.sd, marks=marks, if_undefined=DASH)
+        cell = score_cell(score.value, score.column.metric.key, decimals, score.baseline)
+        return cell._replace(sd=score.sd, if_undefined=DASH)
 
     def _label(self, text: str, marks: str = "") -> Label:
         return Label(text, marks, self.paper.latex.get(text, ""))
 
     def _varies(self, column: Column) -> tuple[bool, bool]:
         """Whether a heading must name the subset, and the metric."""
-        has_subsets = self.cells.inputs.protocol(column.truth).has_subsets
+        has_subsets = self.book.inputs.protocol(column.truth).has_subsets
         metrics = {other.metric.key for other in self.columns if other.truth == column.truth}
         return has_subsets, len(metrics) > 1 or not has_subsets
 
@@ -123,7 +116,7 @@ class PaperTable:
         by_subset, by_metric = self._varies(column)
         words = []
         if by_subset:
-            words.append(_short(column.subset, self.cells.inputs.protocol(column.truth)))
+            words.append(_short(column.subset, self.book.inputs.protocol(column.truth)))
         if by_metric:
             words.append(column.metric.heading)
         return " ".join(words)
@@ -144,20 +137,21 @@ class PaperTable:
 
     def _key(self) -> Iterator[str]:
         scores = self._every_score()
-        yield from key_of(score.rival for score in scores if score.rival)
+        yield from key_of(_baselines_of(scores))
         for score in scores:
-            if score.kind == "quoted":
-                yield f"{_QUOTED_MARK} {score.name}: {score.source.rstrip('.')}."
-            if score.rival and _has_other_variant(score.name, score.rival.detector):
+            baseline = score.baseline
+            if baseline and baseline.kind == "quoted":
+                yield f"{baseline.marks} {score.name}: {baseline.source.rstrip('.')}."
+            elif baseline and _has_other_variant(score.name, baseline.name):
                 title = self.paper.truths[score.column.truth].title
-                yield f"On {title}, {score.name} is {score.rival.detector}."
+                yield f"On {title}, {score.name} is {baseline.name}."
         yield from _about_runs(scores)
         for name in filter(self.paper.detectors.__contains__, self.scores):
-            if choice := self.cells.choice(name):
+            if choice := self.book.choice(name):
                 column, _, count = choice
                 yield f"{name} is the best of {count} checkpoints, chosen on {self._place(column)}."
         for column in self.columns:
-            result = self.cells.inputs.blank_result(column)
+            result = self.book.inputs.blank_result(column)
             if result.title != column.subset:
                 changes = result.title.removeprefix(column.subset).strip()
                 yield f"{self.paper.truths[column.truth].title} has changed settings {changes}."
@@ -166,7 +160,7 @@ class PaperTable:
         scores = self._every_score()
         own = [(score, one) for score in scores for one in score.summaries]
         yield from (definition(one, score.column.metric) for score, one in own)
-        yield from sources_of(score.rival for score in scores if score.rival)
+        yield from sources_of(_baselines_of(scores))
         yield from (note for _, one in own for note in one.notes)
         names: dict[str, dict[str, None]] = {}
         for score, one in own:
@@ -186,11 +180,20 @@ def _short(subset: str, protocol: Protocol) -> str:
     return rest if subset.startswith("Reasonable-") and rest not in protocol.subsets else subset
 
 
-def _has_other_variant(typed: str, published: str) -> bool:
-    return plain(published) not in [Name(typed, variant).key for variant in USUAL_VARIANTS]
+def _baselines_of(scores: Sequence[PaperScore]) -> list[Baseline]:
+    return [score.baseline for score in scores if score.baseline]
 
 
-def _about_runs(scores: Sequence[Score]) -> Iterator[str]:
+def _sources(row: Sequence[PaperScore]) -> str:
+    sources = [f"{one.kind}: {one.source}" for one in _baselines_of(row) if one.source]
+    return "; ".join(dict.fromkeys(sources))
+
+
+def _has_other_variant(typed: str, published: Name) -> bool:
+    return published.key not in [Name(typed, variant).key for variant in USUAL_VARIANTS]
+
+
+def _about_runs(scores: Sequence[PaperScore]) -> Iterator[str]:
     """How many runs each mean is of: once, if all are alike."""
     averaged = [score for score in scores if len(score.runs) > 1 and not isnan(score.value)]
     places: dict[int, dict[str, None]] = {}

@@ -11,7 +11,7 @@ from functools import cache
 from caltech_eval.benchmarks.registry import BUILT_IN
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed
-from caltech_eval.published.baselines import DATA, Baseline, shipped
+from caltech_eval.published.curves import DATA, RecomputedCurve, recomputed
 from caltech_eval.published.editions import (
     Edition,
     edition_of,
@@ -75,22 +75,22 @@ class Published:
 
     @property
     def reproduced(self) -> bool:
-        """Whether a shipped baseline, which was scored from boxes, gives this score."""
-        for baseline in _baselines_by_method().get(plain(self.name.method), []):
-            protocol = BUILT_IN[baseline.protocol]
-            edition = edition_of_fingerprint(baseline.protocol, baseline.fingerprint)
-            if edition == self.edition and self.is_for(protocol, baseline.subset):
-                value = baseline.metrics[protocol.metric(self.metric).key]
+        """Whether a recomputed curve, which was scored from boxes, gives this score."""
+        for curve in _curves_by_method().get(plain(self.name.method), []):
+            protocol = BUILT_IN[curve.protocol]
+            edition = edition_of_fingerprint(curve.protocol, curve.fingerprint)
+            if edition == self.edition and self.is_for(protocol, curve.subset):
+                value = curve.metrics[protocol.metric(self.metric).key]
                 if agrees(value, self.percent):
                     return True
         return False
 
 
 @cache
-def _baselines_by_method() -> dict[str, list[Baseline]]:
-    by_method: dict[str, list[Baseline]] = {}
-    for baseline in shipped():
-        by_method.setdefault(plain(baseline.detector), []).append(baseline)
+def _curves_by_method() -> dict[str, list[RecomputedCurve]]:
+    by_method: dict[str, list[RecomputedCurve]] = {}
+    for curve in recomputed():
+        by_method.setdefault(plain(curve.detector), []).append(curve)
     return by_method
 
 

@@ -126,7 +126,7 @@ def test_rcparams_are_respected(results):
     assert ax.figure.get_size_inches().tolist() == [9, 7]
 
 
-def test_the_users_method_stands_out_and_rivals_keep_their_style(results):
+def test_the_users_method_stands_out_and_baselines_keep_their_style(results):
     def styles(*names, **look):
         return style_of(ce.plot(dict(zip(names, results["All"], strict=False)), **look))
 

@@ -92,7 +92,7 @@ def test_a_detector_that_is_a_baseline_is_listed_once(public):
     assert [one["baseline"] for one in namesake] == [False, True]
 
 
-def test_every_subset_has_the_rivals_of_the_first(public):
+def test_every_subset_has_the_baselines_of_the_first(public):
     files = public / "caltech/annotations", public / "caltech/res/MS-CNN"
     table = run("evaluate", *files, "--baselines", "--subset=R", "--subset=Occ=heavy").stdout
     assert "Part-CNN" in table  # among the best on the first subset alone

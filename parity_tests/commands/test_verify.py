@@ -9,7 +9,7 @@ import pytest
 import caltech_eval as ce
 from caltech_eval.engine import summaries
 from caltech_eval.engine.curves import TruePositives
-from caltech_eval.published.baselines import shipped
+from caltech_eval.published.curves import recomputed
 from caltech_eval.published.results import published, search
 from caltech_eval.scoring.metrics import REFERENCES
 from support import (
@@ -107,7 +107,7 @@ def test_real_claims(public, usa_test, detector):
 def test_the_shipped_baselines_are_what_the_script_builds(public):
     rebuilt = list(make_baselines.build(public))
     assert [(b.detector, b.signature, b.steps, b.counts) for b in rebuilt] == [
-        (b.detector, b.signature, b.steps, b.counts) for b in shipped()
+        (b.detector, b.signature, b.steps, b.counts) for b in recomputed()
     ]
 
 
@@ -116,7 +116,7 @@ def test_the_shipped_curves_give_the_kits_figures():
     answers = expected("caltech/usatest")["results"]
     original = [
         b
-        for b in shipped()
+        for b in recomputed()
         if b.protocol == "caltech"
         and b.counts["counted"] + b.counts["ignored"] == 5051
         and b.subset in answers.get(b.detector, ())

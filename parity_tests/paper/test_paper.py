@@ -266,7 +266,7 @@ def test_a_file_of_version_1_with_every_key_still_builds():
     assert ce.build_paper("project/paper.toml").reproduced
 
 
-def test_the_three_kinds_of_rival_across_benchmarks(public):
+def test_the_three_kinds_of_baseline_across_benchmarks(public):
     text = f"""
         [truth.caltech]
         path = '{public}/caltech/annotations'

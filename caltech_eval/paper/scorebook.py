@@ -1,35 +1,54 @@
 """What a name in a paper file stands for, and its score in a column."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from math import nan
 from typing import Any
 
 from caltech_eval.analysis.runs import mean_and_sd, place_of_best
-from caltech_eval.analysis.summary import Summary, summarise_rival
+from caltech_eval.analysis.summary import Summary
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed
 from caltech_eval.paper.file import Typed
 from caltech_eval.paper.inputs import Column, Inputs, Run
 from caltech_eval.paper.keys import at
+from caltech_eval.published.baselines import Baseline, is_published_anywhere, named_baseline
+from caltech_eval.published.names import Name
 from caltech_eval.published.results import decimals_of
-from caltech_eval.published.rivals import Rival, is_published_anywhere, named_rival
 
 
-@dataclass(frozen=True, kw_only=True)
-class Score:
-    """One cell. Without a `kind`, it is empty."""
+@dataclass(frozen=True)
+class PaperScore:
+    """A name's score in a column: that of the user's runs, a baseline's, or else none."""
 
     name: str
     column: Column
-    kind: str = ""  # "own", "quoted", or that of a rival
-    value: float = nan
-    sd: float | None = None
-    decimals: int | None = None  # all that are known
     runs: tuple[Run, ...] = ()
-    rival: Summary | None = None
-    source: str = ""
+    baseline: Baseline | None = None
+
+    @property
+    def kind(self) -> str:
+        """Empty if there is no score."""
+        if self.baseline:
+            return self.baseline.kind
+        return "own" if self.runs else ""
+
+    @property
+    def value(self) -> float:
+        if self.baseline:
+            return self.baseline.metrics[self.column.metric.key]
+        return mean_and_sd(self._values)[0] if self.runs else nan
+
+    @property
+    def sd(self) -> float | None:
+        if self.baseline:
+            return self.baseline.sd
+        return mean_and_sd(self._values)[1] if len(self.runs) > 1 else None
+
+    @property
+    def _values(self) -> list[float]:
+        return [one.metrics[self.column.metric.key] for one in self.summaries]
 
     @property
     def summaries(self) -> list[Summary]:
@@ -37,7 +56,7 @@ class Score:
 
     def as_json(self) -> dict[str, Any]:
         key = self.column.metric.key
-        signed = [self.rival] if self.rival else self.summaries
+        signed: Sequence[Baseline | Summary] = [self.baseline] if self.baseline else self.summaries
         return {
             "name": self.name,
             "column": str(self.column),
@@ -46,7 +65,7 @@ class Score:
             "value": self.value,
             "sd": self.sd,
             "signature": next((one.signature for one in signed), "") or None,
-            "source": self.source or None,
+            "source": (self.baseline.source or None) if self.baseline else None,
             "runs": [
                 {"path": run.path, "value": one.metrics[key], "signature": one.signature}
                 for run, one in zip(self.runs, self.summaries, strict=True)
@@ -55,13 +74,13 @@ class Score:
         }
 
 
-class Cells:
+class Scorebook:
     """A name is one of the file's detectors, or else is quoted or published."""
 
     def __init__(self, inputs: Inputs) -> None:
         self.inputs = inputs
         self.paper = inputs.paper
-        self.scores: dict[tuple[str, str], Score] = {}  # all that were asked for
+        self.scores: dict[tuple[str, str], PaperScore] = {}  # all that were asked for
         self._quoted = {
             name: self.by_column(quoted.scores, "quoted", name)
             for name, quoted in self.paper.quoted.items()
@@ -69,14 +88,14 @@ class Cells:
 
     def by_column(self, table: dict[str, Any], *keys: str) -> dict[str, Any]:
         """The table under the columns' full names, since one column has several spellings."""
-        found = {}
+        by_name = {}
         for text, value in table.items():
             with at(*keys, text):
                 column = str(self.inputs.column(text))
-                if column in found:
+                if column in by_name:
                     raise InputError("Another key means the same column. Keep one.")
-            found[column] = value
-        return found
+            by_name[column] = value
+        return by_name
 
     def name(self, typed: str) -> str:
         own = [*self.paper.detectors, *self.paper.quoted]
@@ -103,59 +122,47 @@ class Cells:
             raise InputError("Give one name or more, and each of them once.")
         return [group for group in groups if group]
 
-    def score(self, name: str, column: Column) -> Score:
+    def score(self, name: str, column: Column) -> PaperScore:
         key = (name, str(column))
         if key not in self.scores:
             self.scores[key] = self._score(name, column)
         return self.scores[key]
 
-    def _score(self, name: str, column: Column) -> Score:
+    def _score(self, name: str, column: Column) -> PaperScore:
         if name in self.paper.detectors:
-            return self._own_score(name, column)
+            return PaperScore(name, column, runs=self._scored_runs(name, column))
+        baseline = self._quote(name, column) or self.published(name, column, with_curve=False)
+        return PaperScore(name, column, baseline=baseline)
+
+    def _quote(self, name: str, column: Column) -> Baseline | None:
         typed: Typed | None = self._quoted.get(name, {}).get(str(column))
-        if typed is not None:
-            return Score(
-                name=name,
-                column=column,
-                kind="quoted",
-                value=float(typed.value / 100),
-                sd=None if typed.sd is None else float(typed.sd / 100),
-                decimals=decimals_of(typed.value),
-                source=self.paper.quoted[name].source,
-            )
-        rival = self.rival(name, column, with_curve=False)
-        if rival is None:
-            return Score(name=name, column=column)
-        return Score(
-            name=name,
-            column=column,
-            kind=rival.kind,
-            value=rival.metrics[column.metric.key],
-            decimals=rival.decimals.get(column.metric.key),
-            rival=summarise_rival(rival, self.inputs.blank_result(column)),
-            source=rival.source,
+        if typed is None:
+            return None
+        return Baseline(
+            name=Name(name),
+            kind="quoted",
+            metrics={column.metric.key: float(typed.value / 100)},
+            source=self.paper.quoted[name].source,
+            decimals={column.metric.key: decimals_of(typed.value)},
+            sd=None if typed.sd is None else float(typed.sd / 100),
         )
 
-    def rival(self, name: str, column: Column, with_curve: bool) -> Rival | None:
+    def published(self, name: str, column: Column, with_curve: bool) -> Baseline | None:
         if not is_published_anywhere(name):
             return None
         blank = self.inputs.blank_result(column)
-        rival, why_none = named_rival(blank, name, column.metric.key, with_curve)
+        baseline, why_none = named_baseline(blank, name, column.metric.key, with_curve)
         self.inputs.say(*why_none)
-        return rival
+        return baseline
 
-    def _own_score(self, name: str, column: Column) -> Score:
+    def _scored_runs(self, name: str, column: Column) -> tuple[Run, ...]:
         runs = self.runs(name, column.truth)
-        if not runs:
-            return Score(name=name, column=column)
         with at("detector", name, column.truth):
             summaries = [run.summary(column.subset) for run in runs]
         for first, second in combinations(summaries, 2):
             if (first.metrics, first.counts) == (second.metrics, second.counts):
                 self.inputs.say(f"{first.detector} and {second.detector} score alike. A copy?")
-        mean, sd = mean_and_sd([one.metrics[column.metric.key] for one in summaries])
-        spread = sd if len(runs) > 1 else None
-        return Score(name=name, column=column, kind="own", value=mean, sd=spread, runs=tuple(runs))
+        return tuple(runs)
 
     def runs(self, name: str, truth: str) -> list[Run]:
         """All of a detector's runs or, of its checkpoints, the chosen one."""

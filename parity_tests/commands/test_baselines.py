@@ -4,15 +4,15 @@ import make_audit
 import pytest
 
 import caltech_eval as ce
+from caltech_eval.published.baselines import MOST_UNASKED, find_baselines
 from caltech_eval.published.names import Name, choose_name
-from caltech_eval.published.rivals import MOST_UNASKED, find_rivals
 from support import refusal, run, run_json, svg_texts, write
 
 CALTECH = "caltech/annotations"
 CITYPERSONS = "citypersons/val_gt.json"
 
 
-def rivals(public, annotations, *options):
+def baselines(public, annotations, *options):
     _, *others = run_json("evaluate", public / annotations, write("mine.txt"), *options)["results"]
     return {one["detector"]: one for one in others}
 
@@ -43,7 +43,7 @@ def test_names_that_are_ambiguous_or_differ_by_a_plus():
 
 def test_each_name_gets_its_best_kind(public):
     options = named("VJ", "LDCF", "MGAN")
-    found = rivals(public, CALTECH, *options)
+    found = baselines(public, CALTECH, *options)
     kinds = {name: one["rival"]["kind"] for name, one in found.items()}
     assert kinds == {"VJ": "recomputed", "LDCF": "traced", "MGAN": "copied"}
     assert [bool(one["signature"]) for one in found.values()] == [True, False, False]
@@ -74,7 +74,7 @@ def test_a_copied_score_keeps_its_digits_and_may_lack_a_subset(public):
 
 @pytest.mark.parametrize("version", ["csp", "pedestron"])
 def test_results_on_the_new_annotations_stand_beside_either_version(version, public):
-    found = rivals(public, f"caltech/annotations-new/{version}", *named("RepLoss", "RPN+BF"))
+    found = baselines(public, f"caltech/annotations-new/{version}", *named("RepLoss", "RPN+BF"))
     assert [one["rival"]["on_either_version"] for one in found.values()] == [True, False]
 
 
@@ -89,8 +89,8 @@ def test_results_on_the_new_annotations_stand_beside_either_version(version, pub
         ("kaist/KAIST_annotation.json", "--protocol kaist-python --bug-for-bug"),
     ],
 )
-def test_no_rival_beside_other_annotations_or_rules(annotations, options, public):
-    assert not rivals(public, annotations, "--baselines", *options.split())
+def test_no_baseline_beside_other_annotations_or_rules(annotations, options, public):
+    assert not baselines(public, annotations, "--baselines", *options.split())
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,7 @@ def test_the_usual_choice_on_every_subset(annotations, public):
     nothing = ce.load_detections(write("mine.txt"), truth)
     for subset in ce.PROTOCOLS[truth.protocol].subsets:
         result = ce.evaluate(truth, nothing, subset=subset)
-        found, _ = find_rivals(result)
+        found, _ = find_baselines(result)
         assert bool(result.counts.counted) == (3 <= len(found) <= MOST_UNASKED)
     if annotations == CALTECH:
         assert {"VJ", "HOG"} <= {one.name.method for one in found}
