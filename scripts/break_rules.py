@@ -58,7 +58,8 @@ NOT_RULES = {
     *("frozen", "kw_only", "eq", "shown", "lower_is_better", "Fraction", "Positive", "Range"),
     *("NotNegative", "Thresholds", "VARIANTS", "PORTING_MISTAKES", "variants", "siblings"),
     *("datasets", "DATASETS", "_USA_TEST", "_TEST_VIDEOS", "_TRAINING_VIDEOS", "_SCORED_FRAMES"),
-    *("_SURELY_PERCENT", "GREYS"),
+    *("_SURELY_PERCENT", "GREYS", "LEADERBOARDS", "leaderboards", "other_programs"),
+    *("moves_baselines", "grades_occlusion"),
 }
 # A protocol spells these out for its reader, and they are the defaults too.
 RESTATED = {"references='exact'", "integration='area'", "neighbours='ignore'"}

@@ -169,7 +169,7 @@ def _occlusion_levels(result: Result) -> dict[str, Bools]:
     level = truth.occluded
     if level is None:
         return {}
-    if result.protocol.startswith("kaist") or (level > 1).any():
+    if result.definition.grades_occlusion or (level > 1).any():
         return {"none": level <= 0, "partial": level == 1, "heavy": level > 1}
     return {"none": level <= 0, "occluded": level > 0}
 

@@ -65,11 +65,13 @@ class Subject(NamedTuple):
             raise InputError(
                 f"{chosen.heading} is a miss rate, and no score of precision and recall."
             )
-        if "AP50" not in keys:
+        curve_metric = result.definition.curve_metric
+        if not curve_metric:
             return chosen
-        # COCO's curves are those of its first IoU threshold, and of all sizes.
-        drawn = result.metric("AP50" if result.outcomes.threshold_count > 1 else "AP")
-        if chosen.heading not in ("AP", drawn.heading):
+        # The curves are those of the first IoU threshold, and of all sizes.
+        headline = result.metric()
+        drawn = result.metric(curve_metric) if result.outcomes.threshold_count > 1 else headline
+        if chosen.heading not in (headline.heading, drawn.heading):
             raise InputError(
                 f"The curves are those of {drawn.heading}, and not of {chosen.heading}. "
                 f"For another IoU, give {setting('overlap', 0.75)} or the like."

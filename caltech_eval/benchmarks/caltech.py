@@ -20,6 +20,7 @@ are in scoring/people_steps.py, and docs/matlab-map.md follows dbEval.m from sta
 """
 
 from dataclasses import replace
+from functools import partial
 from math import inf
 
 import numpy as np
@@ -27,7 +28,7 @@ import numpy as np
 from caltech_eval.boxes import Detections, GroundTruth, PeopleLabels
 from caltech_eval.engine.outcomes import Outcomes
 from caltech_eval.scoring import people_steps as steps
-from caltech_eval.scoring.benchmark import Benchmark, DataSet, videos
+from caltech_eval.scoring.benchmark import Benchmark, DataSet, Edition, Leaderboard, videos
 from caltech_eval.scoring.metrics import MEAN_PRECISION, MISS_RATE, MISS_RATE_4, RECALL
 from caltech_eval.scoring.people import VARIANTS, PeopleRules
 from caltech_eval.scoring.procedure import Step
@@ -193,6 +194,7 @@ CALTECH = Protocol(
     subset_aliases={"R": "Reasonable", "HO": "Occ=heavy"},
     faults=FAULTS,
     adapt=_settings_from_names,
+    adapt_notes={"height_factor": "heights times 100/128, as in the kit"},
     siblings=("caltech-csp", "caltech-toolbox"),
     variants=PORTING_MISTAKES,
 )
@@ -236,23 +238,51 @@ DATASETS = (
     _dataset("Pietro", "data-Pietro", videos(0, 1)),
 )
 
+# ---- What papers report
+
+CLASSICS = ("VJ", "HOG")  # every plot of the kit has them
+_ORIGINAL = "original annotations"
+_NEW_OF_CSP = "new annotations, CSP's version: 912 pedestrians in Reasonable"
+_NEW_OF_PEDESTRON = "new annotations, Pedestron's version: 847 pedestrians in Reasonable"
+_INRIA = "INRIA test annotations"
+
+_leaderboard = partial(Leaderboard, protocols=("caltech",), classics=CLASSICS)
+LEADERBOARDS = (
+    _leaderboard(
+        edition=Edition("caltech", "test", "original"),
+        protocols=("caltech", "caltech-toolbox"),
+        usual_for=("caltech", "caltech-toolbox"),
+        annotations=(_ORIGINAL,),
+    ),
+    _leaderboard(
+        edition=Edition("caltech", "test", "new"),
+        protocols=("caltech", "caltech-csp"),
+        usual_for=("caltech-csp",),
+        annotations=(_NEW_OF_CSP, _NEW_OF_PEDESTRON),
+        version_unknown=True,
+    ),
+    _leaderboard(edition=Edition("inria", "test", "original"), annotations=(_INRIA,)),
+    # No copy of these annotations was at hand to take a fingerprint of.
+    _leaderboard(edition=Edition("eth", "test", "original"), dataset="ETH"),
+    _leaderboard(edition=Edition("tud-brussels", "test", "original"), dataset="TudBrussels"),
+)
+
 BENCHMARK = Benchmark(
     protocols=(CALTECH,),
     datasets=DATASETS,
     # The fingerprints of each version's subsets, by which results name their annotations.
-    editions={
-        "original annotations": (
+    fingerprints={
+        _ORIGINAL: (
             "369c06deb285 11ada12ec247 883692a6fefe 8d79264144ba e36e8f50f39d bc5f830f9519 "
             "5090e0b1a260 751f5505f24c 1863383b3c9d fe1596f71eba 277f6557c7b8 ee255e124b67 "
             "7b8a596ed331 7b38b2985269 c0af725c2b52 b202c2800f05 b544ff17e989 7fb0fb3a601a"
         ),
-        "new annotations, CSP's version: 912 pedestrians in Reasonable": "021fc26648d3",
-        "new annotations, Pedestron's version: 847 pedestrians in Reasonable": (
-            "2bb861c5b8a4 9b5b136c3b7d 73ddfb8c58c7"
-        ),
+        _NEW_OF_CSP: "021fc26648d3",
+        _NEW_OF_PEDESTRON: "2bb861c5b8a4 9b5b136c3b7d 73ddfb8c58c7",
         "Pedestron's val.json: 805 pedestrians in Reasonable": (
             "ddd81d0736d4 6016520f85d6 7a59c94a1c5f 253dde7b15a4"
         ),
-        "INRIA test annotations": "2aaf4ddb574f 9a337ffce291 716d6ec8ffae c877cd5e184c",
+        _INRIA: "2aaf4ddb574f 9a337ffce291 716d6ec8ffae c877cd5e184c",
     },
+    leaderboards=LEADERBOARDS,
 )

@@ -11,7 +11,7 @@ from math import inf
 
 from caltech_eval.benchmarks import caltech
 from caltech_eval.scoring import people_steps as steps
-from caltech_eval.scoring.benchmark import Benchmark
+from caltech_eval.scoring.benchmark import Benchmark, OtherProgram
 from caltech_eval.scoring.people import PeopleRules
 from caltech_eval.scoring.procedure import Step
 from caltech_eval.scoring.rules import Settings
@@ -67,4 +67,7 @@ TOOLBOX = replace(
     siblings=("caltech", "caltech-csp"),
 )
 
-BENCHMARK = Benchmark(protocols=(CSP, TOOLBOX))
+BENCHMARK = Benchmark(
+    protocols=(CSP, TOOLBOX),
+    other_programs=(OtherProgram(TOOLBOX.name, "acfTest", gives_usual_scores=False),),
+)

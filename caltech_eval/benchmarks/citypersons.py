@@ -10,7 +10,7 @@ from math import inf
 
 from caltech_eval.scoring import people_steps as steps
 from caltech_eval.scoring.annotation_ids import ANNOTATION_ZERO, forget_annotation_zero
-from caltech_eval.scoring.benchmark import Benchmark, DataSet
+from caltech_eval.scoring.benchmark import Benchmark, DataSet, Edition, Leaderboard
 from caltech_eval.scoring.metrics import MISS_RATE, MISS_RATE_4, RECALL, hidden
 from caltech_eval.scoring.mixed_overlaps import find_borrowed_boxes, use_borrowed_boxes
 from caltech_eval.scoring.people import VARIANTS, PeopleRules
@@ -74,6 +74,7 @@ CITYPERSONS = Protocol(
     nan_scores="last",
 )
 
+_ANNOTATIONS = "CityPersons validation annotations"
 BENCHMARK = Benchmark(
     protocols=(CITYPERSONS,),
     datasets=(
@@ -86,10 +87,18 @@ BENCHMARK = Benchmark(
             image_names=re.compile(r"[a-z-]+_\d{6}_\d{6}_leftImg8bit"),
         ),
     ),
-    editions={
-        "CityPersons validation annotations": (
+    fingerprints={
+        _ANNOTATIONS: (
             "861146b185d0 9b7acd76d5b7 2f74075c7918 951297aae592 e4741b8c07d2 d75e9ff08ff4 "
             "f9a117379f04 f2b485b199fa b068d2da203f 52211376438e"
         )
     },
+    leaderboards=(
+        Leaderboard(
+            edition=Edition("citypersons", "val", "citypersons"),
+            protocols=("citypersons",),
+            usual_for=("citypersons",),
+            annotations=(_ANNOTATIONS,),
+        ),
+    ),
 )

@@ -186,6 +186,7 @@ COCO = Protocol(
         "crowds counted": {"crowd": "counted"},
     },
     nan_scores="last",
+    curve_metric="AP50",
 )
 
 BENCHMARK = Benchmark(protocols=(COCO,))

@@ -20,7 +20,7 @@ from caltech_eval.engine.outcomes import Outcomes
 from caltech_eval.errors import InputError
 from caltech_eval.messages import option, setting
 from caltech_eval.scoring import people_steps as steps
-from caltech_eval.scoring.benchmark import Benchmark, DataSet
+from caltech_eval.scoring.benchmark import Benchmark, DataSet, Edition, Leaderboard
 from caltech_eval.scoring.metrics import AVERAGE_PRECISION, MISS_RATE, MISS_RATE_4, RECALL
 from caltech_eval.scoring.people import PeopleRules
 from caltech_eval.scoring.procedure import Step
@@ -139,4 +139,12 @@ CROWDHUMAN = Protocol(
 BENCHMARK = Benchmark(
     protocols=(CROWDHUMAN,),
     datasets=(DataSet(name="CrowdHuman", protocol="crowdhuman", own_formats=("odgt",)),),
+    leaderboards=(
+        Leaderboard(
+            edition=Edition("crowdhuman", "val", "crowdhuman"),
+            protocols=("crowdhuman",),
+            usual_for=("crowdhuman",),
+            images=4370,
+        ),
+    ),
 )

@@ -16,7 +16,7 @@ from caltech_eval.boxes.classes import PERSON_NAMES, is_unnamed
 from caltech_eval.engine.matching import Role
 from caltech_eval.messages import choose, setting
 from caltech_eval.scoring import people_steps as steps
-from caltech_eval.scoring.benchmark import Benchmark, DataSet
+from caltech_eval.scoring.benchmark import Benchmark, DataSet, Edition, Leaderboard
 from caltech_eval.scoring.metrics import MISS_RATE, MISS_RATE_4, RECALL, hidden
 from caltech_eval.scoring.people import PeopleRules
 from caltech_eval.scoring.people_steps import ANY
@@ -144,6 +144,13 @@ BENCHMARK = Benchmark(
     datasets=(
         DataSet(
             name="EuroCity Persons", protocol="ecp", image_size=IMAGE_SIZE, own_formats=("ecp",)
+        ),
+    ),
+    leaderboards=(
+        Leaderboard(
+            edition=Edition("ecp", "val", "original"),
+            protocols=("ecp",),
+            usual_for=("ecp",),
         ),
     ),
 )

@@ -17,7 +17,14 @@ from caltech_eval.errors import InputError
 from caltech_eval.messages import option
 from caltech_eval.scoring import people_steps as steps
 from caltech_eval.scoring.annotation_ids import ANNOTATION_ZERO, forget_annotation_zero
-from caltech_eval.scoring.benchmark import Benchmark, DataSet, videos
+from caltech_eval.scoring.benchmark import (
+    Benchmark,
+    DataSet,
+    Edition,
+    Leaderboard,
+    OtherProgram,
+    videos,
+)
 from caltech_eval.scoring.metrics import MISS_RATE, MISS_RATE_4, RECALL, hidden
 from caltech_eval.scoring.people import VARIANTS, PeopleRules
 from caltech_eval.scoring.people_steps import EVERY_LEVEL, HEAVY, NONE, PARTIAL
@@ -138,6 +145,8 @@ DEVKIT = Protocol(
         "HO": "Reasonable_occ=heavy",
         "All(h>=1)": "All(h>=1)-all",
     },
+    subset_headings={"Reasonable-day": "Day", "Reasonable-night": "Night"},
+    grades_occlusion=True,
     siblings=("kaist-python",),
     variants=VARIANTS,
     shifts=(1, -1),  # see count_pixels_from_one; results are published with and without it
@@ -148,13 +157,18 @@ SCRIPT = replace(
     reference="KAIST's Python evaluation_script",
     rules=SCRIPT_RULES,
     faults=(
-        Fault("it drops the people in images without detections", _has_unseen_people),
+        Fault(
+            "it drops the people in images without detections",
+            _has_unseen_people,
+            moves_baselines=True,
+        ),
         ANNOTATION_ZERO,
     ),
     siblings=("kaist",),
     nan_scores="last",
 )
 
+_ANNOTATIONS = "improved KAIST test annotations"
 BENCHMARK = Benchmark(
     protocols=(DEVKIT, SCRIPT),
     datasets=(
@@ -170,11 +184,20 @@ BENCHMARK = Benchmark(
             parts={"day": DAY_VIDEOS, "night": NIGHT_VIDEOS},
         ),
     ),
-    editions={
-        "improved KAIST test annotations": (
+    fingerprints={
+        _ANNOTATIONS: (
             "d8d14e99d7b4 84203fbf228a 7432d03a70c3 50047aba26f9 4309267b43e3 fe7e3be5629d "
             "9e9caf913588 70ef451fde7f b489b7ab1998 796e40853d2a bab125594c7a 4f7c81d93cc2 "
             "9344ef39b034 067949a650c9"
         )
     },
+    leaderboards=(
+        Leaderboard(
+            edition=Edition("kaist", "test", "sanitized"),
+            protocols=("kaist", "kaist-python"),
+            usual_for=("kaist", "kaist-python"),
+            annotations=(_ANNOTATIONS,),
+        ),
+    ),
+    other_programs=(OtherProgram(SCRIPT.name, "the Python script", gives_usual_scores=True),),
 )

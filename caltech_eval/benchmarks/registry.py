@@ -35,12 +35,14 @@ _BENCHMARKS = [
 
 BUILT_IN = MappingProxyType({one.name: one for bench in _BENCHMARKS for one in bench.protocols})
 DATASETS = {one.name: one for bench in _BENCHMARKS for one in bench.datasets}
-EDITIONS = {
-    fingerprint: edition
+ANNOTATIONS = {
+    fingerprint: annotations
     for bench in _BENCHMARKS
-    for edition, fingerprints in bench.editions.items()
+    for annotations, fingerprints in bench.fingerprints.items()
     for fingerprint in fingerprints.split()
 }
+LEADERBOARDS = [one for bench in _BENCHMARKS for one in bench.leaderboards]
+OTHER_PROGRAMS = [one for bench in _BENCHMARKS for one in bench.other_programs]
 PROTOCOLS = dict(BUILT_IN)  # with those that were registered
 FALLBACK = generic.GENERIC
 

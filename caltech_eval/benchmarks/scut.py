@@ -8,7 +8,7 @@ from math import inf
 
 from caltech_eval.boxes import Detections
 from caltech_eval.scoring import people_steps as steps
-from caltech_eval.scoring.benchmark import Benchmark, DataSet, videos
+from caltech_eval.scoring.benchmark import Benchmark, DataSet, Edition, Leaderboard, videos
 from caltech_eval.scoring.metrics import MISS_RATE, MISS_RATE_4, RECALL
 from caltech_eval.scoring.people import VARIANTS, PeopleRules
 from caltech_eval.scoring.people_steps import EVERY_LEVEL, NONE, PARTIAL
@@ -74,9 +74,14 @@ SCUT = Protocol(
     metrics=(MISS_RATE_4, MISS_RATE, RECALL),
     subsets=SUBSETS,
     subset_aliases={"R": "Reasonable", "Overall": "All"},
+    subset_headings={
+        "Reasonable-walk-person": "Walk-person",
+        "Reasonable-ride-person": "Ride-person",
+    },
     variants={**VARIANTS, "Caltech's aspect ratio": {"aspect_ratio": 0.41}},
 )
 
+_ANNOTATIONS = "SCUT test annotations"
 BENCHMARK = Benchmark(
     protocols=(SCUT,),
     datasets=(
@@ -88,10 +93,18 @@ BENCHMARK = Benchmark(
             step=25,
         ),
     ),
-    editions={
-        "SCUT test annotations": (
+    fingerprints={
+        _ANNOTATIONS: (
             "4351a85783d5 19e6798be97d 05aad1e8d776 619fd6e3cb30 5ed4d5ddd169 44b0f24890e1 "
             "e00a029ad324 186d7b3cbcaf 0b69167e8691"
         )
     },
+    leaderboards=(
+        Leaderboard(
+            edition=Edition("scut", "test", "original"),
+            protocols=("scut",),
+            usual_for=("scut",),
+            annotations=(_ANNOTATIONS,),
+        ),
+    ),
 )

@@ -6,7 +6,7 @@ No annotation file was seen, so it is never recognised: name the protocol.
 from dataclasses import replace
 
 from caltech_eval.benchmarks.citypersons import CITYPERSONS, SUBSETS
-from caltech_eval.scoring.benchmark import Benchmark
+from caltech_eval.scoring.benchmark import Benchmark, Edition, Leaderboard
 
 # Its tables call these R, RS, HO, R+HO and A.
 _REPORTED = ("Reasonable", "Reasonable_small", "Reasonable_occ=heavy", "Reasonable+heavy", "All")
@@ -19,4 +19,12 @@ TJU_DHD = replace(
     subset_aliases={**CITYPERSONS.subset_aliases, "A": "All"},
 )
 
-BENCHMARK = Benchmark(protocols=(TJU_DHD,))
+BENCHMARK = Benchmark(
+    protocols=(TJU_DHD,),
+    leaderboards=tuple(
+        Leaderboard(
+            edition=Edition(part, "val", "original"), protocols=("tju-dhd",), usual_for=("tju-dhd",)
+        )
+        for part in ("tju-ped-traffic", "tju-ped-campus")
+    ),
+)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from caltech_eval.analysis.lines import Line, best_first, class_line
 from caltech_eval.analysis.panels import Axes, Panel, Subject
+from caltech_eval.benchmarks.caltech import CLASSICS
 from caltech_eval.boxes.images import VIDEOS_PER_SET
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.evaluate import evaluate
@@ -22,7 +23,6 @@ from caltech_eval.output.look import Look
 from caltech_eval.output.plots import figure_of
 from caltech_eval.scoring.result import Result
 
-_ALWAYS_SHOWN = ("VJ", "HOG")
 _KIT_FPPI = (2e-4, 50)
 _KIT_WIDTH = 5  # in inches
 
@@ -66,7 +66,7 @@ class Run:
     def shown(self, lines: list[Line]) -> list[Line]:
         """VJ and HOG, the best, and then the next best up to the number of curves."""
         ranked = [line.name for line in best_first(lines, not self.precision_recall)]
-        pinned = [name for name in ranked if name in _ALWAYS_SHOWN]
+        pinned = [name for name in ranked if name in CLASSICS]
         others = [name for name in ranked if name not in pinned]
         room = max(self.curves - len(pinned), 0)
         names = {*pinned, *others[:room], ranked[0]}

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from caltech_eval.benchmarks.registry import BUILT_IN, EDITIONS, FALLBACK, find_protocol
+from caltech_eval.benchmarks.registry import ANNOTATIONS, BUILT_IN, FALLBACK, find_protocol
 from caltech_eval.boxes import Detections, GroundTruth
 from caltech_eval.engine.operating_points import criteria_of
 from caltech_eval.errors import InputError
@@ -144,7 +144,9 @@ def score(
     _check_filtered_detections(detections, subset, changes)
     inputs = Inputs(truth, _with_nan_ranked(detections, definition, rules))
     outcomes = rules.outcomes(*inputs)
-    return Result(detections.name, definition, subset, rules, changes, outcomes, inputs, EDITIONS)
+    return Result(
+        detections.name, definition, subset, rules, changes, outcomes, inputs, ANNOTATIONS
+    )
 
 
 def protocol_for(protocol: str | Protocol | None, truth: GroundTruth | None) -> Protocol:

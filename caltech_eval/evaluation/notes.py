@@ -23,10 +23,9 @@ def qualifiers(
     name = result.detector or "The detector"
     notes = [*_about_classes(result), *truth.caveats, *detections.caveats, *_about_ignored(result)]
     implied = result.definition.adapt(truth, detections, result.rules)
-    if "height_factor" in implied and "height_factor" not in settings:
-        notes.append(
-            f"{name}: heights times 100/128, as in the kit (see {setting('height_factor')})."
-        )
+    for key, text in result.definition.adapt_notes.items():
+        if key in implied and key not in settings:
+            notes.append(f"{name}: {text} (see {setting(key)}).")
     scores = result.detections.score
     if not len(detections):
         notes.append(f"{name} has no detections at all.")

@@ -161,8 +161,8 @@ def _drawn(figure: Figure, dpi: int = _PLOT_DPI) -> str:
 def _plots(results: Sequence[Result], metric: str | None) -> list[Plot]:
     """The table of the classes stands in for a panel for each."""
     runs = [(result.detector, result) for result in results]
-    is_coco = any(one.key == "AP50" for one in results[0].definition.metrics)
-    subject = Subject(None if is_coco else metric, per_class=False)
+    has_one_curve = bool(results[0].definition.curve_metric)
+    subject = Subject(None if has_one_curve else metric, per_class=False)
     panels, _ = panels_by_subset(runs, subject, baseline_names=())
     first_subset = [(name, result) for name, result in runs if result.subset == results[0].subset]
     panels += panels_by_subset(first_subset, Subject(f1=True), baseline_names=None)[0]

@@ -19,6 +19,7 @@ from caltech_eval.output.cells import (
 )
 from caltech_eval.output.tables import Table
 from caltech_eval.published.baselines import EITHER_VERSION_MARK, MARKS, Baseline
+from caltech_eval.scoring.metrics import AVERAGE_PRECISION
 from caltech_eval.scoring.protocol import Metric
 
 MEANING_OF_MARK = {
@@ -160,7 +161,7 @@ def definition(summary: Summary, metric: Metric) -> str:
 
 def _footnotes(own: Sequence[Summary], metrics: Sequence[Metric]) -> Iterator[str]:
     # AP is defined even where it does not lead, because it means many things.
-    defined = [metric for metric in metrics if metric is metrics[0] or metric.heading == "AP"]
+    defined = [metrics[0], *(one for one in metrics if one.heading == AVERAGE_PRECISION.heading)]
     yield from dict.fromkeys(definition(one, metric) for metric in defined for one in own)
     yield from dict.fromkeys(note for summary in own for note in summary.notes)
     detectors_of: dict[str, list[str]] = {}

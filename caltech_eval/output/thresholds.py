@@ -6,7 +6,7 @@ from caltech_eval.analysis.summary import Summary
 from caltech_eval.engine.operating_points import OperatingPoint
 from caltech_eval.output.cells import DECIMALS, Cell, Percent, threshold_cell
 from caltech_eval.output.tables import Table
-from caltech_eval.scoring.protocol import Metric
+from caltech_eval.scoring.protocol import WHOLE_SET, Metric
 
 _METRICS_PER_CLASS = 3
 _SHARES = ("Precision", "Recall", "F1")
@@ -59,4 +59,6 @@ def _where(summary: Summary) -> str:
 
 
 def _whose(summary: Summary) -> str:
-    return summary.detector if summary.title == "all" else f"{summary.detector}, {summary.title}"
+    return (
+        summary.detector if summary.title == WHOLE_SET else f"{summary.detector}, {summary.title}"
+    )

@@ -170,14 +170,13 @@ class PaperTable:
 
 def _short(subset: str, protocol: Protocol) -> str:
     """Reasonable_occ=heavy is HO in papers, and Reasonable-day is Day."""
+    if subset in protocol.subset_headings:
+        return protocol.subset_headings[subset]
     if len(subset) <= _LONGEST_HEADING:
         return subset
     aliases = [alias for alias, name in protocol.subset_aliases.items() if name == subset]
     aliases = [alias for alias in aliases if len(alias) <= _LONGEST_HEADING]
-    if aliases:
-        return max(aliases, key=len)
-    rest = subset.removeprefix("Reasonable-").capitalize()
-    return rest if subset.startswith("Reasonable-") and rest not in protocol.subsets else subset
+    return max(aliases, key=len, default=subset)
 
 
 def _baselines_of(scores: Sequence[PaperScore]) -> list[Baseline]:

@@ -6,12 +6,14 @@ from decimal import Decimal
 from functools import cache
 from typing import Literal, NamedTuple
 
+from caltech_eval.benchmarks.registry import LEADERBOARDS
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed
 from caltech_eval.published.curves import RecomputedCurve, TracedCurve, recomputed, traced
-from caltech_eval.published.editions import CALTECH_NEW, Edition, edition_of
+from caltech_eval.published.editions import edition_of, leaderboard_of
 from caltech_eval.published.names import USUAL_VARIANTS, Name, choose_name, plain
 from caltech_eval.published.results import Published, agrees, decimals_of, is_under, published
+from caltech_eval.scoring.benchmark import Edition, Leaderboard
 from caltech_eval.scoring.protocol import Metric
 from caltech_eval.scoring.result import DETECTOR_SETTINGS, Result
 
@@ -19,8 +21,6 @@ Kind = Literal["recomputed", "traced", "copied", "quoted"]  # the last is typed 
 MARKS: dict[Kind, str] = {"recomputed": "†", "traced": "‡", "copied": "§", "quoted": "¶"}
 EITHER_VERSION_MARK = "*"
 MOST_UNASKED = 15
-_CLASSICS = ("VJ", "HOG")  # every Caltech plot has them, for scale
-_MOVED_BY_FAULTS = ("kaist-python",)  # under any other protocol, no fault touches a baseline
 _NAMES_SUGGESTED = 20
 _EXACT_DECIMALS = 6
 
@@ -87,7 +87,7 @@ def find_baselines(
     usable = _best_kinds(every, with_curves)
     if not names:
         same = [usable[one.name.key] for one in first_choice if one.name.key in usable]
-        chosen = same or _readable_choice(list(usable.values()), lead)
+        chosen = same or _readable_choice(list(usable.values()), lead, result)
         return Comparable(chosen, [] if chosen else [f"No baselines {missing} have a curve."])
 
     named: dict[str, Baseline] = {}
@@ -168,13 +168,15 @@ def _is_published(wanted: str, result: Result) -> bool:
     return any(one.edition == edition and one.name.is_called(wanted) for one in published())
 
 
-def _readable_choice(baselines: list[Baseline], lead: Metric) -> list[Baseline]:
+def _readable_choice(baselines: list[Baseline], lead: Metric, result: Result) -> list[Baseline]:
     """One variant of each method: the classics, and then the best scores of the best kinds."""
+    board = leaderboard_of(result)
+    classics = board.classics if board else ()
     sign = 1 if lead.lower_is_better else -1
     kinds = list(dict.fromkeys(baseline.kind for baseline in baselines))
 
     def preference(baseline: Baseline) -> tuple[bool, int, float]:
-        is_classic = baseline.name.method in _CLASSICS
+        is_classic = baseline.name.method in classics
         return not is_classic, kinds.index(baseline.kind), sign * baseline.metrics[lead.key]
 
     of_method: dict[str, Baseline] = {}
@@ -188,10 +190,10 @@ def _readable_choice(baselines: list[Baseline], lead: Metric) -> list[Baseline]:
 def _of_every_kind(result: Result) -> Iterator[Baseline]:
     """The best kind first."""
     yield from _recomputed(result)
-    edition = edition_of(result)
-    if edition is not None:
-        yield from _traced(result, edition)
-        yield from _copied(result, edition)
+    board = leaderboard_of(result)
+    if board is not None:
+        yield from _traced(result, board)
+        yield from _copied(result, board)
 
 
 def _recomputed(result: Result) -> Iterator[Baseline]:
@@ -208,10 +210,10 @@ def _recomputed(result: Result) -> Iterator[Baseline]:
             )
 
 
-def _traced(result: Result, edition: Edition) -> Iterator[Baseline]:
+def _traced(result: Result, board: Leaderboard) -> Iterator[Baseline]:
     for one in traced():
         name = Name(one.method, one.variant)
-        is_on_edition = (one.benchmark, one.split, one.annotations) == edition
+        is_on_edition = (one.benchmark, one.split, one.annotations) == board.edition
         if is_on_edition and is_under(result.definition, result.subset, name, one.subset):
             key = result.metric(one.metric).key
             yield Baseline(
@@ -220,7 +222,7 @@ def _traced(result: Result, edition: Edition) -> Iterator[Baseline]:
                 metrics={key: one.legend_value / 100},
                 source=_with_note(f"{name} is traced from {one.source}", one.note),
                 decimals={key: one.decimals},
-                on_either_version=edition == CALTECH_NEW,
+                on_either_version=board.version_unknown,
                 traced=one,
             )
 
@@ -230,9 +232,9 @@ def _published_for(result: Result, edition: Edition | None) -> list[Published]:
     return [one for one in on_edition if one.is_for(result.definition, result.subset)]
 
 
-def _copied(result: Result, edition: Edition) -> Iterator[Baseline]:
+def _copied(result: Result, board: Leaderboard) -> Iterator[Baseline]:
     scores_of: dict[Name, list[Published]] = {}
-    for one in _published_for(result, edition):
+    for one in _published_for(result, board.edition):
         if not one.is_doubtful:
             scores_of.setdefault(one.name, []).append(one)
     for name, scores in scores_of.items():
@@ -244,7 +246,7 @@ def _copied(result: Result, edition: Edition) -> Iterator[Baseline]:
             metrics={key: float(one.percent / 100) for key, one in of_key.items()},
             source=f"{name} is copied from {' and '.join(sources)}",
             decimals={key: decimals_of(one.percent) for key, one in of_key.items()},
-            on_either_version=edition == CALTECH_NEW,
+            on_either_version=board.version_unknown,
         )
 
 
@@ -254,7 +256,7 @@ def _with_note(source: str, note: str) -> str:
 
 def _changes_to_benchmark(result: Result) -> list[str]:
     harmless = set(DETECTOR_SETTINGS)
-    if result.protocol not in _MOVED_BY_FAULTS:
+    if not any(fault.moves_baselines for fault in result.definition.faults):
         harmless.add("bug_for_bug")
     # Such as INRIA's lack of a border rule.
     implied = result.definition.adapt(result.truth, result.detections, result.rules)
@@ -267,8 +269,10 @@ def _why_none(result: Result, lead: Metric) -> str:
         return f"none is known with {lead.heading} on this subset"
     of_protocol = [one for one in recomputed() if one.protocol == result.protocol]
     if not of_protocol:
-        protocols = listed([*dict.fromkeys(one.protocol for one in recomputed()), "crowdhuman"])
-        return f"they exist only for the official annotations under {protocols}"
+        protocols = [one.protocol for one in recomputed()]
+        protocols += [name for board in LEADERBOARDS if board.images for name in board.protocols]
+        names = listed(dict.fromkeys(protocols))
+        return f"they exist only for the official annotations under {names}"
     of_subset = [one for one in of_protocol if one.subset == result.subset]
     sizes = ("{counted:,} in {images:,}".format(**one.counts) for one in of_subset)
     return (

@@ -8,22 +8,16 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
 
-from caltech_eval.benchmarks.registry import BUILT_IN
+from caltech_eval.benchmarks.registry import BUILT_IN, OTHER_PROGRAMS
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed
 from caltech_eval.published.curves import DATA, RecomputedCurve, recomputed
-from caltech_eval.published.editions import (
-    Edition,
-    edition_of,
-    edition_of_fingerprint,
-    editions_to_claim,
-)
+from caltech_eval.published.editions import edition_of, edition_of_fingerprint, editions_to_claim
 from caltech_eval.published.names import Name, choose_name, plain
+from caltech_eval.scoring.benchmark import Edition
 from caltech_eval.scoring.protocol import Protocol
 from caltech_eval.scoring.result import Result
 
-# Variants that were scored by another program than the benchmark's usual one.
-_PROTOCOL_OF_VARIANT = {"acfTest": "caltech-toolbox", "the Python script": "kaist-python"}
 _ROUNDING_ERROR = 1e-12
 _NAMES_SUGGESTED = 5
 _DOUBTFUL = "doubtful:"  # in the note of data/results.csv, before the reason
@@ -47,8 +41,11 @@ def agrees_if_cut(value: float, percent: Decimal) -> bool:
 
 def is_under(protocol: Protocol, subset: str, name: Name, published_subset: str) -> bool:
     """Whether something that was published was scored by a protocol's rules, on its subset."""
-    scorers = [own for words, own in _PROTOCOL_OF_VARIANT.items() if words in name.variant]
-    if protocol.name not in scorers and (scorers or protocol.name == "caltech-toolbox"):
+    scorers = [one.protocol for one in OTHER_PROGRAMS if one.called in name.variant]
+    if scorers and protocol.name not in scorers:
+        return False
+    unlike_the_usual = [one.protocol for one in OTHER_PROGRAMS if not one.gives_usual_scores]
+    if not scorers and protocol.name in unlike_the_usual:
         return False
     return protocol.subset_aliases.get(published_subset, published_subset) == subset
 
@@ -137,8 +134,7 @@ def on_other_annotations(percent: Decimal, result: Result, metric: str | None) -
     return [
         one
         for one in published()
-        if (one.edition.benchmark, one.edition.split) == (own.benchmark, own.split)
-        and one.edition != own
+        if one.edition.reannotates(own)
         and (one.metric, str(one.percent)) == (heading, str(percent))
         and one.is_for(result.definition, result.subset)
     ]
@@ -147,17 +143,17 @@ def on_other_annotations(percent: Decimal, result: Result, metric: str | None) -
 def look_up(wanted: str, result: Result, metric: str | None) -> Published:
     """A detector's score on a result's benchmark and subset, on its annotations if there is one."""
     heading = result.metric(metric).heading
-    found = []
+    named = []
     for edition in editions_to_claim(result):
         scores = [one for one in published() if (one.edition, one.metric) == (edition, heading)]
         scores = [one for one in scores if one.is_for(result.definition, result.subset)]
         name = choose_name(wanted, (one.name for one in scores))
-        found += [one for one in scores if one.name == name]
-    if len({one.edition.benchmark for one in found}) > 1:
-        choices = listed(f"{one.percent} on {one.edition.benchmark}" for one in found)
+        named += [one for one in scores if one.name == name]
+    if len({one.edition.benchmark for one in named}) > 1:
+        choices = listed(f"{one.percent} on {one.edition.benchmark}" for one in named)
         raise InputError(f"{wanted} has a score on each part. Give one as the claim: {choices}.")
-    if found:
-        return found[0]
+    if named:
+        return named[0]
     near = dict.fromkeys(
         f"{one.name} ({one.edition.benchmark}, {one.subset})" for one in search(wanted)
     )

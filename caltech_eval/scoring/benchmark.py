@@ -35,11 +35,50 @@ class DataSet:
     parts: Mapping[str, tuple[int, ...]] = field(default_factory=dict)  # videos scored apart
 
 
+class Edition(NamedTuple):
+    """A test set with one version of its annotations, in the words of data/results.csv."""
+
+    benchmark: str
+    split: str
+    annotations: str
+
+    def reannotates(self, other: "Edition") -> bool:
+        """Whether the two are different annotations of the same images."""
+        return self != other and (self.benchmark, self.split) == (other.benchmark, other.split)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Leaderboard:
+    """The scores that papers report on one edition. Only those may stand together."""
+
+    edition: Edition
+    protocols: tuple[str, ...]  # under which papers score it
+    usual_for: tuple[str, ...] = ()  # under these, a claim is looked up here by default
+
+    # Any one of these shows that a result is on it.
+    annotations: tuple[str, ...] = ()  # keys of the benchmark's `fingerprints`
+    dataset: str = ""
+    images: int | None = None  # their number
+
+    version_unknown: bool = False  # papers do not say which of those annotations they used
+    classics: tuple[str, ...] = ()  # detectors that every plot has, for scale
+
+
+class OtherProgram(NamedTuple):
+    """A program that some papers score with, in place of the benchmark's usual one."""
+
+    protocol: str
+    called: str  # in the variant of such a score, in data/results.csv
+    gives_usual_scores: bool  # so that all the other published scores hold under it too
+
+
 class Benchmark(NamedTuple):
     protocols: tuple[Protocol, ...]
     datasets: tuple[DataSet, ...] = ()
-    # Each published version of the annotations, with the fingerprints of its subsets.
-    editions: Mapping[str, str] = {}
+    # For each published version of the annotations, the fingerprints of its subsets.
+    fingerprints: Mapping[str, str] = {}
+    leaderboards: tuple[Leaderboard, ...] = ()
+    other_programs: tuple[OtherProgram, ...] = ()
 
 
 def videos(first_set: int, *counts: int) -> tuple[int, ...]:

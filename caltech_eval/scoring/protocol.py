@@ -15,6 +15,7 @@ from caltech_eval.scoring.rules import Rules, Settings
 # These act only through a metric, so a protocol has them only if one of its metrics reads them.
 _METRIC_SETTINGS = {"fppi_by_class", "references", "on_arrival", "floor", "integration"}
 _DIGEST_LENGTH = 8
+WHOLE_SET = "all"  # the only subset of a protocol that has no others
 
 
 class Metric(NamedTuple):
@@ -33,6 +34,7 @@ class Fault(NamedTuple):
 
     description: str
     may_apply: Callable[[GroundTruth, Detections, Outcomes], object]
+    moves_baselines: bool = False  # it changes the scores of published detectors too
 
 
 def _no_settings(truth: GroundTruth, detections: Detections, rules: Any) -> Settings:
@@ -83,7 +85,7 @@ class Protocol:
     reference: str
     rules: Rules
     metrics: tuple[Metric, ...]
-    subsets: Mapping[str, Settings] = field(default_factory=lambda: {"all": {}})
+    subsets: Mapping[str, Settings] = field(default_factory=lambda: {WHOLE_SET: {}})
     faults: tuple[Fault, ...] = ()
     adapt: Callable[[GroundTruth, Detections, Any], Settings] = _no_settings
     siblings: tuple[str, ...] = ()
@@ -94,6 +96,10 @@ class Protocol:
     subset_aliases: Mapping[str, str] = field(default_factory=dict)
     predecessor: str = ""
     shifts: tuple[float, ...] = ()
+    adapt_notes: Mapping[str, str] = field(default_factory=dict)  # said if `adapt` gives a setting
+    subset_headings: Mapping[str, str] = field(default_factory=dict)  # in a paper's tables
+    curve_metric: str = ""  # that of the first IoU threshold, where the headline is of several
+    grades_occlusion: bool = False  # `occluded` is none, partial or heavy, and not a flag
 
     def __repr__(self) -> str:
         return f"<protocol {self.name}>"
@@ -104,7 +110,7 @@ class Protocol:
     @property
     def has_subsets(self) -> bool:
         """False where the whole data set is scored, as the one subset "all"."""
-        return list(self.subsets) != ["all"]
+        return list(self.subsets) != [WHOLE_SET]
 
     def changed(self, **settings: Any) -> "Protocol":
         """The same protocol with other values for some settings, in all its subsets."""

@@ -97,7 +97,7 @@ class Result:
     changes: Settings  # how the rules differ from the built-in protocol's
     outcomes: Outcomes
     inputs: Inputs
-    editions: Mapping[str, str]  # by fingerprint
+    known_annotations: Mapping[str, str]  # by fingerprint
     notes: tuple[str, ...] = ()
     criteria: tuple[Criterion, ...] = ()  # the operating points that were asked for
 
@@ -293,7 +293,7 @@ class Result:
 
     @property
     def annotations(self) -> str | None:
-        return self.editions.get(self.fingerprint)
+        return self.known_annotations.get(self.fingerprint)
 
     @property
     def signature(self) -> str:

@@ -1,7 +1,7 @@
 from contextlib import suppress
 
 import caltech_eval as ce
-from caltech_eval.benchmarks.registry import EDITIONS
+from caltech_eval.benchmarks.registry import ANNOTATIONS
 from support import write
 
 CALTECH = "caltech/annotations-new"
@@ -51,7 +51,7 @@ def fingerprints(public):
 
 
 def test_the_table_is_that_of_the_real_files(public):
-    assert fingerprints(public) == EDITIONS
+    assert fingerprints(public) == ANNOTATIONS
 
 
 def test_the_fingerprint_is_of_boxes_not_bytes(public, usa_test, detector):
