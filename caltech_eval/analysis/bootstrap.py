@@ -16,7 +16,7 @@ from typing import Literal, Unpack
 
 import numpy as np
 
-from caltech_eval.analysis.finders import Finders, who_finds_whom
+from caltech_eval.analysis.disagreement import Disagreement, disagreement_of
 from caltech_eval.boxes import Floats, Images, Ints
 from caltech_eval.engine.operating_points import PointKeywords
 from caltech_eval.errors import InputError
@@ -72,7 +72,7 @@ class Comparison:
     worse: Side | None  # no part of the interval favours it, or it loses by more than the margin
     margin: float  # in points
     fails: bool  # the first is worse, or nobody can tell because a score is undefined
-    finders: Finders
+    finders: Disagreement
 
 
 def interval(
@@ -176,7 +176,7 @@ def compare(
         worse=worse,
         margin=margin,
         fails=worse == "first" or isnan(difference),
-        finders=who_finds_whom(first, second, metric),
+        finders=disagreement_of(first, second, metric),
     )
 
 

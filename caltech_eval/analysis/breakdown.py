@@ -18,10 +18,11 @@ from caltech_eval.engine.operating_points import (
     Criterion,
     OperatingPoint,
     PointKeywords,
+    only_criterion,
     reaches,
 )
 from caltech_eval.engine.ranking import falling, stable_order
-from caltech_eval.scoring.people_steps import BY_LABEL
+from caltech_eval.scoring.people_steps import has_ignored_label
 from caltech_eval.scoring.result import Result
 
 CROWDED_IOU = 0.1  # with another object, as in the paper on repulsion loss
@@ -90,7 +91,7 @@ def break_down(
     result = result.at(**point)
     outcomes = result.outcomes
     truth = result.truth
-    counted_at = counting_point(result, metric)
+    counted_at = counting_criterion(result, metric).on(result.joint_curve)
     is_kept = reaches(result.detections.score, counted_at.score)
 
     kinds = false_positive_kinds(result)
@@ -130,16 +131,15 @@ def break_down(
     )
 
 
-def counting_point(result: Result, metric: str | None) -> OperatingPoint:
-    """The result's operating point, or else the one that suits the metric."""
+def counting_criterion(result: Result, metric: str | None) -> Criterion:
+    """That of the result's operating point, or else the one that suits the metric."""
     if result.criteria:
-        return result.operating_point
-    curve = result.joint_curve
+        return only_criterion(result.criteria, "This")
     if not result.metric(metric).lower_is_better:
-        return BEST_F1.on(curve)
+        return BEST_F1
     last_fppi = _USUAL_FPPIS[-1]
-    ends_sooner = curve.fppi[-1] < last_fppi.value
-    return (EVERY_DETECTION if ends_sooner else last_fppi).on(curve)
+    ends_sooner = result.joint_curve.fppi[-1] < last_fppi.value
+    return EVERY_DETECTION if ends_sooner else last_fppi
 
 
 def _usual_points(result: Result) -> list[OperatingPoint]:
@@ -177,9 +177,7 @@ def _occlusion_levels(result: Result) -> dict[str, Bools]:
 def _is_crowded(result: Result) -> Bools:
     """An object that is too small to count still makes a crowd. An ignore region does not."""
     truth = result.truth
-    is_object = ~truth.flag("ignore", "crowd")
-    if truth.ignored_by is not None:
-        is_object &= truth.ignored_by != BY_LABEL
+    is_object = ~truth.flag("ignore", "crowd") & ~has_ignored_label(truth)
     is_crowded = np.zeros(len(truth), dtype=bool)
     geometry = result.outcomes.given.geometry
     for pairs in pairs_of_any_class(truth, is_object, truth, CROWDED_IOU, geometry):

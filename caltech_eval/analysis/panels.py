@@ -31,9 +31,14 @@ class Panel(NamedTuple):
     title: str
     lines: list[Line]
     axes: Axes
-    legend_title: str = ""
+    score_name: str = ""
+    key: tuple[str, ...] = ()  # what the marks in the legend mean
     grid: str = ""  # the heading of the grid of small panels that this one belongs to
     least_fppi: float = _LEAST_FPPI  # the axis need not go further
+
+    @property
+    def legend_title(self) -> str:
+        return "\n".join([self.score_name, *self.key])
 
     @property
     def lower_is_better(self) -> bool:
@@ -122,9 +127,7 @@ def panels_of(
 ) -> list[Panel]:
     """One panel, or a grid. `like` is any result on that subset."""
     metric = subject.metric_of(like)
-    title = like.title
-    if not like.definition.has_subsets:
-        title = like.protocol + title.removeprefix("all")
+    title = like.with_changes(like.subset if like.definition.has_subsets else like.protocol)
     if subject.f1:
         if baselines:
             raise InputError("The scores of published detectors are not known, so they have no F1.")
@@ -133,7 +136,7 @@ def panels_of(
 
     axes: Axes = "fppi" if metric.lower_is_better else "precision-recall"
     least_fppi = _LEAST_FPPI_OF_MR_4 if metric.key == MISS_RATE_4.key else _LEAST_FPPI
-    empty = Panel(title, [], axes, _legend_title(metric, baselines), least_fppi=least_fppi)
+    empty = Panel(title, [], axes, metric.heading, _key(baselines), least_fppi=least_fppi)
     counted = like.outcomes.counted_per_class
     if len(counted) > 1 and counted.any():
         return _class_panels(empty, like, detectors, metric, subject.per_class)
@@ -142,13 +145,13 @@ def panels_of(
     return [empty._replace(lines=shown)]
 
 
-def _legend_title(metric: Metric, baselines: Sequence[Baseline]) -> str:
-    parts = [metric.heading]
+def _key(baselines: Sequence[Baseline]) -> tuple[str, ...]:
+    parts = []
     if any(baseline.kind == "traced" for baseline in baselines):
         parts.append(f"{MARKS['traced']} traced from a paper")
     if any(baseline.on_either_version for baseline in baselines):
         parts.append(f"{EITHER_VERSION_MARK} annotations' version unknown")
-    return "\n".join(parts)
+    return tuple(parts)
 
 
 def _class_panels(

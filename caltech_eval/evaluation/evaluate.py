@@ -99,9 +99,15 @@ def evaluate_with(
     protocol: str | Protocol | None,
     subset: str | None,
     settings: Settings,
+    detector: str = "",
 ) -> Result:
-    """`evaluate`, with the settings in a dictionary."""
+    """`evaluate`, with the settings in a dictionary.
+
+    `detector` renames the result and its notes. Rules that go by a name still see the file's.
+    """
     result = score(truth, detections, protocol, subset, settings)
+    if detector:
+        result = replace(result, detector=detector)
     said = notes.qualifiers(result, truth, detections, settings)
     faults = [
         fault.description

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from caltech_eval.analysis.breakdown import CROWDED_IOU, Breakdown, Group
-from caltech_eval.analysis.finders import Finders
+from caltech_eval.analysis.disagreement import Disagreement
 from caltech_eval.engine.detection_confusion import NamedMatrix
 from caltech_eval.engine.error_kinds import NEAR_IOU
-from caltech_eval.engine.operating_points import EVERY_DETECTION
+from caltech_eval.engine.operating_points import EVERY_DETECTION, Criterion
 from caltech_eval.output.cells import Cell, Percent, threshold_cell
 from caltech_eval.output.tables import Table
 from caltech_eval.scoring.result import Result
@@ -68,33 +68,36 @@ def confusion_table(matrix: NamedMatrix, title: str = "") -> Table:
     return Table(["True class", *matrix.columns], rows, title, [note])
 
 
-def _keeps(threshold: str) -> str:
-    if threshold == str(EVERY_DETECTION):
+def _keeps(criterion: Criterion) -> str:
+    if criterion == EVERY_DETECTION:
         return "keeps all its detections"
-    return f"is at its score threshold for {threshold}"
+    return f"is at its score threshold for {criterion}"
 
 
-def finder_tables(finders: Finders, first: str, second: str, heading: str) -> list[Table]:
+def disagreement_tables(
+    disagreement: Disagreement, first: str, second: str, heading: str
+) -> list[Table]:
     only = [f"Only {first}", f"Only {second}"]
-    found: list[list[Cell]] = [
-        ["Both", finders.both],
-        [only[0], finders.only_first],
-        [only[1], finders.only_second],
-        ["Neither", finders.neither],
+    objects: list[list[Cell]] = [
+        ["Both", disagreement.both],
+        [only[0], disagreement.only_first],
+        [only[1], disagreement.only_second],
+        ["Neither", disagreement.neither],
     ]
-    note = f"Each detector {_keeps(finders.at[0])}."
-    if len(set(finders.at)) > 1:
-        note = f"{first} {_keeps(finders.at[0])}, and {second} {_keeps(finders.at[1])}."
+    of_first, of_second = disagreement.criteria
+    note = f"Each detector {_keeps(of_first)}."
+    if of_first != of_second:
+        note = f"{first} {_keeps(of_first)}, and {second} {_keeps(of_second)}."
     places: list[list[Cell]] = [
-        [one.name, one.counted, one.only_first, one.only_second] for one in finders.places
+        [one.name, one.counted, one.only_first, one.only_second] for one in disagreement.places
     ]
     classes: list[list[Cell]] = [
         [one.name, one.counted, one.only_first, one.only_second, Percent(one.difference)]
-        for one in finders.classes
+        for one in disagreement.classes
     ]
-    unit = finders.unit.capitalize()
+    unit = disagreement.unit.capitalize()
     tables = [
-        Table(["Found by", "Objects"], found, "Who finds whom", [note]),
+        Table(["Found by", "Objects"], objects, "Who finds whom", [note]),
         Table([unit, "Counted", *only], places, f"{unit}s that differ most"),
         Table(
             ["Class", "Counted", *only, f"{heading} difference"],

@@ -81,9 +81,8 @@ def shared_entries(panels: Sequence[Panel], styles: Styles, decimals: int) -> li
 
 
 def shared_title(panels: Sequence[Panel]) -> str:
-    titles = [panel.legend_title.split("\n") for panel in panels]
-    metrics = " / ".join(dict.fromkeys(title[0] for title in titles if title[0]))
-    marks = dict.fromkeys(line for title in titles for line in title[1:])
+    metrics = " / ".join(dict.fromkeys(panel.score_name for panel in panels if panel.score_name))
+    marks = dict.fromkeys(meaning for panel in panels for meaning in panel.key)
     return "\n".join([f"{metrics}, in %" if metrics else "In %", *marks])
 
 

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from caltech_eval.analysis.bootstrap import RESAMPLES, interval
 from caltech_eval.analysis.breakdown import Breakdown, break_down
-from caltech_eval.analysis.finders import who_finds_whom
+from caltech_eval.analysis.disagreement import disagreement_of
 from caltech_eval.analysis.panels import Subject, panels_by_subset
 from caltech_eval.analysis.scoreboard import best_first
 from caltech_eval.analysis.summary import Summary, summarise, summarise_baseline
@@ -25,7 +25,7 @@ from caltech_eval.output.error_tables import (
     MOST_CLASSES_IN_MATRIX,
     breakdown_tables,
     confusion_table,
-    finder_tables,
+    disagreement_tables,
 )
 from caltech_eval.output.figures import render
 from caltech_eval.output.look import Look
@@ -176,8 +176,8 @@ def _comparisons(results: Sequence[Result], metric: str | None) -> list[tuple[st
     comparisons = []
     for other in others:
         if other.fingerprint == first.fingerprint:
-            finders = who_finds_whom(first, other, metric)
-            tables = finder_tables(finders, first.detector, other.detector, heading)
+            disagreement = disagreement_of(first, other, metric)
+            tables = disagreement_tables(disagreement, first.detector, other.detector, heading)
             comparisons.append((f"{first.detector} and {other.detector}", tables))
     return comparisons
 

@@ -11,7 +11,7 @@ from caltech_eval.analysis.diagnosis import Diagnosis
 from caltech_eval.analysis.summary import summarise
 from caltech_eval.analysis.verification import Variant, Verification
 from caltech_eval.output.cells import Cell, Percent, printable
-from caltech_eval.output.error_tables import finder_tables
+from caltech_eval.output.error_tables import disagreement_tables
 from caltech_eval.output.scores import score_table
 from caltech_eval.output.tables import Table, as_text
 from caltech_eval.scoring.protocol import Metric
@@ -89,10 +89,12 @@ def comparison_text(comparison: Comparison, first: Result, second: Result) -> st
         f"p = {comparison.p_value:.2g}."
     )
     table = as_text(score_table([summarise(one, metric.key) for one in (first, second)], [metric]))
-    finders = finder_tables(comparison.finders, first.detector, second.detector, metric.heading)
+    differences = disagreement_tables(
+        comparison.finders, first.detector, second.detector, metric.heading
+    )
     verdict = _comparison_verdict(comparison, {"first": first.detector, "second": second.detector})
     conclusion = _lines([numbers, verdict, str(comparison.resampling)])
-    return "\n\n".join([table, *map(as_text, finders), conclusion])
+    return "\n\n".join([table, *map(as_text, differences), conclusion])
 
 
 def _comparison_verdict(comparison: Comparison, names: Mapping[str, str]) -> str:
@@ -114,6 +116,7 @@ def _comparison_verdict(comparison: Comparison, names: Mapping[str, str]) -> str
 
 def comparison_json(comparison: Comparison, first: Result, second: Result) -> dict[str, Any]:
     return asdict(comparison) | {
+        "finders": comparison.finders.as_json(),
         "seed": comparison.resampling.seed,
         "notes": [str(comparison.resampling)],
         "results": [summarise(one, comparison.metric).as_json() for one in (first, second)],

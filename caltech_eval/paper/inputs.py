@@ -4,7 +4,7 @@ import glob
 import os
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import msgspec
@@ -52,11 +52,10 @@ class Run:
 
     def result(self, subset: str) -> Result:
         """It holds every box's outcome, so it is not kept."""
-        result = evaluate_with(self.truth, self.detections, self.protocol, subset, self.settings)
         # Runs often have files of one name, so notes give the path.
-        own_name = re.compile(rf"^{re.escape(self.detections.name)}(?=[:, ])")
-        notes = tuple(own_name.sub(lambda _: self.path, note) for note in result.notes)
-        result = replace(result, detector=self.path, notes=notes)
+        result = evaluate_with(
+            self.truth, self.detections, self.protocol, subset, self.settings, detector=self.path
+        )
         if not self._summaries:
             result = with_likely_causes(result, self.truth, self.detections, self.settings)
         self._summaries.setdefault(subset, summarise(result))

@@ -151,10 +151,8 @@ class PaperTable:
                 column, _, count = choice
                 yield f"{name} is the best of {count} checkpoints, chosen on {self._place(column)}."
         for column in self.columns:
-            result = self.book.inputs.blank_result(column)
-            if result.title != column.subset:
-                changes = result.title.removeprefix(column.subset).strip()
-                yield f"{self.paper.truths[column.truth].title} has changed settings {changes}."
+            if changes := self.book.inputs.blank_result(column).stated_changes:
+                yield f"{self.paper.truths[column.truth].title} has changed settings ({changes})."
 
     def _footnotes(self) -> Iterator[str]:
         scores = self._every_score()

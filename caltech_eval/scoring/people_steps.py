@@ -46,6 +46,13 @@ def is_counted(truth: GroundTruth) -> Bools:
     return truth.ignored_by == COUNTED
 
 
+def has_ignored_label(truth: GroundTruth) -> Bools:
+    """The boxes that are no person at all, such as groups, unlike people who fail a filter."""
+    if truth.ignored_by is None:
+        return np.zeros(len(truth), dtype=bool)
+    return truth.ignored_by == BY_LABEL
+
+
 def need_column(truth: GroundTruth, column: Floats | None, what: str, way_out: str) -> Floats:
     if column is not None:
         return column
@@ -230,8 +237,8 @@ def set_truth_aspect_ratio(
     if reshape_truth == "nobody":
         return truth
     chosen = is_counted(truth)
-    if reshape_truth == "persons" and truth.ignored_by is not None:
-        chosen = truth.ignored_by != BY_LABEL
+    if reshape_truth == "persons":
+        chosen = ~has_ignored_label(truth)
     return truth.with_xywh(np.where(chosen[:, None], reshape(truth.xywh, aspect_ratio), truth.xywh))
 
 

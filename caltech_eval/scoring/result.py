@@ -121,9 +121,17 @@ class Result:
     @property
     def title(self) -> str:
         """The subset's name, with whatever was changed in it."""
+        return self.with_changes(self.subset)
+
+    def with_changes(self, name: str) -> str:
+        return f"{name} ({self.stated_changes})" if self.stated_changes else name
+
+    @property
+    def stated_changes(self) -> str:
+        """The changed settings that make it another subset, as a title gives them."""
         unsaid = (*DETECTOR_SETTINGS, *self.definition.always_stated)
-        changes = [f"{name}={spell(v)}" for name, v in self.changes.items() if name not in unsaid]
-        return f"{self.subset} ({', '.join(changes)})" if changes else self.subset
+        stated = {name: value for name, value in self.changes.items() if name not in unsaid}
+        return ", ".join(f"{name}={spell(value)}" for name, value in stated.items())
 
     @property
     def truth(self) -> GroundTruth:

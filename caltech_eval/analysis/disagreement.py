@@ -1,14 +1,14 @@
 """Who finds whom: the objects that only one of two detectors finds, and where they are."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 
-from caltech_eval.analysis.breakdown import counting_point, videos_or_images
+from caltech_eval.analysis.breakdown import counting_criterion, videos_or_images
 from caltech_eval.boxes import Bools, Ints
-from caltech_eval.engine.operating_points import reaches
+from caltech_eval.engine.operating_points import Criterion, reaches
 from caltech_eval.scoring.result import Result
 
 _MOST_SHOWN = 8
@@ -30,8 +30,8 @@ class ClassShare(Share):
 
 
 @dataclass(frozen=True)
-class Finders:
-    at: tuple[str, str]  # the score threshold of each detector, in words
+class Disagreement:
+    criteria: tuple[Criterion, Criterion]  # for the score threshold of each detector
     both: int
     only_first: int
     only_second: int
@@ -40,25 +40,25 @@ class Finders:
     places: list[Share]  # those with the greatest net difference
     classes: list[ClassShare]  # likewise, in the score
 
+    @property
+    def at(self) -> tuple[str, ...]:
+        """The criteria in words."""
+        return tuple(map(str, self.criteria))
 
-class Found(NamedTuple):
-    at: str
-    boxes: Bools
-
-    @classmethod
-    def by(cls, result: Result, metric: str | None) -> "Found":
-        point = counting_point(result, metric)
-        is_kept = reaches(result.detections.score, point.score)
-        return cls(point.at, result.outcomes.found_with(is_kept))
+    def as_json(self) -> dict[str, Any]:
+        counts = asdict(self)
+        del counts["criteria"]
+        return {"at": self.at, **counts}
 
 
-def who_finds_whom(first: Result, second: Result, metric: str | None) -> Finders:
+def disagreement_of(first: Result, second: Result, metric: str | None) -> Disagreement:
     """Each detector is at the threshold at which `break_down` counts its errors."""
-    one = Found.by(first, metric)
-    other = Found.by(second, metric)
+    criteria = (counting_criterion(first, metric), counting_criterion(second, metric))
+    by_first = _matched_objects(first, criteria[0])
+    by_second = _matched_objects(second, criteria[1])
     truth = first.truth
     counted = first.outcomes.counted
-    kinds = (counted, one.boxes & ~other.boxes, other.boxes & ~one.boxes)
+    kinds = (counted, by_first & ~by_second, by_second & ~by_first)
 
     def shares(names: Sequence[str], group_of_box: Ints) -> list[Share]:
         counts = [np.bincount(group_of_box[kind], minlength=len(names)).tolist() for kind in kinds]
@@ -71,16 +71,21 @@ def who_finds_whom(first: Result, second: Result, metric: str | None) -> Finders
     classes = []
     if len(truth.classes) > 1:
         classes = _class_shares(first, second, metric, shares(truth.classes, truth.label))
-    return Finders(
-        at=(one.at, other.at),
-        both=int((one.boxes & other.boxes).sum()),
+    return Disagreement(
+        criteria=criteria,
+        both=int((by_first & by_second).sum()),
         only_first=int(kinds[1].sum()),
         only_second=int(kinds[2].sum()),
-        neither=int((counted & ~one.boxes & ~other.boxes).sum()),
+        neither=int((counted & ~by_first & ~by_second).sum()),
         unit="video" if truth.images.frames else "image",
         places=places[:_MOST_SHOWN],
         classes=classes,
     )
+
+
+def _matched_objects(result: Result, criterion: Criterion) -> Bools:
+    threshold = criterion.on(result.joint_curve).score
+    return result.outcomes.found_with(reaches(result.detections.score, threshold))
 
 
 def _class_shares(
