@@ -15,7 +15,7 @@ from caltech_eval.engine.ranking import falling, run_starts, stable_order
 from caltech_eval.engine.suppression import survivors
 from caltech_eval.errors import FrameShiftError, InputError
 from caltech_eval.evaluation.evaluate import SettingValue, protocol_for, score
-from caltech_eval.evaluation.short_curves import about_short_curve
+from caltech_eval.evaluation.notes import about_short_curve
 from caltech_eval.files.file import Path
 from caltech_eval.loading.detections import load_detections, read_detections
 from caltech_eval.loading.options import Options

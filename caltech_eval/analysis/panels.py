@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
-from caltech_eval.analysis import lines
-from caltech_eval.analysis.lines import Line
+from caltech_eval.analysis import plot_lines
+from caltech_eval.analysis.plot_lines import Line
 from caltech_eval.boxes import Ints
 from caltech_eval.errors import InputError
 from caltech_eval.messages import option, setting
@@ -131,7 +131,7 @@ def panels_of(
     if subject.f1:
         if baselines:
             raise InputError("The scores of published detectors are not known, so they have no F1.")
-        shown = [lines.f1_line(name, runs) for name, runs in detectors.items()]
+        shown = [plot_lines.f1_line(name, runs) for name, runs in detectors.items()]
         return [Panel(title, shown, "f1", "best F1")]
 
     axes: Axes = "fppi" if metric.lower_is_better else "precision-recall"
@@ -140,8 +140,8 @@ def panels_of(
     counted = like.outcomes.counted_per_class
     if len(counted) > 1 and counted.any():
         return _class_panels(empty, like, detectors, metric, subject.per_class)
-    shown = [lines.class_line(name, runs, 0, metric) for name, runs in detectors.items()]
-    shown += [lines.baseline_line(baseline, metric) for baseline in baselines]
+    shown = [plot_lines.class_line(name, runs, 0, metric) for name, runs in detectors.items()]
+    shown += [plot_lines.baseline_line(baseline, metric) for baseline in baselines]
     return [empty._replace(lines=shown)]
 
 
@@ -161,15 +161,17 @@ def _class_panels(
     labels = np.flatnonzero(counted).tolist()
     means = []
     if not metric.lower_is_better:
-        means = [lines.all_classes_line(name, runs, metric) for name, runs in detectors.items()]
+        means = [
+            plot_lines.all_classes_line(name, runs, metric) for name, runs in detectors.items()
+        ]
     are_many = len(labels) * len(detectors) > _MOST_CLASS_LINES
     if means and not per_class and (len(detectors) > 1 or (are_many and per_class is False)):
         return [empty._replace(lines=means)]
 
     def lines_of(label: int) -> list[Line]:
-        own = [lines.class_line(name, runs, label, metric) for name, runs in detectors.items()]
+        own = [plot_lines.class_line(name, runs, label, metric) for name, runs in detectors.items()]
         # The curve of a rare class may be too short to see.
-        return list(map(lines.carried_on, own)) if metric.lower_is_better else own
+        return list(map(plot_lines.carried_on, own)) if metric.lower_is_better else own
 
     names = like.truth.classes
     if per_class or (are_many and per_class is None):

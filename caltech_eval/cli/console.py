@@ -7,8 +7,8 @@ from typing import TypeVar
 import click
 import msgspec
 
-from caltech_eval.output.cells import printable
 from caltech_eval.output.latex import as_latex
+from caltech_eval.output.table_cells import printable
 from caltech_eval.output.tables import Table, as_csv, as_markdown, as_text
 
 Item = TypeVar("Item")

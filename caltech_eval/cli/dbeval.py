@@ -7,7 +7,7 @@ import click
 from caltech_eval.benchmarks.caltech import EXPERIMENTS
 from caltech_eval.cli.console import say
 from caltech_eval.cli.options import SectionedCommand, refuse_given
-from caltech_eval.dropins.dbeval import Run
+from caltech_eval.dropins.dbeval import DbEval
 from caltech_eval.files.writing import write_folder
 
 _NAMES: dict[str, Any] = {"multiple": True, "metavar": "NAME"}
@@ -59,7 +59,7 @@ def command(
         refuse_given(["experiments"], "with --all-experiments")
         settings["experiments"] = list(EXPERIMENTS)
     say_once = cache(say)
-    run = Run(say=say_once, **settings)
+    run = DbEval(say=say_once, **settings)
     folder = results or run.root / "results"
     files = dict(file for name in datasets for file in run.files(name))
     write_folder(folder, files.items())

@@ -12,8 +12,8 @@ from caltech_eval.evaluation.job import Job
 from caltech_eval.files.source import open_source
 from caltech_eval.files.writing import write_folder
 from caltech_eval.loading.options import Options
+from caltech_eval.output.figure_options import FigureOptions
 from caltech_eval.output.figures import save_plot
-from caltech_eval.output.look import Look
 from caltech_eval.output.plots import figure_of
 from caltech_eval.output.scores import score_table
 
@@ -48,7 +48,7 @@ def command(output: str, project: str | None) -> None:
         truth_options=Options(dataset=ONLY_VIDEO),
     ).results()
     panels, _ = panels_by_subset([(one.detector, one) for one in results], Subject(), None)
-    save_plot(figure_of(panels, Look(titles=("Reasonable (synthetic data)",))), output)
+    save_plot(figure_of(panels, FigureOptions(titles=("Reasonable (synthetic data)",))), output)
     click.echo("This data is synthetic: neither the people nor the detectors are real.\n")
     show([score_table(list(map(summarise, results)), results[0].shown_metrics())])
     click.echo(f"\nThe plot is in {output}. For real data:")

@@ -8,9 +8,9 @@ from caltech_eval.engine.operating_points import BEST_F1, OperatingPoint, only_c
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.job import Job
 from caltech_eval.files.writing import check_outputs, write_file
-from caltech_eval.output.cells import threshold_cell
 from caltech_eval.output.error_tables import MOST_CLASSES_IN_MATRIX, confusion_table
 from caltech_eval.output.spreadsheets import columns_csv
+from caltech_eval.output.table_cells import threshold_cell
 from caltech_eval.output.tables import Table, as_csv
 from caltech_eval.scoring.result import Result
 

@@ -8,7 +8,7 @@ from click.core import ParameterSource
 
 from caltech_eval.cli.console import WRITERS
 from caltech_eval.errors import InputError
-from caltech_eval.output.cells import DECIMALS, MOST_DECIMALS
+from caltech_eval.output.table_cells import DECIMALS, MOST_DECIMALS
 
 Function = Callable[..., Any]
 

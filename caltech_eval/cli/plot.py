@@ -10,8 +10,8 @@ from caltech_eval.cli.inputs import box_command
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.job import Job
 from caltech_eval.files.writing import check_outputs, write_file
+from caltech_eval.output.figure_options import COLUMN_WIDTHS, FigureOptions, LegendPlace
 from caltech_eval.output.figures import plot_format, save_plot
-from caltech_eval.output.look import COLUMN_WIDTHS, LegendPlace, Look
 from caltech_eval.output.plots import figure_of
 from caltech_eval.output.spreadsheets import curves_csv
 
@@ -86,7 +86,7 @@ def command(
         plot_format(output)  # a wrong extension is reported before the slow part
     if names and len(names) != len(job.paths):
         raise InputError(f"Give one --name for each of the {len(job.paths)} detectors, in order.")
-    look = _look(style)
+    figure_options = _figure_options(style)
     results = job.results()
     say(*dict.fromkeys(note for result in results for note in result.notes))
     check_outputs(output, csv_path)
@@ -102,15 +102,15 @@ def command(
         baseline_names = options.wanted_baselines(baselines, baseline)
         panels, why_none = panels_by_subset(runs, subject, baseline_names)
         say(*why_none)
-        save_plot(figure_of(panels, look), output)
+        save_plot(figure_of(panels, figure_options), output)
     if csv_path:
         write_file(csv_path, curves_csv(results))
     say(f"Wrote {output} and {csv_path}." if csv_path else f"Wrote {output}.")
 
 
-def _look(style: dict[str, Any]) -> Look:
+def _figure_options(style: dict[str, Any]) -> FigureOptions:
     """Two flags are named apart from --height and --column, which are about the boxes."""
     style["height"] = style.pop("figure_height")
     style["columns"] = style.pop("panel_columns")
     style["colours"] = dict(options.pairs(style["colours"], "--colour", "Ours=red"))
-    return Look.of(style)
+    return FigureOptions.of(style)

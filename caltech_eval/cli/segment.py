@@ -1,6 +1,6 @@
 import click
 
-from caltech_eval.cli.confusion import check_output_options, output_options, present
+from caltech_eval.cli.label_output import check_output_options, output_options, present
 from caltech_eval.cli.options import SectionedCommand
 from caltech_eval.segmentation.pixel_labels import Palette
 from caltech_eval.segmentation.protocols import PROTOCOLS

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from math import isnan
 from pathlib import Path
 
-from caltech_eval.analysis.lines import Line, best_first, class_line
 from caltech_eval.analysis.panels import Axes, Panel, Subject
+from caltech_eval.analysis.plot_lines import Line, best_first, class_line
 from caltech_eval.benchmarks.caltech import CLASSICS
 from caltech_eval.boxes.images import VIDEOS_PER_SET
 from caltech_eval.errors import InputError
@@ -18,8 +18,8 @@ from caltech_eval.loading.detections import load_detections
 from caltech_eval.loading.truth import load_ground_truth
 from caltech_eval.loading.videos import find_dataset
 from caltech_eval.messages import choose, option
+from caltech_eval.output.figure_options import FigureOptions
 from caltech_eval.output.figures import render
-from caltech_eval.output.look import Look
 from caltech_eval.output.plots import figure_of
 from caltech_eval.scoring.result import Result
 
@@ -28,7 +28,7 @@ _KIT_WIDTH = 5  # in inches
 
 
 @dataclass(frozen=True, kw_only=True)
-class Run:
+class DbEval:
     """The settings that users edit at the top of dbEval.m."""
 
     root: Path
@@ -55,11 +55,13 @@ class Run:
         part = dataset_name[len(kit_name) :]  # as in UsaTest02
         kind = "Pr" if self.precision_recall else "Roc"
         axes: Axes = "precision-recall" if self.precision_recall else "fppi"
-        look = Look(width=_KIT_WIDTH, xlim=None if self.precision_recall else _KIT_FPPI, decimals=0)
+        options = FigureOptions(
+            width=_KIT_WIDTH, xlim=None if self.precision_recall else _KIT_FPPI, decimals=0
+        )
         for plot_name, lines in lines_of_plot.items():
             stem = f"{kit_name}{part}{kind}{plot_name}"
             yield f"{stem}.txt", "".join(map(_score_line, lines))
-            figure = figure_of([Panel("", self.shown(lines), axes)], look)
+            figure = figure_of([Panel("", self.shown(lines), axes)], options)
             for suffix in dict.fromkeys(self.plot_formats):
                 yield f"{stem}.{suffix}", render(figure, suffix)
 

@@ -13,7 +13,7 @@ from caltech_eval.engine.operating_points import criteria_of
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation import notes
 from caltech_eval.messages import counted, listed, setting
-from caltech_eval.scoring.box_table import Inputs
+from caltech_eval.scoring.box_table import LoadedBoxes
 from caltech_eval.scoring.people import PeopleRules
 from caltech_eval.scoring.protocol import Protocol, digest
 from caltech_eval.scoring.result import Result
@@ -148,7 +148,7 @@ def score(
     changes = _changes(definition, subset, subset_rules, rules)
     _check_filtered(truth, subset, rules, changes)
     _check_filtered_detections(detections, subset, changes)
-    inputs = Inputs(truth, _with_nan_ranked(detections, definition, rules))
+    inputs = LoadedBoxes(truth, _with_nan_ranked(detections, definition, rules))
     outcomes = rules.outcomes(*inputs)
     return Result(
         detections.name, definition, subset, rules, changes, outcomes, inputs, ANNOTATIONS

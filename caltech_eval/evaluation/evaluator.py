@@ -13,9 +13,9 @@ from caltech_eval.boxes.arrays import NOT_FOUND
 from caltech_eval.boxes.classes import NO_CLASS
 from caltech_eval.boxes.conventions import CONVENTIONS
 from caltech_eval.errors import InputError
+from caltech_eval.evaluation.accumulator import Accumulator, BoxesByImage
 from caltech_eval.evaluation.evaluate import SettingValue, evaluate_with, protocol_for, subset_for
-from caltech_eval.evaluation.gathered import Gathered, Side
-from caltech_eval.evaluation.short_curves import about_short_curve
+from caltech_eval.evaluation.notes import about_short_curve
 from caltech_eval.formats.common.class_lists import Classes, read_class_list
 from caltech_eval.formats.common.format import ImageKey, Reading
 from caltech_eval.formats.memory import batches
@@ -105,7 +105,7 @@ class Evaluator:
 
     def reset(self) -> None:
         """Forget all the boxes, as at the end of an epoch."""
-        self.gathered = Gathered()
+        self.accumulator = Accumulator()
 
     def update(self, detections: Batch, truth: Batch | None = None, image_id: Any = None) -> None:
         """Add a batch. An image that is given twice counts once, if it has an id.
@@ -138,32 +138,34 @@ class Evaluator:
                     f"This batch has detections for {len(found)} images and {what} for "
                     f"{len(others)}."
                 )
-        batch = Gathered()
+        batch = Accumulator()
         for entry in zip(found, annotated, ids, strict=True):
             batch.merge(self._gather(*entry), from_other_process=False)
-        self.gathered.merge(batch, from_other_process=False)
+        self.accumulator.merge(batch, from_other_process=False)
 
-    def _gather(self, found: Entry, annotated: Entry, image_id: Any) -> Gathered:
+    def _gather(self, found: Entry, annotated: Entry, image_id: Any) -> Accumulator:
         """Where both sides have ids, each keeps its own."""
         given_ids = (annotated.get("image_id"), found.get("image_id"), image_id)
         known_ids = [one for one in given_ids if one is not None]
         any_id = known_ids[0] if known_ids else 0
-        gathered = Gathered(without_ids=0 if known_ids else 1)
-        gathered.detections = Side(batches.records(found, batches.DETECTION_KEYS, any_id))
+        accumulator = Accumulator(without_ids=0 if known_ids else 1)
+        accumulator.detections = BoxesByImage(
+            batches.records(found, batches.DETECTION_KEYS, any_id)
+        )
         if self.truth is None:
-            gathered.truth = Side(batches.records(annotated, batches.TRUTH_KEYS, any_id))
+            accumulator.truth = BoxesByImage(batches.records(annotated, batches.TRUTH_KEYS, any_id))
         if size := batches.image_size(annotated) or batches.image_size(found):
-            gathered.sizes = dict.fromkeys(gathered.ids, size)
-        return gathered
+            accumulator.sizes = dict.fromkeys(accumulator.ids, size)
+        return accumulator
 
     def merge(self, *others: Self) -> Self:
         """Add what other evaluators have gathered, in any order, and give this one back."""
         for other in others:
             if self._arguments() != other._arguments():
                 raise InputError("Only evaluators that were made with the same arguments merge.")
-            if self.truth is not None and other.gathered.without_ids:
+            if self.truth is not None and other.accumulator.without_ids:
                 raise InputError('To merge detections alone, give each image its "image_id".')
-            self.gathered.merge(other.gathered)
+            self.accumulator.merge(other.accumulator)
         return self
 
     def _arguments(self) -> tuple[Any, ...]:
@@ -199,30 +201,32 @@ class Evaluator:
         return replace(result, notes=(*result.notes, *notes))
 
     def _load(self) -> _Loaded:
-        gathered = self.gathered
-        if not gathered.ids and self.truth is None:
+        accumulator = self.accumulator
+        if not accumulator.ids and self.truth is None:
             raise InputError("There is nothing to score. Call update first.")
-        if len(set(map(type, gathered.ids))) > 1:
+        if len(set(map(type, accumulator.ids))) > 1:
             raise InputError("Some image ids are numbers and some are text. Make them all alike.")
-        ids = sorted(gathered.ids)  # this is the order of ties, whichever process saw which image
+        ids = sorted(
+            accumulator.ids
+        )  # this is the order of ties, whichever process saw which image
         numbers = [image_id for image_id in ids if not isinstance(image_id, str)]
         sizes: object = np.nan
-        if gathered.sizes:
-            sizes = [gathered.sizes.get(image, [np.nan, np.nan]) for image in ids]
+        if accumulator.sizes:
+            sizes = [accumulator.sizes.get(image, [np.nan, np.nan]) for image in ids]
         images = Images.named(list(map(str, ids)), sizes, numbers or None)
         images_by: ImageKey = "id" if numbers else "name"
 
         notes = []
         truth = self.truth
         if truth is None:
-            truth = GroundTruth(images=images, **gathered.truth.columns(ids, self.truth_boxes))
+            truth = GroundTruth(images=images, **accumulator.truth.columns(ids, self.truth_boxes))
             truth = describe_truth(truth, self.classes, self.relative, "The ground truth")
             images_by = "row"
-        elif gathered.without_ids:
+        elif accumulator.without_ids:
             _check_count(len(ids), len(truth.images))
             notes.append("The images have no ids, so they were taken in the ground truth's order.")
             images_by = "row"
-        columns = gathered.detections.columns(ids, self.boxes)
+        columns = accumulator.detections.columns(ids, self.boxes)
         columns.setdefault("score", np.zeros(0))
         found = Detections(images=images, name=self.name, **columns)
         has_one_class = self.classes is None and len(truth.classes) == 1
@@ -241,8 +245,8 @@ class Evaluator:
 
         fitted = [one for one in found.decisions if one.reason == FITS]
         notes += [f"Read with {one.value}: {one.reason}." for one in fitted]
-        if gathered.reruns:
-            images_twice = counted(len(gathered.reruns), "image")
+        if accumulator.reruns:
+            images_twice = counted(len(accumulator.reruns), "image")
             notes.append(f"{images_twice} came twice with nearly equal boxes. One copy counts.")
         if unseen := len(truth.images) - len(set(places.tolist()) - {NOT_FOUND}):
             notes.append(f"{counted(unseen, 'image')} had no update, and so no detections.")

@@ -7,8 +7,8 @@ import numpy as np
 
 from caltech_eval.boxes import Array, GroundTruth
 from caltech_eval.errors import InputError
+from caltech_eval.evaluation.accumulator import Accumulator
 from caltech_eval.evaluation.evaluator import Evaluator
-from caltech_eval.evaluation.gathered import Gathered
 from caltech_eval.formats.memory.arrays import whole_numbers
 from caltech_eval.loading.truth import load_ground_truth
 from caltech_eval.messages import listed
@@ -35,16 +35,16 @@ class Scorer:
         names = [subsets] if isinstance(subsets, str) else subsets or []
         self.subsets = list(map(self.evaluator.protocol.subset, names))  # a typo stops it now
 
-    def gather(self, detections: Any, truth: Any = None) -> Gathered:
+    def gather(self, detections: Any, truth: Any = None) -> Accumulator:
         """One batch, off its device and ready to be sent."""
         self.evaluator.reset()
         self.evaluator.update(detections, truth)
-        return self.evaluator.gathered
+        return self.evaluator.accumulator
 
-    def scores(self, batches: Iterable[Gathered]) -> dict[str, float]:
+    def scores(self, batches: Iterable[Accumulator]) -> dict[str, float]:
         self.evaluator.reset()
         for batch in batches:
-            self.evaluator.gathered.merge(batch)
+            self.evaluator.accumulator.merge(batch)
         return self.evaluator.compute_flat(self.subsets)
 
 

@@ -8,7 +8,7 @@ from detectron2.evaluation import DatasetEvaluator
 from detectron2.utils import comm
 
 from caltech_eval.errors import InputError
-from caltech_eval.evaluation.gathered import Gathered
+from caltech_eval.evaluation.accumulator import Accumulator
 from caltech_eval.integrations.common import MatchImages, Scorer, Subsets, label_names
 from caltech_eval.messages import choose
 
@@ -59,7 +59,7 @@ class CaltechEvalEvaluator(DatasetEvaluator):  # type: ignore[misc]
         self.reset()
 
     def reset(self) -> None:
-        self.gathered = Gathered()
+        self.accumulator = Accumulator()
 
     def process(
         self, inputs: Sequence[Mapping[str, Any]], outputs: Sequence[Mapping[str, Any]]
@@ -77,8 +77,8 @@ class CaltechEvalEvaluator(DatasetEvaluator):  # type: ignore[misc]
                 "scores": instances.scores,
                 "labels": label_names(labels, classes) if classes else labels,
             }
-            self.gathered.merge(self.scorer.gather(entry), from_other_process=False)
+            self.accumulator.merge(self.scorer.gather(entry), from_other_process=False)
 
     def evaluate(self) -> dict[str, dict[str, float]]:
-        of_ranks = comm.gather(self.gathered, dst=0)
+        of_ranks = comm.gather(self.accumulator, dst=0)
         return {_TASK: self.scorer.scores(of_ranks)} if comm.is_main_process() else {}

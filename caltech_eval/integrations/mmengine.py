@@ -8,7 +8,7 @@ from mmengine.evaluator import BaseMetric
 from mmengine.registry import METRICS
 
 from caltech_eval.errors import InputError
-from caltech_eval.evaluation.gathered import Gathered
+from caltech_eval.evaluation.accumulator import Accumulator
 from caltech_eval.formats.coco.annotations import category_names
 from caltech_eval.integrations.common import MatchImages, Scorer, Subsets, label_names
 from caltech_eval.messages import choose, listed
@@ -87,7 +87,7 @@ class CaltechEvalMetric(BaseMetric):  # type: ignore[misc]
             # Exactly one item for each image: mmengine removes its padding by counting them.
             self.results.append(self.scorer.gather(entry))
 
-    def compute_metrics(self, results: list[Gathered]) -> dict[str, float]:
+    def compute_metrics(self, results: list[Accumulator]) -> dict[str, float]:
         return self.scorer.scores(results)
 
     def _classes_of_dataset(self) -> list[str]:

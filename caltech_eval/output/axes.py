@@ -8,12 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from caltech_eval.analysis.lines import Line
 from caltech_eval.analysis.panels import Panel
+from caltech_eval.analysis.plot_lines import Line
 from caltech_eval.boxes import Floats
 from caltech_eval.errors import InputError
+from caltech_eval.output.figure_options import FigureOptions
 from caltech_eval.output.line_styles import Styles
-from caltech_eval.output.look import Look
 
 Limits = tuple[float, float]
 
@@ -48,9 +48,9 @@ _GRID_MISS_RATES = (0.8 * _LEAST_IN_GRID, 1.1)
 _BAND_OPACITY = 0.2
 
 
-def draw(ax: Axes, panel: Panel, styles: Styles, look: Look) -> list[Line2D]:
+def draw(ax: Axes, panel: Panel, styles: Styles, options: FigureOptions) -> list[Line2D]:
     """Gives the drawn lines in the panel's order. The title and the legend come later."""
-    if look.ylim and look.ylim[1] > _LARGEST_RATE:
+    if options.ylim and options.ylim[1] > _LARGEST_RATE:
         raise InputError("The limits of y are fractions, such as 0.05 and 1, and not percentages.")
     drawn = []
     for line in panel.lines:
@@ -63,18 +63,18 @@ def draw(ax: Axes, panel: Panel, styles: Styles, look: Look) -> list[Line2D]:
             edges = (line.y - line.band).clip(0, 1), (line.y + line.band).clip(0, 1)
             ax.fill_between(line.x, *edges, color=keywords["color"], alpha=_BAND_OPACITY, lw=0)
     if panel.lower_is_better:
-        _set_logarithmic(ax, panel, look)
+        _set_logarithmic(ax, panel, options)
     else:
-        _set_linear(ax, panel, look)
+        _set_linear(ax, panel, options)
     ax.set(xlabel=_LABELS[panel.axes][0], ylabel=_LABELS[panel.axes][1], axisbelow=True)
     ax.grid(not panel.grid)
     return drawn
 
 
-def _set_linear(ax: Axes, panel: Panel, look: Look) -> None:
+def _set_linear(ax: Axes, panel: Panel, options: FigureOptions) -> None:
     if panel.grid:  # small panels share their axes
-        ax.set(xlim=look.xlim or (0, 1), ylim=look.ylim or _GRID_UNIT)
-        for axis, limits in ((ax.xaxis, look.xlim), (ax.yaxis, look.ylim)):
+        ax.set(xlim=options.xlim or (0, 1), ylim=options.ylim or _GRID_UNIT)
+        for axis, limits in ((ax.xaxis, options.xlim), (ax.yaxis, options.ylim)):
             if not limits:
                 axis.set_ticks([0, 0.5, 1], ["0", ".5", "1"])
         return
@@ -82,16 +82,16 @@ def _set_linear(ax: Axes, panel: Panel, look: Look) -> None:
     left, right = _padded(x.min(), x.max()) if len(x) else (0, 1)
     if panel.axes != "f1":
         left, right = 0, min(right, 1)
-    left, right = look.xlim or (left, right)
+    left, right = options.xlim or (left, right)
     y = _values_within(panel.lines, (left, right))
     bottom, top = _padded(y.min(), y.max()) if len(y) else _UNIT
-    ax.set(xlim=(left, right), ylim=look.ylim or (max(bottom, 0), min(top, _UNIT[1])))
+    ax.set(xlim=(left, right), ylim=options.ylim or (max(bottom, 0), min(top, _UNIT[1])))
 
 
-def _set_logarithmic(ax: Axes, panel: Panel, look: Look) -> None:
-    if any(limits and limits[0] <= 0 for limits in (look.xlim, look.ylim)):
+def _set_logarithmic(ax: Axes, panel: Panel, options: FigureOptions) -> None:
+    if any(limits and limits[0] <= 0 for limits in (options.xlim, options.ylim)):
         raise InputError("The axes of a miss-rate plot are logarithmic, so limits must be above 0.")
-    left, right = look.xlim or (_SCORED_FPPI if panel.grid else _fitting_rates(panel))
+    left, right = options.xlim or (_SCORED_FPPI if panel.grid else _fitting_rates(panel))
     y = _values_within(panel.lines, (left, right))
     # A curve that drops towards 0 after the scored range must not squeeze that range.
     scored = _values_within(panel.lines, (left, min(right, _SCORED_FPPI[1])))
@@ -99,7 +99,7 @@ def _set_logarithmic(ax: Axes, panel: Panel, look: Look) -> None:
     bottom, top = np.exp(_padded(y.min(), y.max())) if len(y) else (0.5, 1)
     if panel.grid:
         bottom, top = _GRID_MISS_RATES
-    bottom, top = look.ylim or (bottom, top if panel.grid else min(top, 1.01))
+    bottom, top = options.ylim or (bottom, top if panel.grid else min(top, 1.01))
     ax.set(xscale="log", yscale="log")
 
     # Plain numbers, because exponents would be in smaller type.
@@ -108,7 +108,7 @@ def _set_logarithmic(ax: Axes, panel: Panel, look: Look) -> None:
     if panel.grid:
         decades = decades[1:]  # the first would touch the last of the panel before
     ax.set_xticks(decades, [f"{decade:g}".replace("e-0", "e-") for decade in decades])
-    ticks = [0.1, 0.3, 1] if panel.grid and not look.ylim else _miss_rate_ticks(bottom, top)
+    ticks = [0.1, 0.3, 1] if panel.grid and not options.ylim else _miss_rate_ticks(bottom, top)
     ax.set_yticks(ticks, list(map(_tick_label, ticks)))
     ax.xaxis.set_minor_locator(NullLocator())
     ax.yaxis.set_minor_locator(NullLocator())

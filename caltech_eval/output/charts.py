@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 
 from caltech_eval.boxes import Floats, Ints
 from caltech_eval.engine.curves import ratio
-from caltech_eval.output.cells import printable
 from caltech_eval.output.error_tables import JOINED_CLASSES
+from caltech_eval.output.table_cells import printable
 from caltech_eval.scoring.result import Result
 
 _BLUE = "#0072b2"

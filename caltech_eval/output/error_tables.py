@@ -7,7 +7,7 @@ from caltech_eval.analysis.disagreement import Disagreement
 from caltech_eval.engine.detection_confusion import NamedMatrix
 from caltech_eval.engine.error_kinds import NEAR_IOU
 from caltech_eval.engine.operating_points import EVERY_DETECTION, Criterion
-from caltech_eval.output.cells import Cell, Percent, threshold_cell
+from caltech_eval.output.table_cells import Cell, Percent, threshold_cell
 from caltech_eval.output.tables import Table
 from caltech_eval.scoring.result import Result
 

@@ -5,7 +5,16 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from caltech_eval.output.cells import BEST, DASH, SECOND, Cell, Label, Percent, cell_text, printable
+from caltech_eval.output.table_cells import (
+    BEST,
+    DASH,
+    SECOND,
+    Cell,
+    Label,
+    Percent,
+    cell_text,
+    printable,
+)
 from caltech_eval.output.tables import Table
 
 _ESCAPES = str.maketrans(

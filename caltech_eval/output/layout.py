@@ -20,9 +20,9 @@ from caltech_eval.analysis.panels import Panel
 from caltech_eval.errors import InputError
 from caltech_eval.output import legends
 from caltech_eval.output.axes import SHORT_LABELS, draw, make_labels_fit
+from caltech_eval.output.figure_options import PRINT_TYPE, FigureOptions
 from caltech_eval.output.legends import Entry, wrapped
 from caltech_eval.output.line_styles import Styles
-from caltech_eval.output.look import PRINT_TYPE, Look
 
 _NARROWEST_PANEL = 2.1  # in the usual type, and unless more columns are asked for
 _NARROWEST_SMALL_PANEL = 0.75
@@ -68,33 +68,33 @@ class _Row:
         return self.step(width) - (_SMALL_GAP if self.is_small else self.left + self.right)
 
 
-def fill(figure: Figure, panels: Sequence[Panel], look: Look, styles: Styles) -> None:
+def fill(figure: Figure, panels: Sequence[Panel], options: FigureOptions, styles: Styles) -> None:
     width = figure.get_figwidth()
     cells = []
     for panel in panels:
         ax = figure.add_subplot()
-        drawn = draw(ax, panel, styles, look)
-        cells.append(_Cell(panel, ax, legends.entries_of(panel, drawn, styles, look.decimals)))
-    rows = _rows(figure, cells, look)
+        drawn = draw(ax, panel, styles, options)
+        cells.append(_Cell(panel, ax, legends.entries_of(panel, drawn, styles, options.decimals)))
+    rows = _rows(figure, cells, options)
 
     shared = None
-    sharing = [panel for panel in panels if panel.grid or look.legend == "shared"]
-    if look.legend != "none" and any(panel.lines for panel in sharing):
+    sharing = [panel for panel in panels if panel.grid or options.legend == "shared"]
+    if options.legend != "none" and any(panel.lines for panel in sharing):
         title = legends.shared_title(sharing)
-        entries = legends.shared_entries(sharing, styles, look.decimals)
+        entries = legends.shared_entries(sharing, styles, options.decimals)
         shared = legends.add_wide_legend(figure, entries, title, width - 2 * _GAP)
-    _place(figure, rows, look, shared)
-    if look.legend in ("auto", "below"):
+    _place(figure, rows, options, shared)
+    if options.legend in ("auto", "below"):
         large = [row for row in rows if not row.is_small]
-        if look.legend == "below" or not all(_legends_fit_inside(row, width) for row in large):
+        if options.legend == "below" or not all(_legends_fit_inside(row, width) for row in large):
             for row in large:
                 _add_legends_below(row, width)
-            _place(figure, rows, look, shared)
+            _place(figure, rows, options, shared)
     for cell in cells:
         make_labels_fit(cell.ax)
 
 
-def _rows(figure: Figure, cells: Sequence[_Cell], look: Look) -> list[_Row]:
+def _rows(figure: Figure, cells: Sequence[_Cell], options: FigureOptions) -> list[_Row]:
     width = figure.get_figwidth()
     rows = []
     for grid, members in groupby(cells, key=lambda cell: cell.panel.grid):
@@ -103,7 +103,7 @@ def _rows(figure: Figure, cells: Sequence[_Cell], look: Look) -> list[_Row]:
         narrowest *= max(matplotlib.rcParams["font.size"] / PRINT_TYPE, 1)
         most = max(int(width / narrowest), 1)
         row_count = math.ceil(len(own) / most)
-        columns = min(look.columns or math.ceil(len(own) / row_count), len(own))
+        columns = min(options.columns or math.ceil(len(own) / row_count), len(own))
         new = [_Row(own[at : at + columns], columns) for at in range(0, len(own), columns)]
         if grid:
             _label_only_the_edges(own, columns)
@@ -111,7 +111,7 @@ def _rows(figure: Figure, cells: Sequence[_Cell], look: Look) -> list[_Row]:
             new[0].heading = figure.text(0.5, 0, heading, ha="center", va="top", parse_math=False)
         for row in new:
             for cell in row.cells:
-                _set_title(cell, width / columns, look.decimals)
+                _set_title(cell, width / columns, options.decimals)
             _measure(row, figure.dpi)
         left = max(row.left for row in new)
         right = max(row.right for row in new)
@@ -157,18 +157,20 @@ def _measure(row: _Row, dpi: float) -> None:
         row.top += row.heading.get_window_extent().height / dpi + _GAP
 
 
-def _place(figure: Figure, rows: Sequence[_Row], look: Look, shared: Legend | None) -> None:
+def _place(
+    figure: Figure, rows: Sequence[_Row], options: FigureOptions, shared: Legend | None
+) -> None:
     width = figure.get_figwidth()
     heights = np.array([min(_ASPECT * row.axes_width(width), _TALLEST_AXES) for row in rows])
     around = sum(row.top + row.bottom + row.legends_below for row in rows)
     if shared:
         around += legends.size_of(shared)[1] + 2 * _GAP
         shared.set_loc("lower center")
-    if look.height:
-        heights *= (look.height - around) / heights.sum()
+    if options.height:
+        heights *= (options.height - around) / heights.sum()
     if min(*heights, *(row.axes_width(width) for row in rows)) < _SMALLEST_AXES:
         raise InputError("The figure is too small for its panels and legends. Make it larger.")
-    height = look.height or around + heights.sum()
+    height = options.height or around + heights.sum()
     figure.set_size_inches(width, height)
 
     y = height
@@ -205,14 +207,14 @@ def _add_legends_below(row: _Row, width: float) -> None:
             row.legends_below = max(row.legends_below, legends.size_of(legend)[1] + _GAP)
 
 
-def fill_axes(ax: Axes, panel: Panel, look: Look, styles: Styles) -> None:
+def fill_axes(ax: Axes, panel: Panel, options: FigureOptions, styles: Styles) -> None:
     """On the user's own axes, whose place is the user's choice."""
-    entries = legends.entries_of(panel, draw(ax, panel, styles, look), styles, look.decimals)
+    entries = legends.entries_of(panel, draw(ax, panel, styles, options), styles, options.decimals)
     figure = ax.figure
     inches = ax.bbox.width / figure.dpi
-    _set_title(_Cell(panel, ax, entries), inches / _TITLE_SHARE, look.decimals)
+    _set_title(_Cell(panel, ax, entries), inches / _TITLE_SHARE, options.decimals)
     make_labels_fit(ax)
-    if not entries or look.legend == "none":
+    if not entries or options.legend == "none":
         return
     legend = legends.add_legend(ax, entries, panel.legend_title, inches)
     if legends.move_to_free_corner(legend, ax):

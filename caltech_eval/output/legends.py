@@ -12,10 +12,10 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 
-from caltech_eval.analysis.lines import Line, best_first
 from caltech_eval.analysis.panels import Panel
-from caltech_eval.output.cells import DASH, printable, score_cell
+from caltech_eval.analysis.plot_lines import Line, best_first
 from caltech_eval.output.line_styles import Styles
+from caltech_eval.output.table_cells import DASH, printable, score_cell
 
 POINTS_PER_INCH = 72
 _CORNERS: Final = ("lower left", "upper right", "lower right", "upper left")

@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 import matplotlib
 from matplotlib.colors import is_color_like, to_hex
 
-from caltech_eval.analysis.lines import Line
+from caltech_eval.analysis.plot_lines import Line
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed
-from caltech_eval.output.look import Look
+from caltech_eval.output.figure_options import FigureOptions
 from caltech_eval.published.baselines import is_published_anywhere
 from caltech_eval.published.curves import recomputed, traced
 from caltech_eval.published.names import plain
@@ -55,10 +55,10 @@ class Style(NamedTuple):
 class Styles:
     """For all the lines of one figure or of one paper."""
 
-    def __init__(self, lines: Sequence[Line], look: Look) -> None:
+    def __init__(self, lines: Sequence[Line], options: FigureOptions) -> None:
         names = list(dict.fromkeys(line.name for line in lines))
-        colours = {_find(name, names): _checked(colour) for name, colour in look.colours.items()}
-        own = [_find(name, names) for name in look.highlight] or _own_names(lines)
+        colours = {_find(name, names): _checked(colour) for name, colour in options.colours.items()}
+        own = [_find(name, names) for name in options.highlight] or _own_names(lines)
         # A published detector may be there twice: from the user's files, and as it was published.
         in_files = {line.name for line in lines if line.origin == "files"}
         self._own = {_key(line) for line in lines if line.name in own and _is_meant(line, in_files)}

@@ -10,14 +10,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from msgspec.structs import replace
 
-from caltech_eval.analysis.lines import Line
 from caltech_eval.analysis.panels import Panel, Subject, panels_by_subset
+from caltech_eval.analysis.plot_lines import Line
 from caltech_eval.errors import InputError
 from caltech_eval.messages import counted, option
 from caltech_eval.output import layout
+from caltech_eval.output.figure_options import COLUMN_WIDTHS, FigureOptions, styled
 from caltech_eval.output.figures import blank_figure, quietly
 from caltech_eval.output.line_styles import Styles
-from caltech_eval.output.look import COLUMN_WIDTHS, Look, styled
 from caltech_eval.scoring.result import Result
 
 Results = Result | Sequence[Result]
@@ -33,7 +33,7 @@ def plot(
     baselines: bool | Sequence[str] = False,
     f1: bool = False,
     per_class: bool | None = None,
-    **look: Any,
+    **options: Any,
 ) -> Axes:
     """Draw miss rate against false positives per image, or precision against recall.
 
@@ -56,7 +56,7 @@ def plot(
         Draw F1 over all classes against the score threshold.
     per_class : bool, optional
         A small panel for each class. By default, if there are more than 12.
-    **look
+    **options
         `width` ("single", "double" or inches), `height`, `columns`, `legend`, `titles`, `xlim`,
         `ylim`, `font`, `font_size`, `colours`, `highlight` and `decimals`; see docs/figures.md.
 
@@ -73,7 +73,7 @@ def plot(
     >>> ce.plot(result, width="single").figure.get_figwidth().item()
     3.25
     """
-    style = Look.of(look)
+    style = FigureOptions.of(options)
     if ax is not None:
         _refuse_whole_figure(style, per_class)
         per_class = False
@@ -94,11 +94,11 @@ def plot(
     return ax
 
 
-def _refuse_whole_figure(look: Look, per_class: bool | None) -> None:
-    given = [name for name in _OF_WHOLE_FIGURE if getattr(look, name)]
+def _refuse_whole_figure(options: FigureOptions, per_class: bool | None) -> None:
+    given = [name for name in _OF_WHOLE_FIGURE if getattr(options, name)]
     if per_class:
         given.append("per_class")
-    if look.legend in ("below", "shared"):
+    if options.legend in ("below", "shared"):
         given.append("legend")
     if given:
         raise InputError(f"{option(given[0])} shapes a whole figure. Leave it out, or give no ax.")
@@ -136,33 +136,39 @@ def _overlaid(panels: Sequence[Panel]) -> Panel:
     return first._replace(lines=lines)
 
 
-def _pyplot_figure(panels: Sequence[Panel], look: Look) -> Figure:
+def _pyplot_figure(panels: Sequence[Panel], options: FigureOptions) -> Figure:
     from matplotlib import pyplot
 
     width, height = matplotlib.rcParams["figure.figsize"]
-    if look.width is None and look.height is None and len(panels) == 1:
-        look = replace(look, height=height)
-    figure = pyplot.figure(figsize=(look.inches or width, height), layout="none")
-    _fill(figure, panels, look, look.width is not None, ())
+    if options.width is None and options.height is None and len(panels) == 1:
+        options = replace(options, height=height)
+    figure = pyplot.figure(figsize=(options.inches or width, height), layout="none")
+    _fill(figure, panels, options, options.width is not None, ())
     return figure
 
 
 def figure_of(
-    panels: Sequence[Panel], look: Look | None = None, among: Sequence[Line] = ()
+    panels: Sequence[Panel], options: FigureOptions | None = None, among: Sequence[Line] = ()
 ) -> Figure:
     """`among` has the lines of a paper's other figures, so that all of them are styled alike."""
-    look = look or Look()
-    figure = blank_figure(look.inches or COLUMN_WIDTHS["single" if len(panels) == 1 else "double"])
-    _fill(figure, panels, look, True, among)
+    options = options or FigureOptions()
+    figure = blank_figure(
+        options.inches or COLUMN_WIDTHS["single" if len(panels) == 1 else "double"]
+    )
+    _fill(figure, panels, options, True, among)
     return figure
 
 
 def _fill(
-    figure: Figure, panels: Sequence[Panel], look: Look, in_print: bool, among: Sequence[Line]
+    figure: Figure,
+    panels: Sequence[Panel],
+    options: FigureOptions,
+    in_print: bool,
+    among: Sequence[Line],
 ) -> None:
     lines = [*among, *(line for panel in panels for line in panel.lines)]
-    with styled(look, in_print), quietly():
-        layout.fill(figure, _titled(panels, look.titles), look, Styles(lines, look))
+    with styled(options, in_print), quietly():
+        layout.fill(figure, _titled(panels, options.titles), options, Styles(lines, options))
 
 
 def _titled(panels: Sequence[Panel], titles: Sequence[str]) -> list[Panel]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from caltech_eval.output.cells import Cell
+from caltech_eval.output.table_cells import Cell
 from caltech_eval.output.tables import Table
 from caltech_eval.published.downloads import Catalogue
 from caltech_eval.published.results import Published, decimals_of

@@ -19,7 +19,6 @@ from caltech_eval.engine.operating_points import PointKeywords
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import Path
 from caltech_eval.files.source import Source, open_source
-from caltech_eval.output.cells import cell_text, rank_of
 from caltech_eval.output.charts import detection_confusion_figure
 from caltech_eval.output.error_tables import (
     MOST_CLASSES_IN_MATRIX,
@@ -27,11 +26,12 @@ from caltech_eval.output.error_tables import (
     confusion_table,
     disagreement_tables,
 )
+from caltech_eval.output.figure_options import FigureOptions
 from caltech_eval.output.figures import render
-from caltech_eval.output.look import Look
 from caltech_eval.output.pictures import Crop, crops
 from caltech_eval.output.plots import figure_of, named_results
 from caltech_eval.output.scores import score_table, sources_of
+from caltech_eval.output.table_cells import cell_text, rank_of
 from caltech_eval.output.tables import Table
 from caltech_eval.output.thresholds import class_table
 from caltech_eval.published.baselines import Baseline, find_baselines
@@ -40,7 +40,7 @@ from caltech_eval.version import __version__
 
 _CROPS_PER_SHEET = 16
 _PLOT_DPI = 220
-_LOOK = Look(width=4)
+_FIGURE_OPTIONS = FigureOptions(width=4)
 
 Plot = tuple[str, str]  # a description, and the image
 
@@ -167,7 +167,7 @@ def _plots(results: Sequence[Result], metric: str | None) -> list[Plot]:
     first_subset = [(name, result) for name, result in runs if result.subset == results[0].subset]
     panels += panels_by_subset(first_subset, Subject(f1=True), baseline_names=None)[0]
     lines = [line for panel in panels for line in panel.lines]
-    return [(panel.title, _drawn(figure_of([panel], _LOOK, lines))) for panel in panels]
+    return [(panel.title, _drawn(figure_of([panel], _FIGURE_OPTIONS, lines))) for panel in panels]
 
 
 def _comparisons(results: Sequence[Result], metric: str | None) -> list[tuple[str, list[Table]]]:

@@ -7,7 +7,7 @@ from caltech_eval.analysis.requirements import Gate, Verdict
 from caltech_eval.analysis.runs import RunSummary
 from caltech_eval.analysis.summary import Summary
 from caltech_eval.messages import listed
-from caltech_eval.output.cells import (
+from caltech_eval.output.table_cells import (
     DECIMALS,
     Cell,
     Label,

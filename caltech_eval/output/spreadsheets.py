@@ -9,27 +9,27 @@ from caltech_eval.analysis.runs import RunSummary
 from caltech_eval.analysis.summary import Summary
 from caltech_eval.boxes import Array
 from caltech_eval.engine.operating_points import OperatingPoint
-from caltech_eval.output.cells import Cell, Percent
+from caltech_eval.output.table_cells import Cell, Percent
 from caltech_eval.output.tables import Table, csv_text
 from caltech_eval.scoring.result import Result
 
 _CURVE_COLUMNS = ("score", "fppi", "miss_rate", "recall", "precision")
 _ROWS_AT_ONCE = 1 << 14
 
-Record = dict[str, Cell]
+FlatRow = dict[str, Cell]
 
 
-def table_of(records: Sequence[Record]) -> Table:
+def table_of(records: Sequence[FlatRow]) -> Table:
     columns = list(dict.fromkeys(key for record in records for key in record))
     return Table(columns, [[record.get(key, "") for key in columns] for record in records])
 
 
-def _percents(scores: Mapping[str, float]) -> Record:
+def _percents(scores: Mapping[str, float]) -> FlatRow:
     return {f"{key}_percent": Percent(value) for key, value in scores.items()}
 
 
-def _points(points: Mapping[str, OperatingPoint]) -> Record:
-    record: Record = {}
+def _points(points: Mapping[str, OperatingPoint]) -> FlatRow:
+    record: FlatRow = {}
     for where, point in points.items():
         record[f"{where}_score"] = point.score
         record |= {f"{where}_{key}": number for key, number in point.counts.items()}
@@ -37,7 +37,7 @@ def _points(points: Mapping[str, OperatingPoint]) -> Record:
     return record
 
 
-def _identity(summary: Summary) -> Record:
+def _identity(summary: Summary) -> FlatRow:
     return {"detector": summary.detector, "protocol": summary.protocol, "subset": summary.title}
 
 

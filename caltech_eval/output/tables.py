@@ -9,7 +9,7 @@ from math import isnan
 
 from rich.cells import cell_len
 
-from caltech_eval.output.cells import (
+from caltech_eval.output.table_cells import (
     BEST,
     SECOND,
     Cell,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from caltech_eval.analysis.summary import Summary
 from caltech_eval.engine.operating_points import OperatingPoint
-from caltech_eval.output.cells import DECIMALS, Cell, Percent, threshold_cell
+from caltech_eval.output.table_cells import DECIMALS, Cell, Percent, threshold_cell
 from caltech_eval.output.tables import Table
 from caltech_eval.scoring.protocol import WHOLE_SET, Metric
 

@@ -10,9 +10,9 @@ from caltech_eval.analysis.bootstrap import Comparison
 from caltech_eval.analysis.diagnosis import Diagnosis
 from caltech_eval.analysis.summary import summarise
 from caltech_eval.analysis.verification import Variant, Verification
-from caltech_eval.output.cells import Cell, Percent, printable
 from caltech_eval.output.error_tables import disagreement_tables
 from caltech_eval.output.scores import score_table
+from caltech_eval.output.table_cells import Cell, Percent, printable
 from caltech_eval.output.tables import Table, as_text
 from caltech_eval.scoring.protocol import Metric
 from caltech_eval.scoring.result import Result

@@ -13,12 +13,12 @@ from caltech_eval.files.file import Path
 from caltech_eval.files.input_log import logging_inputs
 from caltech_eval.files.writing import write_folder
 from caltech_eval.messages import command_line
-from caltech_eval.output.cells import Label
 from caltech_eval.output.latex import as_latex, macro
+from caltech_eval.output.table_cells import Label
 from caltech_eval.output.tables import Table, as_csv, as_markdown
 from caltech_eval.paper.claims import Claim, check_claims
 from caltech_eval.paper.file import VERSION, read_paper_file
-from caltech_eval.paper.inputs import Inputs
+from caltech_eval.paper.inputs import PaperInputs
 from caltech_eval.paper.keys import KeyedError, refuse_unknown
 from caltech_eval.paper.scorebook import Scorebook
 from caltech_eval.paper.tables import PaperTable
@@ -48,7 +48,7 @@ class Paper:
         return all(claim.reproduced for claim in self.claims)
 
 
-class _Record(msgspec.Struct):
+class _EarlierBuild(msgspec.Struct):
     """What results.json says of the build that wrote it."""
 
     files: list[str]
@@ -92,7 +92,7 @@ def build_paper(
     # The file's keys have their Python names, so messages must use those.
     with logging_inputs(), command_line(False):
         try:
-            inputs = Inputs(read_paper_file(path), os.path.dirname(path), say_once)
+            inputs = PaperInputs(read_paper_file(path), os.path.dirname(path), say_once)
             paper = _build(Scorebook(inputs), notes)
         except KeyedError as error:
             raise InputError(f"{path}: {error}") from None
@@ -155,7 +155,7 @@ def _refuse_other_files(output: Path, names: Sequence[str]) -> None:
     """A table called main must not replace the author's main.tex, nor may an old one linger."""
     earlier: list[str] = []
     with suppress(OSError, msgspec.DecodeError), open(os.path.join(output, _RESULTS), "rb") as file:
-        earlier = msgspec.json.decode(file.read(), type=_Record).files
+        earlier = msgspec.json.decode(file.read(), type=_EarlierBuild).files
     for name in [*names, *earlier]:
         path = os.path.join(output, name)
         if name not in earlier and os.path.lexists(path):

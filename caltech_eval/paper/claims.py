@@ -7,7 +7,7 @@ from math import nan
 from caltech_eval.analysis.verification import Verification, verify_runs
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed
-from caltech_eval.output.cells import Percent, printable
+from caltech_eval.output.table_cells import Percent, printable
 from caltech_eval.output.verdicts import decimals_beside, explanation_text, outcome_text
 from caltech_eval.paper.file import Typed
 from caltech_eval.paper.keys import at

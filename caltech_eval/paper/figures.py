@@ -17,9 +17,9 @@ def figure_files(book: Scorebook) -> Iterator[Written]:
     figures = book.paper.figures
     panels = {name: _panels(name, book) for name in figures}
     lines = [line for own in panels.values() for panel in own for line in panel.lines]
-    for name, (recipe, look) in figures.items():
+    for name, (recipe, options) in figures.items():
         with at("figure", name):
-            figure = figure_of(panels[name], look, among=lines)
+            figure = figure_of(panels[name], options, among=lines)
         for kind in dict.fromkeys(recipe.formats):
             yield f"{name}.{kind}", render(figure, kind)
 

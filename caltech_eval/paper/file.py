@@ -15,7 +15,7 @@ from caltech_eval.benchmarks.registry import PROTOCOLS
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import Path
 from caltech_eval.files.source import open_file
-from caltech_eval.output.look import Decimals, Look
+from caltech_eval.output.figure_options import Decimals, FigureOptions
 from caltech_eval.paper.keys import KeyedError, at, checked, record, refuse_unknown, split
 from caltech_eval.scoring.result import DETECTOR_SETTINGS
 
@@ -31,7 +31,7 @@ _TOML_ADVICE = (
 
 Pair = tuple[float, float]
 Some = Annotated[list[str], msgspec.Meta(min_length=1)]
-Rows = Annotated[list[str | list[str]], msgspec.Meta(min_length=1)]
+RowNames = Annotated[list[str | list[str]], msgspec.Meta(min_length=1)]
 PlotFormat = Literal["pdf", "png", "svg"]
 Toml = dict[str, Any]
 
@@ -107,7 +107,7 @@ class Claims(NamedTuple):
 
 class TableRecipe(Struct, kw_only=True):
     columns: Some
-    rows: Rows | None = None  # by default, every detector
+    rows: RowNames | None = None  # by default, every detector
     headings: dict[str, str] = {}
     corner: str = "Method"
     decimals: Decimals | None = None
@@ -115,7 +115,7 @@ class TableRecipe(Struct, kw_only=True):
 
 class FigureRecipe(Struct, kw_only=True):
     panels: Some
-    rows: Rows | None = None
+    rows: RowNames | None = None
     precision_recall: bool = False
     f1: bool = False
     per_class: bool | None = None
@@ -128,9 +128,9 @@ class PaperFile:
     detectors: dict[str, Detector]
     quoted: dict[str, Quoted]
     latex: dict[str, str]
-    style: Look
+    style: FigureOptions
     tables: dict[str, TableRecipe]
-    figures: dict[str, tuple[FigureRecipe, Look]]
+    figures: dict[str, tuple[FigureRecipe, FigureOptions]]
     claims: dict[str, Claims]
 
 
@@ -156,7 +156,7 @@ def read_paper_file(path: Path) -> PaperFile:
         },
         quoted={name: _quoted(name, table) for name, table in _section(as_typed, "quoted").items()},
         latex=checked(content.get("latex", {}), dict[str, str], "latex"),
-        style=record(style, Look, "style"),
+        style=record(style, FigureOptions, "style"),
         tables={
             name: record(table, TableRecipe, "table", name)
             for name, table in _section(content, "table").items()
@@ -264,10 +264,12 @@ def _scores(table: Toml, *keys: str) -> dict[str, Typed]:
     return scores
 
 
-def _figure(name: str, table: Toml, style: Toml) -> tuple[FigureRecipe, Look]:
-    refuse_unknown(table, FigureRecipe.__struct_fields__ + Look.__struct_fields__, "figure", name)
-    recipe, look = split(table, FigureRecipe, "figure", name)
-    return recipe, record(style | look, Look, "figure", name)
+def _figure(name: str, table: Toml, style: Toml) -> tuple[FigureRecipe, FigureOptions]:
+    refuse_unknown(
+        table, FigureRecipe.__struct_fields__ + FigureOptions.__struct_fields__, "figure", name
+    )
+    recipe, options = split(table, FigureRecipe, "figure", name)
+    return recipe, record(style | options, FigureOptions, "figure", name)
 
 
 def _check_names(paper: PaperFile) -> None:

@@ -67,7 +67,7 @@ class Run:
         return self._summaries[subset]
 
 
-class Inputs(Remembering):
+class PaperInputs(Remembering):
     def __init__(self, paper: PaperFile, folder: str, say: Callable[..., None]) -> None:
         self.paper = paper
         self.folder = folder
@@ -98,7 +98,7 @@ class Inputs(Remembering):
         return Column(truth, subset, protocol.metric(metric))
 
     def runs(self, detector: str, truth: str) -> list[Run]:
-        return self.remember(Inputs._load_runs, detector, truth)
+        return self.remember(PaperInputs._load_runs, detector, truth)
 
     def _load_runs(self, detector: str, truth: str) -> list[Run]:
         files = self.paper.detectors[detector].files.get(truth)
@@ -118,7 +118,7 @@ class Inputs(Remembering):
 
     def blank_result(self, column: Column) -> Result:
         """Of a detector that finds nothing. It says which published scores are comparable."""
-        return self.remember(Inputs._score_nothing, column.truth, column.subset)
+        return self.remember(PaperInputs._score_nothing, column.truth, column.subset)
 
     def _score_nothing(self, truth_name: str, subset: str) -> Result:
         truth = self.truth(truth_name)
@@ -144,7 +144,7 @@ class Inputs(Remembering):
             if name != "path" and value is not None:
                 keywords[name] = value
         path = os.path.normpath(os.path.join(self.folder, path))
-        return self.remember(Inputs._read, loader, path, *truth, **keywords)
+        return self.remember(PaperInputs._read, loader, path, *truth, **keywords)
 
     def _read(self, loader: Callable[..., Any], path: str, *truth: Any, **keywords: Any) -> Any:
         boxes = loader(path, *truth, **keywords)

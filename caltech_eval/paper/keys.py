@@ -12,7 +12,7 @@ import msgspec
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed
 
-Record = TypeVar("Record", bound=msgspec.Struct)
+AnyStruct = TypeVar("AnyStruct", bound=msgspec.Struct)
 
 
 class KeyedError(InputError):
@@ -58,14 +58,14 @@ def checked(value: Any, kind: Any, *keys: str) -> Any:
         raise KeyedError(f"{key_path(*keys)}{place.rstrip('`')}: {reason}.") from None
 
 
-def record(table: Mapping[str, Any], kind: type[Record], *keys: str) -> Record:
+def record(table: Mapping[str, Any], kind: type[AnyStruct], *keys: str) -> AnyStruct:
     refuse_unknown(table, kind.__struct_fields__, *keys)
     return checked(table, kind, *keys)
 
 
 def split(
-    table: Mapping[str, Any], kind: type[Record], *keys: str
-) -> tuple[Record, dict[str, Any]]:
+    table: Mapping[str, Any], kind: type[AnyStruct], *keys: str
+) -> tuple[AnyStruct, dict[str, Any]]:
     """The record of the keys that it has, and the other keys."""
     own = {key: value for key, value in table.items() if key in kind.__struct_fields__}
     others = {key: value for key, value in table.items() if key not in own}

@@ -11,7 +11,7 @@ from caltech_eval.analysis.summary import Summary
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed
 from caltech_eval.paper.file import Typed
-from caltech_eval.paper.inputs import Column, Inputs, Run
+from caltech_eval.paper.inputs import Column, PaperInputs, Run
 from caltech_eval.paper.keys import at
 from caltech_eval.published.baselines import Baseline, is_published_anywhere, named_baseline
 from caltech_eval.published.names import Name
@@ -77,7 +77,7 @@ class PaperScore:
 class Scorebook:
     """A name is one of the file's detectors, or else is quoted or published."""
 
-    def __init__(self, inputs: Inputs) -> None:
+    def __init__(self, inputs: PaperInputs) -> None:
         self.inputs = inputs
         self.paper = inputs.paper
         self.scores: dict[tuple[str, str], PaperScore] = {}  # all that were asked for

@@ -6,9 +6,17 @@ from math import isnan
 
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed
-from caltech_eval.output.cells import DASH, Cell, Label, Percent, marked_row, score_cell, with_ranks
 from caltech_eval.output.latex import macro_name
 from caltech_eval.output.scores import definition, key_of, sources_of
+from caltech_eval.output.table_cells import (
+    DASH,
+    Cell,
+    Label,
+    Percent,
+    marked_row,
+    score_cell,
+    with_ranks,
+)
 from caltech_eval.output.tables import Table
 from caltech_eval.paper.inputs import Column
 from caltech_eval.paper.keys import at

@@ -20,11 +20,11 @@ from caltech_eval.engine.outcomes import IGNORED, MATCHED, Outcomes
 from caltech_eval.engine.ranking import stable_order
 from caltech_eval.scoring.rules import Rules
 
-Columns = dict[str, Array]
+TableColumns = dict[str, Array]
 _TRUE_POSITIVE, _MISSED, _IGNORED = "true positive", "missed", "ignored"
 
 
-class Inputs(NamedTuple):
+class LoadedBoxes(NamedTuple):
     """The boxes before the protocol's steps."""
 
     truth: GroundTruth
@@ -47,18 +47,18 @@ def _class_names(boxes: Boxes) -> Texts:
 class BoxTable:
     """Detections under the threshold are left out, and the boxes that they found are missed."""
 
-    inputs: Inputs
+    inputs: LoadedBoxes
     rules: Rules
     outcomes: Outcomes
     threshold: float
 
     @cached_property
-    def _scored(self) -> Inputs:
+    def _scored(self) -> LoadedBoxes:
         """The boxes of `outcomes` again, now with the row that each had in its input."""
         truth, detections = self.inputs
         truth = replace(truth, input_row=np.arange(len(truth)))
         detections = replace(detections, input_row=np.arange(len(detections)))
-        return Inputs(*self.rules.prepare(truth, detections))
+        return LoadedBoxes(*self.rules.prepare(truth, detections))
 
     @cached_property
     def _is_kept(self) -> Bools:
@@ -78,7 +78,7 @@ class BoxTable:
     def _kinds(self) -> Ints:
         return false_positive_kinds(self.outcomes, self.rules.strict)
 
-    def by_box(self) -> Columns:
+    def by_box(self) -> TableColumns:
         """Image by image: the ground truth, and then the detections, in the order of the files."""
         of_truth, of_detections = nearest_boxes(self.outcomes, self._is_kept)
         truth = self._truth_columns(of_truth)
@@ -90,7 +90,7 @@ class BoxTable:
         columns["image"] = np.array(self.inputs.truth.images.names, dtype=object)[columns["image"]]
         return columns
 
-    def by_image(self) -> Columns:
+    def by_image(self) -> TableColumns:
         outcomes = self.outcomes
         images = outcomes.truth.images
 
@@ -111,7 +111,7 @@ class BoxTable:
             columns[kind.replace(" ", "_")] = count(outcomes.detections, kinds == code)
         return columns
 
-    def _truth_columns(self, nearest: Nearest) -> Columns:
+    def _truth_columns(self, nearest: Nearest) -> TableColumns:
         outcomes = self.outcomes
         truth, detections = self._scored
         is_found = outcomes.found_with(self._is_kept)
@@ -135,7 +135,7 @@ class BoxTable:
         reasons[~self.outcomes.counted & (reasons == "")] = "for their area"
         return reasons
 
-    def _detection_columns(self, nearest: Nearest) -> Columns:
+    def _detection_columns(self, nearest: Nearest) -> TableColumns:
         outcomes = self.outcomes
         truth, detections = self._scored
         outcome = np.array([*KINDS, _IGNORED], dtype=object)[self._kinds]  # NOT_FALSE is the last
@@ -167,7 +167,7 @@ def _visibility(truth: GroundTruth) -> Floats:
     return np.minimum(truth.visibility, 1)  # the kit has infinity for "nothing is hidden"
 
 
-def _about_partners(other_side: Boxes, nearest: Nearest, match: Ints) -> Columns:
+def _about_partners(other_side: Boxes, nearest: Nearest, match: Ints) -> TableColumns:
     assert other_side.input_row is not None
     return {
         "best_iou": nearest.iou,
@@ -176,7 +176,9 @@ def _about_partners(other_side: Boxes, nearest: Nearest, match: Ints) -> Columns
     }
 
 
-def _all_rows(side: str, given: Boxes, score: Floats, scored: Boxes, known: Columns) -> Columns:
+def _all_rows(
+    side: str, given: Boxes, score: Floats, scored: Boxes, known: TableColumns
+) -> TableColumns:
     """The columns of the scored boxes, with rows for those that a step has removed."""
     assert scored.input_row is not None
     removed_by = _texts("removed", len(given))

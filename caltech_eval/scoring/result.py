@@ -24,7 +24,7 @@ from caltech_eval.errors import InputError
 from caltech_eval.messages import choose, spell
 from caltech_eval.notebook import data_frame, html_table
 from caltech_eval.scoring import fingerprints, metrics
-from caltech_eval.scoring.box_table import BoxTable, Inputs
+from caltech_eval.scoring.box_table import BoxTable, LoadedBoxes
 from caltech_eval.scoring.protocol import Metric, Protocol
 from caltech_eval.scoring.rules import Rules, Settings
 from caltech_eval.version import __version__
@@ -96,7 +96,7 @@ class Result:
     rules: Rules
     changes: Settings  # how the rules differ from the built-in protocol's
     outcomes: Outcomes
-    inputs: Inputs
+    inputs: LoadedBoxes
     known_annotations: Mapping[str, str]  # by fingerprint
     notes: tuple[str, ...] = ()
     criteria: tuple[Criterion, ...] = ()  # the operating points that were asked for

@@ -7,8 +7,8 @@ import pytest
 from matplotlib.figure import Figure
 
 import caltech_eval as ce
-from caltech_eval.analysis.lines import Line
-from caltech_eval.dropins.dbeval import Run
+from caltech_eval.analysis.plot_lines import Line
+from caltech_eval.dropins.dbeval import DbEval
 from caltech_eval.output.legends import legend_entry
 from support import (
     CASE,
@@ -153,5 +153,5 @@ def test_the_kits_legend():
     for curves, names in [(1, "HOG A"), (3, "HOG A C"), (15, "HOG B A C")]:
         assert [
             line.name
-            for line in Run(root=Path(), experiments=[], curves=curves, say=print).shown(lines)
+            for line in DbEval(root=Path(), experiments=[], curves=curves, say=print).shown(lines)
         ] == names.split()

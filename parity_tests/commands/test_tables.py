@@ -7,8 +7,8 @@ import pytest
 
 from caltech_eval.analysis.runs import in_order_of_numbers
 from caltech_eval.cli.demo import DATA
-from caltech_eval.output.cells import Percent, with_ranks
 from caltech_eval.output.latex import escape, macro_name
+from caltech_eval.output.table_cells import Percent, with_ranks
 from support import FIXTURES, close, csv_rows, refusal, run, run_json
 
 TRUTH = DATA / "annotations"

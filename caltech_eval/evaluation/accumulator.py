@@ -24,7 +24,7 @@ _RERUN_STRAYS = 0.1  # in two processes, so many of the boxes may fall on either
 
 
 @dataclass
-class Side:
+class BoxesByImage:
     """The ground truth, or the detections."""
 
     rows: dict[ImageId, Rows] = field(default_factory=dict)
@@ -78,11 +78,11 @@ class Side:
 
 
 @dataclass
-class Gathered:
+class Accumulator:
     """All that processes need to send each other."""
 
-    detections: Side = field(default_factory=Side)
-    truth: Side = field(default_factory=Side)
+    detections: BoxesByImage = field(default_factory=BoxesByImage)
+    truth: BoxesByImage = field(default_factory=BoxesByImage)
     sizes: dict[ImageId, list[float]] = field(default_factory=dict)
     without_ids: int = 0  # so many images came without one, and are numbered as they came
     reruns: set[ImageId] = field(default_factory=set)  # they came twice, nearly alike
@@ -91,7 +91,7 @@ class Gathered:
     def ids(self) -> set[ImageId]:
         return self.detections.rows.keys() | self.truth.rows.keys()
 
-    def merge(self, other: "Gathered", from_other_process: bool = True) -> None:
+    def merge(self, other: "Accumulator", from_other_process: bool = True) -> None:
         """Nothing is added if anything is refused."""
         has_images = all(one.detections.rows or one.truth.rows for one in (self, other))
         if has_images and bool(self.without_ids) != bool(other.without_ids):

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from caltech_eval.errors import InputError
-from caltech_eval.output.cells import DECIMALS, MOST_DECIMALS
+from caltech_eval.output.table_cells import DECIMALS, MOST_DECIMALS
 
 COLUMN_WIDTHS = {"single": 3.25, "double": 6.875}  # in inches, as in CVPR's template
 SMALLEST_TYPE = 6  # in points
@@ -41,7 +41,7 @@ _IN_PRINT: dict[str, Any] = {
 }
 
 
-class Look(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class FigureOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """docs/figures.md explains each."""
 
     width: Literal["single", "double"] | Inches | None = None
@@ -63,7 +63,7 @@ class Look(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
                 raise ValueError(f"{name} takes two numbers, the lower one first")
 
     @classmethod
-    def of(cls, options: Mapping[str, Any]) -> "Look":
+    def of(cls, options: Mapping[str, Any]) -> "FigureOptions":
         given = {name: value for name, value in options.items() if value is not None}
         try:
             return msgspec.convert(given, cls)
@@ -77,7 +77,7 @@ class Look(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
 
 
 @contextmanager
-def styled(look: Look, in_print: bool) -> Iterator[None]:
+def styled(options: FigureOptions, in_print: bool) -> Iterator[None]:
     """Our defaults give way to the user's rcParams, and those to the options."""
     import matplotlib
 
@@ -85,14 +85,14 @@ def styled(look: Look, in_print: bool) -> Iterator[None]:
     asked: dict[str, Any] = {}
     if in_print:
         defaults |= _IN_PRINT
-    if look.font_size:
-        asked |= _type_sizes(look.font_size)
+    if options.font_size:
+        asked |= _type_sizes(options.font_size)
     elif in_print:
         is_users = matplotlib.rcParams["font.size"] != matplotlib.rcParamsDefault["font.size"]
         defaults |= _type_sizes(matplotlib.rcParams["font.size"] if is_users else PRINT_TYPE)
-    if look.font:
-        _check_font(look.font)
-        asked["font.family"] = [look.font, "DejaVu Sans"]  # the second has ± and ‡ for certain
+    if options.font:
+        _check_font(options.font)
+        asked["font.family"] = [options.font, "DejaVu Sans"]  # the second has ± and ‡ for certain
     now: Any = matplotlib.rcParams
     untouched: Any = matplotlib.rcParamsDefault
     kept = {key: value for key, value in defaults.items() if now[key] == untouched[key]}

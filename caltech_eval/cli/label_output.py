@@ -7,7 +7,7 @@ from caltech_eval.cli.options import Function, json_option, refuse_given, table_
 from caltech_eval.evaluation.confusion_matrix import ConfusionResult
 from caltech_eval.files.source import distinct_names
 from caltech_eval.files.writing import check_outputs
-from caltech_eval.output.confusion import confusion_json, confusion_tables, read_lines
+from caltech_eval.output.label_tables import confusion_json, confusion_tables, read_lines
 
 
 def output_options(function: Function) -> Function:

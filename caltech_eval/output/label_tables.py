@@ -7,7 +7,7 @@ import msgspec
 
 from caltech_eval.evaluation.confusion_matrix import ConfusionResult
 from caltech_eval.messages import option
-from caltech_eval.output.cells import Cell, Percent
+from caltech_eval.output.table_cells import Cell, Percent
 from caltech_eval.output.tables import Table
 
 _MOST_CLASSES_UNASKED = 40
