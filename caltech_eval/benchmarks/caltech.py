@@ -27,6 +27,7 @@ import numpy as np
 
 from caltech_eval.boxes import Detections, GroundTruth, PeopleLabels
 from caltech_eval.engine.outcomes import Outcomes
+from caltech_eval.messages import setting
 from caltech_eval.scoring import people_steps as steps
 from caltech_eval.scoring.benchmark import Benchmark, DataSet, Edition, Leaderboard, videos
 from caltech_eval.scoring.metrics import MEAN_PRECISION, MISS_RATE, MISS_RATE_4, RECALL
@@ -267,7 +268,18 @@ LEADERBOARDS = (
     _leaderboard(edition=Edition("tud-brussels", "test", "original"), dataset="TudBrussels"),
 )
 
+
+def _before_conversion(truth: GroundTruth, detections: Detections) -> tuple[Detections, list[str]]:
+    if detections.name not in WINDOW_DETECTORS:
+        return detections, []
+    return detections, [
+        f"Caltech scales {detections.name} by its name. Keep the name, or give "
+        f"{setting('height_factor', WINDOW_HEIGHT_FACTOR)}."
+    ]
+
+
 BENCHMARK = Benchmark(
+    before_conversion=_before_conversion,
     protocols=(CALTECH,),
     datasets=DATASETS,
     # The fingerprints of each version's subsets, by which results name their annotations.

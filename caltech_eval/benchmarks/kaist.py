@@ -169,7 +169,23 @@ SCRIPT = replace(
 )
 
 _ANNOTATIONS = "improved KAIST test annotations"
+
+
+def _before_conversion(truth: GroundTruth, detections: Detections) -> tuple[Detections, list[str]]:
+    """No other format says that its pixels count from 0."""
+    if not detections.pixels_from_zero:
+        return detections, []
+    if truth.protocol == DEVKIT.name:
+        note = "The boxes are moved by one pixel, as KAIST's devkit moves per-frame results."
+        return count_pixels_from_one(detections), [note]
+    return detections, [
+        "KAIST's protocols move these boxes by one pixel, and will not move the converted "
+        f"ones. For those protocols, convert with {option('offset', (1, 1))}."
+    ]
+
+
 BENCHMARK = Benchmark(
+    before_conversion=_before_conversion,
     protocols=(DEVKIT, SCRIPT),
     datasets=(
         DataSet(

@@ -43,6 +43,7 @@ ANNOTATIONS = {
 }
 LEADERBOARDS = [one for bench in _BENCHMARKS for one in bench.leaderboards]
 OTHER_PROGRAMS = [one for bench in _BENCHMARKS for one in bench.other_programs]
+BEFORE_CONVERSION = [one.before_conversion for one in _BENCHMARKS if one.before_conversion]
 PROTOCOLS = dict(BUILT_IN)  # with those that were registered
 FALLBACK = generic.GENERIC
 

@@ -1,10 +1,11 @@
 """Write ground truth or detections in another format, and say what that format cannot hold."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from caltech_eval.benchmarks import caltech, kaist
+from caltech_eval.benchmarks.registry import BEFORE_CONVERSION, DATASETS
 from caltech_eval.boxes import FLAGS, B, Detections, GroundTruth
 from caltech_eval.boxes.classes import NO_CLASS, PERSON_NAMES
 from caltech_eval.errors import InputError
@@ -21,14 +22,17 @@ class Target(NamedTuple):
     truth_format: str
     detection_format: str
     for_people: bool = False  # detections have no class, and labels mark the ignore regions
+    flags_as: str | None = "difficult boxes"  # "" if it has all the flags, and None if it has none
+    in_fractions: bool = False
+    has_only_ids: bool = False  # its detections name neither images nor classes
 
 
 TARGETS = {
-    "caltech": Target("vbb", "caltech", for_people=True),
-    "bbgt": Target("bbgt", "indexed", for_people=True),
-    "coco": Target("coco", "coco"),
+    "caltech": Target("vbb", "caltech", for_people=True, flags_as="ignore regions"),
+    "bbgt": Target("bbgt", "indexed", for_people=True, flags_as="ignore regions"),
+    "coco": Target("coco", "coco", flags_as="", has_only_ids=True),
     "voc": Target("voc", "voc"),
-    "yolo": Target("yolo", "yolo"),
+    "yolo": Target("yolo", "yolo", flags_as=None, in_fractions=True),
     "text": Target("text", "text"),
 }
 # Every format has the first three in some form. The flags have notes of their own.
@@ -53,7 +57,7 @@ def converted(
     """The detections if there are any, or else the ground truth."""
     to = choose(to, TARGETS, "target format")
     boxes = truth if detections is None else detections
-    if boxes.relative and to != "yolo":
+    if boxes.relative and not TARGETS[to].in_fractions:
         raise InputError(
             f"{to} needs pixels, and the image sizes are unknown. "
             f"Give {option('images')} or {option('image_size')}."
@@ -78,17 +82,16 @@ def _of_class(boxes: B, name: str | None) -> B:
 def _convert_detections(truth: GroundTruth, detections: Detections, to: str) -> Converted:
     target = TARGETS[to]
     notes = []
-    if detections.pixels_from_zero and truth.protocol == kaist.DEVKIT.name:
-        detections = kaist.count_pixels_from_one(detections)
-        notes.append("The boxes are moved by one pixel, as KAIST's devkit moves per-frame results.")
-    elif detections.pixels_from_zero:
-        notes.append(
-            "KAIST's protocols move these boxes by one pixel, and will not move the converted "
-            f"ones. For those protocols, convert with {option('offset', (1, 1))}."
-        )
+    for prepare in BEFORE_CONVERSION:
+        detections, said = prepare(truth, detections)
+        notes += said
     if not target.for_people:
-        _, detections = share_classes(truth, detections, only_class=None)
-        if to == "coco" and truth.format != "coco":
+        # Scoring leaves out the classes that a declared list lacks. A conversion loses no box.
+        open_list = replace(truth.class_list, declared=False)
+        _, detections = share_classes(
+            replace(truth, class_list=open_list), detections, only_class=None
+        )
+        if target.has_only_ids and truth.format != target.truth_format:
             notes.append(_about_coco_ids(detections))
     elif len(detections.used_classes) > 1:
         is_person = detections.labelled(PERSON_NAMES)
@@ -100,11 +103,6 @@ def _convert_detections(truth: GroundTruth, detections: Detections, to: str) -> 
         others = np.count_nonzero(~is_person)
         notes.append(f"{to} holds one class: {others:,} detections of others are left out.")
         detections = detections.take(is_person)
-    if detections.name in caltech.WINDOW_DETECTORS:
-        notes.append(
-            f"Caltech scales {detections.name} by its name. Keep the name, or give "
-            f"{setting('height_factor', caltech.WINDOW_HEIGHT_FACTOR)}."
-        )
     write = FORMATS[target.detection_format].write_detections
     assert write is not None
     return Converted(write(detections), notes)
@@ -129,10 +127,11 @@ def _convert_truth(truth: GroundTruth, to: str) -> Converted:
     lost = [name.replace("_", " ") for name in truth.columns() if name not in kept]
     if lost:
         notes.append(f"{to} cannot hold: {listed(lost)}. Some subsets need that.")
-    if to == "bbgt" and truth.protocol == caltech.CALTECH.name:
+    others = [one.protocol_of_format for one in DATASETS.values() if one.protocol == truth.protocol]
+    if protocol := next(filter(None, (of.get(format.name) for of in others)), None):
         notes.append(
-            "bbgt is scored under caltech-csp by default. "
-            f"For the same scores, give {option('protocol', 'caltech')}."
+            f"{to} is scored under {protocol} by default. "
+            f"For the same scores, give {option('protocol', truth.protocol)}."
         )
     if truth.filtered_for:
         notes.append(
@@ -146,11 +145,10 @@ def _convert_truth(truth: GroundTruth, to: str) -> Converted:
 
     flagged = int(truth.flagged.sum())
     boxes = counted(flagged, f"{_FLAGGED} box is", f"{_FLAGGED} boxes are")
-    if flagged and to == "yolo":
-        notes.append(f"yolo has no ignore regions: {boxes} left out.")
+    if flagged and target.flags_as is None:
+        notes.append(f"{to} has no ignore regions: {boxes} left out.")
         truth = truth.take(~truth.flagged)
-    elif flagged and to != "coco":
-        kept_as = "ignore regions" if target.for_people else "difficult boxes"
-        notes.append(f"{boxes} kept as {kept_as}.")
+    elif flagged and target.flags_as:
+        notes.append(f"{boxes} kept as {target.flags_as}.")
     assert format.write_truth is not None
     return Converted(format.write_truth(truth), notes)

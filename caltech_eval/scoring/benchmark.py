@@ -1,11 +1,11 @@
 """The records in which a benchmark's module states its facts."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from caltech_eval.boxes import PeopleLabels
+from caltech_eval.boxes import Detections, GroundTruth, PeopleLabels
 from caltech_eval.boxes.images import VIDEOS_PER_SET
 from caltech_eval.scoring.protocol import Protocol
 
@@ -79,6 +79,10 @@ class Benchmark(NamedTuple):
     fingerprints: Mapping[str, str] = {}
     leaderboards: tuple[Leaderboard, ...] = ()
     other_programs: tuple[OtherProgram, ...] = ()
+    # What its program would do to detections that their new format cannot show; with notes.
+    before_conversion: Callable[[GroundTruth, Detections], tuple[Detections, list[str]]] | None = (
+        None
+    )
 
 
 def videos(first_set: int, *counts: int) -> tuple[int, ...]:

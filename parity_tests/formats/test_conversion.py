@@ -221,3 +221,10 @@ def test_extract_a_real_video(public):
         content in video.read_bytes() and Image.open(path).convert("L").size == (640, 480)
         for path, content in pictures.items()
     )
+
+
+def test_conversion_keeps_classes_that_the_ground_truths_list_lacks():
+    case = FIXTURES / "inputs/unannotated-classes-in-threshold"
+    run("convert", case / "gt.json", case / "dt.json", "--to", "text", "-o", "out")
+    rows = [row for path in Path("out").iterdir() for row in path.read_text().splitlines()]
+    assert len(rows) == len(json.loads((case / "dt.json").read_text()))
