@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import wraps
-from typing import Any, get_args
+from typing import Any
 
 import click
 
@@ -11,27 +11,35 @@ from caltech_eval.cli.options import SectionedCommand, pairs
 from caltech_eval.engine.operating_points import PointKeywords, criteria_of
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.job import Job
-from caltech_eval.loading.options import BoxOption, ClassMatch, ImageMatch, Options
-from caltech_eval.messages import SETTING_FLAGS
+from caltech_eval.loading.options import DECLARATIONS, Options, Pair, options_for
+from caltech_eval.messages import SETTING_FLAGS, command_line, option
 
 
 def _option(flag: str, text: str, **more: Any) -> click.Option:
     return click.Option([flag], help=text, **more)
 
 
-def _choice(values: Any) -> click.Choice[str]:
-    return click.Choice(get_args(values), case_sensitive=False)
+def _reading_option(name: str, of_truth: bool = False) -> click.Option:
+    declared = DECLARATIONS[name]
+    with command_line():
+        flag = option(name, of_truth=of_truth)
+        if name == "relative":
+            flag += "/" + option(name, False, of_truth)
+        text = f"As {option(name)}." if of_truth else declared.help
+    kind = {Pair: (float, float), int: int, bool: bool}.get(declared.kind, str)
+    return click.Option(
+        [flag],
+        help=text,
+        type=click.Choice(declared.choices, case_sensitive=False) if declared.choices else kind,
+        metavar=declared.metavar,
+        is_flag=declared.kind is bool,
+        multiple=name == "columns",
+        default=() if name == "columns" else None,
+    )
 
 
-_POSITIVE = click.FloatRange(0, 1e9, min_open=True)
 _NAME = {"metavar": "NAME"}
-_FILE = {"metavar": "FILE"}
-_BOXES = {"type": _choice(BoxOption)}
-_FRAME = {"type": click.IntRange(-1000, 1000), "metavar": "N"}
 _RANGE = {"type": (float, float), "metavar": "MIN MAX"}
-_SCALE = {"type": (_POSITIVE, _POSITIVE), "metavar": "X Y"}
-_OFFSET = {"type": (float, float), "metavar": "X Y"}
-_COLUMN = {"multiple": True, "metavar": "ROLE=NAME"}
 _FLAG = {"is_flag": True, "default": None}
 
 _PROTOCOL = [
@@ -58,37 +66,11 @@ _OPERATING_POINT = [
     _option("--fppi", "The best recall within so many false positives per image.", type=float),
     _option("--best-f1", "The score threshold with the highest F1.", **_FLAG),
 ]
-_DETECTIONS = [
-    _option("--format", "See `protocols --formats`.", **_NAME),
-    _option("--boxes", "What the four numbers of a box are.", **_BOXES),
-    _option("--relative/--pixels", "Whether they are fractions of the image.", default=None),
-    _option("--frame-base", "The number of the first frame or image.", **_FRAME),
-    _option("--scale", "Multiply the coordinates.", **_SCALE),
-    _option("--offset", "Then move the boxes by this much.", **_OFFSET),
-    _option("--variable", "The variable of a MAT-file.", **_NAME),
-    _option("--match-images", "How the file refers to images.", type=_choice(ImageMatch)),
-    _option("--match-classes", "What its class numbers are.", type=_choice(ClassMatch)),
-]
-_BOTH = [
-    _option("--classes", "Class names: a list, data.yaml, label_map.pbtxt, ...", **_FILE),
-    _option("--column", "A table's column, by heading or number: class=species.", **_COLUMN),
-    _option("--truncate", "Cut YOLO boxes to whole pixels, as Cartucho's converter does.", **_FLAG),
-]
+_DETECTIONS = list(map(_reading_option, options_for("each", "detections")))
+_BOTH = list(map(_reading_option, options_for("both")))
 _TRUTH = [
-    _option("--dataset", "The videos to score: UsaTest, UsaTrain, UsaTest02, ...", **_NAME),
-    _option("--step", "Score every Nth frame.", type=click.IntRange(1, 10**6), metavar="N"),
-    _option("--images", "A folder of the images, or a list of those to score.", metavar="PATH"),
-    _option("--image-size", "The size of every image.", type=(_POSITIVE, _POSITIVE), metavar="W H"),
-    _option("--blacklist", "ILSVRC's pairs of an image and a class to leave out.", **_FILE),
-    _option("--truth-format", "As --format.", **_NAME),
-    _option("--truth-boxes", "As --boxes.", **_BOXES),
-    _option("--truth-relative/--truth-pixels", "As --relative and --pixels.", default=None),
-    _option("--truth-frame-base", "As --frame-base.", **_FRAME),
-    _option("--truth-scale", "As --scale.", **_SCALE),
-    _option("--truth-offset", "As --offset.", **_OFFSET),
-    _option("--truth-variable", "As --variable.", **_NAME),
-    _option("--truth-classes", "As --classes, where the two files differ.", **_FILE),
-    _option("--truth-column", "As --column, where the two files differ.", **_COLUMN),
+    *map(_reading_option, options_for("truth")),
+    *(_reading_option(name, of_truth=True) for name, one in DECLARATIONS.items() if one.has_twin),
 ]
 _SECTIONS = {
     "Operating point": _OPERATING_POINT,

@@ -10,9 +10,9 @@ from caltech_eval.boxes import ClassList, Convention
 from caltech_eval.boxes.classes import NO_CLASS
 from caltech_eval.errors import InputError
 from caltech_eval.formats.memory import batches
-from caltech_eval.formats.memory.batches import ImageId, Record, Rows
+from caltech_eval.formats.memory.batches import BoxColumns, ImageId, ImageRows
 
-_NO_ROWS = Rows({"box": np.zeros((0, 4))}, 0, 0)
+_NO_ROWS = ImageRows({"box": np.zeros((0, 4))}, 0, 0)
 _FLAG_COLUMNS = ("crowd", "difficult", "ignore")
 _MOST_INVERTED = 0.25  # of the boxes, if they are corners
 _FEWEST_TO_JUDGE = 4
@@ -27,16 +27,16 @@ _RERUN_STRAYS = 0.1  # in two processes, so many of the boxes may fall on either
 class BoxesByImage:
     """The ground truth, or the detections."""
 
-    rows: dict[ImageId, Rows] = field(default_factory=dict)
+    rows: dict[ImageId, ImageRows] = field(default_factory=dict)
 
-    def add(self, new: Mapping[ImageId, Rows]) -> None:
+    def add(self, new: Mapping[ImageId, ImageRows]) -> None:
         # To keep the lesser of two copies makes the order of updates irrelevant.
         repeated = new.keys() & self.rows.keys()
         kept = {image: min(new[image], self.rows[image], key=_content) for image in repeated}
         self.rows |= new
         self.rows |= kept
 
-    def differing(self, new: Mapping[ImageId, Rows]) -> list[ImageId]:
+    def differing(self, new: Mapping[ImageId, ImageRows]) -> list[ImageId]:
         repeated = new.keys() & self.rows.keys()
         return [image for image in repeated if _content(new[image]) != _content(self.rows[image])]
 
@@ -124,7 +124,7 @@ class Accumulator:
         self.without_ids += other.without_ids
 
 
-def _are_reruns(first: Record, second: Record, strays: float) -> bool:
+def _are_reruns(first: BoxColumns, second: BoxColumns, strays: float) -> bool:
     """Whether the boxes of each, but for that share of them, are in the other too."""
     counts = len(first["box"]), len(second["box"])
     allowed = int(strays * max(counts))
@@ -136,7 +136,7 @@ def _are_reruns(first: Record, second: Record, strays: float) -> bool:
     return True
 
 
-def _has_twin(own: Record, row: int, other: Record) -> bool:
+def _has_twin(own: BoxColumns, row: int, other: BoxColumns) -> bool:
     box = own["box"][row].astype(np.float64)
     # In any convention, the box's size is one of these.
     size = np.minimum(np.abs(box[2:]), np.abs(box[2:] - box[:2])).max()
@@ -147,7 +147,7 @@ def _has_twin(own: Record, row: int, other: Record) -> bool:
     return bool(is_alike.any())
 
 
-def _content(rows: Rows) -> list[Any]:
+def _content(rows: ImageRows) -> list[Any]:
     """For comparing. The one with more boxes is the lesser."""
     record = rows.record
     count = len(record["box"])

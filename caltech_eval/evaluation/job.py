@@ -12,7 +12,7 @@ from caltech_eval.evaluation.evaluate import evaluate_with, protocol_for, subset
 from caltech_eval.files.file import Path
 from caltech_eval.files.source import distinct_names
 from caltech_eval.loading.detections import read_detections
-from caltech_eval.loading.options import TRUTH_ONLY, Options, refuse_idle_options
+from caltech_eval.loading.options import Options, options_for, refuse_idle_options
 from caltech_eval.loading.truth import read_truth
 from caltech_eval.messages import listed, option
 from caltech_eval.scoring.metrics import find_metric
@@ -68,7 +68,7 @@ class Job:
     def load_other_truth(self, path: Path) -> GroundTruth:
         """Another version of the annotations, for the same images."""
         given = self.truth_options.given()
-        same_images = {name: given[name] for name in TRUTH_ONLY if name in given}
+        same_images = {name: given[name] for name in options_for("truth") if name in given}
         return self._load_truth(path, Options(**same_images))
 
     def _load_truth(self, path: Path, own: Options) -> GroundTruth:

@@ -105,7 +105,7 @@ def _video_pictures(root: "Element") -> list[_Picture]:
 
 def _names(pictures: list[_Picture], hints: Hints, where: str) -> list[str]:
     subsets = sorted({picture.subset for picture in pictures})
-    if len(subsets) > 1 and not hints.any_split:
+    if len(subsets) > 1 and hints.images is None:
         example = f"{pictures[-1].subset}/{pictures[-1].name}"
         raise InputError(
             f"{where} holds several subsets of a project ({listed(subsets)}). Export one, or list "

@@ -10,8 +10,8 @@ from caltech_eval.files.file import File
 from caltech_eval.files.source import Source
 from caltech_eval.formats.common.folders import is_backup, is_list_or_document
 from caltech_eval.formats.common.format import Reading
-from caltech_eval.loading.options import ASKED, BY_FORMAT, DECLARED
-from caltech_eval.messages import counted, option
+from caltech_eval.loading.options import ASKED, BY_FORMAT, DECLARED, spelt_option
+from caltech_eval.messages import counted
 
 _MAY_HOLD_BOXES = (".txt", ".csv", ".tsv", ".xml", ".json", ".odgt", ".vbb", ".mat", ".zip", ".tar")
 _LONGEST_PATH = 50  # that the line shows whole
@@ -45,9 +45,7 @@ def unread_files(
 def _sentence(decision: Decision, of_truth: bool) -> str:
     if decision.reason in (ASKED, BY_FORMAT, DECLARED) or not decision.option:
         return f"{decision.value} ({decision.reason})"
-    has_twin = decision.option in ("boxes", "format", "frame_base", "classes")
-    override = option(decision.option, of_truth=of_truth and has_twin)
-    return f"{decision.value} ({decision.reason}; see {override})"
+    return f"{decision.value} ({decision.reason}; see {spelt_option(decision.option, of_truth)})"
 
 
 def with_summary(

@@ -22,7 +22,7 @@ from caltech_eval.loading.options import (
     DECLARED,
     BoxOption,
     ClassMatch,
-    Columns,
+    ColumnNames,
     ImageMatch,
     Options,
     Pair,
@@ -45,7 +45,7 @@ def load_detections(
     scale: Pair | None = None,
     offset: Pair | None = None,
     classes: Classes | None = None,
-    columns: Columns | None = None,
+    columns: ColumnNames | None = None,
     variable: str | None = None,
     truncate: bool = False,
     match_images: ImageMatch | None = None,
@@ -85,20 +85,7 @@ def load_detections(
     >>> ce.load_detections(DEMO / "res/Two-stage", truth)
     <Detections 'Two-stage': 1,928 boxes in 600 images>
     """
-    options = Options(
-        format=format,
-        boxes=boxes,
-        relative=relative,
-        frame_base=frame_base,
-        scale=scale,
-        offset=offset,
-        classes=classes,
-        columns=columns,
-        variable=variable,
-        truncate=truncate,
-        match_images=match_images,
-        match_classes=match_classes,
-    )
+    options = Options.among(locals())
     if not isinstance(truth, GroundTruth):
         raise InputError(f"truth must be what load_ground_truth gave, not {type(truth).__name__}.")
     source = open_input(path)

@@ -17,7 +17,7 @@ from caltech_eval.loading import accounting, conventions
 from caltech_eval.loading.datasets import in_frame_order, with_benchmark
 from caltech_eval.loading.options import (
     BoxOption,
-    Columns,
+    ColumnNames,
     Options,
     Pair,
     refuse_idle_options,
@@ -45,7 +45,7 @@ def load_ground_truth(
     scale: Pair | None = None,
     offset: Pair | None = None,
     classes: Classes | None = None,
-    columns: Columns | None = None,
+    columns: ColumnNames | None = None,
     variable: str | None = None,
     truncate: bool = False,
     dataset: str | None = None,
@@ -106,23 +106,7 @@ def load_ground_truth(
     >>> ce.load_ground_truth(DEMO / "annotations", dataset="UsaTest01001")
     <GroundTruth 'annotations': 635 boxes in 600 images>
     """
-    options = Options(
-        format=format,
-        boxes=boxes,
-        relative=relative,
-        frame_base=frame_base,
-        scale=scale,
-        offset=offset,
-        classes=classes,
-        columns=columns,
-        variable=variable,
-        truncate=truncate,
-        dataset=dataset,
-        step=step,
-        images=images,
-        image_size=image_size,
-        blacklist=blacklist,
-    )
+    options = Options.among(locals())
     source = open_input(path)
     truth = read_truth(source, options)
     refuse_idle_options(options, truth.decisions, source.where)

@@ -15,8 +15,9 @@ from caltech_eval.benchmarks.registry import PROTOCOLS
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import Path
 from caltech_eval.files.source import open_file
+from caltech_eval.loading.options import DECLARATIONS, options_for
 from caltech_eval.output.figure_options import Decimals, FigureOptions
-from caltech_eval.paper.keys import KeyedError, at, checked, record, refuse_unknown, split
+from caltech_eval.paper.keys import KeyedError, at, checked, key_path, record, refuse_unknown, split
 from caltech_eval.scoring.result import DETECTOR_SETTINGS
 
 VERSION = 1
@@ -29,45 +30,19 @@ _TOML_ADVICE = (
     "and 'single quotes' around a text with a backslash."
 )
 
-Pair = tuple[float, float]
 Some = Annotated[list[str], msgspec.Meta(min_length=1)]
 RowNames = Annotated[list[str | list[str]], msgspec.Meta(min_length=1)]
 PlotFormat = Literal["pdf", "png", "svg"]
 Toml = dict[str, Any]
 
 
-class Reading(Struct, kw_only=True):
-    """The keywords that both loaders take."""
-
-    format: str | None = None
-    boxes: str | None = None
-    relative: bool | None = None
-    frame_base: int | None = None
-    scale: Pair | None = None
-    offset: Pair | None = None
-    classes: str | list[str] | None = None
-    columns: dict[str, str | int | list[str]] | None = None
-    variable: str | None = None
-    truncate: bool | None = None
-
-
-class TruthReading(Reading, kw_only=True):
-    path: str
-    dataset: str | None = None
-    step: int | None = None
-    images: str | None = None
-    image_size: Pair | None = None
-    blacklist: str | None = None
-
-
-class DetectionReading(Reading, kw_only=True):
-    path: str | Some  # each may be a pattern
-    match_images: str | None = None
-    match_classes: str | None = None
+_TRUTH_OPTIONS = options_for("each", "both", "truth")
+_DETECTION_OPTIONS = options_for("each", "both", "detections")
 
 
 class Truth(NamedTuple):
-    reading: TruthReading
+    path: str
+    reading: Toml  # the keywords of its loader
     title: str
     protocol: str | None
     settings: Toml
@@ -76,7 +51,8 @@ class Truth(NamedTuple):
 class Files(NamedTuple):
     """A detector's results on one ground truth."""
 
-    reading: DetectionReading
+    path: str | list[str]  # each may be a pattern
+    reading: Toml
     settings: Toml
 
 
@@ -192,18 +168,32 @@ def _section(content: Toml, section: str) -> dict[str, Toml]:
 
 def _truth(name: str, table: Toml) -> Truth:
     settings = {setting for protocol in PROTOCOLS.values() for setting in protocol.rules.values}
-    known = [*TruthReading.__struct_fields__, "title", "protocol", *sorted(settings)]
+    known = ["path", *_TRUTH_OPTIONS, "title", "protocol", *sorted(settings)]
     refuse_unknown(table, known, "truth", name)
     if ":" in name or name == "best_on":
         raise KeyedError(f"truth.{name}: that name is taken, or has a colon. Choose another.")
-    reading, others = split(table, TruthReading, "truth", name)
+    path, reading, others = _input(table, str, "truth", name)
     title = checked(others.pop("title", name), str, "truth", name, "title")
     protocol = checked(others.pop("protocol", None), str | None, "truth", name, "protocol")
-    return Truth(reading, title, protocol, others)
+    return Truth(path, reading, title, protocol, others)
+
+
+def _input(table: Toml, kind_of_path: Any, *keys: str) -> tuple[Any, Toml, Toml]:
+    """Its path, its reading options, and the other keys."""
+    if "path" not in table:
+        raise KeyedError(f"{key_path(*keys)}: It lacks the required field `path`.")
+    others = dict(table)
+    path = checked(others.pop("path"), kind_of_path, *keys, "path")
+    reading = {}
+    for name, declared in DECLARATIONS.items():
+        if name in others:
+            kind = str if declared.choices else declared.kind  # a choice may be in any letter case
+            reading[name] = checked(others.pop(name), kind, *keys, name)
+    return path, reading, others
 
 
 def _detector(name: str, table: Toml, truths: list[str]) -> Detector:
-    keywords = [*DetectionReading.__struct_fields__, *DETECTOR_SETTINGS]
+    keywords = ["path", *_DETECTION_OPTIONS, *DETECTOR_SETTINGS]
     for_all = [key for key in keywords if key != "path" and key not in truths]
     refuse_unknown(table, [*truths, "best_on", *for_all], "detector", name)
     shared = {key: value for key, value in table.items() if key in for_all}
@@ -213,7 +203,7 @@ def _detector(name: str, table: Toml, truths: list[str]) -> Detector:
             continue
         own = table[truth] if isinstance(table[truth], dict) else {"path": table[truth]}
         refuse_unknown(own, keywords, "detector", name, truth)
-        files[truth] = Files(*split(shared | own, DetectionReading, "detector", name, truth))
+        files[truth] = Files(*_input(shared | own, str | Some, "detector", name, truth))
     if not files:
         raise KeyedError(f'detector.{name} has no files. Add a line like TRUTH = "results.json".')
     return Detector(files, checked(table.get("best_on"), str | None, "detector", name, "best_on"))

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-import msgspec
 import numpy as np
 
 from caltech_eval.analysis.likely_causes import with_likely_causes
@@ -19,15 +18,15 @@ from caltech_eval.boxes.images import natural_key
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.evaluate import evaluate_with, protocol_for, subset_for
 from caltech_eval.loading.detections import load_detections
+from caltech_eval.loading.options import DECLARATIONS
 from caltech_eval.loading.truth import load_ground_truth
 from caltech_eval.messages import choose
-from caltech_eval.paper.file import PaperFile, Reading
+from caltech_eval.paper.file import PaperFile, Toml
 from caltech_eval.paper.keys import at
 from caltech_eval.scoring.protocol import Metric, Protocol
 from caltech_eval.scoring.result import Result
 from caltech_eval.scoring.rules import Settings
 
-_PATH_KEYWORDS = ("classes", "images", "blacklist")
 _WILDCARD = re.compile(r"\*+|\?|\[[^\]]+\]")
 
 
@@ -74,9 +73,9 @@ class PaperInputs(Remembering):
         self.say = say
 
     def truth(self, name: str) -> GroundTruth:
-        reading = self.paper.truths[name].reading
+        entry = self.paper.truths[name]
         with at("truth", name):
-            return self._load(load_ground_truth, _portable(reading.path), reading)
+            return self._load(load_ground_truth, _portable(entry.path), entry.reading)
 
     def protocol(self, truth: str) -> Protocol:
         entry = self.paper.truths[truth]
@@ -108,7 +107,7 @@ class PaperInputs(Remembering):
         annotations = self.truth(truth)
         runs = []
         with at("detector", detector, truth):
-            for path, part in self._matches(files.reading.path).items():
+            for path, part in self._matches(files.path).items():
                 boxes = self._load(load_detections, path, files.reading, annotations)
                 runs.append(Run(path, part, annotations, boxes, self.protocol(truth), settings))
             if len(runs) > 1:
@@ -136,13 +135,11 @@ class PaperInputs(Remembering):
         with at("truth", truth_name):
             return evaluate_with(truth, nothing, protocol, subset, settings)
 
-    def _load(self, loader: Callable[..., Any], path: str, reading: Reading, *truth: Any) -> Any:
-        keywords = {}
-        for name, value in msgspec.structs.asdict(reading).items():
-            if name in _PATH_KEYWORDS and isinstance(value, str):
-                value = os.path.join(self.folder, _portable(value))
-            if name != "path" and value is not None:
-                keywords[name] = value
+    def _load(self, loader: Callable[..., Any], path: str, reading: Toml, *truth: Any) -> Any:
+        keywords = dict(reading)
+        for name, value in reading.items():
+            if DECLARATIONS[name].is_path and isinstance(value, str):
+                keywords[name] = os.path.join(self.folder, _portable(value))
         path = os.path.normpath(os.path.join(self.folder, path))
         return self.remember(PaperInputs._read, loader, path, *truth, **keywords)
 

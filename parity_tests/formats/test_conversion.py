@@ -1,6 +1,7 @@
 """Each writer round-trips, and ground truth is read in each form."""
 
 import hashlib
+import json
 import shutil
 import struct
 from pathlib import Path
@@ -13,6 +14,7 @@ from PIL import Image
 import caltech_eval as ce
 from caltech_eval.conversion.convert import TARGETS
 from support import (
+    FIXTURES,
     RESULTS,
     TRUTH,
     case_score,

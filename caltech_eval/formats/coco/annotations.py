@@ -134,7 +134,7 @@ def _further_columns(records: Sequence[_Annotation]) -> dict[str, Floats]:
     return found
 
 
-class _Columns:
+class _AnnotationColumns:
     """The annotations' keys, gathered a part at a time. A number that is missing is NaN."""
 
     def __init__(self, listed_ids: Sequence[Id]) -> None:
@@ -196,7 +196,7 @@ def read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     file = source.only(".json")
     content = json_files.decode(file, _File)
     images, listed_ids = _images(content.images, file.where)
-    columns = _Columns(listed_ids)
+    columns = _AnnotationColumns(listed_ids)
     for records in json_files.decode_inner_list(
         content.annotations, _Annotation, lambda: json_files.decode(file, _Annotations).annotations
     ):

@@ -99,7 +99,7 @@ def images_of(files: Sequence[File]) -> Images:
 
 def annotated_images(files: Sequence[File], hints: Hints, complete: bool = True) -> Images:
     """As `images_of`, for a ground truth."""
-    if not hints.any_split:
+    if hints.images is None:
         _refuse_several_splits(files)
     images = images_of(files)
     seen: dict[str, File] = {}

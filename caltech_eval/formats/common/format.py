@@ -6,7 +6,7 @@ from typing import Generic, Literal, NamedTuple
 
 from caltech_eval.boxes import B, Decision, Detections, GroundTruth
 from caltech_eval.errors import InputError
-from caltech_eval.files.file import File
+from caltech_eval.files.file import File, Path
 from caltech_eval.files.source import Source
 from caltech_eval.files.writing import Written
 from caltech_eval.tables.columns import ColumnChoice
@@ -49,7 +49,7 @@ class Hints:
     videos: Collection[int] | None = None  # read only these
     step: int = 1  # and only every so many frames
     keypoint_numbers: int | None = None  # how many follow the box in a row of a pose model
-    any_split: bool = False  # a list of images will choose among the splits
+    images: Path | None = None  # the user's choice, which is then also a choice among splits
 
 
 @dataclass(frozen=True, kw_only=True)

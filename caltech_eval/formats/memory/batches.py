@@ -19,7 +19,7 @@ from caltech_eval.formats.memory.arrays import (
 )
 from caltech_eval.messages import listed
 
-Record = dict[str, Array]  # columns
+BoxColumns = dict[str, Array]  # columns
 ImageId = int | str
 
 # The keys that are read, with the column that each fills.
@@ -50,15 +50,15 @@ _OTHER_KEYS = {
 _MAX_COUNTED_LABEL = 1 << 20
 
 
-class Rows(NamedTuple):
+class ImageRows(NamedTuple):
     """One image's part of a batch."""
 
-    columns: Record
+    columns: BoxColumns
     start: int
     stop: int
 
     @property
-    def record(self) -> Record:
+    def record(self) -> BoxColumns:
         return {name: column[self.start : self.stop] for name, column in self.columns.items()}
 
 
@@ -83,7 +83,7 @@ def image_size(entry: Mapping[str, Any]) -> list[float]:
     return as_array(entry.get("orig_size")).ravel()[:2][::-1].tolist()
 
 
-def _record(entry: Mapping[str, Any], keys: Mapping[str, str], where: str) -> Record:
+def _record(entry: Mapping[str, Any], keys: Mapping[str, str], where: str) -> BoxColumns:
     """The entry's columns. They are copied, since a loop may use its buffers again."""
     for key in entry.keys() - keys.keys() - _OTHER_KEYS:
         raise InputError(
@@ -110,7 +110,7 @@ def _record(entry: Mapping[str, Any], keys: Mapping[str, str], where: str) -> Re
 
 def records(
     entry: Mapping[str, Any], keys: Mapping[str, str], default_id: Any
-) -> dict[ImageId, Rows]:
+) -> dict[ImageId, ImageRows]:
     """Each image's columns. The entry has one id, or one for each box."""
     own_id = entry.get("image_id")
     ids = image_ids(default_id if own_id is None else own_id)
@@ -118,7 +118,7 @@ def records(
     record = _record(entry, keys, where)
     count = len(record["box"])
     if len(ids) == 1:
-        return {ids.item(): Rows(record, 0, count)}
+        return {ids.item(): ImageRows(record, 0, count)}
     if len(ids) != count:
         raise InputError(
             f"{where}: there are {count} boxes but {len(ids)} image ids. "
@@ -132,18 +132,18 @@ def records(
     return by_image(ids[starts].tolist(), np.diff(starts, append=count), record)
 
 
-def by_image(ids: Sequence[ImageId], counts: Ints, columns: Record) -> dict[ImageId, Rows]:
+def by_image(ids: Sequence[ImageId], counts: Ints, columns: BoxColumns) -> dict[ImageId, ImageRows]:
     bounds = pairwise(running_total(counts).tolist())
-    return {image: Rows(columns, *own) for image, own in zip(ids, bounds, strict=True)}
+    return {image: ImageRows(columns, *own) for image, own in zip(ids, bounds, strict=True)}
 
 
-def joined(of_images: Sequence[Rows]) -> tuple[Ints, Record]:
+def joined(of_images: Sequence[ImageRows]) -> tuple[Ints, BoxColumns]:
     """The number of boxes of each image, and their columns end to end."""
     counts = np.array([rows.stop - rows.start for rows in of_images], dtype=np.int64)
-    stretches: list[Rows] = []  # of images that follow one another in one batch
+    stretches: list[ImageRows] = []  # of images that follow one another in one batch
     for rows in of_images:
         if stretches and stretches[-1].columns is rows.columns and stretches[-1].stop == rows.start:
-            stretches[-1] = Rows(rows.columns, stretches[-1].start, rows.stop)
+            stretches[-1] = ImageRows(rows.columns, stretches[-1].start, rows.stop)
         elif rows.stop > rows.start:
             stretches.append(rows)
     filled = [rows.record for rows in stretches or of_images[:1]]

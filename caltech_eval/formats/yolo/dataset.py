@@ -118,7 +118,7 @@ def _read(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
             f"{os.path.splitext(mirrored(paths[0], 'images', 'labels'))[0]}.txt."
         )
     table = box_table(list(labelled.values()))
-    hints = replace(hints, keypoint_numbers=keypoint_numbers(file) or 0, any_split=True)
+    hints = replace(hints, keypoint_numbers=keypoint_numbers(file) or 0, images=file.where)
     try:
         columns, is_first, facts = read_labels(table, hints)
     except WrongFormatError as error:  # the labels can be in no other format
