@@ -203,10 +203,9 @@ def _refuse_other_questions(first: Result, second: Result) -> None:
 
 def sampling_units(images: Images) -> tuple[str, Ints]:
     """Frames of a video are correlated, so whole videos are drawn where there are several."""
-    if images.frames is not None:
-        videos, video_of_image = np.unique(images.frames.video, return_inverse=True)
-        if len(videos) > 1:
-            return "videos", video_of_image
+    video_of_image, videos = images.videos or (np.zeros(0), [])
+    if len(videos) > 1:
+        return "videos", video_of_image
     return "images", np.arange(len(images))
 
 

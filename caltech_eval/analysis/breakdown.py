@@ -9,7 +9,6 @@ from typing import NamedTuple, Unpack
 import numpy as np
 
 from caltech_eval.boxes import Bools, Floats, Images, Ints
-from caltech_eval.boxes.images import video_name
 from caltech_eval.engine import error_kinds
 from caltech_eval.engine.error_kinds import KINDS, NOT_FALSE, WRONG_CLASS, pairs_of_any_class
 from caltech_eval.engine.operating_points import (
@@ -187,10 +186,8 @@ def _is_crowded(result: Result) -> Bools:
 
 def videos_or_images(images: Images) -> tuple[list[str], Ints]:
     """Their names, and the one that each image belongs to."""
-    if images.frames is None:
-        return list(images.names), np.arange(len(images))
-    videos, video_of_image = np.unique(images.frames.video, return_inverse=True)
-    return [video_name(video) for video in videos], video_of_image
+    group_of_image, names = images.videos or (np.arange(len(images)), images.names)
+    return list(names), group_of_image
 
 
 def _worst(result: Result, missed: Bools, false_rows: Ints) -> list[Group]:

@@ -77,7 +77,7 @@ def disagreement_of(first: Result, second: Result, metric: str | None) -> Disagr
         only_first=int(kinds[1].sum()),
         only_second=int(kinds[2].sum()),
         neither=int((counted & ~by_first & ~by_second).sum()),
-        unit="video" if truth.images.frames else "image",
+        unit="video" if truth.images.videos else "image",
         places=places[:_MOST_SHOWN],
         classes=classes,
     )

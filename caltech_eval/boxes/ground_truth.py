@@ -62,6 +62,8 @@ class GroundTruth(Boxes):
     uncredited: Bools | None = None  # set in scoring: a match with it is a false positive
 
     protocol: str = ""
+    why_no_protocol: str = ""  # its benchmark's own is not offered, so the user must name one
+    may_be_xywh: bool = False  # it was read as corners only because every row allows that
     dataset: str = ""  # the benchmark's data set, as the user spelt it
     people_labels: PeopleLabels | None = None  # None unless it is a pedestrian data set
     other_videos: frozenset[int] = frozenset()  # annotated, but outside the data set

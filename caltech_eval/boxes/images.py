@@ -1,13 +1,13 @@
 """The list of scored images, and the video frames that they may be."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from caltech_eval.boxes.arrays import Bools, Floats, Ints
+from caltech_eval.boxes.arrays import Array, Bools, Floats, Ints, encode
 
 VIDEOS_PER_SET = 1000  # a video's number is its set times this, plus its place in the set
 MAX_ID_DIGITS = 18  # more would not fit a 64-bit integer
@@ -54,6 +54,7 @@ class Images:
     ids: Ints  # what a COCO results file calls each image
     ids_declared: bool = False  # the file gave the ids; otherwise `named` made them up
     frames: Frames | None = None
+    attributes: Mapping[str, Array] = field(default_factory=dict)  # such as each image's "video"
     complete: bool = True  # false if images without objects may be missing from the list
     file_order: Ints | None = None  # if the list was sorted: each image's place in its file
     left_out: tuple[str, ...] = ()  # annotated, but not on the list of images to score
@@ -83,6 +84,14 @@ class Images:
     def __repr__(self) -> str:
         return f"<{len(self):,} images>"
 
+    @property
+    def videos(self) -> tuple[Ints, Sequence[str]] | None:
+        """The video of each image, as a place among their names. None if they are no frames."""
+        if self.frames is not None:
+            numbers, video = np.unique(self.frames.video, return_inverse=True)
+            return video, list(map(video_name, numbers.tolist()))
+        return encode(self.attributes["video"].tolist()) if "video" in self.attributes else None
+
     def take(self, chosen: Bools | Ints) -> Self:
         index = np.arange(len(self))[chosen]
         return replace(
@@ -91,6 +100,7 @@ class Images:
             sizes=self.sizes[index],
             ids=self.ids[index],
             frames=None if self.frames is None else self.frames.take(index),
+            attributes={name: values[index] for name, values in self.attributes.items()},
             file_order=None if self.file_order is None else self.file_order[index],
         )
 

@@ -10,7 +10,7 @@ import numpy as np
 from caltech_eval.boxes import Bools, Decision, Ints
 from caltech_eval.classification.class_scores import class_columns, from_scores, ranks
 from caltech_eval.classification.inputs import read_pair
-from caltech_eval.classification.kinds import NUMBERS_PER_BOX_GUESS, kind_of, true_labels
+from caltech_eval.classification.prediction_kinds import NUMBERS_PER_BOX_GUESS, kind_of, true_labels
 from caltech_eval.classification.predictions import (
     Predictions,
     from_labels,

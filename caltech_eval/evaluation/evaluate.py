@@ -12,7 +12,7 @@ from caltech_eval.boxes import Detections, GroundTruth
 from caltech_eval.engine.operating_points import criteria_of
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation import notes
-from caltech_eval.messages import counted, listed, setting
+from caltech_eval.messages import counted, listed, option, setting
 from caltech_eval.scoring.box_table import LoadedBoxes
 from caltech_eval.scoring.people import PeopleRules
 from caltech_eval.scoring.protocol import Protocol, digest
@@ -160,6 +160,9 @@ def protocol_for(protocol: str | Protocol | None, truth: GroundTruth | None) -> 
         return find_protocol(protocol)
     if truth is None:
         raise InputError('Name a protocol, such as "coco" or "generic".')
+    if truth.why_no_protocol:
+        example = option("protocol", FALLBACK.name)
+        raise InputError(f"{truth.why_no_protocol} Name a protocol, such as {example}.")
     return find_protocol(truth.protocol or FALLBACK)
 
 

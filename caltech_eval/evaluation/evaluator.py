@@ -20,7 +20,7 @@ from caltech_eval.formats.common.class_lists import Classes, read_class_list
 from caltech_eval.formats.common.format import ImageKey, Reading
 from caltech_eval.formats.memory import batches
 from caltech_eval.formats.memory.entries import Batch, Entry, entries
-from caltech_eval.loading.fit import FITS
+from caltech_eval.loading.best_reading import FITS
 from caltech_eval.loading.in_memory import attach_detections, describe_truth
 from caltech_eval.messages import choose, counted
 from caltech_eval.scoring.protocol import Protocol

@@ -53,6 +53,13 @@ class File:
         with parsing(self.where, "a file"), self.stream() as stream:
             return stream.read(_HEAD_BYTES)
 
+    def cut_to_head(self) -> "File":
+        """A file of its first whole lines, to look at without reading the rest."""
+        head = self.head()
+        if len(head) == _HEAD_BYTES:
+            head = head.rpartition(b"\n")[0]
+        return File(self.name, self.where, partial(io.BytesIO, head))
+
     @contextmanager
     def stream(self) -> Iterator[IO[bytes]]:
         """The content, to be read a part at a time."""

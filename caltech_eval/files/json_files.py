@@ -17,10 +17,6 @@ _FAULTS = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 # Records that never leave the processor's cache decode twice as fast, so lists are cut in parts.
 _PART_BYTES = 1 << 17
 _EXCERPT_BYTES = 20
-_ADVICE = {  # by a pattern in msgspec's message
-    r"missing required field `score`": "Every detection needs a score. Is this ground truth?",
-    r"got `str` - at `.*\.category_id`": "Write the number of each class there, not its name.",
-}
 
 
 def opening_keys(source: Source) -> frozenset[str]:
@@ -42,16 +38,24 @@ def _decoder(shape: Any) -> "msgspec.json.Decoder[Any]":
     return msgspec.json.Decoder(shape, strict=False)  # not strict, because tools write ids as 1.0
 
 
-def decode(file: File, shape: Any, lines: bool = False) -> Any:
-    """The file as that type or, with `lines`, as a list of them, one to a line."""
+def decode(file: File, shape: Any, simplest: str = "", lines: bool = False) -> Any:
+    """The file as that type or, with `lines`, as a list of them, one to a line.
+
+    `simplest` is an example of the layout, for a file that has another.
+    """
     data = file.read().removeprefix(codecs.BOM_UTF8)
     try:
         if lines:
             return _decoder(shape).decode_lines(data)
         return _decoder(shape).decode(data)
+    except msgspec.ValidationError as error:
+        example = f" The simplest that is: {simplest}." if simplest else ""
+        raise InputError(
+            f"{file.where} is in a layout that is not read: {error}.{example}"
+        ) from None
     except _FAULTS as error:
         file.text()  # another encoding has a message of its own
-        advice = _advice(error, data)
+        advice = _advice(data)
         raise InputError(f"{file.where}{_place(error, data)}: {error}. {advice}") from None
 
 
@@ -65,18 +69,15 @@ def _place(error: Exception, data: bytes) -> str:
     return f", line {line}, near {excerpt.decode(errors='replace')!r}"
 
 
-def _advice(error: Exception, data: bytes) -> str:
-    for pattern, advice in _ADVICE.items():
-        if re.search(pattern, str(error)):
-            return advice
+def _advice(data: bytes) -> str:
     if re.search(rb"[:,\[]\s*-?(?:NaN|Infinity)", data):
         return "JSON cannot hold NaN or Infinity: the program that wrote them has a fault."
     return "Fix the file."
 
 
-def decode_list(file: File, item: Any) -> Iterator[list[Any]]:
+def decode_list(file: File, item: Any, simplest: str = "") -> Iterator[list[Any]]:
     """A list of objects, a part at a time."""
-    return _in_parts(file.blocks(_PART_BYTES), item, lambda: decode(file, list[item]))
+    return _in_parts(file.blocks(_PART_BYTES), item, lambda: decode(file, list[item], simplest))
 
 
 def decode_inner_list(

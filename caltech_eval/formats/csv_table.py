@@ -148,11 +148,7 @@ def _read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     truth = GroundTruth(
         images=replace(images, complete=False, file_order=np.arange(len(images))),
         image=image,
-        ignore=rows.flag("ignore"),
-        difficult=rows.flag("difficult"),
-        crowd=rows.flag("crowd"),
-        visibility=rows.columns.get("visibility"),
-        **rows.box_columns(),
+        **rows.truth_columns(),
     )
     # The order of a table's rows means nothing, so it must not decide ties.
     by_name = sorted(range(len(images)), key=images.names.__getitem__)
@@ -174,8 +170,15 @@ def _read_detections(source: Source, hints: Hints) -> list[Reading[Detections]]:
     return _reading(found, rows, images_by=images_by)
 
 
+def _protocol(truth: GroundTruth) -> str:
+    if truth.relative and truth.crowd is not None:
+        return "openimages-v2"
+    return "generic" if truth.difficult is None else "voc2012"
+
+
 CSV = Format(
     "csv",
+    protocol=_protocol,
     truth=Reader("a table with a header", _recognises, _read_truth),
     detections=Reader("a table with a header", _recognises, _read_detections),
 )

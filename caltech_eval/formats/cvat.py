@@ -12,13 +12,14 @@ from caltech_eval.files.source import Source
 from caltech_eval.files.xml_files import parse_xml
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
 from caltech_eval.formats.common.frame_names import MAX_FRAMES
-from caltech_eval.formats.common.records import Shape, shape_columns, shape_facts
+from caltech_eval.formats.common.records import Shape, joined, shape_columns, shape_facts
 from caltech_eval.messages import counted, listed, option
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
 _WITHOUT_AREA = ("tag", "points", "polyline", "skeleton")  # they outline no object
+_NO_GROUP = "0"
 
 
 class _Picture(NamedTuple):
@@ -60,6 +61,19 @@ def _shape(label: str, element: "Element") -> Shape:
         left, top, width, height = _numbers(element, "left", "top", "width", "height")
         return Shape(label, (left, top, left + width, top + height), "mask")
     raise ValueError(f"it has a <{element.tag}>, which is not read; export without those")
+
+
+def _shapes(picture: _Picture) -> list[Shape]:
+    """Polygons and masks with one label and one group are one object, as in CVAT's COCO export."""
+    objects: dict[object, list[Shape]] = {}
+    for place, (label, element) in enumerate(picture.elements):
+        if element.tag not in _WITHOUT_AREA:
+            group = element.get("group_id", _NO_GROUP)
+            is_part = group != _NO_GROUP and element.tag in ("polygon", "mask")
+            objects.setdefault((label, group) if is_part else place, []).append(
+                _shape(label, element)
+            )
+    return [joined(parts) if len(parts) > 1 else parts[0] for parts in objects.values()]
 
 
 def _around(x: float, y: float, half_width: float, half_height: float) -> tuple[float, ...]:
@@ -128,16 +142,11 @@ def _read(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
             pictures = _video_pictures(root)
         elif root.find("track") is not None:
             raise ValueError("it has both images and tracks; export it for images")
-        shapes = [
-            [
-                _shape(*labelled)
-                for labelled in picture.elements
-                if labelled[1].tag not in _WITHOUT_AREA
-            ]
-            for picture in pictures
-        ]
+        shapes = list(map(_shapes, pictures))
     facts = shape_facts(shapes)
-    passed_over = sum(len(picture.elements) for picture in pictures) - sum(map(len, shapes))
+    passed_over = sum(
+        element.tag in _WITHOUT_AREA for one in pictures for _, element in one.elements
+    )
     if passed_over:
         facts += (
             f"{counted(passed_over, 'shape')} without an area (tags, points, lines) not used",
@@ -154,4 +163,6 @@ def _read(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     return [reading]
 
 
-CVAT = Format("cvat", truth=Reader("CVAT's XML", _recognises, _read))
+CVAT = Format(
+    "cvat", truth=Reader("CVAT's XML", _recognises, _read), protocol="voc2012", class_list_levels=1
+)

@@ -116,6 +116,7 @@ def _read_detections(source: Source, hints: Hints) -> list[Reading[Detections]]:
 
 ECP = Format(
     "ecp",
+    suffix=".json",
     truth=Reader("EuroCity Persons frames", _recognises, _read_truth),
     detections=Reader("EuroCity Persons frames", _recognises, _read_detections),
 )

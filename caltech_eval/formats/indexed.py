@@ -9,7 +9,6 @@ from caltech_eval.formats.common.box_rows import read_rows
 from caltech_eval.formats.common.folders import first_row, text_files, text_table
 from caltech_eval.formats.common.format import Format, Hints, ImageKey, Reader, Reading
 from caltech_eval.formats.common.text_writing import rows_text
-from caltech_eval.formats.unsupported import refuse_mot
 from caltech_eval.tables.cells import is_number
 
 _TOOLBOX_ORDER = "frame x y w h score"
@@ -29,7 +28,6 @@ def _reader(description: str, order: str, images_by: ImageKey) -> Reader[Detecti
         if len(text_files(source)) != 1:
             source.only(".txt", ".csv", ".tsv")
         table = text_table(source, hints)
-        refuse_mot(table)
         rows = read_rows(table, order, hints)
         number = rows.columns["frame"]
         if (number % 1).any():

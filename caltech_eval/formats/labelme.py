@@ -12,12 +12,13 @@ from caltech_eval.errors import parsing
 from caltech_eval.files import json_files
 from caltech_eval.files.file import File
 from caltech_eval.files.source import Source
-from caltech_eval.formats.common.folders import annotated_images, files_of_images
+from caltech_eval.formats.common.folders import annotated_images, files_of_images, pictures_beside
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
-from caltech_eval.formats.common.records import Shape, shape_columns, shape_facts
+from caltech_eval.formats.common.records import Shape, shape_columns, shape_facts, with_regions
 from caltech_eval.messages import counted
 
 _WITHOUT_AREA = ("point", "points", "line", "linestrip")
+_IGNORED = "__ignore__"  # LabelMe's own label for what is no class
 _KINDS = {
     "rectangle": "box",
     "polygon": "polygon",
@@ -83,7 +84,7 @@ def _read(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
         facts += (f"{counted(passed_over, 'shape')} without an area (points, lines) not used",)
     images = replace(images, sizes=Images.named(images.names, sizes).sizes)
     reading = Reading(
-        boxes=GroundTruth(images=images, **shape_columns(shapes)),
+        boxes=with_regions(GroundTruth(images=images, **shape_columns(shapes)), _IGNORED),
         files=files,
         images_by="file",
         classes_by="name or number",
@@ -92,4 +93,9 @@ def _read(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     return [reading]
 
 
-LABELME = Format("labelme", truth=Reader("LabelMe's JSON", _recognises, _read))
+LABELME = Format(
+    "labelme",
+    truth=Reader("LabelMe's JSON", _recognises, _read),
+    suffix=".json",
+    pictures=pictures_beside,
+)

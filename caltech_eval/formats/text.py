@@ -29,7 +29,7 @@ from caltech_eval.formats.common.folders import (
     text_files,
     text_table,
 )
-from caltech_eval.formats.common.format import Format, Hints, Reader, Reading, WrongFormatError
+from caltech_eval.formats.common.format import Format, Hints, Reader, Reading, WrongRowError
 from caltech_eval.formats.common.text_writing import file_per_image
 from caltech_eval.messages import option
 from caltech_eval.tables.cells import is_number
@@ -74,7 +74,7 @@ def _name_number(table: Table, names: Array, values: Floats) -> str:
     for row in rows:
         stem, _, number = names[row].rpartition(" ")
         if is_number(stem.split()[0]) or not number.isdecimal() or stem in distinct:
-            raise WrongFormatError(
+            raise WrongRowError(
                 f"{table.place(row)}: there are more than {values.shape[1]} numbers after the "
                 f"class. If the class is called {names[row]!r}, put that in quotes. "
                 "If one of them is a score, these are detections, which come second."
@@ -112,11 +112,9 @@ def _read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     truth = GroundTruth(
         images=annotated_images(table.files, hints, complete=False),
         image=table.file_of_row,
-        difficult=difficult,
-        ignore=rows.flag("ignore"),
-        crowd=rows.flag("crowd"),
-        **rows.box_columns(),
+        **rows.truth_columns(),
     )
+    truth = replace(truth, difficult=difficult)
     return [_reading(truth, rows, name_number)]
 
 
@@ -195,6 +193,8 @@ TEXT = Format(
     ),
     write_truth=_write_truth,
     write_detections=_write_detections,
+    protocol="voc2012",
+    suffix=".txt",
     plain_rows="file per image",
 )
 KAIST = Format(

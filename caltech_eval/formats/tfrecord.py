@@ -170,6 +170,8 @@ def _recognises(source: Source, hints: Hints) -> bool:
 
 TFRECORD = Format(
     "tfrecord",
+    protocol="tf-pascal",
+    class_list_levels=1,
     truth=Reader("TFRecord", _recognises, _read_truth),
     detections=Reader("TFRecord", _recognises, _read_detections),
 )

@@ -1,5 +1,7 @@
 """Formats that are known and not read. Each is refused by its name."""
 
+import re
+
 from caltech_eval.errors import InputError
 from caltech_eval.files import json_files
 from caltech_eval.files.source import Source
@@ -9,10 +11,8 @@ from caltech_eval.tables.table import Table
 
 _PICKLE_SUFFIXES = (".pkl", ".pickle", ".pt", ".pth", ".joblib")
 _PICKLE_STARTS = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
-_KITTI_WIDTHS = (15, 16)  # without and with a score
-_MOT_WIDTHS = (8, 9, 10)
-_MOT_BOX = slice(2, 6)
-_MOT_NO_TRACK = -1
+_IDL_LINE = re.compile(rb'\s*"[^"\n]+"\s*:\s*\(\s*-?\d')  # "left/a.png": (10, 20, 60, 140)
+_VISDRONE_WIDTHS = (8, 10)  # of its images and of its videos
 _CLASS_LAST = ("x", "y", "x2", "y2", "score", "class")
 _ADVICE = "Convert it to COCO JSON, or to CSV with a header such as image,class,x,y,w,h."
 
@@ -42,36 +42,34 @@ def refuse_other_tools(source: Source) -> None:
     via_project = any(key.startswith("_via_") for key in keys)
     if via_table or via_project or "shape_attributes" in keys or {"filename", "regions"} <= keys:
         raise _not_read(source.where, "VIA, the VGG Image Annotator")
+    heads = [file.head() for file in source.having(".csv", ".idl", ".txt")[:1]]
+    if any(b"PredictionString" in head.partition(b"\n")[0] for head in heads):
+        raise _not_read(source.where, "Kaggle's PredictionString, whose order of numbers varies")
+    if (source.alone and source.having(".idl")) or any(map(_IDL_LINE.match, heads)):
+        raise _not_read(source.where, "ETH's and TUD's IDL")
     if source.alone and source.having(".xlsx", ".xls", ".ods"):
         raise InputError(f"{source.where} is a spreadsheet. Save the sheet as CSV.")
 
 
-def refuse_kitti(table: Table) -> None:
-    """A class, its truncation, occlusion and angle, a box, and seven numbers in 3-D."""
-    row = table.cells(0) if len(table) else []
-    if len(row) in _KITTI_WIDTHS and not is_number(row[0]) and all(map(is_number, row[1:])):
-        raise _not_read(table.files[0].where, "KITTI")
+def refuse_other_rows(table: Table, has_named_columns: bool) -> None:
+    """For plain rows of numbers, which a format of ours could take for its own."""
+    if len(table) and not table.header and not has_named_columns:
+        _refuse_visdrone(table)
+        _refuse_class_last(table)
 
 
-def refuse_mot(table: Table, by_width: bool = False) -> None:
-    """A frame, a track id, a box in pixels, and more. Detections have the track id -1."""
-    if not len(table) or any(sheet.header for sheet in table.sheets):
-        return
+def _refuse_visdrone(table: Table) -> None:
+    """Whole numbers: a box in pixels, and then a flag, a class, truncation and occlusion."""
     row = table.cells(0)
-    if len(row) <= _MOT_BOX.stop or not all(map(is_number, row)):
-        return
-    frame, track, *_ = values = [as_number(cell) for cell in row]
-    is_in_pixels = max(values[_MOT_BOX]) > 1
-    has_mot_columns = len(row) in _MOT_WIDTHS and frame.is_integer() and track.is_integer()
-    if is_in_pixels and (track == _MOT_NO_TRACK or (by_width and has_mot_columns)):
-        name = "the MOT challenge" if track == _MOT_NO_TRACK else "the MOT challenge or of VisDrone"
-        raise _not_read(table.files[int(table.file_of_row[0])].where, name)
+    is_whole = len(row) in _VISDRONE_WIDTHS and all(
+        cell.lstrip("-").isdecimal() for cell in row[:2]
+    )
+    if is_whole and all(map(is_number, row)) and max(map(as_number, row[2:6])) > 1:
+        raise _not_read(table.files[int(table.file_of_row[0])].where, "VisDrone")
 
 
-def refuse_class_last(table: Table) -> None:
+def _refuse_class_last(table: Table) -> None:
     """A box, a score and a class, as in YOLOv5's tensors. Its x could pass for a class."""
-    if not len(table) or any(sheet.header for sheet in table.sheets):
-        return
     if (table.widths != len(_CLASS_LAST)).any() or not _ends_in_score_and_class(table.cells(0)):
         return
     if all(_ends_in_score_and_class(table.cells(row)) for row in range(len(table))):

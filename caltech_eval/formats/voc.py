@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from caltech_eval.boxes import ClassList, Detections, GroundTruth, Images, encode
-from caltech_eval.boxes.classes import NO_CLASS
+from caltech_eval.boxes.classes import NO_CLASS, is_wordnet_code
 from caltech_eval.errors import InputError, parsing
 from caltech_eval.files.file import File
 from caltech_eval.files.source import Source
@@ -29,6 +29,8 @@ from caltech_eval.formats.common.folders import (
     annotated_images,
     files_of_images,
     first_row,
+    is_backup,
+    pictures_beside,
     text_table,
 )
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
@@ -41,6 +43,7 @@ if TYPE_CHECKING:
 
 _SPLITS = ("test", "val", "trainval", "train", "default")  # the last is CVAT's
 IMAGE_SETS = [f"ImageSets/Main/{name}.txt" for name in _SPLITS]
+_ILSVRC_LISTS = ["val.txt"]
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 _RESULT_NAME = re.compile(r"(?:^|_)det_[a-z]+\d*_(.+)", re.IGNORECASE)  # comp4_det_test_person
 _RESULT_ORDER = "image score x y x2 y2"
@@ -122,6 +125,26 @@ def _read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
         listed_classes_only=True,
     )
     return [reading]
+
+
+def _recognises_truth(source: Source, hints: Hints) -> bool:
+    return not all(map(is_backup, source.having(".xml")))
+
+
+def _image_sets(source: Source, reading: Reading[GroundTruth]) -> list[File]:
+    names = _ILSVRC_LISTS if reading.boxes.class_list.codes else IMAGE_SETS
+    endings = tuple(name.lower() for name in names)
+    inside = [file for file in source.having(".txt") if file.name.lower().endswith(endings)]
+    return inside or [file for name in names for file in source.above(name)]
+
+
+def _protocol(truth: GroundTruth) -> str:
+    return "ilsvrc" if any(map(is_wordnet_code, truth.class_list.codes)) else "voc2012"
+
+
+def _is_named(source: Source, of_truth: bool) -> bool:
+    """Only a renamed file of results is plain rows."""
+    return of_truth or not source.alone or "det_" in source.name
 
 
 def _result_files(source: Source) -> list[File]:
@@ -215,9 +238,15 @@ def _write_detections(found: Detections) -> Iterator[Written]:
 
 VOC = Format(
     "voc",
-    truth=Reader("VOC XML", lambda source, hints: bool(source.having(".xml")), _read_truth),
+    truth=Reader("VOC XML", _recognises_truth, _read_truth),
     detections=Reader("VOC's comp4 files", _recognises_results, _read_detections),
     write_truth=_write_truth,
     write_detections=_write_detections,
     plain_rows="one file",
+    is_named=_is_named,
+    protocol=_protocol,
+    suffix=".xml",
+    class_list_levels=1,
+    image_lists=_image_sets,
+    pictures=pictures_beside,
 )

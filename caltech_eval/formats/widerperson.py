@@ -11,16 +11,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from caltech_eval.boxes import ClassList, Detections, Floats, GroundTruth, Ints, owners
+from caltech_eval.boxes import ClassList, Decision, Detections, Floats, GroundTruth, Ints, owners
 from caltech_eval.boxes.classes import NO_CLASS
 from caltech_eval.errors import InputError, parsing
 from caltech_eval.files import mat_elements
 from caltech_eval.files.file import File
 from caltech_eval.files.isolation import parse_apart
-from caltech_eval.files.source import Source
+from caltech_eval.files.source import Source, open_source
 from caltech_eval.formats.caltech.caches import hdf5_cells
 from caltech_eval.formats.common.folders import annotated_images, images_of, text_files
-from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
+from caltech_eval.formats.common.format import Format, Hints, Reader, Reading, used_option
 from caltech_eval.tables.cells import is_number
 
 CLASSES = ("pedestrian", "rider", "partly visible", "ignore region", "crowd")  # from 1
@@ -81,7 +81,21 @@ def _read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
         box=rows[:, 1:],
         convention="xyxy",
     )
-    return [Reading(boxes=truth, files=files)]
+    given = [] if hints.images is None else open_source(hints.images).having(".mat")
+    lists = given or _own_lists(source)
+    if not lists:
+        return [Reading(boxes=truth, files=files)]
+    reason = "you named it" if given else "it lies with the annotations"
+    decisions = [Decision(f"images and subsets from {lists[0].where}", reason, "images")]
+    decisions += [used_option("images")] if given else []
+    return [Reading(boxes=_with_lists(truth, lists[0]), files=files, decisions=tuple(decisions))]
+
+
+def _own_lists(source: Source) -> list[File]:
+    """They are kept in the folder Evaluation, beside Annotations."""
+    return (
+        source.having(".mat") or source.above(LIST_NAME) or source.above(f"Evaluation/{LIST_NAME}")
+    )
 
 
 def _read_detections(source: Source, hints: Hints) -> list[Reading[Detections]]:
@@ -108,7 +122,7 @@ def _cells(file: File, variable: str) -> list[Floats]:
         return [np.ravel(cell) for cell in matrix.numbers_of_cells()]
 
 
-def with_lists(truth: GroundTruth, file: File) -> GroundTruth:
+def _with_lists(truth: GroundTruth, file: File) -> GroundTruth:
     """The listed images, and each box's subsets."""
     names = ["".join(map(chr, letters)) for letters in _cells(file, "file_list")]
     place_of_name = {name: place for place, name in enumerate(truth.images.names)}

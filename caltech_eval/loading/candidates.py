@@ -11,17 +11,23 @@ from caltech_eval.boxes import Decision, Detections, GroundTruth
 from caltech_eval.errors import InputError
 from caltech_eval.files.source import Source
 from caltech_eval.formats.common.folders import text_files
-from caltech_eval.formats.common.format import Format, Hints, Reading, WrongFormatError
-from caltech_eval.formats.common.frame_names import known_frames, padded_size
+from caltech_eval.formats.common.format import (
+    Format,
+    Hints,
+    Reading,
+    WrongFormatError,
+    WrongRowError,
+)
+from caltech_eval.formats.common.frame_names import padded_size
 from caltech_eval.formats.registry import DETECTION_READERS
 from caltech_eval.formats.text import ends_in_number
 from caltech_eval.loading import conventions
+from caltech_eval.loading.best_reading import Sample, best_fitting
 from caltech_eval.loading.conventions import Meaning
-from caltech_eval.loading.fit import Sample, best_fitting
 from caltech_eval.loading.image_numbers import ImageJoin
 from caltech_eval.loading.images import image_joins, is_named_after_an_image
 from caltech_eval.loading.options import Options
-from caltech_eval.loading.recognition import possible_formats
+from caltech_eval.loading.recognition import possible_formats, refuse_other_side
 from caltech_eval.messages import option
 
 _ONLY_ONE = "no other reading is possible"
@@ -56,13 +62,16 @@ def read_candidates(
     """The readings that the whole input allows, the default first."""
     readings: list[Reading[Detections]] = []
     errors: list[InputError] = []
-    for format in _formats(source, truth, options):
+    formats = list(_formats(source, truth, options))
+    for format in formats:
         try:
             readings += _read_as(format, source, truth, options, hints)
         except WrongFormatError as error:
             errors.append(error)
     if not readings:
-        raise next((error for error in errors if ", line " in str(error)), errors[0])
+        if all(format.plain_rows for format in formats):
+            refuse_other_side(source, hints, of_truth=False)
+        raise next((error for error in errors if isinstance(error, WrongRowError)), errors[0])
     candidates = combine(_with_plausible_scores(readings), truth, options, source.where)
     if not candidates:
         raise InputError(
@@ -105,8 +114,6 @@ def _formats(source: Source, truth: GroundTruth, options: Options) -> Iterator[F
 def _read_as(
     format: Format, source: Source, truth: GroundTruth, options: Options, hints: Hints
 ) -> Iterator[Reading[Detections]]:
-    if format.name == "caltech":
-        hints = replace(hints, videos=set(known_frames(truth.images).video.tolist()))
     for reading in DETECTION_READERS[format.name].read(source, hints):
         _check_numbered_names(reading, truth)
         found = replace(reading.boxes, name=source.name, format=reading.format_name or format.name)
@@ -121,7 +128,7 @@ def _check_numbered_names(reading: Reading[Detections], truth: GroundTruth) -> N
     known = {name.rpartition(" ")[0].casefold() for name in filter(ends_in_number, truth.classes)}
     for name in filter(ends_in_number, reading.boxes.classes):
         if name.rpartition(" ")[0].casefold() not in known:
-            raise WrongFormatError(
+            raise WrongRowError(
                 f"{reading.name_number}: there are six numbers after the class. If the class is "
                 f"called {name!r}, put that in quotes. Otherwise remove the further column."
             )
@@ -143,6 +150,8 @@ def _with_plausible_scores(readings: list[Reading[Detections]]) -> list[Reading[
 def choose_candidate(
     candidates: list[Candidate], truth: GroundTruth, options: Options, where: str
 ) -> Candidate:
+    if truth.may_be_xywh:
+        _refuse_truth_as_xywh(candidates, truth, options, where)
     if len(candidates) == 1:
         chosen, reason = candidates[0], _ONLY_ONE
     else:
@@ -158,6 +167,36 @@ def choose_candidate(
     if chosen.join.error is not None:
         raise chosen.join.error
     return _with_reason(chosen, reason, candidates)
+
+
+def _refuse_truth_as_xywh(
+    candidates: list[Candidate], truth: GroundTruth, options: Options, where: str
+) -> None:
+    """The ground truth's reading is never chosen by the detections, but they can put it in doubt.
+
+    Corners that are read as x, y, w, h make larger boxes, which overlap more. So where both files
+    could be read either way, that shows nothing, and detections count only as corners.
+    """
+    has_corners = any(
+        one.reading.convention_is_open and conventions.are_all_corners(one.reading.boxes.box)
+        for one in candidates
+    )
+    if has_corners:
+        candidates = [one for one in candidates if one.meaning.convention == "xyxy"]
+    readings = [candidate.boxes(truth) for candidate in candidates]
+    if not readings:
+        return
+    prepare = partial(conventions.in_final_units, options=options)
+    qualities = []
+    for read_as in (truth, replace(truth, convention="xywh")):
+        sample = Sample(read_as, readings)
+        qualities.append(
+            max((sample.fit(found, prepare).quality for found in readings), key=np.sum)
+        )
+    choice = best_fitting(qualities, sample.possible_matches, default=0)
+    if choice is not None and choice[0] == 1:
+        doubt = f"every row can be corners, but {where} fits x y w h much better"
+        raise conventions.question(truth.name, ["xywh", "xyxy"], doubt)
 
 
 def _with_reason(chosen: Candidate, reason: str, candidates: list[Candidate]) -> Candidate:

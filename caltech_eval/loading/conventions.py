@@ -18,6 +18,7 @@ DESCRIPTIONS[FLIPPED] = "corners with top and bottom exchanged"
 
 _LARGEST_FRACTION = 2  # a box may reach past the edge of its image, but not this far
 _EDGE_TOLERANCE = 0.02  # of the image's side, for a box that must lie within it
+_INVERTED_SHARE = 0.1
 _STRAY_SHARE = 0.01  # of a detector's boxes in pixels may be as small as fractions
 
 
@@ -27,6 +28,7 @@ class Meaning(NamedTuple):
     convention: str
     reason: str
     is_documented: bool = True
+    may_be_xywh: bool = False
 
 
 def describe(convention: str, relative: bool) -> str:
@@ -85,6 +87,11 @@ def _are_corners(box: Floats) -> Bools:
     return (box[:, 2] >= box[:, 0]) & (box[:, 3] >= box[:, 1])
 
 
+def are_all_corners(box: Floats) -> bool:
+    """But for the few that detectors invert."""
+    return bool(_are_corners(box).mean() >= 1 - _INVERTED_SHARE)
+
+
 def _are_flipped(box: Floats) -> Bools:
     return (box[:, 2] > box[:, 0]) & (box[:, 3] < box[:, 1])
 
@@ -119,18 +126,16 @@ def truth_meaning(reading: Reading[GroundTruth], options: Options, where: str) -
     if is_bare_yolo and len(truth) and not options.boxes:
         in_image = _are_possible(truth.box, "cxcywh", relative=True)
         if not in_image.any() and _are_possible(truth.box, "xyxy", relative=True).all():
-            raise _question(
-                where, ["cxcywh", "xyxy"], "as YOLO's boxes, all stick out of the image"
-            )
+            raise question(where, ["cxcywh", "xyxy"], "as YOLO's boxes, all stick out of the image")
     return meaning
 
 
 def _pixel_meaning(truth: GroundTruth, where: str) -> Meaning:
     are_corners = _are_corners(truth.box)
     if are_corners.all():
-        return Meaning("xyxy", "every row fits that")
+        return Meaning("xyxy", "every row fits that", may_be_xywh=True)
     if _are_flipped(truth.box).all():
-        raise _question(
+        raise question(
             where, ["xywh", FLIPPED], "as corners, every box has its top below its bottom"
         )
     inverted = int(np.count_nonzero(~are_corners))
@@ -138,7 +143,7 @@ def _pixel_meaning(truth: GroundTruth, where: str) -> Meaning:
         return Meaning("xywh", f"{inverted:,} of {len(truth):,} rows cannot be corners")
     example = truth.images.names[truth.image[np.argmin(are_corners)]]
     doubt = f"as corners, {counted(inverted, 'box is', 'boxes are')} inverted, as in {example}"
-    raise _question(where, ["xyxy", "xywh"], doubt)
+    raise question(where, ["xyxy", "xywh"], doubt)
 
 
 def _fraction_meaning(box: Floats, where: str) -> Meaning:
@@ -147,10 +152,10 @@ def _fraction_meaning(box: Floats, where: str) -> Meaning:
         return Meaning("xyxy", "every row fits that")
     if "xyxy" not in fitting and fitting != ["xywh"]:
         return Meaning("cxcywh", "as in Padilla's files; not every row can be corners")
-    raise _question(where, ["cxcywh", fitting[-1] if len(fitting) == 1 else "xyxy"], "both fit")
+    raise question(where, ["cxcywh", fitting[-1] if len(fitting) == 1 else "xyxy"], "both fit")
 
 
-def _question(where: str, conventions: list[str], doubt: str) -> InputError:
+def question(where: str, conventions: list[str], doubt: str) -> InputError:
     choices = "; ".join(
         f"{option('boxes', name, of_truth=True)} for {DESCRIPTIONS[name]}" for name in conventions
     )

@@ -10,25 +10,15 @@ import numpy as np
 
 from caltech_eval.benchmarks.registry import DATASETS
 from caltech_eval.boxes import Decision, Frames, GroundTruth, Images
-from caltech_eval.boxes.classes import is_wordnet_code
 from caltech_eval.errors import InputError
 from caltech_eval.formats.common import frame_names
 from caltech_eval.formats.common.folders import same_image_error, without_extension
 from caltech_eval.formats.common.format import Reading
+from caltech_eval.formats.registry import FORMATS
 from caltech_eval.loading.options import Options, asked
-from caltech_eval.loading.videos import as_dataset, select_videos, with_selection
+from caltech_eval.loading.videos import as_dataset, select_videos, with_videos
 from caltech_eval.messages import option
 from caltech_eval.scoring.benchmark import DataSet
-
-# The protocol that each general format's own tools use. Any other is scored as "generic".
-_PROTOCOL_OF_FORMAT = {
-    "coco": "coco",
-    "voc": "voc2012",
-    "cvat": "voc2012",
-    "text": "voc2012",
-    "tfrecord": "tf-pascal",
-    "matlab": "matlab",
-}
 
 
 def in_frame_order(reading: Reading[GroundTruth]) -> GroundTruth:
@@ -64,8 +54,13 @@ def with_frames(truth: GroundTruth, options: Options) -> GroundTruth:
     if frames is None:
         return truth
     is_asked = bool(options.dataset or options.step or options.frame_base is not None)
-    is_packed = frame_names.scheme_of(names[0]) is frame_names.PACKED
-    if is_packed and not is_asked and not _dataset_of_frames(frames, truth.images, sampled=True):
+    scheme = frame_names.scheme_of(names[0])
+    if (
+        scheme
+        and scheme.is_ordinary
+        and not is_asked
+        and not _dataset_of_frames(frames, truth.images, sampled=True)
+    ):
         return truth  # img00000001 is an ordinary name
     if options.frame_base is not None:
         frames = frames._replace(base=options.frame_base)
@@ -145,15 +140,11 @@ def with_benchmark(
                 f"{where} are not named as such."
             )
         usual = recognised[0].name if recognised else ""
-        selection = select_videos(set(frames.video.tolist()), options, where, usual)
-        is_scored = np.isin(frames.video, selection.videos) & (
-            frames.from_one % selection.step == 0
-        )
-        return with_selection(
-            as_dataset(truth, selection.dataset).on_images(is_scored), selection, options
-        )
+        chosen = select_videos(set(frames.video.tolist()), options, where, usual)
+        is_scored = np.isin(frames.video, chosen.videos) & (frames.from_one % chosen.step == 0)
+        return with_videos(as_dataset(truth, chosen.dataset).on_images(is_scored), chosen, options)
     if recognised is None:
-        return replace(truth, protocol=_usual_protocol(truth))
+        return _with_protocol_of_format(truth)
 
     dataset, reason = recognised
     truth = as_dataset(truth, dataset).deciding(Decision(dataset.name, reason, "protocol"))
@@ -184,11 +175,9 @@ def _with_names_of_rows(reading: Reading[GroundTruth], truth: GroundTruth) -> Gr
     return truth
 
 
-def _usual_protocol(truth: GroundTruth) -> str:
-    if truth.format == "voc" and any(map(is_wordnet_code, truth.class_list.codes)):
-        return "ilsvrc"
-    if truth.format == "csv" and truth.relative and truth.crowd is not None:
-        return "openimages-v2"
-    if truth.format == "csv" and truth.difficult is not None:
-        return "voc2012"
-    return _PROTOCOL_OF_FORMAT.get(truth.format, "generic")
+def _with_protocol_of_format(truth: GroundTruth) -> GroundTruth:
+    format = FORMATS[truth.format]
+    if format.why_no_protocol:
+        return replace(truth, why_no_protocol=format.why_no_protocol)
+    protocol = format.protocol(truth) if callable(format.protocol) else format.protocol
+    return replace(truth, protocol=protocol)

@@ -11,7 +11,7 @@ from caltech_eval.boxes.arrays import NOT_FOUND
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import Path
 from caltech_eval.files.source import Source, open_input
-from caltech_eval.formats.common.class_lists import Classes, read_class_list
+from caltech_eval.formats.common.class_lists import Classes, own_class_file, read_class_list
 from caltech_eval.formats.common.format import Reading
 from caltech_eval.formats.registry import DETECTION_READERS
 from caltech_eval.loading import accounting, conventions
@@ -29,7 +29,6 @@ from caltech_eval.loading.options import (
     asked,
     refuse_idle_options,
 )
-from caltech_eval.loading.truth_classes import own_class_file
 from caltech_eval.messages import counted
 from caltech_eval.scoring.rules import ways_to_sizes
 
@@ -98,7 +97,9 @@ def load_detections(
 def read_detections(path: Path | Source, truth: GroundTruth, options: Options) -> Detections:
     """`load_detections`, without the check that each option had an effect."""
     source = open_input(path)
-    hints = replace(options.hints, keypoint_numbers=truth.keypoint_numbers)
+    hints = replace(
+        options.hints, keypoint_numbers=truth.keypoint_numbers, scored_images=truth.images
+    )
     candidates = read_candidates(source, truth, options, hints)
     candidates = [_within_part(candidate, truth, options, source) for candidate in candidates]
     chosen = choose_candidate(candidates, truth, options, source.where)
@@ -158,7 +159,7 @@ def _class_listing(
 def _within_part(
     candidate: Candidate, truth: GroundTruth, options: Options, source: Source
 ) -> Candidate:
-    """KAIST's devkit writes a file for the day and one for the night, each counted from 1."""
+    """A kit may write a file for each part of its data set, such as the night, counted from 1."""
     reading = candidate.reading
     frames = truth.images.frames
     dataset = DATASETS.get(truth.dataset)

@@ -11,7 +11,7 @@ from caltech_eval.boxes.images import is_id, natural_key
 from caltech_eval.errors import FrameShiftError, InputError
 from caltech_eval.formats.common.folders import without_extension
 from caltech_eval.loading.options import ASKED, BY_FORMAT, Options
-from caltech_eval.messages import option
+from caltech_eval.messages import listed, option
 
 _NO_NUMBER = np.iinfo(np.int64).min
 _ORDERS = {
@@ -38,10 +38,28 @@ class _Numbering(NamedTuple):
     base: int | None = None
 
 
+def _numbered(images: Images) -> list[tuple[int, int]]:
+    """The number and the place of each image whose name is a number."""
+    stems = (without_extension(name).rpartition("/")[2] for name in images.names)
+    return [(int(stem), place) for place, stem in enumerate(stems) if is_id(stem)]
+
+
+def _refuse_shared_names(numbers: Ints, images: Images, where: str) -> None:
+    """Numbers that are all names of images are no positions, even if those names are ambiguous."""
+    uses = Counter(number for number, _ in _numbered(images))
+    shared = [number for number in numbers.tolist() if uses[number] > 1]
+    if shared and all(number in uses for number in numbers.tolist()):
+        names = [images.names[place] for number, place in _numbered(images) if number == shared[0]]
+        raise InputError(
+            f"{where} has detections for the image {shared[0]}, which may be {listed(names, 3)}. "
+            "Write each image's folder too or, if the numbers are places in the list of images, "
+            f"give {option('match_images', 'position')}."
+        )
+
+
 def name_numbers(images: Images) -> dict[int, int]:
     """The place of each image whose name is a number that no other's is."""
-    stems = (without_extension(name).rpartition("/")[2] for name in images.names)
-    numbered = [(int(stem), place) for place, stem in enumerate(stems) if is_id(stem)]
+    numbered = _numbered(images)
     uses = Counter(number for number, _ in numbered)
     return {number: place for number, place in numbered if uses[number] == 1}
 
@@ -95,6 +113,8 @@ def number_joins(
     numberings = _numberings(truth.images, are_positions)
     if is_asked:
         numberings = [_asked_numbering(truth.images, options)]
+    elif len(numberings) > 1 and not are_positions:
+        _refuse_shared_names(numbers, truth.images, where)
     joins: list[ImageJoin] = []
     for numbering in numberings:
         place = look_up(numbers, numbering.numbers)

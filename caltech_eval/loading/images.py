@@ -106,7 +106,8 @@ def _by_name_or_id(
         known_names = [truth.images.names[place] for place in by_id.place.tolist()]
         if by_id.error is None and known_names == list(images.names):
             return [by_id]
-        if NameIndex(truth.images.names).places(images.names, any_folder=True).max() != NOT_FOUND:
+        index = NameIndex(truth.images.names)
+        if any(index.candidates(name, any_folder=True) for name in images.names):
             raise
         unknown = ImageJoin(np.full(len(images), NOT_FOUND), by_id.decision, error=error)
         return [unknown, *(join._replace(is_default=False) for join in by_number)]
@@ -116,6 +117,9 @@ def _by_name_or_id(
     if may_be_ids and (by_id.place != by_name.place).any():
         choice = option("match_images", "name")
         return [by_id._replace(is_default=False), by_name._replace(is_default=False, choice=choice)]
+    if truth.images.ids_declared and by_id.error is None and (by_id.place != by_name.place).any():
+        decision = Decision("images by name", "their ids mean other images", "match_images")
+        return [by_name._replace(decision=decision)]
     return [by_name]
 
 

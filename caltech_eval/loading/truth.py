@@ -10,9 +10,8 @@ from caltech_eval.files.file import File, Path
 from caltech_eval.files.source import Source, open_input
 from caltech_eval.formats.common.class_lists import Classes
 from caltech_eval.formats.common.format import Format, Hints, Reading, WrongFormatError
-from caltech_eval.formats.registry import TRUTH_READERS
+from caltech_eval.formats.registry import FORMATS
 from caltech_eval.formats.text import ends_in_number
-from caltech_eval.formats.yolo.dataset import keypoint_numbers
 from caltech_eval.loading import accounting, conventions
 from caltech_eval.loading.datasets import in_frame_order, with_benchmark
 from caltech_eval.loading.options import (
@@ -22,17 +21,11 @@ from caltech_eval.loading.options import (
     Pair,
     refuse_idle_options,
 )
-from caltech_eval.loading.recognition import possible_formats, refuse_detections_as_truth
-from caltech_eval.loading.truth_classes import name_truth_classes, own_class_file
+from caltech_eval.loading.recognition import possible_formats, refuse_other_side
+from caltech_eval.loading.truth_classes import name_truth_classes
 from caltech_eval.loading.truth_images import describe_images, with_blacklist
-from caltech_eval.loading.videos import select_videos, with_selection
+from caltech_eval.loading.videos import select_videos, with_videos
 from caltech_eval.messages import counted, option
-
-_PER_IMAGE_FORMATS = {
-    ".xml": ["voc"],
-    ".json": ["labelme", "ecp"],
-    ".txt": ["bbgt", "yolo", "text"],
-}
 
 
 def load_ground_truth(
@@ -122,19 +115,17 @@ def read_truth(path: Path | Source, options: Options) -> GroundTruth:
             return _read_as(format, source, options)
         except WrongFormatError as error:
             errors.append(error)
-    refuse_detections_as_truth(source, options.hints)
+    refuse_other_side(source, options.hints, of_truth=True)
     raise errors[-1]
 
 
 def _read_as(format: Format, source: Source, options: Options) -> GroundTruth:
     assert format.truth is not None
     hints = options.hints
-    selection = None
+    chosen = None
     if format.videos is not None:
-        selection = select_videos(format.videos(source), options, source.where)
-        hints = replace(hints, videos=selection.videos, step=selection.step)
-    if format.name == "yolo" and (class_file := own_class_file(source, format.name)):
-        hints = replace(hints, keypoint_numbers=keypoint_numbers(class_file))
+        chosen = select_videos(format.videos(source), options, source.where)
+        hints = replace(hints, videos=chosen.videos, step=chosen.step)
     (reading,) = format.truth.read(source, hints)
     if not len(reading.boxes.images):
         raise _no_images(source)
@@ -146,16 +137,18 @@ def _read_as(format: Format, source: Source, options: Options) -> GroundTruth:
     truth = conventions.with_units(reading_of(truth), options, source.where)
     _check_numbered_names(reading_of(truth), options)
     meaning = conventions.truth_meaning(reading_of(truth), options, source.where)
+    is_unmoved = not (options.scale or options.offset)
+    truth = replace(truth, may_be_xywh=meaning.may_be_xywh and is_unmoved)
     truth = conventions.with_meaning(truth, meaning)
     if format.videos is None:
         truth = conventions.refuse_inverted_truth(truth, source.where)
     truth = name_truth_classes(reading_of(truth), source, options)
     truth = in_frame_order(reading_of(truth))
     truth = describe_images(reading_of(truth), source, options)
-    if selection is None:
+    if chosen is None:
         truth = with_benchmark(reading, truth, options, source.where)
     else:
-        truth = with_selection(truth, selection, options)
+        truth = with_videos(truth, chosen, options)
     if not len(truth.images):
         raise _no_images(source)
     truth = conventions.in_final_units(with_blacklist(truth, options), options)
@@ -190,9 +183,10 @@ def _check_numbered_names(reading: Reading[GroundTruth], options: Options) -> No
 def _annotates_an_image(file: File, hints: Hints) -> bool:
     alone = Source(file.where, file.stem, [file], alone=True)
     try:
-        for name in _PER_IMAGE_FORMATS.get(file.suffix, []):
-            if TRUTH_READERS[name].recognises(alone, hints):
-                return len(TRUTH_READERS[name].read(alone, hints)[0].boxes) > 0
+        for format in FORMATS.values():
+            reader = format.truth
+            if reader and format.suffix == file.suffix and reader.recognises(alone, hints):
+                return len(reader.read(alone, hints)[0].boxes) > 0
     except InputError:  # something else, such as a file of results
         pass
     return False

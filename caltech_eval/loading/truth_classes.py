@@ -1,6 +1,5 @@
 """The classes of a ground truth: its own names or numbers, and any list that names them."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -11,34 +10,14 @@ from caltech_eval.boxes.class_names import ClassIndex, refuse_two_spellings
 from caltech_eval.boxes.classes import NO_CLASS
 from caltech_eval.boxes.images import is_id
 from caltech_eval.errors import InputError
-from caltech_eval.files.file import File
 from caltech_eval.files.source import Source
-from caltech_eval.formats.common.box_rows import has_box_rows
-from caltech_eval.formats.common.class_lists import read_class_list
+from caltech_eval.formats.common.class_lists import own_class_file, read_class_list
 from caltech_eval.formats.common.format import Reading
+from caltech_eval.formats.registry import FORMATS
 from caltech_eval.loading.options import Options, asked
 from caltech_eval.messages import listed, option
 
-_LIST_NAMES = (
-    *("data.yaml", "dataset.yaml", "classes.txt", "obj.names", "class_list.txt"),
-    *("darknet.labels", "_darknet.labels", "synsets.txt", "label_map.pbtxt"),
-)
-# How many folders above its files a format's tools keep their list of classes.
-_LEVELS_ABOVE = {"yolo": 2, "yolo-polygon": 2, "voc": 1, "cvat": 1, "tfrecord": 1}
 _SORTED_DIGITS = 20
-
-
-def own_class_file(source: Source, format_name: str = "") -> File | None:
-    """A list of classes that came with the files: among them, or just above."""
-    found = [file for file in source.files if os.path.basename(file.name).lower() in _LIST_NAMES]
-    for level in range(_LEVELS_ABOVE.get(format_name, 0)):
-        found += [file for name in _LIST_NAMES for file in source.above(name, level + 1)]
-    return next(filter(_is_no_label_file, found), None)
-
-
-def _is_no_label_file(file: File) -> bool:
-    """An image may be called "classes" too."""
-    return file.suffix != ".txt" or (bool(file.lines()) and not has_box_rows(file))
 
 
 def name_truth_classes(
@@ -89,7 +68,9 @@ def _listing(
     if options.classes is not None:
         return read_class_list(options.classes), yours
     shared = None if options.shared_classes is None else read_class_list(options.shared_classes)
-    file = reading.class_file or own_class_file(source, reading.boxes.format)
+    file = reading.class_file or own_class_file(
+        source, FORMATS[reading.boxes.format].class_list_levels
+    )
     if file is None:
         return shared, yours
     own = read_class_list(file)

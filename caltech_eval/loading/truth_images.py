@@ -1,7 +1,6 @@
 """What annotation files leave unsaid about their images: which there are, and their sizes."""
 
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,40 +11,29 @@ from caltech_eval.boxes import Decision, GroundTruth, Images
 from caltech_eval.boxes.arrays import NOT_FOUND
 from caltech_eval.errors import InputError, parsing
 from caltech_eval.files.file import File
-from caltech_eval.files.input_log import log_input, log_picture_folder
+from caltech_eval.files.input_log import log_picture_folder
 from caltech_eval.files.pictures import PICTURES, picture_size
 from caltech_eval.files.source import Source, open_file, open_source
-from caltech_eval.formats import widerperson
 from caltech_eval.formats.common.folders import images_of
-from caltech_eval.formats.common.format import Reading
+from caltech_eval.formats.common.format import Reading, used_option
 from caltech_eval.formats.common.image_lists import read_image_list
-from caltech_eval.formats.voc import IMAGE_SETS
-from caltech_eval.formats.yolo.dataset import mirrored
+from caltech_eval.formats.registry import FORMATS
 from caltech_eval.loading.image_names import NameIndex, count_known, picture_places
 from caltech_eval.loading.options import ASKED, Options, asked
 from caltech_eval.messages import counted, option
 
 _BESIDE = "it lies with the annotations"
-_DARKNET_LISTS = ("train.txt", "valid.txt", "val.txt", "test.txt")
-_ILSVRC_LISTS = ("val.txt",)
 
 
 def describe_images(reading: Reading[GroundTruth], source: Source, options: Options) -> GroundTruth:
     truth = reading.boxes
     if reading.pictures:
         truth = _with_sizes(truth, dict(enumerate(reading.pictures)))
-    given = open_source(options.images) if options.images else None
-    if truth.format == widerperson.WIDERPERSON.name and (lists := _subset_lists(source, given)):
-        decision = Decision(f"images and subsets from {lists.where}", _BESIDE, "images")
-        if given is not None and given.having(".mat"):
-            decision = asked(decision.value, "images")
-            given = None
-        truth = widerperson.with_lists(truth, lists).deciding(decision)
+    is_read_already = used_option("images") in reading.decisions
+    given = open_source(options.images) if options.images and not is_read_already else None
     is_list = given is not None and given.alone and not given.having(*PICTURES, ".seq")
     if given is not None and not is_list:
         log_picture_folder(given.where)
-        if truth.format == "yolo-yaml":
-            _refuse_other_split(reading.pictures, given, source)
         truth = _with_given_pictures(truth, given).deciding(asked("", "images"))
     elif not truth.images.complete:
         truth = _with_own_pictures(truth, reading.files, source)
@@ -62,38 +50,9 @@ def describe_images(reading: Reading[GroundTruth], source: Source, options: Opti
     return truth
 
 
-def _subset_lists(source: Source, given: Source | None) -> File | None:
-    """WiderPerson keeps them in the folder Evaluation, beside Annotations."""
-    found = [] if given is None else given.having(".mat")
-    found = found or source.having(".mat")
-    for name in (widerperson.LIST_NAME, f"Evaluation/{widerperson.LIST_NAME}"):
-        found = found or source.above(name)
-    return found[0] if found else None
-
-
-def _refuse_other_split(own: Sequence[File], given: Source, source: Source) -> None:
-    given_paths = {os.path.realpath(file.where) for file in given.files}
-    if not all(os.path.realpath(file.where) in given_paths for file in own):
-        labels = os.path.relpath(mirrored(given.where, "images", "labels"))
-        raise InputError(
-            f"{source.where} is scored on the images of its val entry, and {given.where} has "
-            f"others. To score those, give their labels as the ground truth: {labels}."
-        )
-
-
 def _own_image_list(reading: Reading[GroundTruth], source: Source) -> File | None:
-    truth = reading.boxes
-    if truth.format == "voc":
-        names = _ILSVRC_LISTS if truth.class_list.codes else tuple(IMAGE_SETS)
-        endings = tuple(name.lower() for name in names)
-        found = [file for file in source.having(".txt") if file.name.lower().endswith(endings)]
-        found = found or [file for name in names for file in source.above(name)]
-    elif truth.format == "yolo":
-        labels = set(reading.files)
-        lists = [file for file in source.having(".txt") if file.name.lower() in _DARKNET_LISTS]
-        found = [file for file in lists if file not in labels]
-    else:
-        return None
+    find = FORMATS[reading.boxes.format].image_lists
+    found = find(source, reading) if find else []
     if len(found) > 1:
         raise InputError(
             f"{source.where} has several image sets. Name the one to score, as in "
@@ -103,23 +62,10 @@ def _own_image_list(reading: Reading[GroundTruth], source: Source) -> File | Non
 
 
 def _with_own_pictures(truth: GroundTruth, files: Sequence[File], source: Source) -> GroundTruth:
-    """Labelling tools write no file for a picture without objects, but keep it with the others."""
-    if source.alone or truth.format in ("csv", "text"):
+    find = FORMATS[truth.format].pictures
+    if source.alone or find is None:
         return truth
-    log_picture_folder(source.where)
-    folders = {file.folder for file in files}
-    pictures = [file for file in source.having(*PICTURES) if file.folder in folders]
-    place = source.where
-    if truth.format.startswith("yolo"):
-        # YOLO keeps pictures beside their labels, or in a folder "images" that mirrors "labels".
-        mirror = mirrored(source.where, "labels", "images")
-        mirror_folders = {re.sub(r"(^|/)labels(/|$)", r"\1images\2", name) for name in folders}
-        pictures = pictures or [f for f in source.having(*PICTURES) if f.folder in mirror_folders]
-        if not pictures and mirror != os.path.abspath(source.where):
-            log_input(mirror)
-            log_picture_folder(mirror)
-            pictures = open_source(mirror).having(*PICTURES) if os.path.isdir(mirror) else []
-            place = os.path.join(source.where, os.path.relpath(mirror, source.where))
+    pictures, place = find(source, files)
     if not pictures:
         return truth
     return _with_pictures(truth, pictures, os.path.normpath(place), _BESIDE)

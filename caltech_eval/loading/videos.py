@@ -17,7 +17,7 @@ from caltech_eval.messages import choose, counted, listed, option
 from caltech_eval.scoring.benchmark import DataSet
 
 
-class Selection(NamedTuple):
+class VideoChoice(NamedTuple):
     """The annotated videos that are to be scored."""
 
     dataset: DataSet
@@ -48,7 +48,7 @@ def find_dataset(wanted: str) -> DataSet:
 
 def select_videos(
     annotated: Collection[int], options: Options, where: str, usual: str = ""
-) -> Selection:
+) -> VideoChoice:
     name, reason = options.dataset or usual, "its names fit"
     if not name:
         name, reason = _dataset_of_videos(set(annotated), where)
@@ -63,7 +63,7 @@ def select_videos(
             f"it has {has}. Choose with {option('dataset')}: {choices}."
         )
     others = frozenset(annotated).difference(videos)
-    return Selection(dataset, name, videos, others, options.step or dataset.step, reason)
+    return VideoChoice(dataset, name, videos, others, options.step or dataset.step, reason)
 
 
 def _dataset_of_videos(annotated: set[int], where: str) -> tuple[str, str]:
@@ -85,30 +85,30 @@ def _dataset_of_videos(annotated: set[int], where: str) -> tuple[str, str]:
     )
 
 
-def with_selection(truth: GroundTruth, selection: Selection, options: Options) -> GroundTruth:
-    dataset = selection.dataset
-    value = f"{selection.name}, {counted(len(selection.videos), 'video')}"
-    if selection.other_videos:
-        value += f" and not the other {len(selection.other_videos)}"
-    decision = Decision(value, selection.reason, "dataset")
-    step = Decision(f"frame step {selection.step}", "the data set's own", "step")
+def with_videos(truth: GroundTruth, chosen: VideoChoice, options: Options) -> GroundTruth:
+    dataset = chosen.dataset
+    value = f"{chosen.name}, {counted(len(chosen.videos), 'video')}"
+    if chosen.other_videos:
+        value += f" and not the other {len(chosen.other_videos)}"
+    decision = Decision(value, chosen.reason, "dataset")
+    step = Decision(f"frame step {chosen.step}", "the data set's own", "step")
     if options.dataset:
         decision = asked(value, "dataset")
     if options.step:
         step = asked(step.value, "step")
     truth = as_dataset(truth, dataset).deciding(decision, step)
-    if len(selection.videos) < len(dataset.videos):
+    if len(chosen.videos) < len(dataset.videos):
         truth = truth.with_caveat(
-            f"This is not the full benchmark: only {len(selection.videos)} of the "
-            f"{len(dataset.videos)} videos of {selection.name} are annotated here, so the score is "
+            f"This is not the full benchmark: only {len(chosen.videos)} of the "
+            f"{len(dataset.videos)} videos of {chosen.name} are annotated here, so the score is "
             "not comparable with published ones."
         )
-    if selection.step != dataset.step:
+    if chosen.step != dataset.step:
         truth = truth.with_caveat(
-            f"This is not the standard benchmark: the frame step is {selection.step}, "
+            f"This is not the standard benchmark: the frame step is {chosen.step}, "
             f"not {dataset.step}."
         )
-    return replace(truth, dataset=selection.name, other_videos=selection.other_videos)
+    return replace(truth, dataset=chosen.name, other_videos=chosen.other_videos)
 
 
 def as_dataset(truth: GroundTruth, dataset: DataSet) -> GroundTruth:

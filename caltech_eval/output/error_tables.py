@@ -17,7 +17,7 @@ JOINED_CLASSES = "Mistakes among the other classes count on the diagonal."
 
 def breakdown_tables(result: Result, errors: Breakdown, metric: str | None) -> list[Table]:
     heading = result.metric(metric).heading
-    unit = "Video" if result.truth.images.frames else "Image"
+    unit = "Video" if result.truth.images.videos else "Image"
     points: list[list[Cell]] = [
         [name, threshold_cell(point), *point.counts.values(), Percent(point.miss_rate)]
         for name, point in errors.thresholds.items()

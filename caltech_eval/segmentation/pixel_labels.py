@@ -82,6 +82,8 @@ def guess_protocol(
 
 def refuse_grey_masks(counts: PixelCounts) -> None:
     """Smoothed edges and probabilities are no labels. As labels, white would be left out."""
+    if any(_level(pixel, None) is None for pixel in counts.truth.pixels):
+        return  # the masks have colours
     true_levels = _pixels_by_level(counts.truth, counts.counts.sum(axis=1))
     levels = _pixels_by_level(counts.predicted, counts.counts.sum(axis=0))
     greys = {level: count for level, count in true_levels.items() if level not in (0, VOID)}

@@ -165,7 +165,7 @@ def test_json_that_is_no_results_is_refused_with_its_cause():
     box = {"image_id": "a", "bbox": [1, 1, 20, 40]}
     for content, cause in [
         ([box], "needs a score"),
-        ([box | {"score": 0.5, "category_id": "person"}], "number of each class"),
+        ([box | {"score": 0.5, "category_id": "person"}], "number of its class"),
         ({"shapes": [{"label": "person", "points": [[1, 1], [9, 9]]}]}, "LabelMe"),
     ]:
         assert cause in refusal("evaluate", path, write("found.json", content))

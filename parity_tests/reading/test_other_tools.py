@@ -75,9 +75,10 @@ def test_each_numbering_of_predictions_json(category):
 @pytest.mark.parametrize(
     ("name", "path", "content"),
     [
-        ("KITTI", "labels/000001.txt", "Car 0.0 0 1.8 387 181 423 203 1.6 1.8 3.6 -16 2.3 58 1.5"),
-        ("MOT", "gt.txt", "1,1,912,484,97,109,0,7,1\n2,1,912,484,97,109,0,7,1"),
-        ("MOT", "det.txt", "1,-1,1359,413,120,362,2.3,-1,-1,-1"),
+        ("VisDrone", "a.txt", "684,8,273,116,1,4,0,0\n406,119,265,70,1,4,0,0"),
+        ("VisDrone", "video.txt", "1,0,593,43,174,190,1,4,0,0"),
+        ("IDL", "truth.idl", '"left/a.png": (10, 20, 60, 140);'),
+        ("PredictionString", "submission.csv", "image_id,PredictionString\na,0.9 10 20 30 40"),
         (
             "CreateML",
             "boxes.json",

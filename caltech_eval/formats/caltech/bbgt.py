@@ -97,4 +97,5 @@ BBGT = Format(
     truth=Reader("bbGt text annotations", _recognises, _read),
     write_truth=_write,
     written_columns=("visible_box", "occluded", "angle"),
+    suffix=".txt",
 )

@@ -20,7 +20,6 @@ from caltech_eval.formats.common.folders import first_row, same_image_error, tex
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
 from caltech_eval.formats.common.frame_names import by_video, known_frames, parse_frames, video_of
 from caltech_eval.formats.common.text_writing import rows_text
-from caltech_eval.formats.unsupported import refuse_mot
 from caltech_eval.messages import counted, listed, option
 from caltech_eval.tables.cells import as_number, is_number
 
@@ -57,7 +56,6 @@ def _frame_files(files: list[File], videos: set[int]) -> dict[File, Frames]:
 
 def _read_video_files(files: dict[int, File], hints: Hints) -> tuple[BoxRows, Ints, Frames]:
     table = box_table(list(files.values()), hints.columns)
-    refuse_mot(table)
     rows = read_rows(table, _VIDEO_ORDER, hints)
     number = rows.columns["frame"]
     whole_number = number.astype(np.int64)
@@ -73,7 +71,9 @@ def _read_video_files(files: dict[int, File], hints: Hints) -> tuple[BoxRows, In
 def _read(source: Source, hints: Hints) -> list[Reading[Detections]]:
     files = source.having(".txt", ".csv")
     all_video_files = by_video(files)
-    wanted = set(all_video_files if hints.videos is None else hints.videos)
+    wanted = set(all_video_files)
+    if hints.scored_images is not None:
+        wanted = set(known_frames(hints.scored_images).video.tolist())
     video_files = {video: file for video, file in all_video_files.items() if video in wanted}
     frame_files = {}
     if video_files.keys() < wanted:

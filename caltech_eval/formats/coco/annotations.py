@@ -20,6 +20,10 @@ from caltech_eval.messages import counted, listed
 
 Id = int | str
 Flag = bool | float
+_SIMPLEST = (
+    '{"images": [{"id": 1}], "annotations": [{"image_id": 1, "category_id": 1, '
+    '"bbox": [x, y, w, h]}]}'
+)
 
 
 class Image(msgspec.Struct, gc=False):
@@ -54,6 +58,8 @@ class _Annotation(msgspec.Struct, gc=False):
     height: float | None = None
     vis_ratio: float | None = None
     vis_bbox: Box | None = None
+    bbox_vis: Box | None = None  # converters have their own names for the visible box
+    vbox: Box | None = None
     occlusion: Flag | None = None
     occl: Any = None  # SCUT's flag
     occluded: Any = None  # NightOwls' flag
@@ -103,6 +109,8 @@ def _have_further_keys(records: Sequence[_Annotation]) -> bool:
         or one.height is not None
         or one.vis_ratio is not None
         or one.vis_bbox is not None
+        or one.bbox_vis is not None
+        or one.vbox is not None
         or one.occlusion is not None
         or one.occl is not None
         or one.occluded is not None
@@ -129,8 +137,9 @@ def _further_columns(records: Sequence[_Annotation]) -> dict[str, Floats]:
     for key in _OTHERS_FLAGS:
         if any(map(attrgetter(key), records)):
             found[key] = np.array([getattr(one, key) == 1 for one in records], dtype=np.float64)
-    if any(one.vis_bbox for one in records):
-        found["vis_bbox"] = box_column([one.vis_bbox or (0, 0, 0, 0) for one in records])
+    visible = [one.vis_bbox or one.bbox_vis or one.vbox for one in records]
+    if any(visible):
+        found["vis_bbox"] = box_column([box or (0, 0, 0, 0) for box in visible])
     return found
 
 
@@ -194,11 +203,13 @@ def _images(listing: list[Image], where: str) -> tuple[Images, list[Id]]:
 
 def read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     file = source.only(".json")
-    content = json_files.decode(file, _File)
+    content = json_files.decode(file, _File, _SIMPLEST)
     images, listed_ids = _images(content.images, file.where)
     columns = _AnnotationColumns(listed_ids)
     for records in json_files.decode_inner_list(
-        content.annotations, _Annotation, lambda: json_files.decode(file, _Annotations).annotations
+        content.annotations,
+        _Annotation,
+        lambda: json_files.decode(file, _Annotations, _SIMPLEST).annotations,
     ):
         columns.add(records, file.where)
     for image_id in list(columns.image_codes)[len(listed_ids) :]:

@@ -6,9 +6,13 @@ from caltech_eval.formats.coco import annotations, results, writing
 from caltech_eval.formats.common.folders import text_files
 from caltech_eval.formats.common.format import Format, Hints, Reader
 
+# Near its start, a file has some of these, unless it is an empty list.
+_KEYS = {"images", "annotations", "categories", "info", "licenses", "image_id", "bbox"}
+
 
 def _recognises_results(source: Source, hints: Hints) -> bool:
-    if not source.having(".json"):
+    keys = json_files.opening_keys(source)
+    if not source.having(".json") or (keys and keys.isdisjoint(_KEYS)):
         return False
     # Tools leave a JSON file among their files for each image.
     return source.alone or len(source.having(".xml")) + len(text_files(source)) < 2
@@ -22,6 +26,7 @@ COCO = Format(
     "coco",
     truth=Reader("COCO-style JSON", _recognises_truth, annotations.read_truth),
     detections=Reader("COCO results", _recognises_results, results.read_detections),
+    protocol="coco",
     write_truth=writing.write_truth,
     write_detections=writing.write_detections,
     written_columns=tuple(writing.OPTIONAL_KEYS),

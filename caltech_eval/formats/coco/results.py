@@ -16,6 +16,10 @@ from caltech_eval.formats.coco.annotations import Category, Id, Image, category_
 from caltech_eval.formats.common.format import ClassKey, Hints, ImageKey, Reading
 from caltech_eval.formats.common.records import Box, box_column, enclosed_fact
 
+_SIMPLEST = (
+    '[{"image_id": 1, "category_id": 1, "bbox": [x, y, w, h], "score": 0.9}]. Every detection '
+    "needs a score, and the number of its class, not its name"
+)
 _MASK = re.compile(rb'"segmentation"\s*:\s*(?:\{|\[\s*\[\s*\d)')  # run lengths, or a polygon
 _MASK_CAVEAT = "The detections have masks too. Only their boxes are scored, so this is no mask AP."
 _KEYPOINT_CAVEAT = "The detections have keypoints too. Only their boxes are scored."
@@ -27,6 +31,7 @@ class _Found(msgspec.Struct, gc=False):
     score: float
     category_id: int = 1
     file_name: str = ""  # Ultralytics writes it, since its ids are not the annotations'
+    image_name: str = ""  # as KAIST's detectors call it
 
 
 class _Oriented(msgspec.Struct, gc=False):
@@ -37,6 +42,7 @@ class _Oriented(msgspec.Struct, gc=False):
     score: float
     category_id: int = 1
     file_name: str = ""
+    image_name: str = ""
 
     @property
     def bbox(self) -> Box:
@@ -58,9 +64,9 @@ def read_detections(source: Source, hints: Hints) -> list[Reading[Detections]]:
         if "segmentation" in keys and "bbox" not in keys:
             raise InputError(f"{file.where} has masks without boxes. Only boxes can be scored.")
         content = _Results([])
-        parts = json_files.decode_list(file, _Oriented if is_oriented else _Found)
+        parts = json_files.decode_list(file, _Oriented if is_oriented else _Found, _SIMPLEST)
     else:
-        content = json_files.decode(file, _Results)
+        content = json_files.decode(file, _Results, _SIMPLEST)
         parts = iter([content.annotations])
 
     image_codes = Codes[Id | tuple[Id, str]]()
@@ -68,8 +74,8 @@ def read_detections(source: Source, hints: Hints) -> list[Reading[Detections]]:
     columns = []
     for records in parts:
         image_keys = [record.image_id for record in records]
-        if "file_name" in keys and not content.images:
-            image_keys = [(record.image_id, record.file_name) for record in records]
+        if keys & {"file_name", "image_name"} and not content.images:
+            image_keys = [(one.image_id, one.file_name or one.image_name) for one in records]
         part = (
             image_codes.of(image_keys),
             class_codes.of([record.category_id for record in records]),

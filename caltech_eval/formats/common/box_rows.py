@@ -34,14 +34,25 @@ from caltech_eval.formats.common.column_roles import (
 )
 from caltech_eval.formats.common.format import ClassKey, Hints, used_option
 from caltech_eval.messages import listed
-from caltech_eval.tables.cells import count_numbers, is_number, plain_name
+from caltech_eval.tables.cells import as_number, count_numbers, is_number, plain_name
 from caltech_eval.tables.columns import ColumnChoice, is_numbered
 from caltech_eval.tables.sheet import Dropped, Line, Sheet, read_sheets
 from caltech_eval.tables.table import Table
 
 BOX_NUMBERS = 4
 _WORDS = re.compile(r'[^\s,;"]+')
-_TEXT_ROLES = {"image", "image_id", "class", "class_id", *PLACE_ROLES, *FLAGS}
+_TEXT_ROLES = {
+    "image",
+    "image_id",
+    "class",
+    "class_id",
+    *PLACE_ROLES,
+    *FLAGS,
+    "occluded",
+    "truncated",
+}
+_HIGHEST_LEVEL = 3  # of occlusion
+_PERCENT_DECIMALS = 9  # 0.4 must not become a little more than 40
 _TRUE = {"1", "true", "yes"}
 _FALSE = {"", "0", "-1", "false", "no"}  # Open Images writes -1 for "not known"
 
@@ -139,6 +150,28 @@ class BoxRows:
                 raise InputError(f"{place}: {role} is {value!r}. Write 0 or 1.")
         return np.array([value.casefold() in _TRUE for value in values], dtype=bool)[codes]
 
+    def amounts(self, role: str) -> Floats:
+        """A column of numbers, or of words for yes and no."""
+        codes, values = self.distinct(role)
+        if not all(map(is_number, values)):
+            return np.array(self.flag(role), dtype=np.float64)
+        return np.array([max(as_number(value), 0) for value in values])[codes]
+
+    def truth_columns(self) -> dict[str, Any]:
+        """As `box_columns`, with what only a ground truth has."""
+        columns: dict[str, Any] = {flag: self.flag(flag) for flag in FLAGS}
+        columns["visibility"] = self.columns.get("visibility")
+        if "occluded" in self.columns:
+            occluded = self.amounts("occluded")
+            are_levels = np.isin(occluded, range(_HIGHEST_LEVEL + 1)).all()
+            if are_levels:
+                columns["occluded"] = occluded
+            if not are_levels or not occluded.any():
+                columns["occluded_percent"] = _as_percent(occluded)
+        if "truncated" in self.columns:
+            columns["truncated_percent"] = _as_percent(self.amounts("truncated"))
+        return columns | self.box_columns()
+
     def box_columns(self) -> dict[str, Any]:
         """The arguments that GroundTruth and Detections share, but for the images."""
         label, class_list = self._classes()
@@ -169,6 +202,11 @@ class BoxRows:
         own_names = tuple(names[code] for code in label[first_rows].tolist())
         own_ids = tuple(int(text) if is_id(text) else None for text in ids)
         return id_code, ClassList(own_names, own_ids, "id")
+
+
+def _as_percent(shares: Floats) -> Floats:
+    """They are fractions unless one is above 1."""
+    return shares if (shares > 1).any() else (100 * shares).round(_PERCENT_DECIMALS)
 
 
 def distinct_names(cells: Array) -> tuple[Ints, tuple[str, ...]]:

@@ -9,7 +9,8 @@ from caltech_eval.boxes import ClassList
 from caltech_eval.boxes.classes import Numbering
 from caltech_eval.errors import InputError, parsing
 from caltech_eval.files.file import File, Path
-from caltech_eval.files.source import open_file
+from caltech_eval.files.source import Source, open_file
+from caltech_eval.formats.common.box_rows import has_box_rows
 from caltech_eval.formats.common.tensorflow_messages import read_label_map
 from caltech_eval.tables.cells import PADDING, heading_key
 
@@ -25,6 +26,23 @@ _LINE_FORMS = [
     for start in (f"{_WORDNET}{_GAP}{_ID}", f"{_ID}{_GAP}{_WORDNET}", _CODE, _ID)
 ]
 _HEADINGS = {"classes", "classname", "classnames", "labels", "labelname", "names", "categories"}
+_LIST_NAMES = (
+    *("data.yaml", "dataset.yaml", "classes.txt", "obj.names", "class_list.txt"),
+    *("darknet.labels", "_darknet.labels", "synsets.txt", "label_map.pbtxt"),
+)
+
+
+def own_class_file(source: Source, levels_above: int = 0) -> File | None:
+    """A list of classes that came with the files: among them, or just above."""
+    found = [file for file in source.files if os.path.basename(file.name).lower() in _LIST_NAMES]
+    for level in range(levels_above):
+        found += [file for name in _LIST_NAMES for file in source.above(name, level + 1)]
+    return next(filter(_is_no_label_file, found), None)
+
+
+def _is_no_label_file(file: File) -> bool:
+    """An image may be called "classes" too."""
+    return file.suffix != ".txt" or (bool(file.lines()) and not has_box_rows(file))
 
 
 def read_class_list(given: Classes) -> ClassList:

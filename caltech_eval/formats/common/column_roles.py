@@ -60,6 +60,9 @@ _PATTERNS = {
     "crowd": (r"(?:is)?(?:crowd|groupof)",),
     "ignore": (r"ignore",),
     "visibility": (r"visibility|visratio",),
+    # Tools mean many things by these headings, so only the user gives a column such a role.
+    "occluded": (),
+    "truncated": (),
 }
 ROLES = (*_PATTERNS, UNUSED)
 _CORNERS_FROM_ZERO = {"0": "1", "1": "2"}  # x0, y0, x1, y1

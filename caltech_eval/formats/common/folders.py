@@ -9,6 +9,7 @@ from dataclasses import replace
 from caltech_eval.boxes import Images
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import File
+from caltech_eval.files.input_log import log_picture_folder
 from caltech_eval.files.pictures import PICTURES
 from caltech_eval.files.source import Source
 from caltech_eval.formats.common.box_rows import begins_with_box, box_table, has_box_rows
@@ -58,6 +59,13 @@ def files_of_images(source: Source, *suffixes: str) -> list[File]:
     return [file for file in source.expecting(*suffixes) if not is_backup(file)]
 
 
+def pictures_beside(source: Source, files: Sequence[File]) -> tuple[list[File], str]:
+    """Labelling tools write no file for a picture without objects, but keep it with the others."""
+    log_picture_folder(source.where)
+    folders = {file.folder for file in files}
+    return [file for file in source.having(*PICTURES) if file.folder in folders], source.where
+
+
 def text_files(source: Source) -> list[File]:
     """The files that may hold rows of boxes."""
     return source.remember(_text_files)
@@ -86,8 +94,16 @@ def _text_table(source: Source, columns: tuple[ColumnChoice, ...]) -> Table:
 
 
 def first_row(source: Source, hints: Hints) -> list[str]:
-    table = text_table(source, hints)
-    return table.cells(0) if len(table) else []
+    return list(source.remember(_first_row, hints))
+
+
+def _first_row(source: Source, hints: Hints) -> list[str]:
+    """It reads little, since a format may need only some of the files."""
+    for file in text_files(source):
+        for part in (file.cut_to_head(), file):
+            if len(table := box_table([part], hints.columns)):
+                return table.cells(0)
+    return []
 
 
 def images_of(files: Sequence[File]) -> Images:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Generic, Literal, NamedTuple
 
-from caltech_eval.boxes import B, Decision, Detections, GroundTruth
+from caltech_eval.boxes import B, Decision, Detections, GroundTruth, Images
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import File, Path
 from caltech_eval.files.source import Source
@@ -35,6 +35,10 @@ class WrongFormatError(InputError):
     """The file is not of this format. Another format may still read it."""
 
 
+class WrongRowError(WrongFormatError):
+    """It can name the row, and so says more than most."""
+
+
 def used_option(name: str) -> Decision:
     """It has no words of its own. It records that the option had an effect."""
     return Decision("", "", name)
@@ -49,6 +53,7 @@ class Hints:
     videos: Collection[int] | None = None  # read only these
     step: int = 1  # and only every so many frames
     keypoint_numbers: int | None = None  # how many follow the box in a row of a pose model
+    scored_images: Images | None = None  # for detections: those of the ground truth
     images: Path | None = None  # the user's choice, which is then also a choice among splits
 
 
@@ -90,4 +95,16 @@ class Format(NamedTuple):
 
     # Plain rows of numbers say nothing of their format, so several formats may fit one source.
     plain_rows: Literal["", "file per image", "one file"] = ""
+    # Whether the files' names say it, though. It is told whether they are the ground truth.
+    is_named: Callable[[Source, bool], bool] | None = None
+
+    # The protocol of its own tools. If we do not offer that, `why_no_protocol` says so.
+    protocol: str | Callable[[GroundTruth], str] = "generic"
+    why_no_protocol: str = ""
+
+    # Where its tools keep what the annotations leave unsaid
+    suffix: str = ""  # of its file for each image
+    class_list_levels: int = 0  # so many folders above the files there may be a list of classes
+    image_lists: Callable[[Source, Reading[GroundTruth]], list[File]] | None = None
+    pictures: Callable[[Source, Sequence[File]], tuple[list[File], str]] | None = None  # and where
     videos: Callable[[Source], Collection[int]] | None = None  # those that it annotates

@@ -1,4 +1,4 @@
-"""The names of Caltech's videos and frames, as the kit and its converters write them."""
+"""The names of videos and frames, as Caltech's kit, its heirs and their converters write them."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -20,6 +20,8 @@ MAX_FRAMES = 1_000_000  # of one video
 class Scheme(NamedTuple):
     pattern: re.Pattern[str]  # it captures the set, the video and the frame
     base: int | None  # the first frame's number; None where converters disagree
+    padded_size: tuple[int, int] | None = None  # if its converter pads each frame at the bottom
+    is_ordinary: bool = False  # any data set may have such names
 
 
 def _scheme(pattern: str, base: int | None) -> Scheme:
@@ -28,13 +30,11 @@ def _scheme(pattern: str, base: int | None) -> Scheme:
     return Scheme(re.compile(any_slash, re.IGNORECASE | re.ASCII), base)
 
 
-PADDED = _scheme(r"(\d\d)_V(\d{3})_(\d{1,6})_squared", 0)  # test06_V000_29_squared
-_PADDED_SIZE = (640, 640)  # that converter pads each frame at the bottom
-PACKED = _scheme(r"img(0\d|10)([01]\d)(\d{4})", 0)  # img06000029
 SCHEMES = (
-    _scheme(r"set(\d\d)[_/]V(\d{3})[_/](?:[a-z]+[_/])?I(\d{5})", 0),  # set06_V000_I00029
-    PADDED,
-    PACKED,
+    # set06_V000_I00029. A modality may stand before or after the frame.
+    _scheme(r"set(\d\d)[_/]V(\d{3})[_/](?:[a-z]+[_/])?I(\d{5})(?:_visible|_lwir)?", 0),
+    _scheme(r"(\d\d)_V(\d{3})_(\d{1,6})_squared", 0)._replace(padded_size=(640, 640)),
+    _scheme(r"img(0\d|10)([01]\d)(\d{4})", 0)._replace(is_ordinary=True),  # img06000029
     _scheme(r"set(\d\d)[_/]V(\d{3})[_/](?:[a-z]+[/])?(\d{1,6})", None),  # set06/V000/30
 )
 _VIDEO_FILE = re.compile(r"set(\d\d)[/_]V(\d{3})(?:\.[a-z]+)+$", re.IGNORECASE)
@@ -46,7 +46,8 @@ def scheme_of(name: str) -> Scheme | None:
 
 def padded_size(names: Sequence[str]) -> tuple[int, int] | None:
     """The size of the frames, if their names are those of the converter that pads them."""
-    return _PADDED_SIZE if names and scheme_of(names[0]) is PADDED else None
+    scheme = scheme_of(names[0]) if names else None
+    return scheme.padded_size if scheme else None
 
 
 def parse_frames(names: Sequence[str]) -> Frames | None:

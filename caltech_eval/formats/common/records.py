@@ -3,12 +3,13 @@
 import struct
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import chain, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from caltech_eval.boxes import ClassList, Floats, encode, owners
+from caltech_eval.boxes import ClassList, Floats, GroundTruth, encode, owners
 from caltech_eval.errors import InputError
 from caltech_eval.messages import counted
 
@@ -36,6 +37,27 @@ class Shape(NamedTuple):
     name: str
     corners: Sequence[float]
     kind: str = "box"
+
+
+def joined(parts: Sequence[Shape]) -> Shape:
+    """The one object that several outlines are the parts of."""
+    corners = np.array([part.corners for part in parts])
+    return parts[0]._replace(corners=(*corners[:, :2].min(axis=0), *corners[:, 2:].max(axis=0)))
+
+
+def with_regions(truth: GroundTruth, label: str) -> GroundTruth:
+    """The boxes with that label as ignore regions for every class. Each class gets a copy."""
+    if label not in truth.classes:
+        return truth
+    region = truth.classes.index(label)
+    classes = [place for place in range(len(truth.classes)) if place != region]
+    is_region = truth.label == region
+    copies = np.where(is_region, len(classes), 1)
+    truth = truth.take(np.arange(len(truth)).repeat(copies))
+    is_copy = is_region.repeat(copies)
+    new_label = truth.label.copy()
+    new_label[is_copy] = classes * int(is_region.sum())
+    return replace(truth, label=new_label, ignore=is_copy, crowd=is_copy).of_classes(classes)
 
 
 def shape_columns(shapes_of_image: Sequence[Sequence[Shape]]) -> dict[str, Any]:

@@ -141,6 +141,7 @@ def _recognises(source: Source, hints: Hints) -> bool:
 
 MATLAB = Format(
     "matlab",
+    protocol="matlab",
     truth=Reader(
         "a MATLAB table or label object",
         _recognises,

@@ -4,7 +4,6 @@ As in Ultralytics, `val` is a folder of pictures, a file that lists pictures, or
 A picture's labels are in the same path with "labels" for the last "images", or else beside it.
 """
 
-import math
 import os
 from dataclasses import replace
 from typing import Any
@@ -12,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from caltech_eval.boxes import GroundTruth
-from caltech_eval.errors import InputError, parsing
+from caltech_eval.errors import InputError
 from caltech_eval.files.file import File, file_on_disk
 from caltech_eval.files.input_log import log_input, log_picture_folder
 from caltech_eval.files.pictures import PICTURES
@@ -21,19 +20,8 @@ from caltech_eval.formats.common.box_rows import box_table
 from caltech_eval.formats.common.class_lists import read_yaml
 from caltech_eval.formats.common.folders import annotated_images
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading, WrongFormatError
-from caltech_eval.formats.yolo.labels import read_labels
+from caltech_eval.formats.yolo.labels import YAML, keypoint_numbers, read_labels
 from caltech_eval.messages import listed
-
-YAML = (".yaml", ".yml")
-
-
-def keypoint_numbers(file: File) -> int | None:
-    """How many numbers the keypoints of one row have, if the file is a pose data set's."""
-    if file.suffix not in YAML:
-        return None
-    shape = read_yaml(file).get("kpt_shape")
-    with parsing(file.where, "a data.yaml whose kpt_shape is two numbers"):
-        return math.prod(map(int, shape)) if shape else None
 
 
 def mirrored(path: str, folder: str, other_folder: str) -> str:
@@ -64,6 +52,13 @@ def _find(entry: str, content: dict[str, Any], file: File) -> str:
     )
 
 
+def _followed(place: str) -> str:
+    """Ultralytics follows links before it looks for labels. Older releases did not."""
+    target = os.path.realpath(place)
+    labels = mirrored(target, "images", "labels")
+    return target if labels != target and os.path.isdir(labels) else place
+
+
 def _listed_pictures(listing: str) -> list[str]:
     paths = []
     for line in open_file(listing).lines():
@@ -85,7 +80,7 @@ def _pictures(content: dict[str, Any], file: File) -> list[str]:
         raise InputError(f"{file.where} has no val entry. Add one, or give the folder of labels.")
     paths = []
     for entry in entries if isinstance(entries, list) else [entries]:
-        place = _find(str(entry), content, file)
+        place = _followed(_find(str(entry), content, file))
         if os.path.isdir(place):
             log_picture_folder(place)
             log_input(mirrored(place, "images", "labels"))
@@ -106,9 +101,21 @@ def _label_file(picture: str) -> File | None:
     return None
 
 
+def _refuse_other_split(paths: list[str], given: Source, where: str) -> None:
+    given_paths = {os.path.realpath(file.where) for file in given.having(*PICTURES)}
+    if given_paths and not given_paths.issuperset(map(os.path.realpath, paths)):
+        labels = os.path.relpath(mirrored(given.where, "images", "labels"))
+        raise InputError(
+            f"{where} is scored on the images of its val entry, and {given.where} has "
+            f"others. To score those, give their labels as the ground truth: {labels}."
+        )
+
+
 def _read(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     file = source.only(*YAML)
     paths = _pictures(read_yaml(file), file)
+    if hints.images is not None:
+        _refuse_other_split(paths, open_source(hints.images), source.where)
     pictures = [file_on_disk(path.replace(os.sep, "/"), path) for path in paths]
     labels = {place: _label_file(path) for place, path in enumerate(paths)}
     labelled = {place: label for place, label in labels.items() if label}

@@ -1,18 +1,24 @@
 """YOLO's text files as formats, and their writer."""
 
-from collections.abc import Iterator
+import os
+import re
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from caltech_eval.boxes import Boxes, Detections, convert
+from caltech_eval.boxes import Boxes, Detections, GroundTruth, convert
 from caltech_eval.errors import InputError
-from caltech_eval.files.source import Source
+from caltech_eval.files.file import File
+from caltech_eval.files.input_log import log_input, log_picture_folder
+from caltech_eval.files.pictures import PICTURES
+from caltech_eval.files.source import Source, open_source
 from caltech_eval.files.writing import Written
 from caltech_eval.formats.common.box_rows import BOX_NUMBERS
-from caltech_eval.formats.common.folders import first_row, text_table
-from caltech_eval.formats.common.format import Format, Hints, Reader
+from caltech_eval.formats.common.folders import first_row, pictures_beside, text_table
+from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
 from caltech_eval.formats.common.text_writing import file_per_image
-from caltech_eval.formats.yolo.labels import read_polygon_truth, read_truth
+from caltech_eval.formats.yolo.dataset import mirrored
+from caltech_eval.formats.yolo.labels import CLASS_LIST_LEVELS, read_polygon_truth, read_truth
 from caltech_eval.formats.yolo.predictions import (
     read_detections,
     read_polygon_detections,
@@ -21,6 +27,27 @@ from caltech_eval.formats.yolo.predictions import (
 from caltech_eval.formats.yolo.rows import CLASS_FILE
 from caltech_eval.messages import option
 from caltech_eval.tables.cells import is_number
+
+_DARKNET_LISTS = ("train.txt", "valid.txt", "val.txt", "test.txt")
+
+
+def _darknet_lists(source: Source, reading: Reading[GroundTruth]) -> list[File]:
+    lists = [file for file in source.having(".txt") if file.name.lower() in _DARKNET_LISTS]
+    return [file for file in lists if file not in reading.files]
+
+
+def _pictures(source: Source, files: Sequence[File]) -> tuple[list[File], str]:
+    """Beside the labels, or in a folder "images" that mirrors "labels"."""
+    pictures, _ = pictures_beside(source, files)
+    folders = {re.sub(r"(^|/)labels(/|$)", r"\1images\2", file.folder) for file in files}
+    pictures = pictures or [file for file in source.having(*PICTURES) if file.folder in folders]
+    mirror = mirrored(source.where, "labels", "images")
+    if pictures or mirror == os.path.abspath(source.where):
+        return pictures, source.where
+    log_input(mirror)
+    log_picture_folder(mirror)
+    pictures = open_source(mirror).having(*PICTURES) if os.path.isdir(mirror) else []
+    return pictures, os.path.join(source.where, os.path.relpath(mirror, source.where))
 
 
 def _recognises(source: Source, hints: Hints) -> bool:
@@ -58,12 +85,18 @@ YOLO = Format(
     detections=Reader("YOLO text", _recognises, read_detections),
     write_truth=_write,
     write_detections=_write,
+    suffix=".txt",
+    class_list_levels=CLASS_LIST_LEVELS,
+    image_lists=_darknet_lists,
+    pictures=_pictures,
     plain_rows="file per image",
 )
 YOLO_POLYGON = Format(
     "yolo-polygon",
     truth=Reader("YOLO polygons", _never, read_polygon_truth),
     detections=Reader("YOLO polygons", _never, read_polygon_detections),
+    class_list_levels=CLASS_LIST_LEVELS,
+    pictures=_pictures,
     plain_rows="file per image",
 )
 YOLO_POSE = Format(

@@ -1,16 +1,19 @@
 """YOLO's labels: boxes, polygons or poses."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from caltech_eval.boxes import Bools, Floats, GroundTruth, Ints, convert
-from caltech_eval.errors import InputError
+from caltech_eval.errors import InputError, parsing
+from caltech_eval.files.file import File
 from caltech_eval.files.source import Source
 from caltech_eval.formats.common.box_rows import BOX_NUMBERS
+from caltech_eval.formats.common.class_lists import own_class_file, read_yaml
 from caltech_eval.formats.common.folders import annotated_images, text_table
-from caltech_eval.formats.common.format import Hints, Reading, WrongFormatError
+from caltech_eval.formats.common.format import Hints, Reading, WrongRowError
 from caltech_eval.formats.common.records import enclosed_fact
 from caltech_eval.formats.yolo.rows import (
     ORIENTED_NUMBERS,
@@ -23,7 +26,18 @@ from caltech_eval.formats.yolo.rows import (
 from caltech_eval.messages import counted, option
 from caltech_eval.tables.table import Table
 
+YAML = (".yaml", ".yml")
+CLASS_LIST_LEVELS = 2  # data.yaml lies above labels/val
 _VISIBILITIES = (0, 1, 2)
+
+
+def keypoint_numbers(file: File | None) -> int | None:
+    """How many numbers the keypoints of one row have, if the file is a pose data set's."""
+    if file is None or file.suffix not in YAML:
+        return None
+    shape = read_yaml(file).get("kpt_shape")
+    with parsing(file.where, "a data.yaml whose kpt_shape is two numbers"):
+        return math.prod(map(int, shape)) if shape else None
 
 
 def read_labels(table: Table, hints: Hints) -> tuple[dict[str, Any], Bools, tuple[str, ...]]:
@@ -44,7 +58,7 @@ def read_labels(table: Table, hints: Hints) -> tuple[dict[str, Any], Bools, tupl
             box[block.rows] = enclosing_box(block.values)
             polygons += len(block.rows)
         else:
-            raise WrongFormatError(
+            raise WrongRowError(
                 f"{table.place(block.rows[0])}: {block.length} numbers after the class are no "
                 "box, polygon or pose. If these are predictions, give the labels first."
             )
@@ -98,6 +112,9 @@ def _lie_in_box(block: Block) -> bool:
 
 def read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     table = text_table(source, hints)
+    if hints.keypoint_numbers is None:
+        class_file = own_class_file(source, CLASS_LIST_LEVELS)
+        hints = replace(hints, keypoint_numbers=keypoint_numbers(class_file))
     columns, is_first, facts = read_labels(table, hints)
     truth = GroundTruth(images=annotated_images(table.files, hints, complete=False), **columns)
     reading = Reading(

@@ -9,7 +9,7 @@ from caltech_eval.errors import InputError
 from caltech_eval.files.source import Source
 from caltech_eval.formats.common.box_rows import BOX_NUMBERS
 from caltech_eval.formats.common.folders import images_of, text_table
-from caltech_eval.formats.common.format import Hints, Reading, WrongFormatError
+from caltech_eval.formats.common.format import Hints, Reading, WrongRowError
 from caltech_eval.formats.common.records import enclosed_fact
 from caltech_eval.formats.text import no_scores_error
 from caltech_eval.formats.yolo.rows import (
@@ -134,7 +134,7 @@ def read_detections(source: Source, hints: Hints) -> list[Reading[Detections]]:
         readings = [pose] if hints.keypoint_numbers else [*readings, pose]
     if not readings:
         odd = max(blocks, key=lambda block: (block.length % 2 == 0, -len(block.rows)))
-        raise WrongFormatError(
+        raise WrongRowError(
             f"{table.place(odd.rows[0])}: the numbers after the class are no box, polygon or pose "
             "with a confidence. Predict with save_conf=True."
         )

@@ -15,7 +15,7 @@ from caltech_eval.boxes import Bools, ClassList, Floats, Ints, convert
 from caltech_eval.boxes.conventions import enclosing_corners
 from caltech_eval.errors import InputError
 from caltech_eval.formats.common.box_rows import BOX_NUMBERS
-from caltech_eval.formats.common.format import WrongFormatError
+from caltech_eval.formats.common.format import WrongRowError
 from caltech_eval.tables.table import Table
 
 CLASS_FILE = "classes.txt"
@@ -44,13 +44,13 @@ def read_blocks(table: Table) -> tuple[Ints, list[Block]]:
         try:
             cells = table.read(width, range(width), rows=rows, expected="class, cx, cy, w, h")
         except InputError as error:
-            raise WrongFormatError(str(error)) from None
+            raise WrongRowError(str(error)) from None
         index[rows] = cells[0]
         blocks.append(Block(rows, np.column_stack([cells[at] for at in range(1, width)])))
     is_index = are_whole(index) & (index >= 0) & (index < _MAX_CLASS)
     if not is_index.all():
         place = table.place(int(np.argmin(is_index)))
-        raise WrongFormatError(f"{place}: the class must be a whole number from 0.")
+        raise WrongRowError(f"{place}: the class must be a whole number from 0.")
     return index.astype(np.int64), blocks
 
 
