@@ -30,6 +30,7 @@ WITHOUT_EXAMPLE = {
     "images",
     "yolo-yaml",
     "widerperson",
+    "mot",
 }
 
 
@@ -159,4 +160,6 @@ def test_links(page):
         assert target.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
-            assert anchor in [one.lower().replace("'", "").replace(" ", "-") for one in headings]
+            assert anchor in [
+                re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings
+            ]
