@@ -55,9 +55,10 @@ def _has_its_rows(files: Sequence[File], hints: Hints) -> bool:
         return False
     table = box_table([first.cut_to_head()])
     row = table.cells(0) if len(table) and not table.header else []
-    if len(row) not in _WIDTHS or not all(map(is_number, row)):
+    if len(row) not in _WIDTHS or not all(map(is_number, row[:2])):
         return False
-    frame, track, *rest = map(as_number, row)
+    # A damaged number further on is reported when the rows are read.
+    frame, track, *rest = map(as_number, filter(is_number, row))
     is_in_pixels = max(rest[:4]) > 1
     # VisDrone's rows end in a class, truncation and occlusion, which are whole and not negative.
     is_visdrone = len(row) == max(_WIDTHS) and all(cell.isdecimal() for cell in row[_CLASS:])
