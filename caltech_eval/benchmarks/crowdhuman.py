@@ -58,7 +58,7 @@ def clip_to_images(truth: GroundTruth, detections: Detections) -> tuple[GroundTr
     if np.isnan(sizes[detections.image]).any():
         raise InputError(
             "CrowdHuman clips boxes to their image, and neither file gives the images' sizes. "
-            f"Give {option('images')} or {option('image_size')}, or {setting('clip', False)}."
+            f"Give {option('pictures')} or {option('image_size')}, or {setting('clip', False)}."
         )
     greatest = np.hstack([sizes - 1, sizes])
 

@@ -1,13 +1,13 @@
 """One row per box, held as columns: what ground truth and detections share."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from caltech_eval.boxes.arrays import NOT_FOUND, Bools, Floats, Ints
+from caltech_eval.boxes.arrays import NOT_FOUND, Bools, Floats, Ints, Texts
 from caltech_eval.boxes.classes import ClassList, loose_name
 from caltech_eval.boxes.conventions import Convention, convert
 from caltech_eval.boxes.images import Images
@@ -66,6 +66,8 @@ class Boxes(Remembering):
     convention: Convention = "xywh"
     relative: bool = False  # fractions of the image, not pixels
     single: bool = False  # stored in less than double precision
+
+    attributes: Mapping[str, Texts] = field(default_factory=dict)  # further columns of the file
 
     # Only for the table of every box: each one's row before a protocol's steps, and the rows that
     # each step has removed.
@@ -145,7 +147,8 @@ class Boxes(Remembering):
                 return self
             rows = np.flatnonzero(rows)
         taken = {name: column.take(rows, axis=0) for name, column in self.columns().items()}
-        return replace(self, **taken)
+        attributes = {name: column[rows] for name, column in self.attributes.items()}
+        return replace(self, attributes=attributes, **taken)
 
     def on_images(self, chosen: Bools | Ints) -> Self:
         """The boxes of some of the images, which are numbered anew in the order chosen."""

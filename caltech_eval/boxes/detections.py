@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from caltech_eval.boxes.arrays import Bools, Floats
+from caltech_eval.boxes.arrays import Bools, Floats, Texts
 from caltech_eval.boxes.columns import Boxes
+from caltech_eval.errors import InputError
+from caltech_eval.messages import listed, option
 
 
 class Origin(NamedTuple):
@@ -52,3 +54,20 @@ class Detections(Boxes):
     unjoined_classes: str = ""  # why its classes cannot be told among the ground truth's
     unlisted_classes: tuple[str, ...] = ()  # set in scoring: not in the ground truth's list
     origin: Origin | None = None
+    runs_by: tuple[str, ...] = ()  # the attributes that may tell models, runs or epochs apart
+    without_file: frozenset[str] = frozenset()  # frames, where the format needs a file for each
+
+    @property
+    def run_columns(self) -> dict[str, Texts]:
+        return {name: self.attributes[name] for name in self.runs_by}
+
+    def refuse_mixed_runs(self) -> None:
+        for name, column in self.run_columns.items():
+            values = list(dict.fromkeys(column.tolist()))
+            if len(values) > 1:
+                raise InputError(
+                    f"{self.name} has the column {name!r} with several values ({listed(values)}), "
+                    f"so it may hold several runs. Score one, as with "
+                    f"{option('where', f'{name}={values[0]}')}. If the column does not matter, "
+                    f"give {option('columns', {'unused': name})}."
+                )

@@ -1,6 +1,7 @@
 """The annotated boxes, with every column that some benchmark has."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from caltech_eval.boxes.arrays import Bools, Floats, Ints, Texts
 from caltech_eval.boxes.classes import PeopleLabels
 from caltech_eval.boxes.columns import Boxes
+from caltech_eval.errors import InputError
 
 FLAGS = ("ignore", "difficult", "crowd")  # the ways in which files say "do not count this box"
 
@@ -65,6 +67,9 @@ class GroundTruth(Boxes):
     why_no_protocol: str = ""  # its benchmark's own is not offered, so the user must name one
     may_be_xywh: bool = False  # it was read as corners only because every row allows that
     dataset: str = ""  # the benchmark's data set, as the user spelt it
+    split: str = ""  # the one that was read, of a data set that has several
+    # Unless the user has named the split: the others, with the images' names that they have too.
+    other_splits: Mapping[str, frozenset[str]] = field(default_factory=dict)
     people_labels: PeopleLabels | None = None  # None unless it is a pedestrian data set
     other_videos: frozenset[int] = frozenset()  # annotated, but outside the data set
     filtered_for: str = ""  # the subset that the file has been reduced to already
@@ -83,6 +88,18 @@ class GroundTruth(Boxes):
             if column is not None:
                 flagged |= column > 0
         return flagged
+
+    def for_images_of(self, detections: Boxes) -> "GroundTruth":
+        """The detections may have further images, which the user has called empty."""
+        own = self.images.names
+        images = detections.images
+        if images.names == own:
+            return self
+        if images.unannotated == "empty" and images.names[: len(own)] == own:
+            return replace(self, images=images)
+        raise InputError(
+            "These detections were loaded for another ground truth. Load them again with this one."
+        )
 
     def in_list(self, subset: str) -> Bools | None:
         """The boxes that the files list for a subset, if they have such a list."""

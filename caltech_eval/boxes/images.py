@@ -54,10 +54,15 @@ class Images:
     ids: Ints  # what a COCO results file calls each image
     ids_declared: bool = False  # the file gave the ids; otherwise `named` made them up
     frames: Frames | None = None
-    attributes: Mapping[str, Array] = field(default_factory=dict)  # such as each image's "video"
+    attributes: Mapping[str, Array] = field(default_factory=dict)  # texts, such as the camera
     complete: bool = True  # false if images without objects may be missing from the list
     file_order: Ints | None = None  # if the list was sorted: each image's place in its file
-    left_out: tuple[str, ...] = ()  # annotated, but not on the list of images to score
+
+    # For the detections that are on other images
+    is_chosen: bool = False  # the user has said which images to score, so they are left out
+    whole: "Images | None" = None  # all the annotated images, if some are not scored
+    unannotated: str | None = None  # the user's word on one without annotations: "empty" or "skip"
+    undecided: tuple[str, ...] = ()  # the user has chosen these, but the ground truth lacks them
 
     @classmethod
     def named(
@@ -102,6 +107,20 @@ class Images:
             frames=None if self.frames is None else self.frames.take(index),
             attributes={name: values[index] for name, values in self.attributes.items()},
             file_order=None if self.file_order is None else self.file_order[index],
+        )
+
+    def extended(self, names: Sequence[str]) -> Self:
+        """With further images at the end, of which only the names are known."""
+        count = len(names)
+        blanks = np.full(count, "", dtype=object)
+        return replace(
+            self,
+            names=(*self.names, *names),
+            sizes=np.concatenate([self.sizes, np.full((count, 2), np.nan)]),
+            ids=np.r_[self.ids, self.ids.max(initial=0) + 1 + np.arange(count)],
+            frames=None,
+            file_order=None,
+            attributes={name: np.r_[values, blanks] for name, values in self.attributes.items()},
         )
 
     def with_sizes(self, sizes: Floats) -> Self:

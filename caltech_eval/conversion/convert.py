@@ -60,12 +60,13 @@ def converted(
     if boxes.relative and not TARGETS[to].in_fractions:
         raise InputError(
             f"{to} needs pixels, and the image sizes are unknown. "
-            f"Give {option('images')} or {option('image_size')}."
+            f"Give {option('pictures')} or {option('image_size')}."
         )
     if not TARGETS[to].for_people:
         truth = regions_as_flags(truth)
     if detections is None:
         return _convert_truth(_of_class(truth, only_class), to)
+    detections.refuse_mixed_runs()
     if only_class and detections.classes == (NO_CLASS,):
         detections = detections.as_one_class(choose(only_class, truth.classes, "class"))
     return _convert_detections(truth, _of_class(detections, only_class), to)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
-from typing import Any
+from typing import Any, TypedDict
 
 import msgspec
 
@@ -17,6 +17,10 @@ _FAULTS = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 # Records that never leave the processor's cache decode twice as fast, so lists are cut in parts.
 _PART_BYTES = 1 << 17
 _EXCERPT_BYTES = 20
+_KEY = re.compile(rb'"([^"\\,:{}]+)"\s*:')
+_SAMPLES = 16
+_SAMPLE_BYTES = 1 << 12
+_LONGEST_KEY = 64
 
 
 def opening_keys(source: Source) -> frozenset[str]:
@@ -27,6 +31,23 @@ def opening_keys(source: Source) -> frozenset[str]:
 def _opening_keys(source: Source) -> frozenset[str]:
     heads = [file.head().decode(errors="replace") for file in source.having(".json")[:1]]
     return frozenset(re.findall(r'"(\w+)"\s*:', "".join(heads)))
+
+
+def sampled_keys(raw: msgspec.Raw) -> set[str]:
+    """The keys, at any depth, of a small list, or of parts from all over a large one."""
+    data = memoryview(raw)
+    step = max(len(data) // _SAMPLES, _SAMPLE_BYTES)
+    # The parts of a small list overlap, so that no key is cut.
+    parts = (
+        data[start : start + _SAMPLE_BYTES + _LONGEST_KEY] for start in range(0, len(data), step)
+    )
+    return {key.decode(errors="replace") for part in parts for key in set(_KEY.findall(part))}
+
+
+def decode_keys(raw: msgspec.Raw, keys: list[str]) -> list[dict[str, Any]]:
+    """Only these keys of each object in a list that is known to be valid."""
+    shape = TypedDict("shape", dict.fromkeys(keys, Any), total=False)  # type: ignore[misc]
+    return msgspec.json.decode(raw, type=list[shape])
 
 
 def is_list(file: File) -> bool:

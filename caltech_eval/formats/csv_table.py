@@ -1,6 +1,7 @@
 """One table for all images, whose header names its columns. Open Images' files are of this kind."""
 
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,10 @@ from caltech_eval.formats.common.box_rows import BoxRows, read_rows
 from caltech_eval.formats.common.column_roles import PLACE_ROLES, candidate_columns, find_layout
 from caltech_eval.formats.common.folders import has_extension, text_files, text_table
 from caltech_eval.formats.common.format import Format, Hints, ImageKey, Reader, Reading
+from caltech_eval.formats.common.splits import choose_split, split_decision
 from caltech_eval.messages import option
+from caltech_eval.tables.cells import is_number
+from caltech_eval.tables.table import Table
 
 _VIDEO_SUFFIXES = (".mp4", ".avi", ".mov", ".mkv", ".seq", ".webm")
 _NUMBERED_PLACES = {"set": "set{:02}", "video": "V{:03}"}  # as the Caltech kit names them
@@ -44,6 +48,42 @@ def _read_rows(source: Source, hints: Hints, scored: bool) -> BoxRows:
             f"{option('columns', {missing[0]: 'HEADING'})}."
         )
     return rows
+
+
+def _of_split(rows: BoxRows, hints: Hints, scored: bool) -> tuple[BoxRows, str]:
+    """The rows of one split, and its name. Two splits may have images of one name."""
+    code, splits = rows.distinct("split")
+    chosen_otherwise = hints.images is not None or (
+        hints.scored_images and hints.scored_images.is_chosen
+    )
+    if not any(splits) or (chosen_otherwise and not hints.split):
+        return rows, ""
+    split = choose_split(splits, hints.split, rows.table.files[0].where)
+    is_kept = code == splits.index(split)
+    (sheet,) = rows.table.sheets
+    table = Table([replace(sheet, lines=list(compress(sheet.lines, is_kept.tolist())))])
+    unwanted = () if scored else ["score"]
+    return rows if is_kept.all() else read_rows(table, "", hints, unwanted), split
+
+
+def _with_image_attributes(truth: GroundTruth, rows: BoxRows) -> GroundTruth:
+    """A column is an attribute of the images if each image has one value in it."""
+    first_row = np.unique(truth.image, return_index=True)[1]
+    has_shared_images = len(first_row) < len(truth)
+    places = {role: rows.distinct(role) for role in PLACE_ROLES if role in rows.columns}
+    of_images = {
+        role: np.array(names, dtype=object)[code[first_row]]
+        for role, (code, names) in places.items()
+    }
+    of_objects = {}
+    for name, column in truth.attributes.items():
+        is_constant = (column == column[first_row][truth.image]).all()
+        # With one row for each image, a measurement such as a distance is still the object's.
+        if is_constant and (has_shared_images or not all(map(is_number, column.tolist()))):
+            of_images[name] = column[first_row]
+        else:
+            of_objects[name] = column
+    return replace(truth, images=replace(truth.images, attributes=of_images), attributes=of_objects)
 
 
 def _name_parts(rows: BoxRows) -> list[tuple[Ints, list[str]]]:
@@ -143,26 +183,35 @@ def _refuse_notes(rows: BoxRows) -> None:
 
 def _read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     rows = _read_rows(source, hints, scored=False)
+    rows, split = _of_split(rows, hints, scored=False)
     _refuse_notes(rows)
     image, images = _images(rows)
     truth = GroundTruth(
         images=replace(images, complete=False, file_order=np.arange(len(images))),
         image=image,
+        split=split,
         **rows.truth_columns(),
     )
+    truth = _with_image_attributes(truth, rows)
     # The order of a table's rows means nothing, so it must not decide ties.
     by_name = sorted(range(len(images)), key=images.names.__getitem__)
     truth = truth.on_images(np.array(by_name, dtype=np.int64))
     if not images.ids_declared:
         truth = replace(truth, images=replace(truth.images, ids=images.ids))
+    if split:
+        truth = truth.deciding(split_decision(split, hints.split))
     return _reading(truth, rows)
 
 
 def _read_detections(source: Source, hints: Hints) -> list[Reading[Detections]]:
-    rows = _read_rows(source, hints, scored=True)
+    rows, _ = _of_split(_read_rows(source, hints, scored=True), hints, scored=True)
     image, images = _images(rows)
     found = Detections(
-        images=images, image=image, score=rows.columns["score"], **rows.box_columns()
+        images=images,
+        image=image,
+        score=rows.columns["score"],
+        runs_by=rows.runs_by,
+        **rows.box_columns(),
     )
     images_by: ImageKey = "name or id" if images.ids_declared else "name"
     if rows.columns.keys().isdisjoint({"image", *PLACE_ROLES}) and images.ids_declared:

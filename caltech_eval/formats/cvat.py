@@ -1,6 +1,8 @@
 """CVAT's annotations.xml, exported for images or for video."""
 
 import math
+from collections.abc import Collection
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -12,8 +14,15 @@ from caltech_eval.files.source import Source
 from caltech_eval.files.xml_files import parse_xml
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
 from caltech_eval.formats.common.frame_names import MAX_FRAMES
-from caltech_eval.formats.common.records import Shape, joined, shape_columns, shape_facts
-from caltech_eval.messages import counted, listed, option
+from caltech_eval.formats.common.records import (
+    Shape,
+    attribute_columns,
+    joined,
+    shape_columns,
+    shape_facts,
+)
+from caltech_eval.formats.common.splits import choose_split, split_decision
+from caltech_eval.messages import counted
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -63,6 +72,19 @@ def _shape(label: str, element: "Element") -> Shape:
     raise ValueError(f"it has a <{element.tag}>, which is not read; export without those")
 
 
+def _attributes(element: "Element") -> dict[str, str]:
+    return {one.get("name", ""): (one.text or "").strip() for one in element.findall("attribute")}
+
+
+def _tags(picture: _Picture, labels: Collection[str]) -> dict[str, str]:
+    """Whether it has each of the tags, and the attributes of those that it has."""
+    values = dict.fromkeys(labels, "false")
+    for label, element in picture.elements:
+        if element.tag == "tag":
+            values |= {label: "true", **_attributes(element)}
+    return values
+
+
 def _shapes(picture: _Picture) -> list[Shape]:
     """Polygons and masks with one label and one group are one object, as in CVAT's COCO export."""
     objects: dict[object, list[Shape]] = {}
@@ -70,9 +92,8 @@ def _shapes(picture: _Picture) -> list[Shape]:
         if element.tag not in _WITHOUT_AREA:
             group = element.get("group_id", _NO_GROUP)
             is_part = group != _NO_GROUP and element.tag in ("polygon", "mask")
-            objects.setdefault((label, group) if is_part else place, []).append(
-                _shape(label, element)
-            )
+            shape = _shape(label, element)._replace(attributes=_attributes(element))
+            objects.setdefault((label, group) if is_part else place, []).append(shape)
     return [joined(parts) if len(parts) > 1 else parts[0] for parts in objects.values()]
 
 
@@ -117,14 +138,8 @@ def _video_pictures(root: "Element") -> list[_Picture]:
     ]
 
 
-def _names(pictures: list[_Picture], hints: Hints, where: str) -> list[str]:
-    subsets = sorted({picture.subset for picture in pictures})
-    if len(subsets) > 1 and hints.images is None:
-        example = f"{pictures[-1].subset}/{pictures[-1].name}"
-        raise InputError(
-            f"{where} holds several subsets of a project ({listed(subsets)}). Export one, or list "
-            f"its images, such as {example}, in a file for {option('images')}."
-        )
+def _names(pictures: list[_Picture], where: str) -> list[str]:
+    subsets = {picture.subset for picture in pictures}
     names = [picture.name for picture in pictures]
     if len(subsets) > 1:
         names = [f"{picture.subset}/{picture.name}" for picture in pictures]
@@ -142,22 +157,32 @@ def _read(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
             pictures = _video_pictures(root)
         elif root.find("track") is not None:
             raise ValueError("it has both images and tracks; export it for images")
+        subsets = sorted({picture.subset for picture in pictures} - {""})
+        split = ""
+        if subsets and (hints.split or hints.images is None):
+            split = choose_split(subsets, hints.split, file.where)
+            pictures = [picture for picture in pictures if picture.subset == split]
         shapes = list(map(_shapes, pictures))
     facts = shape_facts(shapes)
     passed_over = sum(
-        element.tag in _WITHOUT_AREA for one in pictures for _, element in one.elements
+        element.tag in _WITHOUT_AREA and element.tag != "tag"
+        for one in pictures
+        for _, element in one.elements
     )
     if passed_over:
-        facts += (
-            f"{counted(passed_over, 'shape')} without an area (tags, points, lines) not used",
-        )
-    images = Images.named(_names(pictures, hints, file.where), [one.size for one in pictures])
-    truth = GroundTruth(images=images, **shape_columns(shapes))
+        facts += (f"{counted(passed_over, 'shape')} without an area (points, lines) not used",)
+    images = Images.named(_names(pictures, file.where), [one.size for one in pictures])
+    tags = sorted({tag.get("label", "") for tag in root.iter("tag")})
+    attributes = attribute_columns([_tags(picture, tags) for picture in pictures])
+    truth = GroundTruth(
+        images=replace(images, attributes=attributes), split=split, **shape_columns(shapes)
+    )
     reading = Reading(
         boxes=truth,
         files=[file],
         classes_by="name or number",
         facts=facts,
+        decisions=(split_decision(split, hints.split),) if split else (),
         listed_classes_only=True,
     )
     return [reading]

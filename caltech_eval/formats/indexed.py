@@ -38,6 +38,7 @@ def _reader(description: str, order: str, images_by: ImageKey) -> Reader[Detecti
             images=Images.numbered(numbers),
             image=image,
             score=rows.columns["score"],
+            runs_by=rows.runs_by,
             **rows.box_columns(),
         )
         reading = Reading(

@@ -155,6 +155,7 @@ def _read_detections(order: str, source: Source, hints: Hints) -> list[Reading[D
         images=source.remember(_images, hints),
         image=table.file_of_row,
         score=rows.columns["score"],
+        runs_by=rows.runs_by,
         **rows.box_columns(),
     )
     if order == _SCORE_LAST:

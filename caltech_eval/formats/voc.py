@@ -131,8 +131,10 @@ def _recognises_truth(source: Source, hints: Hints) -> bool:
     return not all(map(is_backup, source.having(".xml")))
 
 
-def _image_sets(source: Source, reading: Reading[GroundTruth]) -> list[File]:
+def _image_sets(source: Source, reading: Reading[GroundTruth], split: str | None) -> list[File]:
     names = _ILSVRC_LISTS if reading.boxes.class_list.codes else IMAGE_SETS
+    if split and not reading.boxes.class_list.codes:
+        names = [*names, f"ImageSets/Main/{split}.txt"]
     endings = tuple(name.lower() for name in names)
     inside = [file for file in source.having(".txt") if file.name.lower().endswith(endings)]
     return inside or [file for name in names for file in source.above(name)]

@@ -17,7 +17,7 @@ from caltech_eval.errors import InputError, parsing
 from caltech_eval.files import mat_elements
 from caltech_eval.files.file import File
 from caltech_eval.files.isolation import parse_apart
-from caltech_eval.files.source import Source, open_source
+from caltech_eval.files.source import Source
 from caltech_eval.formats.caltech.caches import hdf5_cells
 from caltech_eval.formats.common.folders import annotated_images, images_of, text_files
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading, used_option
@@ -81,7 +81,7 @@ def _read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
         box=rows[:, 1:],
         convention="xyxy",
     )
-    given = [] if hints.images is None else open_source(hints.images).having(".mat")
+    given = hints.chosen_files(".mat")
     lists = given or _own_lists(source)
     if not lists:
         return [Reading(boxes=truth, files=files)]
@@ -143,8 +143,7 @@ def _with_lists(truth: GroundTruth, file: File) -> GroundTruth:
                 )
             list_membership[first_box[place] + rows.astype(np.int64) - 1] |= 1 << bit
     listed = replace(truth, list_membership=list_membership, subset_lists=LEVELS).on_images(places)
-    left_out = tuple(sorted(set(truth.images.names).difference(names)))
-    return replace(listed, images=replace(listed.images, left_out=left_out))
+    return replace(listed, images=replace(listed.images, whole=truth.images))
 
 
 def _recognises_truth(source: Source, hints: Hints) -> bool:

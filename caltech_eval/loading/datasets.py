@@ -133,7 +133,7 @@ def with_benchmark(
     truth = with_frames(_with_names_of_rows(reading, truth), options)
     recognised = _recognise(reading, truth)
     frames = truth.images.frames
-    if options.dataset or options.step:
+    if options.dataset or options.step or _has_every_frame(truth.images, recognised):
         if frames is None:
             raise InputError(
                 f"{option('dataset')} and {option('step')} need video frames, and the images of "
@@ -162,6 +162,19 @@ def with_benchmark(
     if frames is not None and full_count:
         return replace(truth, images=replace(truth.images, complete=True))
     return truth
+
+
+def _has_every_frame(images: Images, recognised: tuple[DataSet, str] | None) -> bool:
+    """Such annotations are scored on the benchmark's frames, as those in its own format are."""
+    frames = images.frames
+    if frames is None or recognised is None or images.is_chosen:
+        return False
+    dataset, _ = recognised
+    is_within = np.isin(frames.video, dataset.videos).all()
+    are_mostly_consecutive = 2 * np.count_nonzero(np.diff(frames.number) == 1) > len(images)
+    return bool(
+        is_within and are_mostly_consecutive and (frames.from_one % dataset.step == 0).any()
+    )
 
 
 def _with_names_of_rows(reading: Reading[GroundTruth], truth: GroundTruth) -> GroundTruth:

@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 
 from caltech_eval.benchmarks.registry import DATASETS
-from caltech_eval.boxes import ClassList, Decision, Detections, GroundTruth, Origin
+from caltech_eval.boxes import ClassList, Decision, Detections, GroundTruth, Origin, encode
 from caltech_eval.boxes.arrays import NOT_FOUND
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import Path
 from caltech_eval.files.source import Source, open_input
 from caltech_eval.formats.common.class_lists import Classes, own_class_file, read_class_list
+from caltech_eval.formats.common.folders import without_extension
 from caltech_eval.formats.common.format import Reading
+from caltech_eval.formats.common.frame_names import known_frames
 from caltech_eval.formats.registry import DETECTION_READERS
 from caltech_eval.loading import accounting, conventions
 from caltech_eval.loading.candidates import Candidate, choose_candidate, read_candidates
@@ -26,10 +28,12 @@ from caltech_eval.loading.options import (
     ImageMatch,
     Options,
     Pair,
+    Unannotated,
     asked,
     refuse_idle_options,
 )
-from caltech_eval.messages import counted
+from caltech_eval.loading.truth_images import with_empty_images
+from caltech_eval.messages import counted, option
 from caltech_eval.scoring.rules import ways_to_sizes
 
 
@@ -47,6 +51,7 @@ def load_detections(
     columns: ColumnNames | None = None,
     variable: str | None = None,
     truncate: bool = False,
+    unannotated: Unannotated | None = None,
     match_images: ImageMatch | None = None,
     match_classes: ClassMatch | None = None,
 ) -> Detections:
@@ -60,7 +65,7 @@ def load_detections(
     truth : GroundTruth
         It says which images and classes there are. Where the files can be read in several ways,
         the way that fits it decisively best is taken.
-    format, boxes, relative, scale, offset, classes, columns, variable, truncate
+    format, boxes, relative, scale, offset, classes, columns, variable, truncate, unannotated
         As for `load_ground_truth`.
     frame_base : int, optional
         The number of a video's first frame, or of the first image where images are numbered.
@@ -97,17 +102,26 @@ def load_detections(
 def read_detections(path: Path | Source, truth: GroundTruth, options: Options) -> Detections:
     """`load_detections`, without the check that each option had an effect."""
     source = open_input(path)
+    if options.unannotated:
+        truth = replace(truth, images=replace(truth.images, unannotated=options.unannotated))
     hints = replace(
-        options.hints, keypoint_numbers=truth.keypoint_numbers, scored_images=truth.images
+        options.hints,
+        keypoint_numbers=truth.keypoint_numbers,
+        scored_images=truth.images,
+        split=truth.split or None,
     )
     candidates = read_candidates(source, truth, options, hints)
     candidates = [_within_part(candidate, truth, options, source) for candidate in candidates]
     chosen = choose_candidate(candidates, truth, options, source.where)
+    _refuse_other_split(chosen.reading, truth, source.where)
+    chosen, truth = _with_empty_images(chosen, truth)
     reading = chosen.reading
     listing, decisions = _class_listing(reading, source, options)
     found = finish(chosen, listing, truth, options, source.where)
 
     found = found.deciding(*decisions, *reading.decisions)
+    if reading.videos_by_frame:
+        found = replace(found, without_file=_frames_without_file(chosen, truth))
     if options.match_images and options.frame_base is not None and found.images.frames is None:
         found = found.deciding(asked("", "match_images"))
     if not source.in_memory:
@@ -137,6 +151,40 @@ def finish(
             f"image, and the image sizes are unknown. Give {ways_to_sizes(truth)}."
         )
     return join_classes(found, chosen.reading.classes_by, listing, truth, options, where)
+
+
+def _refuse_other_split(reading: Reading[Detections], truth: GroundTruth, where: str) -> None:
+    if not truth.other_splits or not len(reading.boxes):
+        return
+    images = reading.boxes.images
+    names = [
+        name or str(number) for name, number in zip(images.names, images.ids.tolist(), strict=True)
+    ]
+    for split, shared_names in truth.other_splits.items():
+        stems = {name.lstrip("0") for name in shared_names}  # an id has lost its zeros
+        if stems.issuperset(without_extension(name).lstrip("0") for name in names):
+            raise InputError(
+                f"The images of {where} are named like those of two splits. Give "
+                f"{option('split', truth.split)} or {option('split', split)}."
+            )
+
+
+def _with_empty_images(chosen: Candidate, truth: GroundTruth) -> tuple[Candidate, GroundTruth]:
+    """The images that the ground truth lacks, where the user has called such images empty."""
+    unknown = chosen.join.unknown
+    if not unknown or truth.images.unannotated != "empty":
+        return chosen, truth
+    added, names = encode(unknown.values())
+    place = chosen.join.place.copy()
+    place[list(unknown)] = len(truth.images) + added
+    chosen = chosen._replace(join=chosen.join._replace(place=place))
+    return chosen, with_empty_images(truth, names)
+
+
+def _frames_without_file(chosen: Candidate, truth: GroundTruth) -> frozenset[str]:
+    needs_file = np.isin(known_frames(truth.images).video, list(chosen.reading.videos_by_frame))
+    needs_file[chosen.join.place[chosen.join.place != NOT_FOUND]] = False
+    return frozenset(truth.images.take(needs_file).names)
 
 
 def _class_listing(
@@ -184,7 +232,11 @@ def _facts(chosen: Candidate, found: Detections) -> list[str]:
     facts = []
     unscored = len(chosen.reading.boxes) - len(found)
     if unscored:
-        facts.append(f"{counted(unscored, 'row')} on frames that are not scored")
+        kind = "frames" if found.images.frames else "images"
+        facts.append(f"{counted(unscored, 'row')} on {kind} that are not scored, left out")
+    if chosen.join.unknown and found.images.unannotated == "empty":
+        empty = counted(len(set(chosen.join.unknown.values())), "image")
+        facts.append(f"{empty} without annotations taken as empty")
     without_file = len(found.images) - int(np.count_nonzero(chosen.join.place != NOT_FOUND))
     if chosen.reading.images_by == "file" and without_file:
         facts.append(

@@ -1,6 +1,7 @@
 """Which image a number means: an id, the number in an image's name, or a position."""
 
 from collections import Counter
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,24 @@ class ImageJoin(NamedTuple):
     is_default: bool = True
     choice: str = ""  # the options that ask for this way
     error: InputError | None = None  # why it cannot be right, should it fit best
+    unknown: Mapping[int, str] = {}  # the file's images that nobody has annotated, with their names
+
+
+def passes_over(images: Images) -> bool:
+    """Whether the user has said what becomes of detections on an image that is not scored."""
+    return images.is_chosen or images.unannotated is not None
+
+
+def unannotated_advice(truth: GroundTruth) -> str:
+    advice = (
+        f"If such an image has no objects, give {option('unannotated', 'empty')}. If it was never "
+        f"annotated, give {option('unannotated', 'skip')}."
+    )
+    if truth.other_splits:
+        advice += (
+            f" If it is of another split ({listed(truth.other_splits)}), give {option('split')}."
+        )
+    return advice
 
 
 class _Numbering(NamedTuple):
@@ -36,6 +55,7 @@ class _Numbering(NamedTuple):
     description: str
     way: str
     base: int | None = None
+    left_out: Ints | None = None  # the numbers of the annotated images that are not scored
 
 
 def _numbered(images: Images) -> list[tuple[int, int]]:
@@ -110,15 +130,43 @@ def number_joins(
 ) -> list[ImageJoin]:
     """The ways to read the numbers. Only the first may have an error."""
     is_asked = options.match_images is not None or options.frame_base is not None
-    numberings = _numberings(truth.images, are_positions)
-    if is_asked:
-        numberings = [_asked_numbering(truth.images, options)]
-    elif len(numberings) > 1 and not are_positions:
+
+    def numberings_of(images: Images) -> list[_Numbering]:
+        return (
+            [_asked_numbering(images, options)] if is_asked else _numberings(images, are_positions)
+        )
+
+    numberings = numberings_of(truth.images)
+    if len(numberings) > 1 and not are_positions:
         _refuse_shared_names(numbers, truth.images, where)
+    if truth.images.is_chosen and (whole := truth.images.whole):
+        # The detector may have run on the chosen images, or on all, and have numbered those.
+        of_whole = [_among(numbering, whole, truth.images) for numbering in numberings_of(whole)]
+        is_on_chosen = np.isin(numbers, numberings[0].numbers).all()
+        numberings = [*numberings, *of_whole] if is_on_chosen else [*of_whole, *numberings]
     joins: list[ImageJoin] = []
     for numbering in numberings:
         place = look_up(numbers, numbering.numbers)
-        is_whole = (place != NOT_FOUND).all()
+        is_unknown = (place == NOT_FOUND) & ~np.isin(
+            numbers, [] if numbering.left_out is None else numbering.left_out
+        )
+        error = (
+            _unknown_number(numbers[is_unknown][0], numbering, truth, where)
+            if is_unknown.any()
+            else None
+        )
+        # A position beyond the last image, or an id that is one off, is no further image.
+        may_be_further = numbering.base is None and not isinstance(error, FrameShiftError)
+        if (
+            passes_over(truth.images)
+            and may_be_further
+            and not truth.images.undecided
+            and not joins
+        ):
+            error = None
+        if error is None and len(numbers) and (place == NOT_FOUND).all():
+            error = none_left(where)
+        is_whole = error is None
         if joins and (not is_whole or any((place == join.place).all() for join in joins)):
             continue
         choice = option("match_images", numbering.way)
@@ -126,11 +174,28 @@ def number_joins(
             choice += f" {option('frame_base', 0)}"
         used_option = "match_images" if options.frame_base is None else "frame_base"
         decision = Decision(numbering.description, ASKED if is_asked else BY_FORMAT, used_option)
-        error = (
-            None if is_whole else _unknown_number(numbers[place < 0][0], numbering, truth, where)
+        unknown = {at: str(numbers[at]) for at in np.flatnonzero(is_unknown).tolist()}
+        joins.append(
+            ImageJoin(
+                place, decision, not joins, choice, error, {} if truth.images.is_chosen else unknown
+            )
         )
-        joins.append(ImageJoin(place, decision, not joins, choice, error))
     return joins
+
+
+def _among(numbering: _Numbering, whole: Images, chosen: Images) -> _Numbering:
+    """A numbering of all the annotated images, for the chosen ones."""
+    number_of = dict(zip(whole.names, numbering.numbers.tolist(), strict=True))
+    numbers = np.array([number_of.get(name, _NO_NUMBER) for name in chosen.names])
+    description = numbering.description + (" among all" if numbering.base is not None else "")
+    return numbering._replace(numbers=numbers, description=description, left_out=numbering.numbers)
+
+
+def none_left(where: str) -> InputError:
+    return InputError(
+        f"No detection of {where} is on an image that is scored. Check that the results, the "
+        "ground truth and the choice of images belong together."
+    )
 
 
 def _unknown_number(
@@ -138,6 +203,9 @@ def _unknown_number(
 ) -> InputError:
     known = numbering.numbers
     names = truth.images.names
+    if numbering.left_out is not None and truth.images.whole is not None:
+        known = numbering.left_out
+        names = truth.images.whole.names
     start = f"{where} has detections for the image id {stray}"
     if (known == _NO_NUMBER).all():
         return InputError(f"{start}, but no image of the ground truth has a number for a name.")
@@ -155,6 +223,10 @@ def _unknown_number(
     if numbering.way != "name" and stray in name_numbers(truth.images):
         return InputError(
             f"{start} If it is the number in a file's name, give {option('match_images', 'name')}."
+        )
+    if numbering.base is None:
+        return InputError(
+            f"{start} Check that the two belong together. {unannotated_advice(truth)}"
         )
     if not truth.images.complete:
         return InputError(f"{start} List every image, empty ones too, with {option('images')}.")

@@ -5,16 +5,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caltech_eval.boxes import Decision, Detections, GroundTruth, Ints
+from caltech_eval.boxes import Bools, Decision, Detections, GroundTruth, Ints
 from caltech_eval.boxes.arrays import NOT_FOUND
 from caltech_eval.boxes.images import is_id, video_name
 from caltech_eval.errors import InputError
 from caltech_eval.formats.common.folders import same_image_error, without_extension
 from caltech_eval.formats.common.format import Reading
-from caltech_eval.formats.common.frame_names import parse_frames
+from caltech_eval.formats.common.frame_names import frame_name, parse_frames
 from caltech_eval.loading.frames import locate_frames, refuse_frame_zero
 from caltech_eval.loading.image_names import NameIndex, are_compatible
-from caltech_eval.loading.image_numbers import ImageJoin, name_numbers, number_joins
+from caltech_eval.loading.image_numbers import (
+    ImageJoin,
+    name_numbers,
+    none_left,
+    number_joins,
+    passes_over,
+    unannotated_advice,
+)
 from caltech_eval.loading.options import BY_FORMAT, DECLARED, Options, asked
 from caltech_eval.messages import listed, option
 
@@ -51,6 +58,10 @@ def image_joins(
 
 def _by_row(reading: Reading[Detections], truth: GroundTruth, where: str) -> ImageJoin:
     count = len(reading.boxes.images)
+    whole = truth.images.whole
+    if count != len(truth.images) and whole is not None and count == len(whole):
+        place = NameIndex(truth.images.names).places(whole.names)
+        return ImageJoin(place, Decision("images by position among all", BY_FORMAT, ""))
     if count != len(truth.images):
         message = (
             f"{where} has {count:,} images and the ground truth has {len(truth.images):,}. "
@@ -78,14 +89,20 @@ def _by_frame(
         refuse_frame_zero(frames, has_real_box, options, where)
     located = locate_frames(frames, truth, options, where)
     unknown = (located.place == NOT_FOUND) & ~located.left_out & (frames.from_one > 0)
-    if unknown.any() and not truth.images.complete:
-        first = int(np.argmax(unknown))
+    if truth.images.complete or truth.images.is_chosen or not unknown.any():
+        return ImageJoin(located.place, located.decision)
+    names = {
+        at: frame_name(frames.video[at], frames.from_one[at] - 1)
+        for at in np.flatnonzero(unknown).tolist()
+    }
+    if not passes_over(truth.images):
+        first = next(iter(names))
         raise InputError(
             f"{where} has detections for frame {frames.number[first]} of "
-            f"{video_name(frames.video[first])}, which the ground truth lacks. It may leave out "
-            f"images without objects: list them all with {option('images')}."
+            f"{video_name(frames.video[first])}, which the ground truth lacks. "
+            f"{unannotated_advice(truth)} To name all the images, give {option('images')}."
         )
-    return ImageJoin(located.place, located.decision)
+    return ImageJoin(located.place, located.decision, unknown=names)
 
 
 def _by_name_or_id(
@@ -145,24 +162,53 @@ def _by_name(
     scored = truth.images.frames
     frames = parse_frames(names.whole) if scored and scored.base is not None else None
     if frames is not None and (frames.base is not None or options.frame_base is not None):
-        place, decision = _places_of_frames(names, truth, options, where)
+        place, is_unknown, decision = _places_of_frames(names, truth, options, where)
     else:
         index = NameIndex(truth.images.names)
         place = index.places(names.own, names.location, options.match_images == "file-name")
         if not names.location:
             place = _without_leading_zeros(place, names, truth)
-        is_found = (place != NOT_FOUND).all()
+        is_unknown = place == NOT_FOUND
         # A bare frame number is no name: every video has it.
-        if frames and scored and not (is_found and (frames.video == scored.video[place]).all()):
-            place, decision = _places_of_frames(names, truth, options, where)
-        elif is_found:
-            decision = Decision("images by name", DECLARED, "")
-            if options.match_images in _BY_NAME:
-                decision = asked("images by name", "match_images")
+        if frames and scored and (is_unknown.any() or (frames.video != scored.video[place]).any()):
+            place, is_unknown, decision = _places_of_frames(names, truth, options, where)
+        elif options.match_images in _BY_NAME:
+            decision = asked("images by name", "match_images")
         else:
-            raise _unknown_image(names, _first_stray(names, place), truth, where)
+            decision = Decision("images by name", DECLARED, "")
+    unknown = _further_images(names, place, is_unknown, truth, where)
     _refuse_twins(names, place)
-    return ImageJoin(place, decision)
+    return ImageJoin(place, decision, unknown=unknown)
+
+
+def _further_images(
+    names: _Names, place: Ints, is_unknown: Bools, truth: GroundTruth, where: str
+) -> dict[int, str]:
+    """Those that nobody has annotated. It stops unless the user has said what becomes of them."""
+    images = truth.images
+    unknown = np.flatnonzero(is_unknown).tolist()
+    if not unknown:
+        return {}
+    if not passes_over(images):
+        raise _unknown_image(names, _first_stray(names, unknown), truth, where)
+    known = NameIndex(images.names)
+    undecided = NameIndex(images.undecided if images.unannotated is None else ())
+    for position in unknown:
+        name = names.own[position]
+        if known.candidates(name, names.location) or undecided.candidates(name, names.location):
+            raise _unknown_image(names, position, truth, where)
+    if (place == NOT_FOUND).all():
+        is_annotated = images.whole and NameIndex(images.whole.names).candidates(
+            names.own[0], names.location
+        )
+        raise none_left(where) if is_annotated else _unknown_image(names, unknown[0], truth, where)
+    annotated = NameIndex(images.whole.names if images.whole else ())
+    further = [
+        at
+        for at in unknown
+        if not images.is_chosen and not annotated.candidates(names.own[at], names.location)
+    ]
+    return {at: names.own[at] for at in further}
 
 
 def _without_leading_zeros(place: Ints, names: _Names, truth: GroundTruth) -> Ints:
@@ -177,19 +223,16 @@ def _without_leading_zeros(place: Ints, names: _Names, truth: GroundTruth) -> In
 
 def _places_of_frames(
     names: _Names, truth: GroundTruth, options: Options, where: str
-) -> tuple[Ints, Decision]:
+) -> tuple[Ints, Bools, Decision]:
+    """Each name's image, and whether nothing is known of it."""
     frames = parse_frames(names.whole)
     assert frames is not None
     located = locate_frames(frames, truth, options, where)
-    is_known = (located.place != NOT_FOUND) | located.left_out
-    if not is_known.all():
-        raise _unknown_image(names, int(np.argmin(is_known)), truth, where)
-    return located.place, located.decision
+    return located.place, (located.place == NOT_FOUND) & ~located.left_out, located.decision
 
 
-def _first_stray(names: _Names, place: Ints) -> int:
+def _first_stray(names: _Names, unknown: list[int]) -> int:
     """One stray name among the names of frames must not get all of them the blame."""
-    unknown = np.flatnonzero(place == NOT_FOUND).tolist()
     whole = names.whole
     return next((at for at in unknown if parse_frames([whole[at]]) is None), unknown[0])
 
@@ -222,10 +265,10 @@ def _unknown_image(names: _Names, position: int, truth: GroundTruth, where: str)
             f"{start}, which may be {listed((repr(known[place]) for place in several), 3)}. "
             "Give the images the same paths in both."
         )
-    if NameIndex(truth.images.left_out).candidates(name, names.location):
+    if truth.images.whole and NameIndex(truth.images.whole.names).candidates(name, names.location):
         return InputError(
             f"{start}, which is annotated but not on the list of images to score. "
-            "Give the list that the detector was run on, or remove those detections."
+            f"Name the images with {option('images')}, or their split with {option('split')}."
         )
     elsewhere = index.candidates(name, any_folder=True)
     if elsewhere:
@@ -234,7 +277,8 @@ def _unknown_image(names: _Names, position: int, truth: GroundTruth, where: str)
             f"If the folders mean nothing, give {option('match_images', 'file-name')}."
         )
     (nearest,) = get_close_matches(without_extension(name), known[:_SUGGESTED_FROM], 1, 0)
-    return InputError(
-        f"{start}, which the ground truth lacks; the nearest name there is {nearest!r}. Use the "
-        f"same names in both, or list every image, empty ones too, with {option('images')}."
-    )
+    start += f", which the ground truth lacks; the nearest name there is {nearest!r}."
+    if passes_over(truth.images) and not truth.images.undecided:
+        return InputError(f"{start} Use the same names in both.")
+    advice = "" if truth.images.is_chosen else f" To name all the images, give {option('images')}."
+    return InputError(f"{start} {unannotated_advice(truth)}{advice}")

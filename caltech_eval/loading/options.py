@@ -16,6 +16,7 @@ from caltech_eval.tables.columns import ColumnChoice
 BoxOption = Literal["xywh", "xyxy", "cxcywh", "xyxy-flipped"]  # the last: left, bottom, right, top
 ImageMatch = Literal["name", "file-name", "id", "position", "natural", "file-order"]
 ClassMatch = Literal["name", "id", "id-1", "from-0", "from-1", "coco91"]
+Unannotated = Literal["empty", "skip"]
 ColumnNames = Mapping[str, str | int | Sequence[str]]
 Pair = tuple[float, float]
 
@@ -95,12 +96,25 @@ class Options:
         "both", bool, "Cut YOLO boxes to whole pixels, as Cartucho's converter does."
     )
 
+    unannotated: str | None = _option(
+        "both", Unannotated, "What an image without annotations is.", always_acts=True
+    )
+
     dataset: str | None = _option(
         "truth", str, "The videos to score: UsaTest, UsaTrain, UsaTest02, ...", "NAME"
     )
     step: int | None = _option("truth", int, "Score every Nth frame.", "N")
-    images: Path | None = _option(
-        "truth", str, "A folder of the images, or a list of those to score.", "PATH"
+    images: Path | Sequence[str] | None = _option(
+        "truth", str | list[str], "The images to score: a folder of them, or a list.", "PATH"
+    )
+    split: str | None = _option(
+        "truth", str, "The split to score: of a data.yaml, VOC, CVAT or a table.", "NAME"
+    )
+    attributes: Path | None = _option(
+        "truth", str, "A table with a row for each image, for --where and --by.", "FILE"
+    )
+    pictures: Path | None = _option(
+        "truth", str, "Image files or videos, for drawing and for sizes only.", "PATH"
     )
     image_size: Pair | None = _option("truth", Pair, "The size of every image.", "W H")
     blacklist: Path | None = _option(
@@ -147,7 +161,12 @@ class Options:
 
     @property
     def hints(self) -> Hints:
-        return Hints(columns=self.column_choices, variable=self.variable, images=self.images)
+        return Hints(
+            columns=self.column_choices,
+            variable=self.variable,
+            images=self.images,
+            split=self.split,
+        )
 
     def given(self) -> dict[str, Any]:
         defaults = {one.name: one.default for one in fields(self)}

@@ -1,14 +1,16 @@
 """Load a ground truth."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from caltech_eval.boxes import GroundTruth
+from caltech_eval.boxes import Decision, GroundTruth
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import File, Path
 from caltech_eval.files.source import Source, open_input
 from caltech_eval.formats.common.class_lists import Classes
+from caltech_eval.formats.common.folders import folder_of_split
 from caltech_eval.formats.common.format import Format, Hints, Reading, WrongFormatError
 from caltech_eval.formats.registry import FORMATS
 from caltech_eval.formats.text import ends_in_number
@@ -19,11 +21,12 @@ from caltech_eval.loading.options import (
     ColumnNames,
     Options,
     Pair,
+    Unannotated,
     refuse_idle_options,
 )
 from caltech_eval.loading.recognition import possible_formats, refuse_other_side
 from caltech_eval.loading.truth_classes import name_truth_classes
-from caltech_eval.loading.truth_images import describe_images, with_blacklist
+from caltech_eval.loading.truth_images import describe_images, with_attributes, with_blacklist
 from caltech_eval.loading.videos import select_videos, with_videos
 from caltech_eval.messages import counted, option
 
@@ -41,9 +44,13 @@ def load_ground_truth(
     columns: ColumnNames | None = None,
     variable: str | None = None,
     truncate: bool = False,
+    unannotated: Unannotated | None = None,
     dataset: str | None = None,
     step: int | None = None,
-    images: Path | None = None,
+    images: Path | Sequence[str] | None = None,
+    split: str | None = None,
+    attributes: Path | None = None,
+    pictures: Path | None = None,
     image_size: Pair | None = None,
     blacklist: Path | None = None,
 ) -> GroundTruth:
@@ -77,8 +84,17 @@ def load_ground_truth(
         Which videos to score, such as "UsaTrain" or "UsaTest02".
     step : int, optional
         Score every so many frames.
-    images : path, optional
-        A folder of pictures, or a list of the images to score.
+    images : path or list of str, optional
+        The images to score: a folder of them, a file that lists them, or their names. Annotations
+        and detections on other images are left out.
+    unannotated : {"empty", "skip"}, optional
+        What an image without annotations is: one without objects, or one that is not scored.
+    split : str, optional
+        The entry of a data.yaml, a VOC image set, a CVAT subset, or a value of a split column.
+    attributes : path, optional
+        A table with a row for each image, whose columns `evaluate` can choose images by.
+    pictures : path, optional
+        Image files, for their sizes. They never change which images are scored.
     image_size : (float, float), optional
         The width and height of every image.
     blacklist : path, optional
@@ -108,18 +124,20 @@ def load_ground_truth(
 
 def read_truth(path: Path | Source, options: Options) -> GroundTruth:
     """`load_ground_truth`, without the check that each option had an effect."""
-    source = open_input(path)
+    source, of_split = folder_of_split(open_input(path), options.split)
     errors = []
     for format in possible_formats(source, options, of_truth=True):
         try:
-            return _read_as(format, source, options)
+            return _read_as(format, source, options, of_split)
         except WrongFormatError as error:
             errors.append(error)
     refuse_other_side(source, options.hints, of_truth=True)
     raise errors[-1]
 
 
-def _read_as(format: Format, source: Source, options: Options) -> GroundTruth:
+def _read_as(
+    format: Format, source: Source, options: Options, of_split: Sequence[Decision]
+) -> GroundTruth:
     assert format.truth is not None
     hints = options.hints
     chosen = None
@@ -151,9 +169,10 @@ def _read_as(format: Format, source: Source, options: Options) -> GroundTruth:
         truth = with_videos(truth, chosen, options)
     if not len(truth.images):
         raise _no_images(source)
-    truth = conventions.in_final_units(with_blacklist(truth, options), options)
+    truth = with_attributes(with_blacklist(truth, options), options)
+    truth = conventions.in_final_units(truth, options)
 
-    truth = truth.deciding(*reading.decisions)
+    truth = truth.deciding(*of_split, *reading.decisions)
     unread = accounting.unread_files(reading, source, partial(_annotates_an_image, hints=hints))
     amount = f"{counted(len(truth), 'box', 'boxes')} in {counted(len(truth.images), 'image')}"
     facts = [*reading.facts, *unread]

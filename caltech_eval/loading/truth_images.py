@@ -1,4 +1,4 @@
-"""What annotation files leave unsaid about their images: which there are, and their sizes."""
+"""Which images are scored, and what annotation files leave unsaid about them."""
 
 import os
 from collections.abc import Sequence
@@ -7,40 +7,44 @@ from functools import partial
 
 import numpy as np
 
-from caltech_eval.boxes import Decision, GroundTruth, Images
+from caltech_eval.boxes import Decision, GroundTruth, Images, Ints
 from caltech_eval.boxes.arrays import NOT_FOUND
 from caltech_eval.errors import InputError, parsing
-from caltech_eval.files.file import File
+from caltech_eval.files.file import File, Path
 from caltech_eval.files.input_log import log_picture_folder
 from caltech_eval.files.pictures import PICTURES, picture_size
 from caltech_eval.files.source import Source, open_file, open_source
 from caltech_eval.formats.common.folders import images_of
 from caltech_eval.formats.common.format import Reading, used_option
-from caltech_eval.formats.common.image_lists import read_image_list
+from caltech_eval.formats.common.frame_names import by_video, parse_frames
+from caltech_eval.formats.common.image_lists import read_attributes, read_image_list
+from caltech_eval.formats.common.splits import choose_split, split_decision
 from caltech_eval.formats.registry import FORMATS
 from caltech_eval.loading.image_names import NameIndex, count_known, picture_places
 from caltech_eval.loading.options import ASKED, Options, asked
-from caltech_eval.messages import counted, option
+from caltech_eval.messages import counted, listed, option
 
 _BESIDE = "it lies with the annotations"
 
 
 def describe_images(reading: Reading[GroundTruth], source: Source, options: Options) -> GroundTruth:
-    truth = reading.boxes
-    if reading.pictures:
-        truth = _with_sizes(truth, dict(enumerate(reading.pictures)))
-    is_read_already = used_option("images") in reading.decisions
-    given = open_source(options.images) if options.images and not is_read_already else None
-    is_list = given is not None and given.alone and not given.having(*PICTURES, ".seq")
-    if given is not None and not is_list:
-        log_picture_folder(given.where)
-        truth = _with_given_pictures(truth, given).deciding(asked("", "images"))
-    elif not truth.images.complete:
+    truth = _with_sizes(reading.boxes, reading.pictures, np.arange(len(reading.pictures)))
+    lists_its_images = truth.images.complete
+    truth = replace(truth, images=replace(truth.images, unannotated=options.unannotated))
+    # What an image without annotations is, where the user does not say.
+    are_empty = options.unannotated == "empty" or not (lists_its_images or options.unannotated)
+
+    if are_empty and not lists_its_images:
         truth = _with_own_pictures(truth, reading.files, source)
-    if given is not None and is_list:
-        truth = _with_list(truth, given.files[0], ASKED, reading.boxes.images.complete)
-    elif given is None and (listing := _own_image_list(reading, source)):
-        truth = _with_list(truth, listing, _BESIDE, is_complete=False)
+    if options.split or options.images is None:
+        truth = _on_own_list(truth, reading, source, options, are_empty)
+    if options.images is not None and used_option("images") not in reading.decisions:
+        truth = _on_chosen_images(truth, options.images, are_empty)
+    if options.images is not None or options.split:
+        truth = replace(truth, images=replace(truth.images, is_chosen=True))
+
+    if options.pictures:
+        truth = _with_given_sizes(truth, open_source(options.pictures))
     if options.image_size:
         sizes = np.tile(np.array(options.image_size, dtype=float), (len(truth.images), 1))
         truth = replace(truth, images=replace(truth.images, sizes=sizes))
@@ -50,129 +54,245 @@ def describe_images(reading: Reading[GroundTruth], source: Source, options: Opti
     return truth
 
 
-def _own_image_list(reading: Reading[GroundTruth], source: Source) -> File | None:
-    find = FORMATS[reading.boxes.format].image_lists
-    found = find(source, reading) if find else []
-    if len(found) > 1:
-        raise InputError(
-            f"{source.where} has several image sets. Name the one to score, as in "
-            f"{option('images', found[-1].where)}."
-        )
-    return found[0] if found else None
+# ---- The images to score
 
 
 def _with_own_pictures(truth: GroundTruth, files: Sequence[File], source: Source) -> GroundTruth:
+    """Labelling tools write no file for a picture without objects, but keep it with the others."""
     find = FORMATS[truth.format].pictures
-    if source.alone or find is None:
+    pictures, where = find(source, files) if find and not source.alone else ([], "")
+    place = picture_places(pictures, truth.images.names)
+    if (place == NOT_FOUND).all():
         return truth
-    pictures, place = find(source, files)
+    empty = [name for name, at in zip(images_of(pictures).names, place, strict=True) if at < 0]
+    truth = _on_images(truth, np.arange(len(truth.images)), empty)
+    truth = _with_sizes(
+        truth, pictures, picture_places(pictures, truth.images.names) if empty else place
+    )
+    folder = os.path.normpath(where)
+    value = f"sizes and {counted(len(empty), 'image')} without annotations from {folder}"
+    return truth.deciding(Decision(value, _BESIDE, "images"))
+
+
+def _on_own_list(
+    truth: GroundTruth,
+    reading: Reading[GroundTruth],
+    source: Source,
+    options: Options,
+    are_empty: bool,
+) -> GroundTruth:
+    """Such as VOC's image sets."""
+    find = FORMATS[truth.format].image_lists
+    lists = {file.stem: file for file in find(source, reading, options.split)} if find else {}
+    if not lists:
+        return truth
+    split = choose_split(lists, options.split, source.where)
+    truth = _on_list(truth, lists[split], _BESIDE, are_empty)
+    return replace(truth, split=split).deciding(split_decision(split, options.split))
+
+
+def _on_chosen_images(
+    truth: GroundTruth, chosen: Path | Sequence[str], are_empty: bool
+) -> GroundTruth:
+    if not isinstance(chosen, str | os.PathLike):
+        wanted = Images.named(list(dict.fromkeys(map(str, chosen))))
+        return _on_names(truth, wanted, "your list", ASKED, are_empty)
+    source = open_source(chosen)
+    if source.alone and not source.having(*PICTURES, ".seq"):
+        return _on_list(truth, source.files[0], ASKED, are_empty)
+    pictures = _pictures_in(source, "images")
+    if not pictures:
+        return _on_videos(truth, source)
+    place = picture_places(pictures, truth.images.names)
+    names = images_of(pictures).names
+    further = _further_names(truth, names, place, source.where)
+    known = np.unique(place[place != NOT_FOUND])
+    chosen_truth = _on_images(truth, known, further if are_empty else [])
+    chosen_truth = _with_sizes(
+        chosen_truth, pictures, picture_places(pictures, chosen_truth.images.names)
+    )
+    return _accounted(chosen_truth, truth, further, source.where, ASKED, are_empty)
+
+
+def _on_videos(truth: GroundTruth, source: Source) -> GroundTruth:
+    frames = truth.images.frames or parse_frames(truth.images.names)
+    videos = list(by_video(source.having(".seq")))
+    if frames is None or not np.isin(frames.video, videos).any():
+        raise InputError(f"No video in {source.where} has an image of the ground truth.")
+    chosen = _on_images(truth, np.flatnonzero(np.isin(frames.video, videos)), [])
+    return _accounted(chosen, truth, [], source.where, ASKED, are_empty=True)
+
+
+def _on_list(truth: GroundTruth, file: File, reason: str, are_empty: bool) -> GroundTruth:
+    index = NameIndex(truth.images.names)
+    wanted, dropped_lines = read_image_list(file, partial(count_known, index=index))
+    return _on_names(truth, wanted, file.where, reason, are_empty).deciding(*dropped_lines)
+
+
+def _on_names(
+    truth: GroundTruth, wanted: Images, where: str, reason: str, are_empty: bool
+) -> GroundTruth:
+    """In the list's order, unless the ground truth's ids or frames give an order of their own."""
+    known = truth.images
+    place = NameIndex(known.names).places(wanted.names)
+    further = _further_names(truth, wanted.names, place, where)
+    is_known = place != NOT_FOUND
+    if len(np.unique(place[is_known])) < is_known.sum():
+        raise InputError(f"{where} lists an image twice, in different spellings. List it once.")
+    if not are_empty:
+        wanted = wanted.take(is_known)
+        place = place[is_known]
+    if known.ids_declared and known.complete and not wanted.ids_declared:
+        chosen = _on_images(truth, np.sort(place[place != NOT_FOUND]), further if are_empty else [])
+    else:
+        chosen = _in_order_of(truth, wanted, place)
+    sizes = np.full((len(chosen.images) + 1, 2), np.nan)
+    if not np.isnan(wanted.sizes).all():
+        sizes[NameIndex(chosen.images.names).places(wanted.names)] = wanted.sizes
+    chosen = replace(
+        chosen,
+        images=replace(
+            chosen.images, sizes=np.where(np.isnan(sizes[:-1]), chosen.images.sizes, sizes[:-1])
+        ),
+    )
+    return _accounted(chosen, truth, further, where, reason, are_empty)
+
+
+def _in_order_of(truth: GroundTruth, wanted: Images, place: Ints) -> GroundTruth:
+    is_new = place == NOT_FOUND
+    further = [name for name, new in zip(wanted.names, is_new.tolist(), strict=True) if new]
+    order = place.copy()
+    order[is_new] = len(truth.images) + np.arange(len(further))
+    listed_truth = with_empty_images(truth, further).on_images(order)
+    images = replace(listed_truth.images, complete=True, file_order=None)
+    keeps_ids = not further and (truth.images.complete or truth.images.ids_declared)
+    if wanted.ids_declared or not keeps_ids:
+        images = replace(images, ids=wanted.ids, ids_declared=wanted.ids_declared)
+    return replace(listed_truth, images=images)
+
+
+def _on_images(truth: GroundTruth, places: Ints, empty: Sequence[str]) -> GroundTruth:
+    """Some of its images, and further ones that are empty."""
+    truth = with_empty_images(truth.on_images(places), empty)
+    if empty and not truth.images.ids_declared:
+        names = truth.images.names
+        truth = truth.on_images(np.array(sorted(range(len(names)), key=names.__getitem__)))
+        truth = replace(
+            truth, images=replace(truth.images, ids=Images.named(truth.images.names).ids)
+        )
+    return replace(truth, images=replace(truth.images, complete=True))
+
+
+def with_empty_images(truth: GroundTruth, names: Sequence[str]) -> GroundTruth:
+    """They come last."""
+    if not names:
+        return truth
+    images = truth.images.extended(names)
+    if truth.images.frames is not None and (frames := parse_frames(images.names)):
+        images = replace(images, frames=frames._replace(base=truth.images.frames.base))
+    return replace(truth, images=images)
+
+
+def _further_names(truth: GroundTruth, names: Sequence[str], place: Ints, where: str) -> list[str]:
+    """Those that the ground truth lacks."""
+    further = [name for name, at in zip(names, place.tolist(), strict=True) if at == NOT_FOUND]
+    if not names:
+        raise InputError(f"{option('images')} names no image.")
+    index = NameIndex(truth.images.names)
+    for name in further:
+        if "/" not in name and index.candidates(name, any_folder=True):
+            raise InputError(f"{where} has {name!r}, which several images are called.")
+    if len(further) == len(names):
+        raise InputError(
+            f"{where} has {names[0]!r}, but the ground truth has names such as "
+            f"{truth.images.names[0]!r}."
+        )
+    return further
+
+
+def _accounted(
+    chosen: GroundTruth,
+    whole: GroundTruth,
+    further: list[str],
+    where: str,
+    reason: str,
+    are_empty: bool,
+) -> GroundTruth:
+    """Says what was added and left out, and keeps what is needed to join the detections."""
+    left_out = len(whole.images) - len(chosen.images) + len(further) * are_empty
+    images = chosen.images
+    parts = [f"images from {where}"]
+    if further:
+        treatment = "empty" if are_empty else "not scored"
+        parts.append(f"{len(further):,} of them without annotations, so {treatment}")
+    if further and not are_empty and images.unannotated is None:
+        images = replace(images, undecided=tuple(further))
+    if left_out:
+        boxes = counted(len(whole) - len(chosen), "box", "boxes")
+        parts.append(f"{counted(left_out, 'other image')} with {boxes} left out")
+        images = replace(images, whole=whole.images.whole or whole.images)
+    return replace(chosen, images=images).deciding(Decision(", ".join(parts), reason, "images"))
+
+
+# ---- Their sizes and attributes
+
+
+def _pictures_in(source: Source, name: str) -> list[File]:
+    """Empty if it holds only videos."""
+    log_picture_folder(source.where)
+    if not source.having(*PICTURES, ".seq"):
+        raise InputError(f"{option(name)}: {source.where} holds no image files or .seq videos.")
+    return source.having(*PICTURES)
+
+
+def _with_given_sizes(truth: GroundTruth, source: Source) -> GroundTruth:
+    pictures = _pictures_in(source, "pictures")
+    place = picture_places(pictures, truth.images.names)
+    if pictures and (place == NOT_FOUND).all():
+        example = truth.images.names[0]
+        raise InputError(
+            f"No image file in {source.where} is named like the annotated {example!r}."
+        )
+    return _with_sizes(truth, pictures, place).deciding(
+        asked(f"pictures from {source.where}", "pictures")
+    )
+
+
+def _with_sizes(truth: GroundTruth, pictures: Sequence[File], place: Ints) -> GroundTruth:
+    """`place` has the image of each picture. Only sizes that are unknown are read."""
     if not pictures:
         return truth
-    return _with_pictures(truth, pictures, os.path.normpath(place), _BESIDE)
-
-
-def _with_given_pictures(truth: GroundTruth, source: Source) -> GroundTruth:
-    pictures = source.having(*PICTURES)
-    if pictures:
-        return _with_pictures(truth, pictures, source.where, ASKED)
-    if not source.having(".seq"):
-        raise InputError(
-            f"{source.where} holds no image files. Give {option('images')} a folder of them, or a "
-            "list of names."
-        )
-    return truth
-
-
-def _with_pictures(
-    truth: GroundTruth, pictures: list[File], where: str, reason: str
-) -> GroundTruth:
-    """Takes the sizes and, if the ground truth may lack some, the images without objects."""
-    names = images_of(pictures).names
-    place = picture_places(pictures, truth.images.names)
-    if (place == NOT_FOUND).all() and not truth.images.complete:
-        if reason != ASKED:
-            return truth
-        raise InputError(
-            f"No image file in {where} is named like the annotated {truth.images.names[0]!r}."
-        )
-    picture_of = {
-        at: file for at, file in zip(place.tolist(), pictures, strict=True) if at != NOT_FOUND
-    }
-    if truth.images.complete:
-        return _with_sizes(truth, picture_of).deciding(
-            Decision(f"sizes from {where}", reason, "images")
-        )
-
-    empty = {
-        name: file for name, file, at in zip(names, pictures, place, strict=True) if at == NOT_FOUND
-    }
-    by_name = {truth.images.names[at]: file for at, file in picture_of.items()} | empty
-    if empty:
-        all_names = sorted({*truth.images.names, *empty})
-        place_of_name = {name: at for at, name in enumerate(all_names)}
-        new_place = np.array([place_of_name[name] for name in truth.images.names])
-        sizes = np.full((len(all_names), 2), np.nan)
-        sizes[new_place] = truth.images.sizes
-        truth = truth.over(Images.named(all_names, sizes), new_place)
-    truth = replace(truth, images=replace(truth.images, complete=True))
-    picture_of = {
-        at: by_name[name] for at, name in enumerate(truth.images.names) if name in by_name
-    }
-    value = f"sizes and {counted(len(empty), 'image')} without annotations from {where}"
-    return _with_sizes(truth, picture_of).deciding(Decision(value, reason, "images"))
-
-
-def _with_sizes(truth: GroundTruth, picture_of: dict[int, File]) -> GroundTruth:
     sizes = truth.images.sizes.copy()
-    for place, file in picture_of.items():
-        if np.isnan(sizes[place, 0]):
-            sizes[place] = picture_size(file) or np.nan
+    for at, file in zip(place.tolist(), pictures, strict=True):
+        if at != NOT_FOUND and np.isnan(sizes[at, 0]):
+            sizes[at] = picture_size(file) or np.nan
     return replace(truth, images=replace(truth.images, sizes=sizes))
 
 
-def _with_list(truth: GroundTruth, file: File, reason: str, is_complete: bool) -> GroundTruth:
-    """The same annotations over the listed images, in the list's order."""
+def with_attributes(truth: GroundTruth, options: Options) -> GroundTruth:
+    """From the user's table, which has a row for each image."""
+    if not options.attributes:
+        return truth
+    file = open_file(options.attributes)
     index = NameIndex(truth.images.names)
-    wanted, dropped_lines = read_image_list(file, partial(count_known, index=index))
-    old_place = index.places(wanted.names)
-    is_known = old_place != NOT_FOUND
-    if not is_known.any() or (is_complete and not is_known.all()):
+    table = read_attributes(file, partial(count_known, index=index))
+    place = index.places(table.names)
+    _further_names(truth, table.names, place, file.where)
+    rows = np.flatnonzero(place != NOT_FOUND)
+    uses = np.bincount(place[rows], minlength=len(truth.images))
+    if uses.max() > 1:
         raise InputError(
-            f"{file.where} lists {wanted.names[int(np.argmin(is_known))]!r}, but the ground truth "
-            f"has names such as {truth.images.names[0]!r}."
+            f"{file.where} has several rows for {truth.images.names[uses.argmax()]!r}."
         )
-    for place in np.flatnonzero(~is_known).tolist():
-        if (
-            index.candidates(wanted.names[place], any_folder=True)
-            and "/" not in wanted.names[place]
-        ):
-            raise InputError(
-                f"{file.where} lists {wanted.names[place]!r}, which several images are called."
-            )
-    if len(np.unique(old_place[is_known])) < is_known.sum():
-        raise InputError(
-            f"{file.where} lists an image twice, in different spellings. List it once."
-        )
-
-    known = truth.images
-    names = [
-        known.names[at] if at != NOT_FOUND else name
-        for at, name in zip(old_place, wanted.names, strict=True)
-    ]
-    images = replace(wanted, names=tuple(names))
-    images = images.with_sizes(np.where(is_known[:, None], known.sizes[old_place], np.nan))
-    if is_known.all() and not wanted.ids_declared and (is_complete or known.ids_declared):
-        images = replace(images, ids=known.ids[old_place], ids_declared=known.ids_declared)
-    if is_known.all() and known.frames is not None:
-        images = replace(images, frames=known.frames.take(old_place))
-    new_place = np.full(len(known), NOT_FOUND)
-    new_place[old_place[is_known]] = np.flatnonzero(is_known)
-    images = replace(images, left_out=known.take(new_place == NOT_FOUND).names)
-
-    value = f"images from {file.where}, {np.count_nonzero(~is_known):,} of them without annotations"
-    if images.left_out:
-        value += f", and {counted(len(images.left_out), 'other')} left out"
-    return truth.over(images, new_place).deciding(Decision(value, reason, "images"), *dropped_lines)
+    attributes = dict(truth.images.attributes)
+    for name, values in table.columns.items():
+        attributes[name] = np.full(len(truth.images), "", dtype=object)
+        attributes[name][place[rows]] = values[rows]
+    value = f"{listed(table.columns)} from {file.where}"
+    if not uses.all():
+        value += f", which lacks {counted(int((uses == 0).sum()), 'image')}"
+    truth = replace(truth, images=replace(truth.images, attributes=attributes))
+    return truth.deciding(asked(value, "attributes"), *table.decisions)
 
 
 def with_blacklist(truth: GroundTruth, options: Options) -> GroundTruth:

@@ -3,6 +3,7 @@
 The kit joins a video's frame files as it goes, so a folder may hold both. The video's file wins.
 """
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -25,6 +26,7 @@ from caltech_eval.tables.cells import as_number, is_number
 
 _VIDEO_ORDER = "frame x y w h score"
 _FRAME_ORDER = "x y w h score"
+_KITS_FRAME_FILE = re.compile(r"I\d+", re.IGNORECASE)  # in its video's folder
 
 
 def _recognises(source: Source, hints: Hints) -> bool:
@@ -113,6 +115,11 @@ def _read(source: Source, hints: Hints) -> list[Reading[Detections]]:
         files=files,
         images_by="frame",
         facts=tuple(facts),
+        videos_by_frame={
+            int(frame.video[0])
+            for file, frame in frame_files.items()
+            if _KITS_FRAME_FILE.fullmatch(file.stem)
+        },
         decisions=tuple(decision for part in parts for decision in part.decisions),
     )
     return [reading]

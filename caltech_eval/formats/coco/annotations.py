@@ -2,20 +2,33 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain
 from operator import attrgetter
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from caltech_eval.boxes import Array, Bools, ClassList, Codes, Floats, GroundTruth, Images, Ints
+from caltech_eval.boxes import (
+    Array,
+    Bools,
+    ClassList,
+    Codes,
+    Floats,
+    GroundTruth,
+    Images,
+    Ints,
+    Texts,
+)
 from caltech_eval.boxes.arrays import NOT_FOUND, look_up
 from caltech_eval.errors import InputError
 from caltech_eval.files import json_files
 from caltech_eval.files.file import Path
 from caltech_eval.files.source import Source, open_file
 from caltech_eval.formats.common.format import Hints, Reading
-from caltech_eval.formats.common.records import Box, box_column
+from caltech_eval.formats.common.records import Box, attribute_columns, box_column
 from caltech_eval.messages import counted, listed
 
 Id = int | str
@@ -69,12 +82,32 @@ _OTHERS_FLAGS = ("occl", "occluded")  # other tools put anything there, so only 
 
 
 class _File(msgspec.Struct):
-    images: list[Image]
+    images: msgspec.Raw
     annotations: msgspec.Raw
     categories: list[Category] = []
 
 
+# COCO's own keys, and those within its masks, are no attributes.
+_USUAL_KEYS = frozenset(
+    [
+        *Image.__struct_fields__,
+        *_Annotation.__struct_fields__,
+        *("license", "coco_url", "flickr_url", "date_captured"),
+        *("segmentation", "counts", "size", "keypoints", "num_keypoints"),
+    ]
+)
+
+
+def _attributes(raw: msgspec.Raw) -> dict[str, Texts]:
+    """The further keys of a list of records. Most files have none, and are not decoded again."""
+    keys = json_files.sampled_keys(raw) - _USUAL_KEYS
+    return attribute_columns(json_files.decode_keys(raw, sorted(keys))) if keys else {}
+
+
 class _Annotations(msgspec.Struct):
+    """The whole file, so that an error can name its place."""
+
+    images: list[Image]
     annotations: list[_Annotation]
 
 
@@ -187,29 +220,41 @@ class _AnnotationColumns:
         return self.optional(keys[0], 0) if keys else None
 
 
-def _images(listing: list[Image], where: str) -> tuple[Images, list[Id]]:
+def _images(
+    listing: list[Image], attributes: dict[str, Texts], where: str
+) -> tuple[Images, list[Id]]:
     """The images by rising id, which is the order in which pycocotools breaks ties."""
     are_numbered = all(isinstance(image.id, int) for image in listing)
-    listing = sorted(listing, key=lambda image: image.id if are_numbered else str(image.id))
+    keys: list[Any] = [image.id if are_numbered else str(image.id) for image in listing]
+    order = sorted(range(len(listing)), key=keys.__getitem__)
+    listing = [listing[place] for place in order]
     ids = [image.id for image in listing]
     if len(set(ids)) < len(ids):
         raise InputError(f"{where} gives two images the same id. Make the ids distinct.")
     sizes = [(image.width, image.height) for image in listing]
     if are_numbered:
         names = [image.name or str(image.id) for image in listing]
-        return Images.named(names, sizes, integers(ids, where)), ids
-    return Images.named([str(image_id) for image_id in ids], sizes), ids
+        images = Images.named(names, sizes, integers(ids, where))
+    else:
+        images = Images.named([str(image_id) for image_id in ids], sizes)
+    return replace(
+        images, attributes={name: column[order] for name, column in attributes.items()}
+    ), ids
 
 
 def read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     file = source.only(".json")
     content = json_files.decode(file, _File, _SIMPLEST)
-    images, listed_ids = _images(content.images, file.where)
+    decode_whole = partial(json_files.decode, file, _Annotations, _SIMPLEST)
+    listing = list(
+        chain.from_iterable(
+            json_files.decode_inner_list(content.images, Image, lambda: decode_whole().images)
+        )
+    )
+    images, listed_ids = _images(listing, _attributes(content.images), file.where)
     columns = _AnnotationColumns(listed_ids)
     for records in json_files.decode_inner_list(
-        content.annotations,
-        _Annotation,
-        lambda: json_files.decode(file, _Annotations, _SIMPLEST).annotations,
+        content.annotations, _Annotation, lambda: decode_whole().annotations
     ):
         columns.add(records, file.where)
     for image_id in list(columns.image_codes)[len(listed_ids) :]:
@@ -242,9 +287,10 @@ def read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
         visibility=columns.optional("vis_ratio", 1),
         height=height,
         visible_box=columns.optional("vis_bbox", 0),
+        attributes=_attributes(content.annotations),
     )
     truth = _without_unlisted(truth, category)
-    return [Reading(boxes=truth, files=[file], keys=_dialect_keys(content, truth))]
+    return [Reading(boxes=truth, files=[file], keys=_dialect_keys(listing, truth))]
 
 
 def _is_image_height(height: Floats, box_height: Floats, image_height: Floats) -> bool:
@@ -263,9 +309,9 @@ def _without_unlisted(truth: GroundTruth, category: Ints) -> GroundTruth:
     )
 
 
-def _dialect_keys(content: _File, truth: GroundTruth) -> frozenset[str]:
+def _dialect_keys(listing: list[Image], truth: GroundTruth) -> frozenset[str]:
     present = {
-        "im_name": any(image.im_name for image in content.images),
+        "im_name": any(image.im_name for image in listing),
         "ignore": truth.ignore is not None,
         "height": truth.height is not None,
         "vis_ratio": truth.visibility is not None,

@@ -1,8 +1,8 @@
 """The rows of a box table, with their columns by role."""
 
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from caltech_eval.boxes import (
     Decision,
     Floats,
     Ints,
+    Texts,
     encode,
 )
 from caltech_eval.boxes.classes import NO_CLASS
@@ -30,11 +31,12 @@ from caltech_eval.formats.common.column_roles import (
     check_unused_columns,
     chosen_columns,
     find_layout,
+    may_tell_runs,
     names_a_box,
 )
 from caltech_eval.formats.common.format import ClassKey, Hints, used_option
 from caltech_eval.messages import listed
-from caltech_eval.tables.cells import as_number, count_numbers, is_number, plain_name
+from caltech_eval.tables.cells import as_number, count_numbers, heading_key, is_number, plain_name
 from caltech_eval.tables.columns import ColumnChoice, is_numbered
 from caltech_eval.tables.sheet import Dropped, Line, Sheet, read_sheets
 from caltech_eval.tables.table import Table
@@ -50,9 +52,11 @@ _TEXT_ROLES = {
     *FLAGS,
     "occluded",
     "truncated",
+    "split",
 }
 _HIGHEST_LEVEL = 3  # of occlusion
 _PERCENT_DECIMALS = 9  # 0.4 must not become a little more than 40
+_ROW_NUMBERS = ("", "unnamed0", "index")
 _TRUE = {"1", "true", "yes"}
 _FALSE = {"", "0", "-1", "false", "no"}  # Open Images writes -1 for "not known"
 
@@ -125,6 +129,8 @@ class BoxRows:
     declared: bool = False  # the header or the user named the box's columns
     facts: tuple[str, ...] = ()
     used_columns: tuple[str, ...] = ()  # of those that the user named
+    attributes: Mapping[str, Texts] = field(default_factory=dict)  # the columns without a role
+    runs_by: tuple[str, ...] = ()  # those of them that may tell runs apart
 
     def __len__(self) -> int:
         return len(self.box)
@@ -180,6 +186,7 @@ class BoxRows:
             "convention": self.convention,
             "label": label,
             "class_list": class_list,
+            "attributes": self.attributes,
         }
 
     @property
@@ -224,7 +231,7 @@ def read_rows(table: Table, order: str, hints: Hints, unwanted: Collection[str] 
     cells = table.read(
         layout.width,
         numbers,
-        [*texts, *layout.doubtful],
+        [*texts, *layout.doubtful, *layout.dismissed],
         expected=", ".join(header) or order.replace(" ", ", "),
         blanks=bool(header),
     )
@@ -241,7 +248,18 @@ def read_rows(table: Table, order: str, hints: Hints, unwanted: Collection[str] 
         layout.declared,
         _unused_fact(layout, header),
         tuple(choice.column for choice in used),
+        {
+            header[at]: _tidied(cells[at])
+            for at in (*layout.unknown, *layout.dismissed)
+            if heading_key(header[at]) not in _ROW_NUMBERS
+        },
+        tuple(header[at] for at in layout.unknown if may_tell_runs(header[at])),
     )
+
+
+def _tidied(cells: Array) -> Texts:
+    codes, spellings = encode(cells.tolist())
+    return np.array([spelling.strip() for spelling in spellings], dtype=object)[codes]
 
 
 def _unused_fact(layout: Layout, header: list[str]) -> tuple[str, ...]:

@@ -39,6 +39,7 @@ _PATTERNS = {
     "folder": (r"folder|dir|directory",),
     "video": (rf"(?:video|vid|sequence|seq|clip|scene){_NUMBERED}",),
     "camera": (rf"(?:camera|cam){_NUMBERED}",),
+    "split": (r"split|subset",),
     "class": (
         rf"{_SIDE}(?:class|category|label|cls)name",
         rf"{_SIDE}(?:class|category|label|cls)",
@@ -71,13 +72,15 @@ _IMAGE_SIDES = {"w": "image_width", "h": "image_height"}
 
 _NEVER_A_CLASS = (
     "id index idx unnamed row area source pose occluded truncated depiction inside depth "
-    "time timestamp date note notes comment comments annotator track url split subset"
+    "time timestamp date note notes comment comments annotator track url split subset "
+    "distance range speed age weather light lighting night daytime timeofday"
 )
 _MAY_BE_A_CLASS = "class label category cls type species object name tag"
 _MAY_BE_A_SIDE = "x y w h width height left top right bottom"
 _MAY_BE_A_PLACE = "video vid sequence seq camera cam clip scene view"
 _MAY_BE_AN_ANGLE = "angle rotation theta"
 _MAY_BE_A_SPLIT = "split subset"
+_MAY_BE_A_RUN = "model run epoch checkpoint ckpt detector method experiment seed trial weights"
 _SECOND_ROLES = {"class": "class_id", "image": "image_id"}
 
 
@@ -127,6 +130,12 @@ def names_a_box(cells: Sequence[str], choices: tuple[ColumnChoice, ...]) -> bool
     return convention_of(list(candidate_columns(tuple(cells), by_heading))) is not None
 
 
+def may_tell_runs(heading: str) -> bool:
+    """Unlike "model score" or "run time", which measure something."""
+    words = [word for word in heading_words(heading) if word not in ("name", "id", "number")]
+    return bool(words) and words[-1] in _MAY_BE_A_RUN.split()
+
+
 def _has_word(heading: str, words: str) -> bool:
     return not set(words.split()).isdisjoint(heading_words(heading))
 
@@ -154,6 +163,7 @@ class Layout:
     rivals: dict[int, str] = field(default_factory=dict)  # columns that also fit a filled role
     unknown: tuple[int, ...] = ()  # columns whose headings fit no role
     class_is_wanted: bool = False
+    dismissed: tuple[int, ...] = ()  # those that the user has called unused
 
     @property
     def doubtful(self) -> list[int]:
@@ -198,6 +208,7 @@ def _headed_layout(
     candidates = dict(candidate_columns(tuple(header), choices))
     if max(max(positions) for positions in candidates.values()) >= len(header):
         raise InputError(f"{table.files[0].where} has only {len(header)} columns.")
+    called_unused = tuple(candidates.get(UNUSED, ()))
     dismissed = [at for role in (UNUSED, *unwanted) for at in candidates.pop(role, [])]
     _add_vague_headings(candidates, header, dismissed)
     convention = convention_of(list(candidates))
@@ -232,6 +243,7 @@ def _headed_layout(
         declared=True,
         rivals={at: role for role, positions in candidates.items() for at in positions[1:]},
         unknown=tuple(at for at in range(len(header)) if at not in taken),
+        dismissed=called_unused,
         class_is_wanted=class_is_wanted and (not usual or "class" in usual),
     )
 
@@ -321,7 +333,12 @@ def _possible_role(heading: str, column: Array, layout: Layout, header: list[str
     if _has_word(heading, _MAY_BE_A_CLASS):
         return "class"
     is_measurement = any(is_number(value) and not value.lstrip("-").isdecimal() for value in values)
-    if is_measurement or not heading or _has_word(heading, _NEVER_A_CLASS):
+    if (
+        is_measurement
+        or not heading
+        or _has_word(heading, _NEVER_A_CLASS)
+        or may_tell_runs(heading)
+    ):
         return ""
     return "class"
 
@@ -332,7 +349,8 @@ def _message(table: Table, heading: str, role: str) -> str:
     if role == "angle":
         return f"{start}, and rotated boxes are not read from a table. {dismiss}"
     if role == "split":
-        return f"{start} with several values. Keep the rows of one split. {dismiss}"
+        name_it = option("columns", {role: heading})
+        return f"{start} with several values. If it is the split, give {name_it}. {dismiss}"
     meaning = {"w": "a side of the box", "video": "a video or a camera", "class": "the class"}
     return (
         f"{start}, which may be {meaning[role]}. If it is, name its role, as in "

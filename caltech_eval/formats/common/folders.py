@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from caltech_eval.boxes import Images
+from caltech_eval.boxes import Decision, Images
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import File
 from caltech_eval.files.input_log import log_picture_folder
@@ -14,7 +14,8 @@ from caltech_eval.files.pictures import PICTURES
 from caltech_eval.files.source import Source
 from caltech_eval.formats.common.box_rows import begins_with_box, box_table, has_box_rows
 from caltech_eval.formats.common.format import Hints
-from caltech_eval.messages import listed
+from caltech_eval.formats.common.splits import choose_split, split_decision
+from caltech_eval.messages import listed, option
 from caltech_eval.tables.columns import ColumnChoice
 from caltech_eval.tables.table import Table
 
@@ -115,7 +116,7 @@ def images_of(files: Sequence[File]) -> Images:
 
 def annotated_images(files: Sequence[File], hints: Hints, complete: bool = True) -> Images:
     """As `images_of`, for a ground truth."""
-    if hints.images is None:
+    if hints.images is None and hints.split is None:
         _refuse_several_splits(files)
     images = images_of(files)
     seen: dict[str, File] = {}
@@ -131,15 +132,33 @@ def same_image_error(first: str, second: str) -> InputError:
     )
 
 
+def _split_of(folder: str) -> str:
+    names = (_SPLIT_FOLDER.fullmatch(part) for part in folder.lower().split("/"))
+    return next((name[1] for name in names if name), "")
+
+
+def _splits(files: Sequence[File]) -> dict[str, str]:
+    """The split of each folder that is named after one."""
+    splits = {folder: _split_of(folder) for folder in dict.fromkeys(file.folder for file in files)}
+    return {folder: split for folder, split in splits.items() if split}
+
+
 def _refuse_several_splits(files: Sequence[File]) -> None:
-    splits = {}
-    for file in {file.folder: file for file in files}.values():
-        for part in file.folder.lower().split("/"):
-            if split := _SPLIT_FOLDER.fullmatch(part):
-                splits[split[1]] = file
+    splits = dict.fromkeys(_splits(files).values())
     if len(splits) > 1:
-        example = next(file for name, file in splits.items() if name != "train")
+        example = next(file for file in files if _split_of(file.folder) not in ("", "train"))
+        flag = option("split", _split_of(example.folder))
         raise InputError(
-            f"The files are of several splits ({listed(splits)}). "
-            f"Name one: {os.path.dirname(example.where)}."
+            f"The files are of several splits ({listed(splits)}). Name one, with {flag} or by "
+            f"its folder: {os.path.dirname(example.where)}."
         )
+
+
+def folder_of_split(source: Source, wanted: str | None) -> tuple[Source, list[Decision]]:
+    """Without the files in the folders of other splits."""
+    splits = _splits(source.files) if wanted else {}
+    if not splits:
+        return source, []
+    split = choose_split(dict.fromkeys(splits.values()), wanted, source.where)
+    files = [file for file in source.files if splits.get(file.folder, split) == split]
+    return replace(source, files=files), [split_decision(split, wanted)]

@@ -1,13 +1,14 @@
 """What a format offers, and what its reader reports."""
 
+import os
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Generic, Literal, NamedTuple
+from typing import Generic, Literal, NamedTuple, cast
 
 from caltech_eval.boxes import B, Decision, Detections, GroundTruth, Images
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import File, Path
-from caltech_eval.files.source import Source
+from caltech_eval.files.source import Source, open_source
 from caltech_eval.files.writing import Written
 from caltech_eval.tables.columns import ColumnChoice
 
@@ -54,7 +55,13 @@ class Hints:
     step: int = 1  # and only every so many frames
     keypoint_numbers: int | None = None  # how many follow the box in a row of a pose model
     scored_images: Images | None = None  # for detections: those of the ground truth
-    images: Path | None = None  # the user's choice, which is then also a choice among splits
+    images: Path | Sequence[str] | None = None  # the user's choice, and so one among splits too
+    split: str | None = None
+
+    def chosen_files(self, *suffixes: str) -> list[File]:
+        """Of the path that the user has given for the images."""
+        is_path = isinstance(self.images, str | os.PathLike)
+        return open_source(cast(Path, self.images)).having(*suffixes) if is_path else []
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,6 +83,7 @@ class Reading(Generic[B]):
     class_file: File | None = None  # likewise, its list of classes
     listed_classes_only: bool = False  # the format's own tools pass over any other class
     keys: frozenset[str] = frozenset()  # optional keys that the file has; they tell its dialect
+    videos_by_frame: Collection[int] = ()  # the videos that need a file for each of their frames
     name_number: str = ""  # a place where a class name seems to end in a number
 
 
@@ -105,6 +113,6 @@ class Format(NamedTuple):
     # Where its tools keep what the annotations leave unsaid
     suffix: str = ""  # of its file for each image
     class_list_levels: int = 0  # so many folders above the files there may be a list of classes
-    image_lists: Callable[[Source, Reading[GroundTruth]], list[File]] | None = None
+    image_lists: Callable[[Source, Reading[GroundTruth], str | None], list[File]] | None = None
     pictures: Callable[[Source, Sequence[File]], tuple[list[File], str]] | None = None  # and where
     videos: Callable[[Source], Collection[int]] | None = None  # those that it annotates

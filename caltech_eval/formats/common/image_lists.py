@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caltech_eval.boxes import Decision, Images
+from caltech_eval.boxes import Decision, Images, Texts
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import File
 from caltech_eval.formats.common.box_rows import check_finite
@@ -33,6 +33,7 @@ _INDEX = 1  # how many numbers follow the name
 _SIZE = 2
 _NUMBER = r'[\s,;]+"?(-?\d{1,9})(?:\.0+)?"?'
 _LINE_FORMS = {count: re.compile(r'(.+?)"?' + _NUMBER * count) for count in (_SIZE, _INDEX)}
+_ROWS_TRIED = 100
 _TOTALS = ("total", "sum")
 
 
@@ -97,6 +98,52 @@ def _images(entries: list[_Entry], file: File) -> Images:
     if has_ids and numbers.min() >= 0:
         return Images.named(names, ids=numbers[:, 0])
     return Images.named(names)
+
+
+class ImageTable(NamedTuple):
+    names: list[str]
+    columns: dict[str, Texts]
+    decisions: tuple[Decision, ...]
+
+
+class _AttributeVocabulary(_ListVocabulary):
+    """Its header may have any words, so that is the last line above the first known image."""
+
+    def is_header(self, line: Line) -> bool:
+        below = line.below[0] if line.below else []
+        has_name_column = _column(line.cells, *_NAME_HEADINGS) is not None
+        is_above_image = self.count_known(below) > 0 and len(line.cells) >= len(below)
+        return len(line.cells) > 1 and (
+            is_above_image or (has_name_column and len(line.cells) >= len(below) > 1)
+        )
+
+    def is_row(self, line: Line) -> bool:
+        return len(line.cells) > 1 and super().is_row(line)
+
+
+def read_attributes(file: File, count_known: CountKnown) -> ImageTable:
+    """A table with a row for each image, and a column for each attribute."""
+    table = Table(read_sheets([file], _AttributeVocabulary(count_known)))
+    header = table.header
+    if not header or not len(table):
+        raise InputError(
+            f"{file.where} needs a header and a row for each image, as in image,camera,weather."
+        )
+    cells = table.read(len(header), (), range(len(header)), expected=", ".join(header), blanks=True)
+    texts = [
+        np.array([cell.strip() for cell in cells[at].tolist()], dtype=object)
+        for at in range(len(header))
+    ]
+    # The names are in the column that has the most of them, and on a tie under their heading.
+    headed = _column(header, *_NAME_HEADINGS)
+    name_column = max(
+        range(len(header)),
+        key=lambda at: (count_known(texts[at][:_ROWS_TRIED].tolist()), at == headed),
+    )
+    columns = {
+        heading: texts[at] for at, heading in enumerate(header) if heading and at != name_column
+    }
+    return ImageTable(texts[name_column].tolist(), columns, table.decisions)
 
 
 def _column(header: Sequence[str], *patterns: str) -> int | None:

@@ -2,16 +2,16 @@
 
 import struct
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from caltech_eval.boxes import ClassList, Floats, GroundTruth, encode, owners
+from caltech_eval.boxes import ClassList, Floats, GroundTruth, Texts, encode, owners
 from caltech_eval.errors import InputError
-from caltech_eval.messages import counted
+from caltech_eval.messages import counted, spell
 
 Box = tuple[float, float, float, float]
 _FOUR_DOUBLES = struct.Struct("4d")
@@ -37,6 +37,22 @@ class Shape(NamedTuple):
     name: str
     corners: Sequence[float]
     kind: str = "box"
+    attributes: Mapping[str, str] = {}
+
+
+def attribute_columns(records: Sequence[Mapping[str, Any]]) -> dict[str, Texts]:
+    """A column of texts for each key whose values are single. Dictionaries are opened."""
+    keys = dict.fromkeys(chain.from_iterable(records))
+    columns: dict[str, Texts] = {}
+    for key in keys:
+        values = [record.get(key) for record in records]
+        kinds = set(map(type, values))
+        if dict in kinds:
+            columns |= attribute_columns([one if isinstance(one, dict) else {} for one in values])
+        elif kinds <= {str, int, float, bool, type(None)} and kinds != {type(None)}:
+            texts = ["" if value is None else spell(value) for value in values]
+            columns[key] = np.array(texts, dtype=object)
+    return columns
 
 
 def joined(parts: Sequence[Shape]) -> Shape:
@@ -69,6 +85,7 @@ def shape_columns(shapes_of_image: Sequence[Sequence[Shape]]) -> dict[str, Any]:
         "convention": "xyxy",
         "label": label,
         "class_list": ClassList.named(names),
+        "attributes": attribute_columns([shape.attributes for shape in shapes]),
     }
 
 

@@ -5,6 +5,7 @@ A picture's labels are in the same path with "labels" for the last "images", or 
 """
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -20,8 +21,12 @@ from caltech_eval.formats.common.box_rows import box_table
 from caltech_eval.formats.common.class_lists import read_yaml
 from caltech_eval.formats.common.folders import annotated_images
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading, WrongFormatError
+from caltech_eval.formats.common.splits import choose_split, split_decision
 from caltech_eval.formats.yolo.labels import YAML, keypoint_numbers, read_labels
-from caltech_eval.messages import listed
+from caltech_eval.messages import listed, option
+
+_USUAL_SPLIT = "val"
+_SPLITS = ("train", _USUAL_SPLIT, "test")
 
 
 def mirrored(path: str, folder: str, other_folder: str) -> str:
@@ -47,7 +52,7 @@ def _find(entry: str, content: dict[str, Any], file: File) -> str:
         if os.path.exists(place):
             return place
     raise InputError(
-        f"{file.where} names the validation images {entry!r}, which are not in "
+        f"{file.where} names the images {entry!r}, which are not in "
         f"{listed(dict.fromkeys(places))}. Fix its path, or give the folder of labels instead."
     )
 
@@ -74,12 +79,47 @@ def _listed_pictures(listing: str) -> list[str]:
     return paths
 
 
-def _pictures(content: dict[str, Any], file: File) -> list[str]:
-    entries = content.get("val") or content.get("validation")
-    if not entries or isinstance(entries, dict):
-        raise InputError(f"{file.where} has no val entry. Add one, or give the folder of labels.")
+def _entries(content: dict[str, Any]) -> dict[str, list[str]]:
+    """Of each split that the file has."""
+    given = {name: content.get(name) for name in _SPLITS}
+    given["val"] = given["val"] or content.get("validation")
+    lists = {name: one if isinstance(one, list) else [one] for name, one in given.items() if one}
+    return {name: list(map(str, entries)) for name, entries in lists.items()}
+
+
+def _names_in_other_splits(
+    paths: list[str], content: dict[str, Any], file: File
+) -> dict[str, frozenset[str]]:
+    """For each other split, the names that it has for other pictures than these."""
+    own = {_stem(path): path for path in paths}
+    shared = {}
+    for split, entries in _entries(content).items():
+        if split == _USUAL_SPLIT:
+            continue
+        others: list[str] = []
+        with suppress(InputError):  # a split that is not on this machine has no results here
+            for place in (_find(entry, content, file) for entry in entries):
+                if os.path.isdir(place):
+                    others += [os.path.join(place, name) for name in os.listdir(place)]
+                else:
+                    others += [
+                        os.path.join(os.path.dirname(place), line)
+                        for line in open_file(place).lines()
+                    ]
+        namesakes = [path for path in others if _stem(path) in own and os.path.exists(path)]
+        shared[split] = frozenset(
+            _stem(path) for path in namesakes if not os.path.samefile(path, own[_stem(path)])
+        )
+    return shared
+
+
+def _stem(path: str) -> str:
+    return os.path.basename(path).rpartition(".")[0]
+
+
+def _pictures(entries: list[str], content: dict[str, Any], file: File) -> list[str]:
     paths = []
-    for entry in entries if isinstance(entries, list) else [entries]:
+    for entry in entries:
         place = _followed(_find(str(entry), content, file))
         if os.path.isdir(place):
             log_picture_folder(place)
@@ -88,7 +128,7 @@ def _pictures(content: dict[str, Any], file: File) -> list[str]:
         else:
             paths += _listed_pictures(place)
     if not paths:
-        raise InputError(f"The val entry of {file.where} holds no images.")
+        raise InputError(f"In {file.where}, {listed(entries)} holds no images.")
     return sorted(set(map(os.path.abspath, paths)))
 
 
@@ -101,21 +141,32 @@ def _label_file(picture: str) -> File | None:
     return None
 
 
-def _refuse_other_split(paths: list[str], given: Source, where: str) -> None:
-    given_paths = {os.path.realpath(file.where) for file in given.having(*PICTURES)}
-    if given_paths and not given_paths.issuperset(map(os.path.realpath, paths)):
-        labels = os.path.relpath(mirrored(given.where, "images", "labels"))
+def _refuse_other_pictures(paths: list[str], given: list[File], where: str) -> None:
+    """Another split's pictures may have the same names."""
+    given_paths = {os.path.realpath(file.where) for file in given}
+    if given and given_paths.isdisjoint(map(os.path.realpath, paths)):
+        labels = os.path.relpath(mirrored(os.path.dirname(given[0].where), "images", "labels"))
         raise InputError(
-            f"{where} is scored on the images of its val entry, and {given.where} has "
-            f"others. To score those, give their labels as the ground truth: {labels}."
+            f"{where} is scored on the images of its val entry, and {option('images')} has others. "
+            f"Name their split with {option('split')}, or give their labels instead: {labels}."
         )
 
 
 def _read(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     file = source.only(*YAML)
-    paths = _pictures(read_yaml(file), file)
-    if hints.images is not None:
-        _refuse_other_split(paths, open_source(hints.images), source.where)
+    content = read_yaml(file)
+    entries = _entries(content)
+    if not hints.split and _USUAL_SPLIT not in entries:
+        raise InputError(
+            f"{file.where} has no val entry. Give {option('split')}, or the folder of labels."
+        )
+    split = choose_split(entries, hints.split or _USUAL_SPLIT, file.where)
+    paths = _pictures(entries[split], content, file)
+    is_open = not hints.split and hints.images is None
+    other_splits = _names_in_other_splits(paths, content, file) if is_open else {}
+    if not hints.split:
+        _refuse_other_pictures(paths, hints.chosen_files(*PICTURES), source.where)
+    decision = split_decision(split, hints.split, "the default")
     pictures = [file_on_disk(path.replace(os.sep, "/"), path) for path in paths]
     labels = {place: _label_file(path) for place, path in enumerate(paths)}
     labelled = {place: label for place, label in labels.items() if label}
@@ -131,13 +182,15 @@ def _read(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     except WrongFormatError as error:  # the labels can be in no other format
         raise InputError(str(error)) from None
     columns["image"] = np.array(list(labelled), dtype=np.int64)[columns["image"]]
-    truth = GroundTruth(images=annotated_images(pictures, hints), **columns)
+    truth = GroundTruth(
+        images=annotated_images(pictures, hints), split=split, other_splits=other_splits, **columns
+    )
     reading = Reading(
         boxes=truth.take(is_first),
         files=[file],
         classes_by="index",
         facts=facts,
-        decisions=table.decisions,
+        decisions=(decision, *table.decisions),
         pictures=pictures,
         class_file=file,
     )

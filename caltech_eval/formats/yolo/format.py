@@ -31,7 +31,7 @@ from caltech_eval.tables.cells import is_number
 _DARKNET_LISTS = ("train.txt", "valid.txt", "val.txt", "test.txt")
 
 
-def _darknet_lists(source: Source, reading: Reading[GroundTruth]) -> list[File]:
+def _darknet_lists(source: Source, reading: Reading[GroundTruth], split: str | None) -> list[File]:
     lists = [file for file in source.having(".txt") if file.name.lower() in _DARKNET_LISTS]
     return [file for file in lists if file not in reading.files]
 
@@ -64,7 +64,7 @@ def _write(boxes: Boxes) -> Iterator[Written]:
         if np.isnan(sizes).any():
             raise InputError(
                 "YOLO's boxes are fractions of the image, and the image sizes are unknown. "
-                f"Give {option('images')} or {option('image_size')}."
+                f"Give {option('pictures')} or {option('image_size')}."
             )
         fractions = fractions / np.tile(sizes, 2)
     columns = [boxes.label, fractions]
