@@ -31,7 +31,7 @@ from caltech_eval.messages import setting
 from caltech_eval.scoring import people_steps as steps
 from caltech_eval.scoring.benchmark import Benchmark, DataSet, Edition, Leaderboard, videos
 from caltech_eval.scoring.metrics import MEAN_PRECISION, MISS_RATE, MISS_RATE_4, RECALL
-from caltech_eval.scoring.people import VARIANTS, PeopleRules
+from caltech_eval.scoring.people import VARIANTS, WINDOW_HEIGHT_FACTOR, PeopleRules
 from caltech_eval.scoring.procedure import Step
 from caltech_eval.scoring.protocol import Fault, Protocol
 from caltech_eval.scoring.rules import Settings
@@ -124,7 +124,6 @@ SUBSETS = EXPERIMENTS | {"R+HO": {"height": (50, inf), "visibility": (0.2, inf)}
 
 # algs in dbEval.m: these report their whole window, where the person is 100 of 128 pixels tall.
 WINDOW_DETECTORS = ("HOG", "FtrMine", "PoseInv", "HikSvm", "AFS", "AFS+Geo", "MLS")
-WINDOW_HEIGHT_FACTOR = 100 / 128
 _WITHOUT_BORDER = ("InriaTest", "TudBrussels", "ETH")
 
 

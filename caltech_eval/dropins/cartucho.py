@@ -45,7 +45,7 @@ def score(
     truth = without_ignored(read_truth(truth_files, _READING))
     detections = without_ignored(read_detections(detection_files, truth, _READING))
     result = evaluate(
-        truth, detections, "cartucho", class_overlaps=overlaps, bug_for_bug=bug_for_bug
+        truth, detections, "cartucho", class_overlaps=overlaps, bug_for_bug=bug_for_bug, as_is=True
     )
     if not result.counts.counted:
         raise InputError(f"{truth_files.where} has no box to count. Check it, and --ignore.")

@@ -10,6 +10,7 @@ from caltech_eval.analysis.plot_lines import Line, best_first, class_line
 from caltech_eval.benchmarks.caltech import CLASSICS
 from caltech_eval.boxes.images import VIDEOS_PER_SET
 from caltech_eval.errors import InputError
+from caltech_eval.evaluation.damage import missing_files
 from caltech_eval.evaluation.evaluate import evaluate
 from caltech_eval.files.input_log import log_input
 from caltech_eval.files.writing import Written
@@ -86,9 +87,16 @@ class DbEval:
         for name, path in self._detectors(folder / "res", f"set{first_set:02}").items():
             detections = replace(load_detections(path, truth), name=name)
             self.say(detections.notes[0])
+            for finding in missing_files(detections):
+                raise InputError(f"{path}: {finding.message}")
             for experiment in dict.fromkeys(self.experiments):
                 result = evaluate(
-                    truth, detections, "caltech", experiment, bug_for_bug=self.bug_for_bug
+                    truth,
+                    detections,
+                    "caltech",
+                    experiment,
+                    bug_for_bug=self.bug_for_bug,
+                    as_is=True,
                 )
                 for note in result.notes:
                     self.say(note)

@@ -46,7 +46,7 @@ def run(eval_config_path: str, input_config_path: str) -> tuple[Result, str]:
     # The original ignores image sizes, and scaling by them could move the last bit of an IoU.
     truth = read_truth(records, Options(classes=label_map, relative=False))
     detections = read_detections(records, truth, Options(relative=False))
-    result = evaluate(truth, detections, metric_set.protocol)
+    result = evaluate(truth, detections, metric_set.protocol, as_is=True)
     return result, _metrics_csv(result, metric_set.prefix)
 
 

@@ -1,6 +1,6 @@
 """Score one detector under one protocol and subset."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -12,12 +12,15 @@ from caltech_eval.boxes import Detections, GroundTruth
 from caltech_eval.engine.operating_points import criteria_of
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation import notes
+from caltech_eval.evaluation.damage import refuse_damage
+from caltech_eval.evaluation.slices import By, Slice, slices_of
 from caltech_eval.messages import counted, listed, option, setting
 from caltech_eval.scoring.box_table import LoadedBoxes
 from caltech_eval.scoring.people import PeopleRules
 from caltech_eval.scoring.protocol import Protocol, digest
 from caltech_eval.scoring.result import Result
 from caltech_eval.scoring.rules import Rules, Settings
+from caltech_eval.scoring.selection import Selection
 
 SettingValue = bool | float | str | Sequence[Any] | None
 
@@ -34,6 +37,10 @@ def evaluate(
     height_factor: float | None = None,
     only_class: str | None = None,
     bug_for_bug: bool | None = None,
+    where: str | Sequence[str] | None = None,
+    region: str | Sequence[Any] | None = None,
+    by: By = (),
+    as_is: bool = False,
     score: float | None = None,
     precision: float | None = None,
     fppi: float | None = None,
@@ -61,6 +68,14 @@ def evaluate(
         The one class to score, or to take for the person.
     bug_for_bug : bool, optional
         Reproduce the reference program's wrong scores too.
+    where : str or list of str, optional
+        Conditions on the images or objects to score, such as "camera=gate" or "height<50".
+    region : list of float, optional
+        A polygon in pixels, as x, y, x, y, ... Only those who stand in it are scored.
+    by : str or list of str, optional
+        An attribute, such as "camera" or "height=30,50,80". The result then has `slices`.
+    as_is : bool
+        Score results that look damaged.
     score, precision, fppi, best_f1 : optional
         The operating point: a score threshold, the best recall at a precision or within so many
         false positives per image, or the best F1. It does not change the benchmark's scores.
@@ -87,10 +102,32 @@ def evaluate(
         "height_factor": height_factor,
         "only_class": only_class,
         "bug_for_bug": bug_for_bug,
+        "where": where,
+        "region": region,
     }
     given = {name: value for name, value in named.items() if value is not None} | settings
     criteria = criteria_of(score, precision, fppi, best_f1)
-    return replace(evaluate_with(truth, detections, protocol, subset, given), criteria=criteria)
+    result = replace(evaluate_with(truth, detections, protocol, subset, given), criteria=criteria)
+    if not as_is:
+        refuse_damage(result)
+    return replace(result, slices=list(sliced(result, truth, detections, given, by)))
+
+
+def sliced(
+    whole: Result, truth: GroundTruth, detections: Detections, settings: Settings, by: By
+) -> Iterator[Result]:
+    """A result for each slice. The notes of the whole hold for them too, and are not repeated."""
+    for one in slices_of(whole, by):
+        yield on_slice(whole, truth, detections, settings, one)
+
+
+def on_slice(
+    whole: Result, truth: GroundTruth, detections: Detections, settings: Settings, one: Slice
+) -> Result:
+    selection, _ = Selection.split_from(settings)
+    narrower = {**settings, "where": [*selection.conditions, *one.conditions]}
+    result = score(truth, detections, whole.definition, whole.subset, narrower)
+    return replace(result, detector=whole.detector, criteria=whole.criteria, slice=dict(one.values))
 
 
 def evaluate_with(
@@ -133,10 +170,8 @@ def score(
     settings: Settings,
 ) -> Result:
     """A result without notes, for those who try many."""
-    if detections.images.names != truth.images.names:
-        raise InputError(
-            "These detections were loaded for another ground truth. Load them again with this one."
-        )
+    truth = truth.for_images_of(detections)
+    selection, settings = Selection.split_from(settings)
     definition = protocol_for(protocol, truth)
     subset = subset_for(subset, definition, truth)
     truth = _of_filtered_subset(truth, subset)
@@ -148,8 +183,12 @@ def score(
     changes = _changes(definition, subset, subset_rules, rules)
     _check_filtered(truth, subset, rules, changes)
     _check_filtered_detections(detections, subset, changes)
+    detections, selection = selection.on_run(detections)
+    truth, detections, of_images, of_objects = selection.on_images(truth, detections)
     inputs = LoadedBoxes(truth, _with_nan_ranked(detections, definition, rules))
-    outcomes = rules.outcomes(*inputs)
+    given, of_objects = of_objects.on_objects(rules.match_input(*inputs))
+    changes |= of_objects._replace(conditions=of_images.conditions + of_objects.conditions).changes
+    outcomes = rules.outcomes(given)
     return Result(
         detections.name, definition, subset, rules, changes, outcomes, inputs, ANNOTATIONS
     )

@@ -14,6 +14,7 @@ from caltech_eval.boxes.classes import NO_CLASS
 from caltech_eval.boxes.conventions import CONVENTIONS
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.accumulator import Accumulator, BoxesByImage
+from caltech_eval.evaluation.damage import damage
 from caltech_eval.evaluation.evaluate import SettingValue, evaluate_with, protocol_for, subset_for
 from caltech_eval.evaluation.notes import about_short_curve
 from caltech_eval.formats.common.class_lists import Classes, read_class_list
@@ -25,6 +26,7 @@ from caltech_eval.loading.in_memory import attach_detections, describe_truth
 from caltech_eval.messages import choose, counted
 from caltech_eval.scoring.protocol import Protocol
 from caltech_eval.scoring.result import Result
+from caltech_eval.scoring.selection import Selection
 
 _WHERE = "The evaluator"
 _USUAL_CUT_OFF = 0.0499  # the frameworks' defaults begin at 0.05, here in half precision
@@ -60,7 +62,7 @@ class Evaluator:
     name : str
         The detector's name in the result.
     **settings
-        The protocol's settings, as for `evaluate`.
+        The protocol's settings, `where` and `region`, as for `evaluate`.
 
     Examples
     --------
@@ -93,7 +95,9 @@ class Evaluator:
         self.protocol = protocol_for(protocol, truth)
         # A misspelt name should not wait for the end of an epoch.
         self.subset = subset_for(subset, self.protocol, truth)
-        self.protocol.refuse_idle(settings, self.protocol.rules.changed(settings))
+        _, of_rules = Selection.split_from(settings)
+        self.protocol.refuse_idle(of_rules, self.protocol.rules.changed(of_rules))
+        self._rules = self.protocol.rules.changed(of_rules)
         self.settings = settings
         self.truth = truth
         self.name = name
@@ -171,7 +175,7 @@ class Evaluator:
     def _arguments(self) -> tuple[Any, ...]:
         classes = self.classes and (self.classes.names, self.classes.ids)
         protocol = (self.protocol.name, self.protocol.code_digest(), self.protocol.subsets)
-        rules = self.protocol.rules.changed(self.settings).values
+        rules = self._rules.values
         return protocol, rules, self.subset, self.boxes, self.truth_boxes, self.relative, classes
 
     def compute(self, subset: str | None = None) -> Result:
@@ -187,6 +191,7 @@ class Evaluator:
         loaded = self._load()
         names = [subsets] if isinstance(subsets, str) else subsets or [self.subset]
         results = [self._score(loaded, name) for name in names]
+        loaded.notes.extend(finding.message for finding in damage(results[0]))
         short = about_short_curve(results[0])
         if short and results[0].detections.score.min() >= _USUAL_CUT_OFF:
             loaded.notes.append(f"{short}: {self.cut_off_advice}.")

@@ -8,7 +8,8 @@ from caltech_eval.benchmarks.registry import find_protocol
 from caltech_eval.boxes import Decision, Detections, GroundTruth
 from caltech_eval.engine.operating_points import Criterion
 from caltech_eval.errors import InputError
-from caltech_eval.evaluation.evaluate import evaluate_with, protocol_for, subset_for
+from caltech_eval.evaluation.damage import refuse_damage
+from caltech_eval.evaluation.evaluate import evaluate_with, protocol_for, sliced, subset_for
 from caltech_eval.files.file import Path
 from caltech_eval.files.source import distinct_names
 from caltech_eval.loading.detections import read_detections
@@ -21,7 +22,7 @@ from caltech_eval.scoring.result import Result
 from caltech_eval.scoring.rules import Settings
 
 
-def _say_nothing(*notes: str) -> None:
+def say_nothing(*notes: str) -> None:
     pass
 
 
@@ -39,10 +40,12 @@ class Job:
     subset_names: Sequence[str] = ()
     all_subsets: bool = False
     settings: Settings = field(default_factory=dict)
+    by: Sequence[str] = ()  # the attributes to slice by
+    as_is: bool = False  # score results that look damaged
     metric: str | None = None
     criteria: tuple[Criterion, ...] = ()  # the operating points
 
-    say: Callable[..., None] = _say_nothing  # gets the notes on how each input was read
+    say: Callable[..., None] = say_nothing  # gets the notes on how each input was read
     progress: Callable[[Sequence[Path]], Iterable[Path]] = iter
 
     # Of each detector that has been loaded; None for one without boxes.
@@ -63,6 +66,10 @@ class Job:
             refuse_idle_options(self.shared, truth.decisions, where)
             for name in for_detections:
                 raise InputError(f"{option(name)} is for detections, and there are none.")
+        if self.shared.unannotated == "empty" and len(self.paths) > 1:
+            # All the detectors must be scored on the same images, whichever of them names one.
+            for path in self.paths:
+                truth = truth.for_images_of(read_detections(path, truth, self.detection_options))
         return truth
 
     def load_other_truth(self, path: Path) -> GroundTruth:
@@ -82,6 +89,7 @@ class Job:
             shared_classes=self.shared.classes,
             columns={**by_heading, **(own.columns or {})},
             truncate=self.shared.truncate,
+            unannotated=self.shared.unannotated,
         )
         truth = read_truth(path, options)
         self.say(*truth.notes)
@@ -136,7 +144,7 @@ class Job:
             )
 
     def scored(self, names: Sequence[str] = ()) -> Iterator[tuple[Detections, Result]]:
-        """Each detector on each subset."""
+        """Each detector on each subset, and after each subset its slices."""
         if names and not len(names) == len(set(names)) == len(self.paths):
             raise InputError(
                 f"Give one distinct {option('name')} for each of the {len(self.paths)} detectors, "
@@ -150,11 +158,22 @@ class Job:
             for subset in self.subsets:
                 result = evaluate_with(self.truth, detections, self.protocol, subset, self.settings)
                 # It is renamed only now: a name can set the height factor, and a legend must not.
-                yield detections, replace(result, detector=name, criteria=self.criteria)
+                result = replace(result, detector=name, criteria=self.criteria)
+                if subset == self.subsets[0] and not self.as_is:
+                    refuse_damage(result)
+                yield detections, result
+                for one in sliced(result, self.truth, detections, self.settings, self.by):
+                    yield detections, one
                 del result  # so that two results' boxes are never in memory together
 
     def results(self, names: Sequence[str] = ()) -> list[Result]:
-        return [result for _, result in self.scored(names)]
+        """Each holds its slices."""
+        groups: list[list[Result]] = []
+        for _, result in self.scored(names):
+            if not result.slice:
+                groups.append([])
+            groups[-1].append(result)
+        return [replace(whole, slices=slices) for whole, *slices in groups]
 
     def results_on_only_subset(self, names: Sequence[str] = ()) -> list[Result]:
         self._need_one_subset()

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from caltech_eval.boxes import Detections, GroundTruth
+from caltech_eval.evaluation.damage import padded_window
 from caltech_eval.messages import counted, listed, option, setting
 from caltech_eval.scoring.result import Result
 from caltech_eval.scoring.rules import Settings
@@ -26,6 +27,7 @@ def qualifiers(
     for key, text in result.definition.adapt_notes.items():
         if key in implied and key not in settings:
             notes.append(f"{name}: {text} (see {setting(key)}).")
+    notes += [f"{name}: {finding.message}" for finding in padded_window(result)]
     scores = result.detections.score
     if not len(detections):
         notes.append(f"{name} has no detections at all.")

@@ -146,6 +146,8 @@ def _published_names() -> set[str]:
 
 def _comparable(result: Result, lead: Metric) -> Comparable:
     missing = f"No baselines for {result.protocol}, {result.subset}"
+    if result.slice:
+        return Comparable([], [])
     changed = _changes_to_benchmark(result)
     if changed:
         reason = "they were scored under the protocol's own settings, and this run changes"

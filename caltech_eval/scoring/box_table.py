@@ -1,8 +1,9 @@
 """A row for every box that was loaded, with what happened to it and why. And a row per image."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,9 +19,12 @@ from caltech_eval.engine.error_kinds import (
 from caltech_eval.engine.operating_points import reaches
 from caltech_eval.engine.outcomes import IGNORED, MATCHED, Outcomes
 from caltech_eval.engine.ranking import stable_order
+from caltech_eval.scoring.attributes import image_attributes
 from caltech_eval.scoring.rules import Rules
 
 TableColumns = dict[str, Array]
+Value = TypeVar("Value")
+_GROUND_TRUTH = "ground truth"
 _TRUE_POSITIVE, _MISSED, _IGNORED = "true positive", "missed", "ignored"
 
 
@@ -29,6 +33,11 @@ class LoadedBoxes(NamedTuple):
 
     truth: GroundTruth
     detections: Detections
+
+
+def named_apart(attributes: Mapping[str, Value], taken: Collection[str]) -> dict[str, Value]:
+    """An attribute must not replace a column of ours that has its name."""
+    return {f"{name}_attribute" if name in taken else name: one for name, one in attributes.items()}
 
 
 def _texts(values: object, count: int) -> Texts:
@@ -87,8 +96,17 @@ class BoxTable:
         columns = {key: np.concatenate([truth[key], detections[key][is_shown]]) for key in truth}
         order = stable_order(columns["image"])
         columns = {key: column[order] for key, column in columns.items()}
-        columns["image"] = np.array(self.inputs.truth.images.names, dtype=object)[columns["image"]]
-        return columns
+        images = self.inputs.truth.images
+        image = columns["image"]
+        columns["image"] = np.array(images.names, dtype=object)[image]
+        attributes = {name: values[image] for name, values in image_attributes(images).items()}
+        is_truth = columns["side"] == _GROUND_TRUTH
+        for boxes, is_own in zip(self.inputs, (is_truth, ~is_truth), strict=True):
+            for name, values in boxes.attributes.items():
+                attributes.setdefault(name, _texts("", len(image)))[is_own] = values[
+                    columns["index"][is_own]
+                ]
+        return columns | named_apart(attributes, columns)
 
     def by_image(self) -> TableColumns:
         outcomes = self.outcomes
@@ -109,7 +127,7 @@ class BoxTable:
         }
         for code, kind in enumerate(KINDS):
             columns[kind.replace(" ", "_")] = count(outcomes.detections, kinds == code)
-        return columns
+        return columns | named_apart(image_attributes(images), columns)
 
     def _truth_columns(self, nearest: Nearest) -> TableColumns:
         outcomes = self.outcomes
@@ -126,11 +144,11 @@ class BoxTable:
             **_about_partners(detections, nearest, match),
         }
         no_scores = np.full(len(self.inputs.truth), np.nan)
-        return _all_rows("ground truth", self.inputs.truth, no_scores, truth, scored)
+        return _all_rows(_GROUND_TRUTH, self.inputs.truth, no_scores, truth, scored)
 
     @cached_property
     def _truth_reasons(self) -> Texts:
-        truth = self._scored.truth
+        truth = self.outcomes.truth
         reasons = _texts("" if truth.ignored_by is None else truth.ignored_by, len(truth))
         reasons[~self.outcomes.counted & (reasons == "")] = "for their area"
         return reasons
@@ -145,7 +163,7 @@ class BoxTable:
         match[rows] = boxes
 
         reasons = _texts("", len(detections))
-        reasons[outcomes.detection_outcome == IGNORED] = "for their area"
+        reasons[outcomes.detection_outcome == IGNORED] = "for their area, or outside the selection"
         reasons[~outcomes.is_ranked] = "by max_detections or min_score"
         on_ignored = ~outcomes.counted[boxes]
         reasons[rows[on_ignored]] = (

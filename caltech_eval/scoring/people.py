@@ -47,6 +47,7 @@ _STANDARD = Procedure(
     ),
     detections=(steps.keep_people, steps.set_detection_aspect_ratio, steps.drop_by_height),
 )
+WINDOW_HEIGHT_FACTOR = 100 / 128  # of a padded window, the person fills so much
 _NOT_OPTIONAL = (steps.keep_labels, steps.ignore_flagged, steps.keep_people)
 
 

@@ -1,7 +1,7 @@
 """One detector under one protocol and subset: every box's outcome, and all that follows."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import inf
 from typing import Any, Literal, NamedTuple, Self, Unpack, get_args
@@ -67,6 +67,8 @@ class Result:
         All the classes on one curve, as under one score threshold.
     operating_point : OperatingPoint
         The threshold on that curve, and its counts, if one was given to `evaluate` or to `at`.
+    slices : list of Result
+        One for each value or range, if `evaluate` was given `by`. Each names its own in `slice`.
     reference_miss_rates : ndarray
         The nine miss rates behind the log-average.
     signature : str
@@ -100,6 +102,8 @@ class Result:
     known_annotations: Mapping[str, str]  # by fingerprint
     notes: tuple[str, ...] = ()
     criteria: tuple[Criterion, ...] = ()  # the operating points that were asked for
+    slice: Mapping[str, str] = field(default_factory=dict)  # its value of each attribute
+    slices: Sequence["Result"] = ()
 
     def __repr__(self) -> str:
         score = f"{self.metric().heading} {self.value():.2%}"
@@ -111,6 +115,8 @@ class Result:
         if len(self.truth.classes) > 1:
             for name, values in self.per_class.items():
                 rows.append((name, {m.heading: values[m.key] for m in shown if m.key in values}))
+        for one in self.slices:
+            rows.append((one.stated_changes or one.title, {m.heading: one.value(m) for m in shown}))
         notes = [*self.notes, f"Signature: {self.signature}"]
         return html_table(f"{self.protocol}, {self.title}", rows, notes)
 
@@ -131,7 +137,21 @@ class Result:
         """The changed settings that make it another subset, as a title gives them."""
         unsaid = (*DETECTOR_SETTINGS, *self.definition.always_stated)
         stated = {name: value for name, value in self.changes.items() if name not in unsaid}
-        return ", ".join(f"{name}={spell(value)}" for name, value in stated.items())
+        settings = [f"{name}={spell(value)}" for name, value in stated.items() if name != "where"]
+        return ", ".join(filter(None, [stated.get("where"), *settings]))
+
+    @property
+    def part(self) -> str:
+        """Its subset and its slice, which the results of all detectors have in common."""
+        return ", ".join([self.subset, *(f"{name}={text}" for name, text in self.slice.items())])
+
+    @property
+    def with_slices(self) -> list["Result"]:
+        """Itself, and then its slices."""
+        parts = [
+            replace(one, detector=self.detector, criteria=self.criteria) for one in self.slices
+        ]
+        return [replace(self, slices=()), *parts] if parts else [self]
 
     @property
     def truth(self) -> GroundTruth:
@@ -288,12 +308,19 @@ class Result:
             return data_frame(dict(zip(matrix.columns, matrix.counts.T, strict=True)), matrix.rows)
         if criteria:
             raise InputError(f"{criteria[0].kind}= has no effect on the rows of a {kind}.")
-        whose = {"detector": self.detector, "protocol": self.protocol, "subset": self.title}
         if kind == "result":
-            values = {**self.metrics, **self.counts._asdict(), "signature": self.signature}
-            return data_frame(whose | values, index=[0])
+            rows = [one._row for one in self.with_slices]
+            keys = dict.fromkeys([*rows[-1], *rows[0]])
+            return data_frame({key: [row.get(key) for row in rows] for key in keys})
+        whose = {"detector": self.detector, "protocol": self.protocol, "subset": self.title}
         classes = {"class": self.truth.classes, "counted": self.outcomes.counted_per_class}
         return data_frame({**whose, **classes, **self._class_columns})
+
+    @property
+    def _row(self) -> dict[str, Any]:
+        whose = {"detector": self.detector, "protocol": self.protocol, "subset": self.title}
+        values = {**self.metrics, **self.counts._asdict(), "signature": self.signature}
+        return whose | {f"slice_{name}": text for name, text in self.slice.items()} | values
 
     @cached_property
     def fingerprint(self) -> str:
@@ -306,7 +333,8 @@ class Result:
     @property
     def signature(self) -> str:
         parts = [self.protocol, self.subset]
-        parts += [f"{name}={spell(value)}" for name, value in self.changes.items()]
+        changes = (f"{name}={spell(value)}" for name, value in self.changes.items())
+        parts += [change.replace("|", "%7C") for change in changes]  # a value is the user's text
         parts.append(f"truth={self.fingerprint}")
         if marks := fingerprints.marks(self.outcomes, self.rules.ignoring_roles()):
             parts.append(f"marks={marks}")

@@ -149,15 +149,14 @@ class Rules(msgspec.Struct, frozen=True, kw_only=True):
     def matching(self) -> Matching:
         return Matching(self.strict, self.later_wins, self.best_only, self.pair_first)
 
-    def outcomes(self, truth: GroundTruth, detections: Detections) -> Outcomes:
-        given = self.match_input(truth, detections)
+    def outcomes(self, given: MatchInput) -> Outcomes:
         return match_all(given, self.matching, self.ties, self.max_detections, self.min_score)
 
 
 def ways_to_sizes(truth: GroundTruth) -> str:
     if truth.format == "arrays":
         return 'each image the key "image_size"'
-    return f"{option('images')} a folder of the images, or {option('image_size')}"
+    return f"{option('pictures')} a folder of the images, or {option('image_size')}"
 
 
 def need_pixels(truth: GroundTruth, detections: Detections) -> tuple[GroundTruth, Detections]:

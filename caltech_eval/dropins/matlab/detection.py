@@ -111,5 +111,7 @@ class _Scored(NamedTuple):
 def _score(detections: Any, truth: Any, threshold: float, bug_for_bug: bool) -> _Scored:
     annotations = inputs.read_truth(truth)
     found = inputs.read_detections(detections, annotations)
-    result = evaluate(annotations, found, "matlab", overlap=threshold, bug_for_bug=bug_for_bug)
+    result = evaluate(
+        annotations, found, "matlab", overlap=threshold, bug_for_bug=bug_for_bug, as_is=True
+    )
     return _Scored(result, inputs.is_by_class(truth, annotations))
