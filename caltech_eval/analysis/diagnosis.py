@@ -14,6 +14,7 @@ from caltech_eval.boxes import Detections, GroundTruth, Ints
 from caltech_eval.engine.ranking import falling, run_starts, stable_order
 from caltech_eval.engine.suppression import survivors
 from caltech_eval.errors import FrameShiftError, InputError
+from caltech_eval.evaluation.damage import Finding, damage, padded_window
 from caltech_eval.evaluation.evaluate import SettingValue, protocol_for, score
 from caltech_eval.evaluation.notes import about_short_curve
 from caltech_eval.files.file import Path
@@ -36,13 +37,6 @@ _BOXES_IN_SAMPLE = 60_000
 _MANY_LOST = 0.1  # of the counted boxes
 _LONG_STRETCH = 20  # images
 _LOST_IN_STRETCH = 10  # boxes
-
-
-@dataclass(frozen=True)
-class Finding:
-    kind: str
-    message: str
-    if_fixed: float | None = None
 
 
 @dataclass(frozen=True)
@@ -136,16 +130,22 @@ class Search:
         return self.diagnose(detections)
 
     def _findings(self, progress: _Progress) -> list[Finding]:
+        truth = self.truth.for_images_of(progress.detections)
         for propose in (mistakes.ids_from_names, mistakes.shifted_images, mistakes.shifted_classes):
-            progress = self._after_best(propose(self.truth, progress.detections), progress)
+            progress = self._after_best(propose(truth, progress.detections), progress)
         height_factor = progress.result.rules.values.get("height_factor", 1)
-        fixes = mistakes.misread_boxes(self.truth, progress.detections, height_factor)
-        progress = self._after_suppression(self._after_best(fixes, progress))
+        fixes = mistakes.misread_boxes(truth, progress.detections, height_factor)
+        progress = self._after_best(fixes, progress)
+        findings = [*damage(progress.result), *padded_window(progress.result)]
+        progress = self._after_suppression(progress)
         others = (self._wrong_classes, self._missing_images, self._short_curve)
-        return [*progress.findings, *(finding for find in others for finding in find(progress))]
+        # These look closer than every run can afford to, and so need less evidence.
+        kinds = {finding.kind for finding in findings}
+        findings += [one for find in others for one in find(progress) if one.kind not in kinds]
+        return [*progress.findings, *findings]
 
     def _score(self, detections: Detections, images: Ints | None = None) -> Result:
-        truth = self.truth
+        truth = self.truth.for_images_of(detections)
         if images is not None:
             truth = truth.on_images(images)
             detections = detections.on_images(images)

@@ -90,7 +90,7 @@ def panels_by_subset(
     """The panels of results under their detectors' names, and why any baselines are missing."""
     of_subset: dict[tuple[str, str], list[tuple[str, Result]]] = {}
     for name, result in runs:
-        of_subset.setdefault((result.protocol, result.subset), []).append((name, result))
+        of_subset.setdefault((result.protocol, result.part), []).append((name, result))
     panels = []
     notes = []
     first_choice: list[Baseline] = []

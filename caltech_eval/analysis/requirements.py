@@ -4,6 +4,7 @@ import operator
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from math import nan
 from typing import NamedTuple, Self, Unpack
 
@@ -31,7 +32,7 @@ _DECIMALS = 10  # 0.1 times 100 must not fail a bound of 10 by its last bit
 class Verdict:
     requirement: str
     detector: str
-    subset: str
+    subset: str  # and the slice, if it is one
     class_name: str | None
     value: float  # as in the rest of the JSON
     met: bool
@@ -61,6 +62,7 @@ def require(result: Result, *conditions: str, **point: Unpack[PointKeywords]) ->
     Parameters
     ----------
     result : Result
+        If it has `slices`, the conditions must hold for each of them too.
     *conditions : str
         Such as "MR-2<=10", "car:AP>=50" or "recall>=80". Bounds are percentages, but for FPPI.
     **point
@@ -82,7 +84,8 @@ def require(result: Result, *conditions: str, **point: Unpack[PointKeywords]) ->
         raise InputError('Give one condition or more, each as a text such as "MR-2<=10".')
     result = result.at(**point)
     parsed = [Requirement.parse(text, result.definition, result.criteria) for text in conditions]
-    return Gate([verdict for one in parsed for verdict in one.verdicts(result)])
+    verdicts = [one.verdicts(part) for part in result.with_slices for one in parsed]
+    return Gate(list(chain.from_iterable(verdicts)))
 
 
 class Requirement(NamedTuple):
@@ -155,7 +158,7 @@ class Requirement(NamedTuple):
         return Verdict(
             requirement=self.text,
             detector=result.detector,
-            subset=result.subset,
+            subset=result.part,
             class_name=class_name,
             value=value,
             met=_COMPARISONS[self.comparison](compared, self.bound),

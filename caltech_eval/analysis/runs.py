@@ -21,7 +21,7 @@ _PADDING_SHARE = 0.1  # a distributed sampler gives a few images to two processe
 
 @dataclass(frozen=True)
 class RunSummary:
-    """Of all the detectors on one subset. Each dictionary has a value for every metric."""
+    """Of all the detectors on one subset or slice. Each dictionary has a value for every metric."""
 
     subset: str
     runs: int
@@ -90,8 +90,8 @@ def place_of_best(values: Sequence[float], metric: Metric) -> int:
 def summarise_runs(summaries: Sequence[Summary], lead: Metric) -> list[RunSummary]:
     of_subset: dict[str, list[Summary]] = {}
     for summary in summaries:
-        of_subset.setdefault(summary.subset, []).append(summary)
-    first_subset = of_subset[summaries[0].subset]
+        of_subset.setdefault(summary.part, []).append(summary)
+    first_subset = of_subset[summaries[0].part]
     best = place_of_best([one.metrics[lead.key] for one in first_subset], lead)
     made = []
     for subset, runs in of_subset.items():

@@ -73,7 +73,7 @@ def best_first(summaries: Sequence[Summary], metric: Metric) -> list[Summary]:
     of_row = {
         one.row: badness(one.metrics[metric.key], metric.lower_is_better)
         for one in summaries
-        if one.subset == summaries[0].subset
+        if one.part == summaries[0].part
     }
     return sorted(summaries, key=lambda one: of_row.get(one.row, inf))
 
@@ -89,7 +89,7 @@ def scoreboard(job: Job, names: Sequence[str], extras: Extras) -> Scoreboard:
     shows_classes = extras.per_class or any(one.kind == "score" for one in job.criteria)
     for detections, result in job.scored(names):
         metrics = result.shown_metrics(job.metric)
-        if result.subset == job.subsets[0]:
+        if result.part == job.subsets[0]:
             result = with_likely_causes(result, job.truth, detections, job.settings)
             if extras.of_runs:
                 places[result.detector] = places_with_detections(detections)
@@ -116,13 +116,13 @@ def scoreboard(job: Job, names: Sequence[str], extras: Extras) -> Scoreboard:
         del result  # so that two results' boxes are never in memory together
     if extras.of_runs:
         refuse_parts_of_one_run(places)
-    if job.protocol.ranks_by_classes_won and len(own) > 1:
+    if job.protocol.ranks_by_classes_won and len(job.paths) > 1:
         own = with_classes_won(own)
 
     key = metrics[0].key
     baselines = []
     for subset, pairs in published.items():
-        scores = {one.detector: one.metrics[key] for one in own if one.subset == subset}
+        scores = {one.detector: one.metrics[key] for one in own if one.part == subset}
         baselines += [summary for one, summary in pairs if not one.is_among(scores, key)]
     runs = summarise_runs(own, metrics[0]) if extras.of_runs else []
     return Scoreboard(own, baselines, metrics, shows_classes, runs, Gate(verdicts))

@@ -1,6 +1,6 @@
 """A result's scores without its boxes, so that hundreds can be kept for one table."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import isnan
 from typing import Any, Self
@@ -21,6 +21,8 @@ class Summary:
     detector: str
     protocol: str
     subset: str
+    slice: Mapping[str, str] = field(default_factory=dict)  # its value of each attribute
+    part: str  # the subset and the slice
     title: str  # the subset, with whatever was changed in it
     signature: str
     annotations: str | None
@@ -44,6 +46,7 @@ class Summary:
 
     def as_json(self) -> dict[str, Any]:
         entry = dict(vars(self))
+        del entry["part"]
         baseline = entry.pop("baseline")
         intervals = entry.pop("intervals")
         about = baseline and {key: getattr(baseline, key) for key in _BASELINE_KEYS}
@@ -70,6 +73,8 @@ def summarise(result: Result, lead: str | None = None, with_best_f1: bool = Fals
         detector=result.detector,
         protocol=result.protocol,
         subset=result.subset,
+        slice=result.slice,
+        part=result.part,
         title=result.title,
         signature=result.signature,
         annotations=result.annotations,
@@ -89,6 +94,7 @@ def summarise_baseline(baseline: Baseline, beside: Result) -> Summary:
         detector=str(baseline.name),
         protocol=beside.protocol,
         subset=beside.subset,
+        part=beside.subset,
         title=beside.subset,
         signature=baseline.signature,
         annotations=beside.annotations if recomputed else None,
@@ -101,7 +107,7 @@ def summarise_baseline(baseline: Baseline, beside: Result) -> Summary:
 
 def with_classes_won(summaries: Sequence[Summary]) -> list[Summary]:
     """ILSVRC ranks entries by the classes in which each has the best AP. A tie counts for both."""
-    best: dict[str, float] = {}
+    best: dict[tuple[str, str], float] = {}
     for summary in summaries:
         for name, value in _class_precisions(summary).items():
             best[name] = max(value, best.get(name, value))
@@ -112,6 +118,6 @@ def with_classes_won(summaries: Sequence[Summary]) -> list[Summary]:
     return ranked
 
 
-def _class_precisions(summary: Summary) -> dict[str, float]:
+def _class_precisions(summary: Summary) -> dict[tuple[str, str], float]:
     values = {name: own[AVERAGE_PRECISION.key] for name, own in summary.per_class.items()}
-    return {name: value for name, value in values.items() if not isnan(value)}
+    return {(summary.part, name): value for name, value in values.items() if not isnan(value)}

@@ -13,7 +13,9 @@ from caltech_eval.boxes import Detections, GroundTruth
 from caltech_eval.boxes.arrays import NOT_FOUND
 from caltech_eval.boxes.class_names import ClassIndex
 from caltech_eval.errors import InputError
-from caltech_eval.evaluation.evaluate import SettingValue, evaluate_with, score
+from caltech_eval.evaluation.damage import refuse_damage
+from caltech_eval.evaluation.evaluate import SettingValue, evaluate_with, on_slice, score
+from caltech_eval.evaluation.slices import By, slices_of
 from caltech_eval.loading.classes import retitled
 from caltech_eval.loading.image_names import match_names
 from caltech_eval.messages import listed, option, spell
@@ -77,13 +79,15 @@ def verify(
     metric: str | None = None,
     always_try: bool = False,
     tolerance: float = 0,
+    by: By = (),
+    as_is: bool = False,
     **settings: SettingValue,
 ) -> Verification:
     """Check a paper's score to the digits that it prints, and explain a difference.
 
     Parameters
     ----------
-    truth, detections, protocol, subset, **settings
+    truth, detections, protocol, subset, as_is, **settings
         As for `evaluate`.
     claim : str or float
         A percentage, or the name of a published detector. Give "9.50" as text, because a float
@@ -96,6 +100,8 @@ def verify(
         Try the variants even if the claim is reproduced.
     tolerance : float
         A claim within so many percentage points is reproduced too.
+    by : str or list of str, optional
+        As for `evaluate`. Each slice is a variant to try.
 
     Returns
     -------
@@ -111,6 +117,10 @@ def verify(
     """
     _check_tolerance(tolerance)
     result = evaluate_with(truth, detections, protocol, subset, settings)
+    if not as_is:
+        refuse_damage(result)
+    truth = truth.for_images_of(detections)
+    slices = slices_of(result, by)
     computed = result.value(metric)
     percent, sources = _read_claim(claim, result, metric)
     reproduced = agrees(computed, percent, tolerance)
@@ -128,6 +138,10 @@ def verify(
     key = result.metric(metric).key
     trials = _trials(result, truth, also_truth, settings)
     variants = [*_other_metrics(result, key), *_run(trials, result, truth, detections, key)]
+    for one in slices:
+        value = on_slice(result, truth, detections, settings, one).value(key)
+        options = " ".join(option("where", str(condition)) for condition in one.conditions)
+        variants.append(Variant(f"the slice {one}", value, options))
     return _explained(verdict, variants)
 
 
@@ -143,6 +157,7 @@ def verify_runs(
 ) -> Verification:
     """`verify` for the mean of several runs. Each run alone is a variant too."""
     keywords = {"metric": metric, "always_try": True, "tolerance": tolerance, **settings}
+    keywords["as_is"] = True  # the paper file has looked for damage
     verdicts = {
         name: verify(truth, found, f"{percent:f}%", protocol, subset, **keywords)
         for name, found in runs.items()

@@ -5,7 +5,7 @@ import click
 from caltech_eval.analysis.diagnosis import Search
 from caltech_eval.cli.console import show_json
 from caltech_eval.cli.inputs import box_command
-from caltech_eval.cli.options import json_option
+from caltech_eval.cli.options import json_option, refuse_given
 from caltech_eval.evaluation.job import Job
 from caltech_eval.output.verdicts import diagnosis_text
 
@@ -16,13 +16,14 @@ def command(job: Job, as_json: bool) -> None:
     """Look for the usual mistakes, and give the score after each fix. Exits with 1 if it finds any.
 
     It tries frames that are one off, other image ids and class numbers, corners or centres for
-    sizes, another scale, missing suppression, missing images and cut-off scores. Your files are
-    not changed.
+    sizes, another scale, missing suppression, missing images, repeated rows, padded windows and
+    cut-off scores. Your files are not changed.
 
     \b
     Example:
       caltech-eval check data-USA/annotations data-USA/res/Mine
     """
+    refuse_given(["by", "as_is"], "on check, which looks at the whole files. Try --where")
     metric = job.protocol.metric(job.metric)
     search = Search(job.truth, job.protocol, job.only_subset, job.metric, job.settings)
     diagnosis = search.diagnose_path(job.paths[0], job.load, job.detection_options.given())

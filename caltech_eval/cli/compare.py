@@ -7,7 +7,7 @@ from caltech_eval.cli.console import show_json
 from caltech_eval.cli.inputs import box_command
 from caltech_eval.cli.options import json_option, name_option, refuse_given, resampling_options
 from caltech_eval.evaluation.job import Job
-from caltech_eval.output.verdicts import comparison_json, comparison_text
+from caltech_eval.output.verdicts import comparison_json, comparison_text, slice_comparison_text
 
 
 @box_command(main=("subset", "metric", "fail_if_worse", "as_json"), detectors=2, at_point=True)
@@ -46,10 +46,19 @@ def command(
     if not fail_if_worse:
         refuse_given(["margin"], "without --fail-if-worse")
     first, second = job.results_on_only_subset(names)
-    comparison = compare(first, second, job.metric, resamples, seed, margin=margin)
+    pairs = list(zip(first.with_slices, second.with_slices, strict=True))
+    whole, *of_slices = [
+        compare(one, other, job.metric, resamples, seed, margin=margin) for one, other in pairs
+    ]
     if as_json:
-        show_json(comparison_json(comparison, first, second))
+        slices = [
+            comparison_json(*both)
+            for both in zip(of_slices, first.slices, second.slices, strict=True)
+        ]
+        show_json(comparison_json(whole, first, second) | ({"slices": slices} if slices else {}))
     else:
-        click.echo(comparison_text(comparison, first, second))
-    if fail_if_worse and comparison.fails:
+        click.echo(comparison_text(whole, first, second))
+        if of_slices:
+            click.echo("\n" + slice_comparison_text(of_slices, first, second))
+    if fail_if_worse and any(one.fails for one in (whole, *of_slices)):
         sys.exit(1)

@@ -2,11 +2,12 @@ import click
 
 from caltech_eval.cli.console import say
 from caltech_eval.cli.inputs import box_command
-from caltech_eval.cli.options import force_option
+from caltech_eval.cli.options import force_option, refuse_given
 from caltech_eval.conversion.convert import TARGETS, converted
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.job import Job
 from caltech_eval.files.writing import check_outputs, refuse_overwrite
+from caltech_eval.scoring.selection import Selection
 
 
 @box_command(main=("to", "output", "force"), scoring=False)
@@ -24,8 +25,11 @@ from caltech_eval.files.writing import check_outputs, refuse_overwrite
     help="A folder, or a file where the format is one file.",
 )
 @click.option("--class", "only_class", metavar="NAME", help="Write only this class.")
+@click.option("--where", multiple=True, metavar="CONDITION", help="Write only one run: model=a.")
 @force_option
-def command(job: Job, to: str, output: str, only_class: str | None, force: bool) -> None:
+def command(
+    job: Job, to: str, output: str, only_class: str | None, where: tuple[str, ...], force: bool
+) -> None:
     """Write DETECTIONS in another format or, if none are given, write TRUTH.
 
     TRUTH says which images there are. Without annotations, give a folder of the images and
@@ -39,6 +43,10 @@ def command(job: Job, to: str, output: str, only_class: str | None, force: bool)
         raise InputError("Convert one detector at a time.")
     truth = job.truth
     detections = job.load(job.paths[0]) if job.paths else None
+    if detections is None:
+        refuse_given(["where"], "without detections")
+    else:
+        detections = Selection.split_from({"where": where})[0].only_run(detections)
     check_outputs(output)
     if not force:
         refuse_overwrite(output)

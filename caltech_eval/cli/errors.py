@@ -1,17 +1,20 @@
 from collections import Counter
+from math import inf
 
 import click
 
 from caltech_eval.cli.console import say, show
 from caltech_eval.cli.inputs import box_command
+from caltech_eval.engine.error_kinds import KINDS
 from caltech_eval.engine.operating_points import BEST_F1, OperatingPoint, only_criterion
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.job import Job
 from caltech_eval.files.writing import check_outputs, write_file
 from caltech_eval.output.error_tables import MOST_CLASSES_IN_MATRIX, confusion_table
 from caltech_eval.output.spreadsheets import columns_csv
-from caltech_eval.output.table_cells import threshold_cell
+from caltech_eval.output.table_cells import Cell, threshold_cell
 from caltech_eval.output.tables import Table, as_csv
+from caltech_eval.scoring.box_table import TableColumns
 from caltech_eval.scoring.result import Result
 
 
@@ -62,17 +65,35 @@ def command(
     for path, content in files.items():
         write_file(path, content)
 
-    counts = Counter(zip(boxes["side"].tolist(), boxes["outcome"].tolist(), strict=True))
-    rows = [[*kind, number] for kind, number in counts.most_common()]
+    counts = _outcome_counts(boxes)
+    rows: list[list[Cell]] = [[*kind, number] for kind, number in counts.most_common()]
     rows.sort(key=lambda row: row[0] == "detection")
     whose = f"{result.detector}, {result.title}"
     if job.criteria:
         whose += f", {_where(point)}"
     tables = [Table(["Box", "Outcome", "Number"], rows, whose)]
+    if result.slices:
+        tables.append(_slice_table(result, least_score if job.criteria else -inf, whose))
     if len(result.truth.classes) > 1:
         tables.append(confusion_table(result.confusion(least_score, MOST_CLASSES_IN_MATRIX), title))
     show(tables)
     say(*(f"Wrote {path}." for path in files))
+
+
+def _outcome_counts(boxes: TableColumns) -> Counter[tuple[str, str]]:
+    return Counter(zip(boxes["side"].tolist(), boxes["outcome"].tolist(), strict=True))
+
+
+def _slice_table(whole: Result, least_score: float, title: str) -> Table:
+    """Every slice is counted at the score threshold of the whole."""
+    outcomes = [("ground truth", "true positive"), ("ground truth", "missed")]
+    outcomes += [("detection", kind) for kind in KINDS]
+    rows: list[list[Cell]] = []
+    for one in whole.slices:
+        counts = _outcome_counts(one.at(score=least_score).box_table().by_box())
+        rows.append([*one.slice.values(), *(counts[outcome] for outcome in outcomes)])
+    headings = [name.capitalize() for _, name in outcomes]
+    return Table([*whole.slices[0].slice, *headings], rows, f"{title}, by slice")
 
 
 def _where(point: OperatingPoint) -> str:

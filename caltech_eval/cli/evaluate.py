@@ -1,15 +1,18 @@
 import sys
+from collections.abc import Iterator
 from typing import Any, get_args
 
 import click
 
 from caltech_eval.analysis.requirements import Requirement
 from caltech_eval.analysis.scoreboard import Extras, Order, Scoreboard, scoreboard
+from caltech_eval.analysis.summary import Summary
 from caltech_eval.cli import options
 from caltech_eval.cli.console import say, show, show_json
 from caltech_eval.cli.inputs import box_command
 from caltech_eval.evaluation.job import Job
 from caltech_eval.output.scores import requirement_lines, score_table
+from caltech_eval.output.slices import slice_tables
 from caltech_eval.output.spreadsheets import flat_class_table, flat_table
 from caltech_eval.output.tables import Table
 from caltech_eval.output.thresholds import class_table, threshold_table
@@ -76,8 +79,16 @@ def command(
     elif style == "csv":
         show([flat_table(board.summaries(order), board.runs)], style)
     else:
+        summaries = board.summaries(order or ("score" if board.baselines else None))
+        detailed = [one for one in summaries if extras.per_class or not one.slice]
         shows_thresholds = bool(job.criteria) or extras.per_class
-        show(_tables(board, shows_thresholds, order, decimals, upright=style == "text"), style)
+        wholes = [one for one in summaries if not one.slice]
+        tables = [
+            *_details(board, detailed, shows_thresholds, decimals),
+            score_table(wholes, board.metrics, decimals, board.runs, upright=style == "text"),
+            *slice_tables(summaries, board.metrics, decimals, board.runs),
+        ]
+        show(tables, style)
     say(*requirement_lines(board.gate))
     if not board.gate.met:
         sys.exit(1)
@@ -95,14 +106,11 @@ def _refuse_idle_options(extras: Extras, as_json: bool, style: str) -> None:
             options.refuse_given(idle, "on a CSV table of the classes")
 
 
-def _tables(
-    board: Scoreboard, shows_thresholds: bool, order: Order | None, decimals: int, upright: bool
-) -> list[Table]:
-    summaries = board.summaries(order or ("score" if board.baselines else None))
-    tables = []
+def _details(
+    board: Scoreboard, summaries: list[Summary], shows_thresholds: bool, decimals: int
+) -> Iterator[Table]:
     for summary in summaries:
         if board.shows_classes and not summary.baseline:
-            tables.append(class_table(summary, board.metrics, decimals))
+            yield class_table(summary, board.metrics, decimals)
         if shows_thresholds and not summary.baseline:
-            tables.append(threshold_table(summary, decimals))
-    return [*tables, score_table(summaries, board.metrics, decimals, board.runs, upright)]
+            yield threshold_table(summary, decimals)

@@ -13,6 +13,7 @@ from caltech_eval.errors import InputError
 from caltech_eval.evaluation.job import Job
 from caltech_eval.loading.options import DECLARATIONS, Options, Pair, options_for
 from caltech_eval.messages import SETTING_FLAGS, command_line, option
+from caltech_eval.scoring import selection
 
 
 def _option(flag: str, text: str, **more: Any) -> click.Option:
@@ -60,6 +61,22 @@ _PROTOCOL = [
     ),
     _option("--bug-for-bug", "Reproduce the reference program's wrong scores too.", **_FLAG),
 ]
+_SELECTION = [
+    _option(
+        "--where",
+        "Only these images or objects: camera=gate, 'distance<30'.",
+        multiple=True,
+        metavar="CONDITION",
+    ),
+    _option(
+        "--by",
+        "A score for each value or range: camera, or height=30,50,80.",
+        multiple=True,
+        metavar="ATTRIBUTE",
+    ),
+    _option("--region", "Only those who stand in this polygon, in pixels.", metavar="X,Y,X,Y,..."),
+]
+_AS_IS = _option("--as-is", "Score results that look damaged.", **_FLAG)
 _OPERATING_POINT = [
     _option("--score", "Keep the detections with at least this score.", type=float),
     _option("--precision", "The best recall at this precision.", type=float, metavar="FRACTION"),
@@ -74,8 +91,9 @@ _TRUTH = [
 ]
 _SECTIONS = {
     "Operating point": _OPERATING_POINT,
+    "Slices": _SELECTION,
     "Protocol": _PROTOCOL,
-    "Reading the detections": _DETECTIONS,
+    "Reading the detections": [*_DETECTIONS, _AS_IS],
     "Reading both": _BOTH,
     "Reading the ground truth": _TRUTH,
 }
@@ -90,7 +108,7 @@ def box_command(
     """
     shared = [*_DETECTIONS, *_BOTH, *_TRUTH]
     if scoring:
-        shared = [*_PROTOCOL, *shared]
+        shared = [*_SELECTION, *_PROTOCOL, *shared, _AS_IS]
     if at_point:
         shared = [*_OPERATING_POINT, *shared]
     metavar = "A B" if detectors == 2 else None
@@ -126,6 +144,8 @@ def _job(truth: str, paths: Sequence[str], given: dict[str, Any]) -> Job:
         subset_names=given.get("subset", ()),
         all_subsets=given.get("all_subsets", False),
         settings=_settings(given),
+        by=given.get("by", ()),
+        as_is=given.get("as_is", False),
         metric=given.get("metric"),
         criteria=criteria_of(**point),
         say=say,
@@ -143,6 +163,7 @@ def _reading_options(section: Iterable[click.Option], given: dict[str, Any]) -> 
 
 def _settings(given: dict[str, Any]) -> dict[str, Any]:
     settings = {name: given[flag] for name, flag in SETTING_FLAGS.items() if flag in given}
+    settings |= {name: given[name] for name in selection.KEYWORDS if name in given}
     for spelt_name, text in pairs(given.get("set", ()), "--set", "border=none"):
         name = spelt_name.replace("-", "_").lower()
         if name in settings:

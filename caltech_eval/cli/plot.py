@@ -73,7 +73,7 @@ def command(
 ) -> None:
     """Draw miss rate against false positives per image, or precision against recall.
 
-    Each subset gets a panel. The figure has its printed size.
+    Each subset and slice gets a panel. The figure has its printed size.
 
     \b
     Example:
@@ -87,7 +87,7 @@ def command(
     if names and len(names) != len(job.paths):
         raise InputError(f"Give one --name for each of the {len(job.paths)} detectors, in order.")
     figure_options = _figure_options(style)
-    results = job.results()
+    results = [one for whole in job.results() for one in whole.with_slices]
     say(*dict.fromkeys(note for result in results for note in result.notes))
     check_outputs(output, csv_path)
 

@@ -52,6 +52,8 @@ def command(
         metric=job.metric,
         always_try=effects,
         tolerance=tolerance,
+        by=job.by,
+        as_is=job.as_is,
         **job.settings,
     )
     if as_json:

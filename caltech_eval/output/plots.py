@@ -42,8 +42,8 @@ def plot(
     Parameters
     ----------
     results : Result, list of Result, or dict
-        Each subset gets a panel. A dictionary maps a name to its runs, which are drawn as their
-        mean with a band of one standard deviation.
+        Each subset and slice gets a panel. A dictionary maps a name to its runs, which are drawn
+        as their mean with a band of one standard deviation.
     ax : matplotlib.axes.Axes, optional
         Draw everything there. By default, a new pyplot figure is made.
     precision_recall : bool
@@ -113,9 +113,9 @@ def named_results(results: Results | Mapping[str, Results]) -> list[tuple[str, R
             named += [(str(name), run) for run in _as_list(runs)]
     else:
         # Two files of one name need not be runs of one method, so they stay apart.
-        uses: Counter[tuple[str, str, str]] = Counter()
+        uses: Counter[tuple[str, ...]] = Counter()
         for result in _as_list(results):
-            key = (result.detector, result.protocol, result.title)
+            key = (result.detector, result.protocol, result.part, result.title)
             uses[key] += 1
             suffix = f" ({uses[key]})" if uses[key] > 1 else ""
             named.append((result.detector + suffix, result))
@@ -125,7 +125,8 @@ def named_results(results: Results | Mapping[str, Results]) -> list[tuple[str, R
 
 
 def _as_list(results: Results) -> list[Result]:
-    return [results] if isinstance(results, Result) else list(results)
+    wholes = [results] if isinstance(results, Result) else results
+    return [one for whole in wholes for one in whole.with_slices]
 
 
 def _overlaid(panels: Sequence[Panel]) -> Panel:

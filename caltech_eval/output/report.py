@@ -31,6 +31,7 @@ from caltech_eval.output.figures import render
 from caltech_eval.output.pictures import Crop, crops
 from caltech_eval.output.plots import figure_of, named_results
 from caltech_eval.output.scores import score_table, sources_of
+from caltech_eval.output.slices import slice_tables
 from caltech_eval.output.table_cells import cell_text, rank_of
 from caltech_eval.output.tables import Table
 from caltech_eval.output.thresholds import class_table
@@ -76,6 +77,8 @@ def report(
     metric: str | None = None,
     resamples: int = RESAMPLES,
     seed: int = 0,
+    *,
+    pictures: Path | None = None,
     **point: Unpack[PointKeywords],
 ) -> str:
     """A web page with scores and intervals, curves among the baselines, and the errors.
@@ -84,8 +87,9 @@ def report(
     ----------
     results : list of Result
         Some detectors on some subsets. The first detector is compared with each of the others.
-    images : path, optional
-        A folder of images or .seq videos, to show the top false positives and the misses.
+        Their slices get a table, with the worst first.
+    images, pictures : path, optional
+        Either is a folder of images or .seq videos, to show the top false positives and the misses.
     metric, resamples, seed
         As for `interval`.
     **point
@@ -107,7 +111,10 @@ def report(
         replace(result.at(**point), detector=name) for name, result in named_results(results)
     ]
     metrics = results[0].shown_metrics(metric)
-    pictures = open_source(images) if images else None
+    folder = pictures or images
+    source = open_source(folder) if folder else None
+    of_slices = [_with_interval(one, metric, resamples, seed) for one in results if one.slice]
+    results = [result for result in results if not result.slice] or results
     summaries = []
     baselines = []
     first_choice: list[Baseline] = []
@@ -117,11 +124,9 @@ def report(
         own = [result for result in results if result.subset == subset]
         detectors = []
         for result in own:
-            bounds = interval(result, metric, resamples, seed)
-            summary = summarise(result, metric, with_best_f1=True)
-            summary = summary.with_interval(metrics[0].key, bounds)
+            summary = _with_interval(result, metric, resamples, seed)
             summaries.append(summary)
-            detectors.append(_errors(result, summary, metric, pictures))
+            detectors.append(_errors(result, summary, metric, source))
         subsets.append(_Subset(own[0].title, detectors, _comparisons(own, metric)))
         comparable, why_none = find_baselines(own[0], metric=metric, first_choice=first_choice)
         first_choice = first_choice or comparable
@@ -143,11 +148,18 @@ def report(
         protocol=results[0].definition,
         scores=replace(table, footnotes=[*footnotes, *notes]),
         sources=sources,
+        slices=slice_tables(of_slices, metrics, worst_first=True),
         plots=_plots(results, metric),
         subsets=subsets,
-        has_pictures=pictures is not None,
+        has_pictures=source is not None,
         version=__version__,
     )
+
+
+def _with_interval(result: Result, metric: str | None, resamples: int, seed: int) -> Summary:
+    bounds = interval(result, metric, resamples, seed)
+    summary = summarise(result, metric, with_best_f1=True)
+    return summary.with_interval(result.metric(metric).key, bounds)
 
 
 def _embedded(data: bytes, kind: str) -> str:

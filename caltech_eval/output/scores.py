@@ -89,7 +89,7 @@ def score_table(
     return table
 
 
-def _cell(summary: Summary | None, key: str, decimals: int) -> Percent:
+def summary_cell(summary: Summary | None, key: str, decimals: int) -> Percent:
     if summary is None or key not in summary.metrics:
         return Percent(nan)
     cell = score_cell(summary.metrics[key], key, decimals, summary.baseline)
@@ -104,7 +104,7 @@ def _detector_rows(
         detectors.setdefault(summary.row, {})[summary.subset] = summary
     ranked_columns = []
     for subset, metric in columns:
-        cells = [_cell(one.get(subset), metric.key, decimals) for one in detectors.values()]
+        cells = [summary_cell(one.get(subset), metric.key, decimals) for one in detectors.values()]
         ranked_columns.append(with_ranks(cells, metric.lower_is_better))
     rows = []
     for place, of_subset in enumerate(detectors.values()):

@@ -37,16 +37,22 @@ def _points(points: Mapping[str, OperatingPoint]) -> FlatRow:
     return record
 
 
-def _identity(summary: Summary) -> FlatRow:
-    return {"detector": summary.detector, "protocol": summary.protocol, "subset": summary.title}
+def _identity(summary: Summary, attributes: Iterable[str]) -> FlatRow:
+    whose = {"detector": summary.detector, "protocol": summary.protocol, "subset": summary.title}
+    return {**whose, **{f"slice_{name}": summary.slice.get(name, "") for name in attributes}}
+
+
+def _attributes(summaries: Sequence[Summary]) -> list[str]:
+    return list(dict.fromkeys(name for summary in summaries for name in summary.slice))
 
 
 def flat_table(summaries: Sequence[Summary], runs: Sequence[RunSummary] = ()) -> Table:
     own = next(summary for summary in summaries if not summary.baseline)
     has_baselines = any(summary.baseline for summary in summaries)
+    attributes = _attributes(summaries)
     records = []
     for summary in summaries:
-        record = _identity(summary)
+        record = _identity(summary, attributes)
         record |= _percents({key: summary.metrics.get(key, nan) for key in own.metrics})
         for key in own.intervals:
             low, high = summary.intervals.get(key, (nan, nan))
@@ -67,10 +73,11 @@ def flat_table(summaries: Sequence[Summary], runs: Sequence[RunSummary] = ()) ->
 
 
 def flat_class_table(summaries: Sequence[Summary]) -> Table:
+    attributes = _attributes(summaries)
     records = []
     for summary in summaries:
         for name, values in summary.per_class.items():
-            record = _identity(summary) | {"class": name, "counted": values["counted"]}
+            record = _identity(summary, attributes) | {"class": name, "counted": values["counted"]}
             record |= _percents({key: values[key] for key in summary.metrics if key in values})
             record |= _points({where: values[where] for where in summary.operating_points})
             records.append(record | {"signature": summary.signature})

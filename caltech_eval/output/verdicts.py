@@ -97,6 +97,20 @@ def comparison_text(comparison: Comparison, first: Result, second: Result) -> st
     return "\n\n".join([table, *map(as_text, differences), conclusion])
 
 
+def slice_comparison_text(comparisons: Sequence[Comparison], first: Result, second: Result) -> str:
+    names = {"first": first.detector, "second": second.detector}
+    rows: list[list[Cell]] = []
+    for comparison, one, other in zip(comparisons, first.slices, second.slices, strict=True):
+        scores = [Percent(result.value(comparison.metric)) for result in (one, other)]
+        difference = Percent(comparison.difference, interval=comparison.interval)
+        worse = names[comparison.worse] if comparison.worse else ""
+        rows.append([*one.slice.values(), one.counts.counted, *scores, difference, worse])
+    columns = [*first.slices[0].slice, "Counted", *names.values(), "Difference", "Worse"]
+    title = f"{first.metric(comparisons[0].metric).heading} of each slice"
+    note = "Among many slices, about one in twenty differs by chance."
+    return as_text(Table(columns, rows, title, footnotes=[note]))
+
+
 def _comparison_verdict(comparison: Comparison, names: Mapping[str, str]) -> str:
     if isnan(comparison.difference):
         return "The difference is undefined."
