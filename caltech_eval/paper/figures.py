@@ -31,7 +31,7 @@ def _panels(figure: str, book: Scorebook) -> list[Panel]:
     names = [name for group in groups for name in group]
     panels = []
     with at("figure", figure, "panels"):
-        columns = list(map(book.inputs.column, recipe.panels))
+        columns = book.inputs.with_slices(recipe.panels)
         has_several_truths = len({column.truth for column in columns}) > 1
         for column in columns:
             truth_title = book.paper.truths[column.truth].title
@@ -55,7 +55,7 @@ def _panels_of_column(
     for name in names:
         if name in book.paper.detectors:
             if runs := book.runs(name, column.truth):
-                detectors[name] = [run.result(column.subset) for run in runs]
+                detectors[name] = [run.result(column) for run in runs]
                 book.score(name, column)  # for results.json
         elif baseline := book.published(name, column, with_curve=True):
             baselines.append(baseline)

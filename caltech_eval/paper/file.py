@@ -19,6 +19,7 @@ from caltech_eval.loading.options import DECLARATIONS, options_for
 from caltech_eval.output.figure_options import Decimals, FigureOptions
 from caltech_eval.paper.keys import KeyedError, at, checked, key_path, record, refuse_unknown, split
 from caltech_eval.scoring.result import DETECTOR_SETTINGS
+from caltech_eval.scoring.selection import KEYWORDS
 
 VERSION = 1
 _SECTIONS = ("truth", "detector", "quoted", "table", "figure", "claims")
@@ -45,7 +46,8 @@ class Truth(NamedTuple):
     reading: Toml  # the keywords of its loader
     title: str
     protocol: str | None
-    settings: Toml
+    settings: Toml  # with `where` and `region`
+    by: list[str]
 
 
 class Files(NamedTuple):
@@ -54,6 +56,7 @@ class Files(NamedTuple):
     path: str | list[str]  # each may be a pattern
     reading: Toml
     settings: Toml
+    as_is: bool
 
 
 class Detector(NamedTuple):
@@ -168,14 +171,15 @@ def _section(content: Toml, section: str) -> dict[str, Toml]:
 
 def _truth(name: str, table: Toml) -> Truth:
     settings = {setting for protocol in PROTOCOLS.values() for setting in protocol.rules.values}
-    known = ["path", *_TRUTH_OPTIONS, "title", "protocol", *sorted(settings)]
+    known = ["path", *_TRUTH_OPTIONS, "title", "protocol", *KEYWORDS, "by", *sorted(settings)]
     refuse_unknown(table, known, "truth", name)
     if ":" in name or name == "best_on":
         raise KeyedError(f"truth.{name}: that name is taken, or has a colon. Choose another.")
     path, reading, others = _input(table, str, "truth", name)
     title = checked(others.pop("title", name), str, "truth", name, "title")
     protocol = checked(others.pop("protocol", None), str | None, "truth", name, "protocol")
-    return Truth(path, reading, title, protocol, others)
+    by = checked(others.pop("by", []), str | list[str], "truth", name, "by")
+    return Truth(path, reading, title, protocol, others, [by] if isinstance(by, str) else by)
 
 
 def _input(table: Toml, kind_of_path: Any, *keys: str) -> tuple[Any, Toml, Toml]:
@@ -193,7 +197,7 @@ def _input(table: Toml, kind_of_path: Any, *keys: str) -> tuple[Any, Toml, Toml]
 
 
 def _detector(name: str, table: Toml, truths: list[str]) -> Detector:
-    keywords = ["path", *_DETECTION_OPTIONS, *DETECTOR_SETTINGS]
+    keywords = ["path", *_DETECTION_OPTIONS, *DETECTOR_SETTINGS, "where", "as_is"]
     for_all = [key for key in keywords if key != "path" and key not in truths]
     refuse_unknown(table, [*truths, "best_on", *for_all], "detector", name)
     shared = {key: value for key, value in table.items() if key in for_all}
@@ -203,7 +207,9 @@ def _detector(name: str, table: Toml, truths: list[str]) -> Detector:
             continue
         own = table[truth] if isinstance(table[truth], dict) else {"path": table[truth]}
         refuse_unknown(own, keywords, "detector", name, truth)
-        files[truth] = Files(*_input(shared | own, str | Some, "detector", name, truth))
+        path, reading, others = _input(shared | own, str | Some, "detector", name, truth)
+        as_is = checked(others.pop("as_is", False), bool, "detector", name, "as_is")
+        files[truth] = Files(path, reading, others, as_is)
     if not files:
         raise KeyedError(f'detector.{name} has no files. Add a line like TRUTH = "results.json".')
     return Detector(files, checked(table.get("best_on"), str | None, "detector", name, "best_on"))

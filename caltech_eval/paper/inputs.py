@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -16,7 +16,9 @@ from caltech_eval.boxes import ClassList, Detections, GroundTruth
 from caltech_eval.boxes.columns import Remembering
 from caltech_eval.boxes.images import natural_key
 from caltech_eval.errors import InputError
-from caltech_eval.evaluation.evaluate import evaluate_with, protocol_for, subset_for
+from caltech_eval.evaluation.damage import refuse_damage
+from caltech_eval.evaluation.evaluate import evaluate_with, on_slice, protocol_for, subset_for
+from caltech_eval.evaluation.slices import Slice, slices_of
 from caltech_eval.loading.detections import load_detections
 from caltech_eval.loading.options import DECLARATIONS
 from caltech_eval.loading.truth import load_ground_truth
@@ -26,6 +28,7 @@ from caltech_eval.paper.keys import at
 from caltech_eval.scoring.protocol import Metric, Protocol
 from caltech_eval.scoring.result import Result
 from caltech_eval.scoring.rules import Settings
+from caltech_eval.scoring.selection import Selection
 
 _WILDCARD = re.compile(r"\*+|\?|\[[^\]]+\]")
 
@@ -34,9 +37,11 @@ class Column(NamedTuple):
     truth: str
     subset: str
     metric: Metric
+    slice: Slice = Slice()
 
     def __str__(self) -> str:
-        return f"{self.truth}:{self.subset}:{self.metric.heading}"
+        part = f"{self.subset}[{self.slice}]" if self.slice.values else self.subset
+        return f"{self.truth}:{part}:{self.metric.heading}"
 
 
 @dataclass(frozen=True)
@@ -47,23 +52,29 @@ class Run:
     detections: Detections
     protocol: Protocol
     settings: Settings
-    _summaries: dict[str, Summary] = field(default_factory=dict)
+    as_is: bool
+    _summaries: dict[tuple[str, Slice], Summary] = field(default_factory=dict)
 
-    def result(self, subset: str) -> Result:
+    def result(self, column: Column) -> Result:
         """It holds every box's outcome, so it is not kept."""
+        inputs = (self.truth, self.detections)
         # Runs often have files of one name, so notes give the path.
         result = evaluate_with(
-            self.truth, self.detections, self.protocol, subset, self.settings, detector=self.path
+            *inputs, self.protocol, column.subset, self.settings, detector=self.path
         )
         if not self._summaries:
-            result = with_likely_causes(result, self.truth, self.detections, self.settings)
-        self._summaries.setdefault(subset, summarise(result))
+            if not self.as_is:
+                refuse_damage(result)
+            result = with_likely_causes(result, *inputs, self.settings)
+        if column.slice.values:
+            result = on_slice(result, *inputs, self.settings, column.slice)
+        self._summaries.setdefault((column.subset, column.slice), summarise(result))
         return result
 
-    def summary(self, subset: str) -> Summary:
-        if subset not in self._summaries:
-            self.result(subset)
-        return self._summaries[subset]
+    def summary(self, column: Column) -> Summary:
+        if (column.subset, column.slice) not in self._summaries:
+            self.result(column)
+        return self._summaries[column.subset, column.slice]
 
 
 class PaperInputs(Remembering):
@@ -82,7 +93,8 @@ class PaperInputs(Remembering):
         with at("truth", truth, "protocol"):
             protocol = protocol_for(entry.protocol, self.truth(truth))
         with at("truth", truth):
-            protocol.refuse_idle(entry.settings, protocol.rules.changed(entry.settings))
+            _, settings = Selection.split_from(entry.settings)
+            protocol.refuse_idle(settings, protocol.rules.changed(settings))
         return protocol
 
     def column(self, text: str) -> Column:
@@ -96,6 +108,17 @@ class PaperInputs(Remembering):
         subset = subset_for(subset, protocol, self.truth(truth))
         return Column(truth, subset, protocol.metric(metric))
 
+    def with_slices(self, texts: Iterable[str]) -> list[Column]:
+        """Each column, and after it the slices that its ground truth's `by` asks for."""
+        columns = []
+        for column in map(self.column, texts):
+            columns.append(column)
+            if by := self.paper.truths[column.truth].by:
+                with at("truth", column.truth, "by"):
+                    slices = slices_of(self.blank_result(column), by)
+                columns += [column._replace(slice=one) for one in slices]
+        return columns
+
     def runs(self, detector: str, truth: str) -> list[Run]:
         return self.remember(PaperInputs._load_runs, detector, truth)
 
@@ -103,13 +126,22 @@ class PaperInputs(Remembering):
         files = self.paper.detectors[detector].files.get(truth)
         if files is None:
             return []
-        settings = self.paper.truths[truth].settings | files.settings
+        settings = dict(files.settings)
+        of_one_run, _ = Selection.split_from({"where": settings.pop("where", None)})
+        settings = self.paper.truths[truth].settings | settings
         annotations = self.truth(truth)
         runs = []
         with at("detector", detector, truth):
             for path, part in self._matches(files.path).items():
                 boxes = self._load(load_detections, path, files.reading, annotations)
-                runs.append(Run(path, part, annotations, boxes, self.protocol(truth), settings))
+                boxes = of_one_run.only_run(boxes)
+                if len(boxes.images) != len(annotations.images):
+                    raise InputError(
+                        f"{path} has images without annotations, and a table needs the same images "
+                        f"for every row. List them all for `images` in [truth.{truth}]."
+                    )
+                protocol = self.protocol(truth)
+                runs.append(Run(path, part, annotations, boxes, protocol, settings, files.as_is))
             if len(runs) > 1:
                 places = {run.path: places_with_detections(run.detections) for run in runs}
                 refuse_parts_of_one_run(places)
@@ -117,9 +149,9 @@ class PaperInputs(Remembering):
 
     def blank_result(self, column: Column) -> Result:
         """Of a detector that finds nothing. It says which published scores are comparable."""
-        return self.remember(PaperInputs._score_nothing, column.truth, column.subset)
+        return self.remember(PaperInputs._score_nothing, column.truth, column.subset, column.slice)
 
-    def _score_nothing(self, truth_name: str, subset: str) -> Result:
+    def _score_nothing(self, truth_name: str, subset: str, part: Slice) -> Result:
         truth = self.truth(truth_name)
         no_rows = np.zeros(0, dtype=np.int64)
         nothing = Detections(
@@ -133,7 +165,8 @@ class PaperInputs(Remembering):
         protocol = self.protocol(truth_name)
         settings = self.paper.truths[truth_name].settings
         with at("truth", truth_name):
-            return evaluate_with(truth, nothing, protocol, subset, settings)
+            whole = evaluate_with(truth, nothing, protocol, subset, settings)
+            return on_slice(whole, truth, nothing, settings, part) if part.values else whole
 
     def _load(self, loader: Callable[..., Any], path: str, reading: Toml, *truth: Any) -> Any:
         keywords = dict(reading)

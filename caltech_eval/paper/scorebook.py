@@ -52,7 +52,7 @@ class PaperScore:
 
     @property
     def summaries(self) -> list[Summary]:
-        return [run.summary(self.column.subset) for run in self.runs]
+        return [run.summary(self.column) for run in self.runs]
 
     def as_json(self) -> dict[str, Any]:
         key = self.column.metric.key
@@ -158,7 +158,7 @@ class Scorebook:
     def _scored_runs(self, name: str, column: Column) -> tuple[Run, ...]:
         runs = self.runs(name, column.truth)
         with at("detector", name, column.truth):
-            summaries = [run.summary(column.subset) for run in runs]
+            summaries = [run.summary(column) for run in runs]
         for first, second in combinations(summaries, 2):
             if (first.metrics, first.counts) == (second.metrics, second.counts):
                 self.inputs.say(f"{first.detector} and {second.detector} score alike. A copy?")
@@ -189,7 +189,7 @@ class Scorebook:
             runs = self.inputs.runs(name, column.truth)
             if len(runs) < 2:
                 raise InputError(f"It needs two checkpoints or more on {column.truth}.")
-            values = [run.summary(column.subset).metrics[column.metric.key] for run in runs]
+            values = [run.summary(column).metrics[column.metric.key] for run in runs]
             best = runs[place_of_best(values, column.metric)]
         self.inputs.say(f"{name} is {best.path}, the best of {len(runs)} on {column}.")
         return column, best, len(runs)

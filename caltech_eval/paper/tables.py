@@ -1,10 +1,11 @@
 """A paper file's table, as the `Table` that every style is written from."""
 
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 from math import isnan
 
 from caltech_eval.errors import InputError
+from caltech_eval.evaluation.slices import Slice
 from caltech_eval.messages import listed
 from caltech_eval.output.latex import macro_name
 from caltech_eval.output.scores import definition, key_of, sources_of
@@ -35,7 +36,7 @@ class PaperTable:
         self.paper = book.paper
         self.recipe = self.paper.tables[name]
         with at("table", name, "columns"):
-            columns = list(map(book.inputs.column, self.recipe.columns))
+            columns = book.inputs.with_slices(self.recipe.columns)
             if len(set(map(str, columns))) < len(columns):
                 raise InputError("A column is there twice.")
         # The columns of a benchmark stand together, under its title.
@@ -91,6 +92,7 @@ class PaperTable:
             words = [self.name, score.name, column.truth]
             if protocol.has_subsets:
                 words.append(column.subset)
+            words += chain.from_iterable(column.slice.values)
             if column.metric != protocol.metric():
                 words.append(column.metric.heading)
             cell = self._cell(score)
@@ -125,6 +127,7 @@ class PaperTable:
         words = []
         if by_subset:
             words.append(_short(column.subset, self.book.inputs.protocol(column.truth)))
+        words += [f"{name} {text}" for name, text in column.slice.values]
         if by_metric:
             words.append(column.metric.heading)
         return " ".join(words)
@@ -159,7 +162,8 @@ class PaperTable:
                 column, _, count = choice
                 yield f"{name} is the best of {count} checkpoints, chosen on {self._place(column)}."
         for column in self.columns:
-            if changes := self.book.inputs.blank_result(column).stated_changes:
+            whole = self.book.inputs.blank_result(column._replace(slice=Slice()))
+            if changes := whole.stated_changes:
                 yield f"{self.paper.truths[column.truth].title} has changed settings ({changes})."
 
     def _footnotes(self) -> Iterator[str]:
