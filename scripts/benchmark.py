@@ -35,11 +35,14 @@ if isinstance(value, dict):
     value = next(iter(value.values()))
 print("\\n" + json.dumps([seconds, value]))
 """
-SAVE_AS_ARRAY = """
+DERIVE_INPUTS = """
 import msgspec, numpy as np
 found = msgspec.json.decode(open("dt.json", "rb").read())
 rows = [[one["image_id"], *one["bbox"], one["score"], one["category_id"]] for one in found]
 np.save("dt.npy", rows)
+images = msgspec.json.decode(open("gt.json", "rb").read())["images"]
+cameras = [f"{image['file_name']},c{place % 50}" for place, image in enumerate(images)]
+open("cameras.csv", "w").write("\\n".join(["image,camera", *cameras]))
 """
 
 
@@ -138,7 +141,7 @@ def measure_all(tasks, size, seed, coco_folder):
         if coco_folder and size == "real":
             for name in ("gt.json", "dt.json"):
                 shutil.copyfile(coco_folder / name, name)
-        process("-c", SAVE_AS_ARRAY)
+        process("-c", DERIVE_INPUTS)
         process("-m", "caltech_eval", "demo", "--project", "example")
         if size == "real":
             process(str(SCRIPTS / "benchmark_dense.py"), str(seed))

@@ -136,6 +136,34 @@ TASKS = [
         "Caltech, Reasonable", f"evaluate {CALTECH}", from_files(*CALTECH.split()), (LOADMAT,), MR
     ),
     Task(
+        "Caltech, 66 slices of images",
+        f"evaluate {CALTECH} --by video",
+        None,
+        sizes=REAL,
+        smaller=("without slices", f"evaluate {CALTECH}"),
+    ),
+    Task(
+        "Caltech, looking for damage",
+        f"evaluate {CALTECH}",
+        None,
+        sizes=REAL,
+        smaller=("with --as-is", f"evaluate {CALTECH} --as-is"),
+    ),
+    Task(
+        "COCO, 50 slices of images",
+        "evaluate gt.json dt.json --attributes cameras.csv --by camera",
+        None,
+        sizes=REAL,
+        smaller=("without slices", "evaluate gt.json dt.json"),
+    ),
+    Task(
+        "COCO, looking for damage",
+        "evaluate gt.json dt.json",
+        None,
+        sizes=REAL,
+        smaller=("with --as-is", "evaluate gt.json dt.json --as-is"),
+    ),
+    Task(
         "Caltech, all subsets",
         f"evaluate {CALTECH} --all-subsets",
         from_files(*CALTECH.split(), "ce.PROTOCOLS['caltech'].subsets"),

@@ -84,8 +84,9 @@ def test_shards_that_share_an_image_are_parts_and_a_stray_box_is_a_run():
 
     truth = boxes("truth.csv", range(100))
     shards = boxes("rank0.csv", range(51)), boxes("rank1.csv", range(50, 100))
-    assert "parts of one run" in refusal("evaluate", truth, *shards, "--summary")
-    run("evaluate", truth, boxes("epoch1.csv", [99]), boxes("epoch2.csv", range(90)), "--summary")
+    assert "parts of one run" in refusal("evaluate", truth, *shards, "--summary", "--as-is")
+    epochs = boxes("epoch1.csv", [99]), boxes("epoch2.csv", range(90))
+    run("evaluate", truth, *epochs, "--summary", "--as-is")
 
 
 def test_no_run_is_the_best_where_none_has_a_score():

@@ -169,7 +169,7 @@ def test_the_videos_that_account_for_a_difference():
     truth, found = load(TRUTH, RESULTS)
     video = truth.images.frames.video
     without_last = found.take(video[found.image] != video[-1])
-    pair = ce.evaluate(truth, found), ce.evaluate(truth, without_last)
+    pair = ce.evaluate(truth, found), ce.evaluate(truth, without_last, as_is=True)
     assert ce.compare(*pair, resamples=20).finders.places[0].name == "set07/V001"
 
 

@@ -169,7 +169,7 @@ def test_one_video_counted_from_zero_is_refused_but_a_dummy_row_is_not(mine):
     write(mine / "set07/V001.txt", "".join(f"{frame},1,2,30,60,1\n" for frame in (29, 59, 89)))
     assert "set07/V001 count frames from 0" in refusal("evaluate", TRUTH, mine)
     write(mine / "set07/V001.txt", "1,0,0,0,0,0")
-    assert headline(TRUTH, mine) < 1
+    assert headline(TRUTH, mine, "--as-is") < 1
 
 
 @pytest.mark.parametrize(

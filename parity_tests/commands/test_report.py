@@ -113,7 +113,7 @@ def test_the_page_in_a_browser(width, browser):
             "report",
             "-o",
             "page.html",
-            "--images",
+            "--pictures",
             "videos",
             "--resamples",
             50,

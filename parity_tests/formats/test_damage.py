@@ -113,7 +113,8 @@ def test_mutated_ground_truth(name):
 def test_mutated_detections(name):
     truth = ce.load_ground_truth(TRUTH, dataset="UsaTest01001")
     survives(
-        DETECTIONS[name](), lambda path: ce.evaluate(truth, ce.load_detections(path, truth)).metrics
+        DETECTIONS[name](),
+        lambda path: ce.evaluate(truth, ce.load_detections(path, truth), as_is=True).metrics,
     )
 
 

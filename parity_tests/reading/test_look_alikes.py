@@ -108,7 +108,8 @@ def test_detections_on_the_images_that_a_list_leaves_out():
     rows = [f"{name},person,1,1,19,49,0.9" for name in "ab"]
     arguments = ("truth", "found.csv", "--images", write("list.txt", "a"))
     write("found.csv", "\n".join([f"{HEADER},score", *rows]))
-    assert "image 'b', which is annotated but not on the list" in refusal("evaluate", *arguments)
+    assert counts(*arguments) == (1, 1, 0)
+    assert "1 row on images that are not scored, left out" in run("evaluate", *arguments).stderr
 
 
 def test_kaist_with_every_frame():
@@ -150,7 +151,7 @@ def test_arguments_of_the_wrong_type():
     truth = ce.load_ground_truth(path, image_size=np.array([64, 48]))
     assert truth.images.sizes.tolist() == [[64, 48]]
     for call, message in [
-        (lambda: ce.load_ground_truth(path, images=["a"]), "A path is needed"),
+        (lambda: ce.load_ground_truth(path, images=[]), "names no image"),
         (lambda: ce.load_detections([{"image_id": 1}], truth), "missing required field `bbox`"),
         (lambda: ce.load_detections(np.ones((2, 7)), truth), "use Evaluator"),
         (lambda: ce.load_detections("found", str(path)), "what load_ground_truth gave"),

@@ -391,9 +391,7 @@ def test_several_image_sets_must_be_chosen_from(case_folder):
     write("VOC/ImageSets/Main/val.txt", "2099_000002\n2099_000003")
     assert "--images" in refusal("evaluate", "VOC/Annotations", folder / "results")
     assert len(ce.load_ground_truth("VOC", images="VOC/ImageSets/Main/val.txt").images) == 2
-    assert "2099_000001" in refusal(
-        "evaluate", "VOC", folder / "results", "--images", "VOC/ImageSets/Main/val.txt"
-    )
+    assert len(ce.load_ground_truth("VOC", split="val").images) == 2
 
 
 def test_coco_results_with_their_own_numbering_join_on_names(case_folder):

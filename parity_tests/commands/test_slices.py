@@ -1,0 +1,271 @@
+"""A slice is scored as if its images were the only ones, or its objects the only counted ones."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+import caltech_eval as ce
+from support import (
+    FIXTURES,
+    RESULTS,
+    TRUTH,
+    close,
+    csv_rows,
+    load,
+    refusal,
+    run,
+    run_json,
+    svg_texts,
+    write,
+)
+
+CALTECH = (TRUTH, RESULTS)
+# At the gate, a near person is found and a far one is missed. In the lobby, one of each is found.
+PEOPLE = """image,x,y,w,h,camera,distance
+a,0,0,20,50,gate,10
+a,100,0,10,25,gate,40
+b,0,0,20,50,lobby,12
+b,100,0,10,25,lobby,45
+"""
+FOUND = """image,x,y,w,h,score
+a,0,0,20,50,0.9
+b,0,0,20,50,0.8
+b,100,0,10,25,0.7
+b,200,0,20,50,0.6
+"""
+
+
+@pytest.fixture
+def files():
+    return write("truth.csv", PEOPLE), write("found.csv", FOUND)
+
+
+def counts(entry):
+    return tuple(
+        entry["counts"][key] for key in ("images", "counted", "true_positives", "false_positives")
+    )
+
+
+def entries(*arguments):
+    return run_json("evaluate", *arguments)["results"]
+
+
+@pytest.mark.parametrize(
+    ("selection", "expected"),
+    [
+        ("--where camera=gate", (1, 2, 1, 0)),
+        ("--where Camera=LOBBY", (1, 2, 2, 1)),
+        ("--where camera!=gate", (1, 2, 2, 1)),
+        ("--where distance>=30", (2, 2, 1, 1)),  # a detection has no distance
+        ("--where height<30", (2, 2, 1, 0)),  # but it has a height
+        ("--where camera=lobby --where distance<30", (1, 1, 1, 1)),
+        ("--region 90,0,150,0,150,60,90,60", (2, 2, 1, 0)),
+    ],
+)
+def test_what_a_selection_counts(files, selection, expected):
+    (entry,) = entries(*files, *selection.split())
+    assert counts(entry) == expected
+    assert re.search(r"\|(where|region)=", entry["signature"])
+
+
+@pytest.mark.parametrize("protocol", ["voc2007", "coco", "matlab", "tf-pascal", "crowdhuman"])
+def test_under_other_protocols(files, protocol):
+    whole, near, far = entries(
+        *files, "--by", "distance=30", "--protocol", protocol, "--image-size", 300, 99
+    )
+    assert (whole["slice"], near["slice"]) == ({}, {"distance": "under 30"})
+    assert [counts(one) for one in (near, far)] == [(2, 2, 2, 1), (2, 2, 1, 1)]
+
+
+def test_a_selection_that_changes_nothing_keeps_the_signature(files):
+    (plain,) = entries(*files)
+    (same,) = entries(*files, "--where", "camera=gate,lobby", "--where", "distance<99")
+    assert same["signature"] == plain["signature"]
+
+
+@pytest.mark.parametrize(
+    ("selection", "message"),
+    [
+        (
+            "--by weather",
+            "camera, folder. The objects have: height, width, area, distance",
+        ),
+        ("--where camera=roof", "never 'roof'. It is: gate, lobby"),
+        ("--where distance>99", "distance is: 10, 12, 40, 45"),
+        ("--where camera=gate --where camera=lobby", "No image has"),
+        ("--where camera<3", "camera is no number"),
+        ("--where distance<__import__('os')", "is not a number"),
+        ("--where camera", "is not a condition"),
+        ("--by distance=40,30", "rising numbers"),
+        ("--region 0,0,5,5", "three corners"),
+    ],
+)
+def test_refusals(files, selection, message):
+    assert message in refusal("evaluate", *files, *selection.split())
+
+
+def test_too_many_slices(files):
+    rows = "".join(f"a,0,0,20,50,{number}\n" for number in range(1001))
+    truth = write("many.csv", f"image,x,y,w,h,distance\n{rows}b,0,0,20,50,0")
+    assert "1,001 slices" in refusal("evaluate", truth, files[1], "--by", "distance")
+
+
+def test_images_are_chosen_as_by_pycocotools():
+    from pycocotools.coco import COCO
+    from pycocotools.cocoeval import COCOeval
+
+    folder = FIXTURES / "coco/plain"
+    content = json.loads((folder / "gt.json").read_text())
+    for place, image in enumerate(content["images"]):
+        image["light"] = "day" if place % 3 else "night"
+    path = write("gt.json", content)
+    result = ce.evaluate(*load(path, folder / "dt.json"), by="light")
+    assert len(result.slices) == 2
+    for one in result.slices:
+        truth = COCO(str(path))
+        reference = COCOeval(truth, truth.loadRes(str(folder / "dt.json")), "bbox")
+        chosen = [image for image in content["images"] if image["light"] == one.slice["light"]]
+        reference.params.imgIds = [image["id"] for image in chosen]
+        reference.evaluate(), reference.accumulate(), reference.summarize()
+        for key, value in zip(one.metrics, reference.stats, strict=False):
+            assert value == -1 or one.metrics[key] == close(value)
+
+
+def test_by_set_is_each_set_alone(public, usa_test, detector):
+    slices = ce.evaluate(usa_test, detector("RPN+BF"), by="set").slices
+    assert len(slices) == 5
+    for number, one in enumerate(slices, start=1):
+        truth = ce.load_ground_truth(public / "caltech/annotations", dataset=f"UsaTest{number:02}")
+        alone = ce.evaluate(truth, ce.load_detections(public / "caltech/res/RPN+BF", truth))
+        assert (one.metrics, one.counts) == (alone.metrics, alone.counts)
+
+
+def test_a_slice_has_no_baselines(public):
+    arguments = (public / "caltech/annotations", public / "caltech/res/RPN+BF", "--baselines")
+    assert not any(one["baseline"] for one in entries(*arguments, "--where", "set=6"))
+    sliced = entries(*arguments, "--by", "set")
+    assert {one["title"] for one in sliced if one["baseline"]} == {"Reasonable"}
+
+
+def test_attributes_from_a_table_of_images(files):
+    table = write("light.csv", "\ufeffLighting\n\nLight;File\r\nday;a.jpg\r\n")
+    _, *slices = entries(*files, "--attributes", table, "--by", "light")
+    assert {one["slice"]["Light"]: counts(one) for one in slices} == {
+        "day": (1, 2, 1, 0),
+        "(none)": (1, 2, 2, 1),
+    }
+    twice = write("twice.csv", "image,light\na,day\na.jpg,night")
+    assert "several rows for 'gate/a'" in refusal("evaluate", *files, "--attributes", twice)
+
+
+def test_attributes_of_cvat_and_coco(files):
+    pose = '<attribute name="pose">{}</attribute>'
+    box = f'<box label="p" xtl="0" ytl="0" xbr="20" ybr="50">{pose}</box>'
+    cvat = write(
+        "cvat.xml",
+        f'<annotations><image name="a" width="300" height="99">{box.format("sits")}'
+        f'<tag label="night"/></image><image name="b" width="300" height="99">{box.format("walks")}'
+        "</image></annotations>",
+    )
+    annotation = {"category_id": 1, "bbox": [0, 0, 20, 50]}
+    coco = {
+        "images": [
+            {"id": 2, "file_name": "b", "night": False},
+            {"id": 1, "file_name": "a", "night": True},
+        ],
+        "categories": [{"id": 1, "name": "p"}],
+        "annotations": [
+            annotation | {"id": 1, "image_id": 2, "attributes": {"pose": "walks"}},
+            annotation | {"id": 2, "image_id": 1, "attributes": {"pose": "sits"}},
+        ],
+    }
+    for truth in (cvat, write("coco.json", coco)):
+        assert counts(entries(truth, files[1], "--where", "night=true")[0]) == (1, 1, 1, 0)
+        assert counts(entries(truth, files[1], "--where", "pose=walks")[0]) == (2, 1, 1, 2)
+
+
+def test_a_requirement_holds_for_every_slice(files):
+    condition = ("--score", 0.5, "--require", "recall>=70")
+    run("evaluate", *files, *condition)
+    done = run("evaluate", *files, *condition, "--by", "camera", code=1)
+    assert "Not met: recall>=70. found, all, camera=gate has 50" in done.stderr
+    assert not ce.require(ce.evaluate(*load(*files), by="camera", score=0.5), "recall>=70")
+
+
+def test_tables_and_frames_name_the_slices(files):
+    rows = csv_rows(run("evaluate", *files, "--by", "camera", "--table", "csv").stdout)
+    assert [row["slice_camera"] for row in rows] == ["", "gate", "lobby"]
+    result = ce.evaluate(*load(*files), by="camera")
+    assert result.to_frame().slice_camera.tolist()[1:] == ["gate", "lobby"]
+    boxes = result.to_frame("box").query("outcome == 'missed'")
+    assert (boxes.camera.tolist(), boxes.distance.tolist()) == (["gate"], ["40"])
+    assert result.to_frame("image").camera.tolist() == ["gate", "lobby"]
+    assert re.search(r"gate +1 +1 +0", run("errors", *files, "--by", "camera").stdout)
+
+
+def test_a_panel_for_each_slice_and_the_worst_first():
+    run("plot", *CALTECH, "--by", "set", "-o", "sets.svg")
+    assert {"Reasonable (set=set06)", "Reasonable (set=set07)"} <= set(svg_texts("sets.svg"))
+    run("report", *CALTECH, "--by", "video", "--resamples", 20, "-o", "page.html")
+    table = Path("page.html").read_text().partition("the worst first")[2].partition("</table>")[0]
+    slices = ce.evaluate(*load(*CALTECH), by="video").slices
+    worst_first = [one.slice["video"] for one in sorted(slices, key=lambda one: -one.value())]
+    assert re.findall(r"set\d+/V\d+", table) == worst_first
+
+
+def test_compare_and_verify(files):
+    rows = FOUND.splitlines()
+    other = write("other.csv", "\n".join([*rows[:3], "a,100,0,10,25,0.7", rows[4]]))
+    options = ("--metric", "AP", "--resamples", 20, "--fail-if-worse")
+    run("compare", *files, other, *options)
+    verdict = run_json("compare", *files, other, *options, "--by", "camera", code=1)
+    assert [one["difference"] for one in verdict["slices"]] == [-0.5, 0.5]
+    verdict = run_json("verify", *files, "--metric=AP", "--claim=50.00", "--by=camera", code=1)
+    assert "--where camera=gate" in [one["options"] for one in verdict["explanations"]]
+
+
+def test_one_of_several_runs(files):
+    head, *rows = FOUND.splitlines()
+    both = [f"{head},epoch", f"{rows[0]},1", *(f"{row},2" for row in rows)]
+    arguments = (files[0], write("both.csv", "\n".join(both)))
+    assert "--where epoch=1" in refusal("evaluate", *arguments)
+    assert counts(entries(*arguments, "--where", "epoch=2")[0]) == (2, 4, 3, 1)
+    run("convert", *arguments, "--to", "coco", "--where", "epoch=1", "-o", "one.json")
+    assert len(json.loads(Path("one.json").read_text())) == 1
+
+
+def test_in_a_paper_file(files):
+    paper = write(
+        "paper.toml",
+        """
+        [truth.site]
+        path = "truth.csv"
+        by = "camera"
+        [truth.far]
+        path = "truth.csv"
+        where = "distance>=30"
+        [detector.Mine]
+        site = "found.csv"
+        far = "found.csv"
+        [table.main]
+        columns = ["site:all:AP", "far:all:AP"]
+        [figure.curves]
+        panels = ["site:all:AP"]
+        formats = ["svg"]
+        """,
+    )
+    built = ce.build_paper(paper, "out")
+    (row,) = csv_rows(Path("out/main.csv"))
+    assert list(row.values())[1:5] == ["75.00", "50.00", "100.00", "50.00"]
+    assert "camera gate" in built.files["main.md"]
+    assert "distance>=30" in built.tables["main"].key[0]
+    assert "generic (camera=lobby)" in svg_texts("out/curves.svg")
+
+
+def test_in_a_training_loop():
+    evaluator = ce.Evaluator("generic", boxes="xywh", where="height<30")
+    boxes = [[0, 0, 20, 50], [100, 0, 10, 25]]
+    evaluator.update([{"boxes": boxes[:1], "scores": [1]}], [{"boxes": boxes}])
+    assert evaluator.compute().counts[1:] == (1, 1, 0, 0, 1)

@@ -1,0 +1,58 @@
+"""Exactly the images that were asked for are scored."""
+
+import pytest
+
+import caltech_eval as ce
+from support import refusal, run, run_json, write
+
+BOX = "0,0,20,50"
+
+
+def table(path, images):
+    heading = "image,x,y,w,h" + (",score" if "found" in path else "")
+    rows = [f"{name},{BOX}" + (",0.9" if "found" in path else "") for name in images]
+    return write(path, "\n".join([heading, *rows]))
+
+
+def counts(*arguments):
+    keys = ("images", "counted", "true_positives", "false_positives")
+    results = run_json("evaluate", *arguments)["results"]
+    return [tuple(one["counts"][key] for key in keys) for one in results]
+
+
+def test_a_list_of_names_in_python():
+    truth = ce.load_ground_truth(table("truth.csv", "abc"), images=["c.jpg", "a"])
+    found = ce.load_detections(table("found.csv", "ab"), truth)
+    assert sorted(truth.images.names) == ["a", "c"]
+    assert ce.evaluate(truth, found).counts.true_positives == len(found) == 1
+    assert "1 other image with 1 box left out" in truth.notes[0]
+
+
+def test_no_detection_is_left():
+    arguments = table("truth.csv", "ab"), table("found.csv", "b"), "--images", write("a.txt", "a")
+    assert "found.csv" in refusal("evaluate", *arguments).partition("Error")[2]
+
+
+def test_all_detectors_get_the_same_empty_images():
+    arguments = table("truth.csv", "a"), table("found1.csv", "ab"), table("found2.csv", "ac")
+    message = refusal("evaluate", *arguments)
+    assert "--unannotated empty" in message
+    assert "--unannotated skip" in message
+    assert counts(*arguments, "--unannotated", "empty") == [(3, 1, 1, 1)] * 2
+    assert counts(*arguments, "--unannotated", "skip") == [(1, 1, 1, 0)] * 2
+    run("compare", *arguments, "--unannotated", "empty", "--resamples", 20)
+    run("check", *arguments[:2], "--unannotated", "empty", code=0)
+
+
+def test_a_split_of_a_table():
+    truth = write("truth.csv", f"image,x,y,w,h,split\na,{BOX},train\nb,{BOX},test\nc,{BOX},test")
+    found = table("found.csv", "b")
+    assert "--split test" in refusal("evaluate", truth, found)
+    assert counts(truth, found, "--split", "TEST") == [(2, 2, 1, 0)]
+    assert "the split test" in run("evaluate", truth, found, "--split", "test").stderr
+    assert "train, test" in refusal("evaluate", truth, found, "--split", "val")
+
+
+def test_a_split_that_the_files_do_not_have():
+    with pytest.raises(ce.InputError, match="split"):
+        ce.load_ground_truth(table("truth.csv", "a"), split="val")
