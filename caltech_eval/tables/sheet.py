@@ -3,17 +3,19 @@
 The caller's `Vocabulary` knows what its rows and its headings look like. The rules are the same
 for every table:
 
-1. Blank lines are skipped. The others are read from the top, until one is surely a row.
-2. The header is the first line above that row which names columns or, if the next lines do so too,
-   the last of those. Every line below it is a row.
+1. Blank lines are skipped. The others are read from the top, until one is surely a row, or 20 have
+   been read. A line that begins with # or % is never that row, and does not count.
+2. The header is the first of those lines that names columns or, if the next lines do so too, the
+   last of that run. A line that begins with # or % may be the header, as numpy.savetxt writes it,
+   but never takes the place of one without that mark. The rows begin below the header.
 3. A line above the header is a title if the vocabulary takes it for a note, and else stops the run.
    Without a header, the rows begin at the first line that is no note.
-4. The delimiter is that of the header or, without one, of the first sure row: the first of
-   semicolon, tab, comma and spaces under which the vocabulary knows the line.
+4. The delimiter is the first of semicolon, tab, comma and spaces under which the vocabulary knows
+   the header. If that is missing or begins with # or %, the first sure row decides.
 5. A line that repeats the header is dropped. It comes from joining two files.
 6. A note that begins with # or % is a comment. A row that begins so is dropped where the first
    column holds only numbers, and kept where the mark is plainly part of a name. Otherwise it stops
-   the run. A header may begin so too, as numpy.savetxt writes it.
+   the run.
 
 Every line that is dropped is kept in `Sheet.dropped`, and is reported.
 """
@@ -40,7 +42,7 @@ from caltech_eval.tables.cells import (
 _MOST_TITLES = 20
 _ROWS_LOOKED_AT = 200  # below a line that may be a header
 _MOST_QUOTED = 60  # characters of a line, in a message
-_IDLE_STARTS = frozenset(PADDING).union(COMMENT_MARKS)
+_IDLE_STARTS = frozenset(PADDING).union(COMMENT_MARKS)  # of a line that may be blank or a comment
 
 Kind = Literal["title", "comment", "repeated header"]
 
@@ -137,7 +139,7 @@ def read_sheets(files: Sequence[File], vocabulary: Vocabulary) -> list[Sheet]:
 def _read_sheet(file: File, vocabulary: Vocabulary) -> Sheet:
     lines = file.text().splitlines()
     above, header, first_row = _read_top(lines, vocabulary)
-    start = first_row.position if first_row else len(lines)
+    start = above[-1].position + 1 if above else 0
     if header is not None:
         start = header.position + 1
         above = [line for line in above if line.position < header.position]
@@ -168,7 +170,7 @@ def _read_sheet(file: File, vocabulary: Vocabulary) -> Sheet:
 def _read_top(
     lines: list[str], vocabulary: Vocabulary
 ) -> tuple[list[Line], Line | None, Line | None]:
-    """The lines above the first sure row, the header among them, and that row."""
+    """Rules 1 and 2: the lines that were read, the header among them, and the row below them."""
     above: list[Line] = []
     header = None
     unmarked_count = 0
@@ -181,10 +183,12 @@ def _read_top(
         if row is not None or unmarked_count > _MOST_TITLES:
             return above, header, row
         as_header = line.split_so_that(vocabulary.is_header)
-        if header is None or (as_header is not None and text != header.text):
+        if header is None:
+            header = as_header
+        elif as_header and text != header.text and (header.is_marked or not line.is_marked):
             header = as_header
         elif not line.is_marked:
-            break
+            break  # the run of headers has ended
         above.append(line)
     return above, header, None
 
@@ -197,10 +201,9 @@ def _with_rows(
     sheet = replace(sheet, lines=rows, header=header.cells if header else [])
     # Below one heading, the same word is a label.
     repeats = {header.text, f"\N{BOM}{header.text}"} if header and len(header.cells) > 1 else set()
-    if _IDLE_STARTS.isdisjoint(map(itemgetter(0), rows)) and (
-        not repeats or repeats.isdisjoint(rows)
-    ):
-        return sheet
+    all_begin_plainly = _IDLE_STARTS.isdisjoint(map(itemgetter(0), rows))
+    if all_begin_plainly and (not repeats or repeats.isdisjoint(rows)):
+        return sheet  # as most files are; the loop below is slow
 
     rows = []
     dropped = list(sheet.dropped)

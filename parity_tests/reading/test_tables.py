@@ -41,6 +41,17 @@ def test_a_dropped_line_is_reported(lines, read, form, kind):
     assert any(f"{kind} passed over" in decision.value for decision in decisions)
 
 
+def test_a_comment_does_not_replace_the_header():
+    table = write("table.csv", "image,x,y,w,h\n# was: image,y,x,h,w\na,1,2,3,4")
+    assert ce.load_ground_truth(table).xywh.tolist() == [[1, 2, 3, 4]]
+
+
+def test_the_rows_below_too_many_titles_are_not_lost():
+    table = write("table.csv", "A long preface\n" * 25 + "\n".join(BOXES))
+    with pytest.raises(ce.InputError):
+        ce.load_ground_truth(table)
+
+
 @pytest.mark.parametrize(
     ("name", "spelling", "is_same"),
     [
