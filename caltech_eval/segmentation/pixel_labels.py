@@ -9,7 +9,7 @@ import numpy as np
 
 from caltech_eval.boxes import Bools, Ints
 from caltech_eval.errors import InputError
-from caltech_eval.messages import option
+from caltech_eval.messages import listed, option
 from caltech_eval.segmentation.masks import MAX_CLASSES, Colour
 from caltech_eval.segmentation.pairs import MaskPair
 from caltech_eval.segmentation.pixel_counts import Pixel, PixelCounts, Side, position_of
@@ -99,6 +99,24 @@ def refuse_grey_masks(counts: PixelCounts) -> None:
             "The masks are black and white with grey in them, as smoothed edges and probability "
             f"maps are. Give {option('threshold', _HALF_WHITE)} to count that level and above as "
             f"foreground or, if the levels are classes, {option('ignore', VOID)}."
+        )
+
+
+def refuse_other_numbering(counts: PixelCounts) -> None:
+    """MATLAB counts classes from 1, and plotting programs spread them from black to white."""
+    true_levels, levels = (
+        sorted({_level(pixel, None) or 0 for pixel in side.pixels})
+        for side in (counts.truth, counts.predicted)
+    )
+    if len(true_levels) != len(levels) or len(levels) == 1:
+        return
+    is_one_off = set(np.subtract(true_levels, levels).tolist()) in ({1}, {-1})
+    is_spread = len(levels) > 2 and set(true_levels) & set(levels) == {0}
+    if is_one_off or is_spread:
+        raise InputError(
+            f"The true masks have the labels {listed(true_levels)}, and the predicted ones "
+            f"{listed(levels)}. Number the classes alike or, if they are so already, give "
+            f"{option('protocol', 'plain')}."
         )
 
 

@@ -115,6 +115,8 @@ def segment(
     rules, palette_decisions = _settle_palettes(rules, counts, palette)
 
     labels, matrix = _confusion_matrix(counts, rules, palette)
+    if protocol is None and rules is PLAIN and palette is None:
+        pixel_labels.refuse_other_numbering(counts)
     summary = f"{counted(len(pairs), 'mask')}."
     if rules.ignore is not None:
         summary += f" The true label {rules.ignore} is left out."

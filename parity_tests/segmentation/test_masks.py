@@ -212,3 +212,10 @@ def test_sparse_labels_among_ignored_pixels_are_classes():
     truth[0, :6] = [0, 0, 1, 1, 2, 2]
     result = ce.segment(save("truth.png", truth), save("mine.png", truth % 255))
     assert result.matrix.tolist() == (2 * np.eye(3)).tolist()
+
+
+@pytest.mark.parametrize("levels", [[1, 2, 3], [0, 127, 255]])
+def test_classes_that_are_numbered_in_another_way(levels):
+    masks = save("truth.png", np.uint8(levels)[TRUTH]), save("mine.png", PREDICTED)
+    assert "--protocol plain" in refusal("segment", *masks)
+    assert ce.segment(*masks, "plain").metrics["overall_accuracy"] < 0.75
