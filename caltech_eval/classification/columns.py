@@ -110,7 +110,9 @@ def _headed_predictions(
     if options.kind == "scores" and len(single_scores) == 1:
         return _scores(table, single_scores, _HEADED, classes)
     if predicted:
-        return _predicted(table, _one_family(table, predicted, "prediction"), _HEADED)
+        samples = _predicted(table, _one_family(table, predicted, "prediction"), _HEADED)
+        are_ranks = len(predicted) > 1 and family(samples.headings[0]).startswith("top")
+        return replace(samples, declared_kind="labels" if are_ranks else None)
 
     true_keys = set(map(heading_key, truth.headings))
     labels = [column for column in free if heading_key(table.header[column]) in true_keys]

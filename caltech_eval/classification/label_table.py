@@ -45,6 +45,7 @@ _FEWEST_WORDS_OF_SENTENCE = 3
 _QUOTED = re.compile(r'"[^"]*"')
 _FILE_NAME = re.compile(r".+\.[A-Za-z][A-Za-z0-9]{1,4}")
 _COMMENT = re.compile(r"\s*[#%]+\s+[^\s,;]")  # "#1" and "%" alone may be labels
+_ROW_NAME = re.compile(r'"\d+"[\s,;]')  # R numbers its rows so, and gives that column no heading
 _MISSING_VALUE = '""'  # as pandas writes it in a file of one column
 
 
@@ -84,6 +85,8 @@ class _LabelVocabulary:
             return False
         # A header that is repeated whole comes from joining two files.
         below = [row for row in line.below if row != cells or len(cells) == 1]
+        if below and _have_row_names(line.texts_below) and len(below[0]) == len(cells) + 1:
+            return True
         if len(cells) == 1 and line.delimiter != WHOLE_LINE and _have_columns(below):
             return False  # above several columns, one heading is only a title
         return self._has_heading(cells, below) or _stands_above_numbers(cells, below)
@@ -142,6 +145,10 @@ def _header_delimiter(line: Line) -> str | None:
     are_headings = all(map(is_usual_heading, own.cells)) and not is_one_heading(" ".join(own.cells))
     has_columns = _have_columns(own.below) or (are_headings and len(own.cells) > 1)
     return SPACES if are_wide_enough and has_columns else WHOLE_LINE
+
+
+def _have_row_names(lines: Sequence[str]) -> bool:
+    return all(map(_ROW_NAME.match, lines))
 
 
 def _have_columns(rows: Sequence[Row]) -> bool:
@@ -288,7 +295,8 @@ def _below_header(table: LabelTable) -> LabelTable:
         return table
     has_row_names = len(set(table.first_cells(0))) == len(table.rows)
     names_an_id = role_of(header[0]) in (Role.ID, Role.ROW_NUMBER)
-    if widths == {len(header) + 1} and has_row_names and not names_an_id and len(header) > 1:
+    lacks_heading = _have_row_names(table.sheet.lines) or (len(header) > 1 and not names_an_id)
+    if widths == {len(header) + 1} and has_row_names and lacks_heading:
         return replace(table, sheet=replace(table.sheet, header=["", *header]))  # as R writes them
     is_label = len(header) == 1 or role_of(header[-1]) in LABEL_ROLES
     if not is_label or table.is_wide:

@@ -29,13 +29,14 @@ def true_labels(truth: Samples) -> tuple[Samples, Bools]:
     if truth.has_names:
         return truth, has_label
     values = whole_numbers(truth.values, f"The labels in {truth.where}").astype(np.int64)
-    if truth.width == 1 or truth.has_short_rows:
-        return replace(truth, values=values, column_classes=()), has_label
-    if not is_zero_or_one(values):
-        if values.min() < 0 or _repeats_a_label(values) or _begins_with_row_numbers(values):
+    if truth.width == 1 or truth.has_short_rows or not is_zero_or_one(values):
+        is_no_list = truth.width > 1 and (
+            values.min() < 0 or _repeats_a_label(values) or _begins_with_row_numbers(values)
+        )
+        if is_no_list:
             raise InputError(
                 f"The rows of {truth.where} are neither lists of distinct classes nor marks of 0 "
-                "and 1. Keep only the labels, or save a CSV file with a header."
+                "and 1. Write one sample's labels on each line, or save a CSV file with a header."
             )
         return replace(truth, values=values, column_classes=()), has_label
 

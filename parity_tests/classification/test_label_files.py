@@ -43,6 +43,12 @@ READABLE = {
         ",id,label\n0,d,2\n1,c,1\n2,b,1\n3,a,0",
     ),
     "R's row names": ('"x"\n"a"\n"b"\n"a"\n"c"', '"","x"\n"1","a"\n"2","b"\n"3","b"\n"4","c"'),
+    "R's write.table": (NAMES, '"x"\n"1" "cat"\n"2" "dog"\n"3" "dog"\n"4" "bird"'),
+    "R's write.table, with numbered scores": (
+        '"x"\n"1" 1\n"2" 2\n"3" 1\n"4" 2',
+        '"1" "2"\n"1" .8 .2\n"2" .1 .9\n"3" .4 .6\n"4" .3 .7',
+    ),
+    "two ranks that look like marks": ("1,0\n0,1\n1,0\n0,1", "top1,top2\n0,1\n1,0\n1,0\n1,0"),
     "two columns that make an id": (
         "video_id,frame_id,label\n1,1,0\n1,2,1\n2,1,0\n2,2,2",
         "video_id,frame_id,pred\n2,2,2\n2,1,1\n1,2,1\n1,1,0",
@@ -203,6 +209,7 @@ def test_a_question_names_the_option_that_settles_it(case):
         ("0\n1\n0", "1,1,0\n1,1,1\n0,0,0", "another model's"),
         ("0\n1\n0", ".2,.1\n.9,.7\n.4,.3", "another model's"),
         ("0 1 1 0", "0 1 0 0", "on one line"),
+        ("0 1 2 1 2\n2 0", "0 1 2 2 2\n2 0", "one sample's labels on each line"),
         ("cat dog dog cat", "cat dog cat cat", "on one line"),
         ("id,label\n1,1\n2,1\nTotal,2", None, "line 4: the row 'Total'"),
         ("0\n1", "age,fare\n1.5,7.2\n4.5,3.1", "not clear whether these columns"),
