@@ -183,9 +183,8 @@ def _read_top(
         if row is not None or unmarked_count > _MOST_TITLES:
             return above, header, row
         as_header = line.split_so_that(vocabulary.is_header)
-        if header is None:
-            header = as_header
-        elif as_header and text != header.text and (header.is_marked or not line.is_marked):
+        may_replace = header is not None and (header.is_marked or not line.is_marked)
+        if header is None or (may_replace and as_header and text != header.text):
             header = as_header
         elif not line.is_marked:
             break  # the run of headers has ended
