@@ -5,23 +5,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caltech_eval.boxes import Array, Bools, ClassList, Decision, Ints
+from caltech_eval.boxes import Array, Bools, Decision, Ints
 from caltech_eval.boxes.classes import loose_name
 from caltech_eval.classification.labels import (
     are_numbers,
     class_index,
     distinct,
+    names_of,
     numbered_for,
     respelt,
-    title_of,
 )
-from caltech_eval.classification.predictions import Predictions, names_of, refuse_unusable_scores
+from caltech_eval.classification.predictions import Predictions, refuse_unusable_scores
 from caltech_eval.classification.samples import Options, Samples
 from caltech_eval.engine import class_scores
 from caltech_eval.engine.curves import Curve
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed, option
 from caltech_eval.tables.cells import plain_name
+from caltech_eval.tables.columns import is_numbered
 
 # Transposing is fast only in blocks that stay in the processor's cache.
 _COLUMNS_AT_ONCE = 64
@@ -59,132 +60,91 @@ def ranks(truth: Ints, scores: Array) -> Ints:
 
 
 def class_columns(truth: Samples, predictions: Samples, options: Options) -> ClassColumns:
-    headings = list(predictions.column_classes)
-    # pandas heads any columns 0, 1, 2, ..., whichever classes they stand for.
-    is_default_header = list(predictions.headings) == list(map(str, range(predictions.width)))
+    where = predictions.where
     labels = truth.values
-    has_names = truth.has_names
-    if truth.column_classes and not are_numbers(truth.column_classes):
-        labels = np.array(truth.column_classes)[labels]
-        has_names = True
-    elif truth.column_classes and headings and not is_default_header:
-        labels = np.array(truth.column_classes, dtype=np.int64)[labels]
+    of_columns, reason, keyword = _classes_of_columns(truth, predictions, options)
+    if len(of_columns) != predictions.width:
+        raise InputError(
+            f"{where} has {predictions.width} columns of scores for {len(of_columns)} classes. "
+            f"Give it a header, or correct {option('classes')}."
+        )
+    are_named = of_columns.dtype.kind == "U"
+    if are_named and options.shift is not None:
+        raise InputError(f"{option('shift')} has no effect, because the columns have names.")
+    if are_named or truth.has_names:
+        labels = names_of(labels, options.classes, truth.where)
+        spell = class_index(distinct(labels), options.classes, truth.where, where).title
+        labels = respelt(labels, spell)
+        of_columns = respelt(names_of(of_columns, options.classes, where), spell)
 
-    if has_names:
-        if headings and not are_numbers(headings):
-            return _by_name(labels, headings, "the header names them", truth, predictions, options)
-        if options.classes is not None:
-            names = _listed_names(options.classes, headings, is_default_header)
-            return _by_name(labels, names, "the class list names them", truth, predictions, options)
-        if truth.column_classes:
-            reason = "the ground truth's header names them"
-            return _by_name(labels, truth.column_classes, reason, truth, predictions, options)
+    if len(distinct(of_columns)) < len(of_columns):
+        raise InputError(f"Two columns of {where} are of one class. Give each its own heading.")
+    missing = labels[~np.isin(labels, of_columns)]
+    if len(missing):
+        fix = "" if are_named else f" If they count from another number, give {option('shift')}."
+        raise InputError(
+            f"{where} has no column of scores for {listed(distinct(missing))}. "
+            f"Its {len(of_columns)} columns are {listed(of_columns.tolist())}.{fix}"
+        )
+    order = np.argsort(of_columns)
+    of_truth = order[np.searchsorted(of_columns[order], labels)]
+    overrides_ids = options.shift is not None or bool(truth.column_classes)
+    if options.classes is not None and overrides_ids and not _has_header(predictions):
+        classes = options.classes.titles
+    else:
+        classes = names_of(of_columns, options.classes, where).tolist()
+    decision = Decision(f"the columns of scores as {listed(classes, 3)}", reason, keyword)
+    return ClassColumns(of_truth, classes, decision)
+
+
+def _has_header(predictions: Samples) -> bool:
+    """pandas heads any columns 0, 1, 2, ..., whichever classes they stand for."""
+    return bool(predictions.column_classes) and not is_numbered(predictions.headings)
+
+
+def _classes_of_columns(
+    truth: Samples, predictions: Samples, options: Options
+) -> tuple[Array, str, str]:
+    """A name or a number for each column, the reason, and the option that changes it."""
+    headings = predictions.column_classes
+    class_list = options.classes
+    from_zero = np.arange(predictions.width)
+    has_header = _has_header(predictions)
+    if has_header and not are_numbers(headings) and (truth.has_names or class_list):
+        return np.array(headings), "the header names them", "classes"
+    if has_header and are_numbers(headings) and (not truth.has_names or class_list):
+        numbers = np.array([int(heading) + (options.shift or 0) for heading in headings])
+        return numbers, "the header numbers them", "shift"
+
+    if truth.has_names and class_list is None:
         raise InputError(
             f"The labels are names, so the {predictions.width} columns of {predictions.where} "
             f"need a header with those names, or {option('classes')}."
         )
-    if headings and are_numbers(headings) and not is_default_header:
-        return _by_number(labels, headings, predictions, options)
-    if headings and not are_numbers(headings) and options.classes is not None:
-        names_of_labels = names_of(labels, options.classes, truth.where)
-        reason = "the header names them"
-        return _by_name(names_of_labels, headings, reason, truth, predictions, options)
-    return _by_position(truth, predictions, options)
-
-
-def _listed_names(classes: ClassList, headings: list[str], is_default_header: bool) -> list[str]:
-    if not headings or is_default_header:
-        return list(classes.titles)
-    numbers = np.array(headings, dtype=np.int64)
-    return names_of(numbers, classes, "The header").tolist()
-
-
-def _by_name(
-    labels: Array,
-    names: Sequence[str],
-    reason: str,
-    truth: Samples,
-    predictions: Samples,
-    options: Options,
-) -> ClassColumns:
-    where = predictions.where
-    if options.shift is not None:
-        raise InputError(f"{option('shift')} has no effect, because the columns have names.")
-    if len(names) != predictions.width:
-        raise InputError(
-            f"{where} has {predictions.width} columns of scores for {len(names)} classes. "
-            f"Give it a header, or correct {option('classes')}."
-        )
-    spell = class_index(distinct(labels), options.classes, truth.where, where).title
-    classes = [spell(name) for name in names]
-    column_of = {name: column for column, name in enumerate(classes)}
-    if len(column_of) < len(classes):
-        raise InputError(f"Two columns of {where} are of one class. Give each its own heading.")
-    missing = [name for name in distinct(labels) if spell(name) not in column_of]
-    if missing:
-        raise InputError(
-            f"{where} has no column of scores for {listed(missing)}. It has {listed(classes)}."
-        )
-    of_truth = respelt(labels, lambda name: column_of[spell(name)])
-    decision = Decision(f"the columns as {listed(classes, 3)}", reason, "classes")
-    return ClassColumns(of_truth, classes, decision)
-
-
-def _by_number(
-    labels: Ints, headings: Sequence[str], predictions: Samples, options: Options
-) -> ClassColumns:
-    numbers = [int(heading) + (options.shift or 0) for heading in headings]
-    column_of = {number: column for column, number in enumerate(numbers)}
-    missing = [name for name in distinct(labels) if int(name) not in column_of]
-    if missing or len(column_of) < len(numbers):
-        raise InputError(
-            f"{predictions.where} needs one column of scores for each of the labels "
-            f"{listed(distinct(labels))}, but has {listed(numbers)}. "
-            f"If the header counts from another number, give {option('shift')}."
-        )
-    class_list = options.classes
-    if class_list is not None:
-        class_list = numbered_for(class_list, np.array(numbers), predictions.where)
-    classes = [title_of(class_list, number) for number in numbers]
-    decision = Decision(f"the columns as {listed(classes, 3)}", "the header numbers them", "shift")
-    return ClassColumns(respelt(labels, lambda name: column_of[int(name)]), classes, decision)
-
-
-def _by_position(truth: Samples, predictions: Samples, options: Options) -> ClassColumns:
-    labels = truth.values
-    count = predictions.width
-    class_list = options.classes
-    for size in (len(class_list or ()), len(truth.column_classes)):
-        if size and size != count:
-            raise InputError(f"{predictions.where} has {count} columns, for {size} classes.")
+    if class_list is not None and (truth.has_names or len(class_list) != predictions.width):
+        return np.array(class_list.titles), "the class list names them", "classes"
     if class_list is not None and options.shift is None and not truth.column_classes:
-        stated = numbered_for(class_list, labels, truth.where)
-        if stated.ids != tuple(range(count)):
-            of_truth = respelt(labels, lambda name: stated.place_of_id[int(name)])
-            value = f"the columns as {listed(stated.titles, 3)}"
-            decision = Decision(value, "the class list numbers them", "classes")
-            return ClassColumns(of_truth, stated.titles, decision)
-
+        ids = np.array(numbered_for(class_list, truth.values, truth.where).ids)
+        if not np.array_equal(ids, from_zero):
+            return ids, "the class list numbers them", "classes"
     first, reason = _first_class(truth, predictions, options.shift)
-    if labels.min() < first or labels.max() >= first + count:
-        raise InputError(
-            f"The labels run from {labels.min()} to {labels.max()}, but {predictions.where} has "
-            f"{count} columns. If its first is not class {first}, give {option('shift')}."
-        )
-    classes: Sequence[str] = [str(first + column) for column in range(count)]
-    if class_list is not None:
-        classes = class_list.titles
-    decision = Decision(f"the first column of scores as class {first}", reason, "shift")
-    return ClassColumns(labels - first, classes, decision)
+    return first + from_zero, reason, "shift"
 
 
 def _first_class(truth: Samples, predictions: Samples, shift: int | None) -> tuple[int, str]:
     labels = truth.values
     if shift is not None:
         return shift, "the option says so"
+    if truth.column_classes:
+        if len(truth.column_classes) != predictions.width:
+            raise InputError(
+                f"{predictions.where} has {predictions.width} columns, "
+                f"for {len(truth.column_classes)} classes."
+            )
+        return min(map(int, truth.column_classes)), "the true labels' columns count so"
     if labels.max() == predictions.width:
         return 1, "the labels reach the number of columns"
-    if labels.min() <= 0 or labels.max() > predictions.width or truth.column_classes:
+    if labels.min() <= 0 or labels.max() > predictions.width:
         return 0, "the labels count from 0"
     if not truth.from_text:
         offset = labels[:, 0] - predictions.values.argmax(axis=1)

@@ -159,6 +159,14 @@ def numbered_for(classes: ClassList, numbers: Array, where: str) -> ClassList:
     )
 
 
+def names_of(labels: Array, classes: ClassList | None, where: str) -> Array:
+    """Numbers get their names from the class list, unless they are among its names."""
+    if labels.dtype.kind == "U" or classes is None or set(distinct(labels)) <= set(classes.names):
+        return labels.astype(str)
+    numbered = numbered_for(classes, labels, where)
+    return respelt(labels, lambda number: title_of(numbered, int(number)))
+
+
 def class_index(
     true_names: Sequence[str], listing: ClassList | None, truth_where: str, where: str
 ) -> ClassIndex:

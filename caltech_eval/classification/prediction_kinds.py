@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from caltech_eval.boxes import Array, Bools, Decision
+from caltech_eval.classification.labels import are_numbers
 from caltech_eval.classification.samples import (
     Kind,
     Samples,
@@ -24,7 +25,7 @@ _LEAST_SHARE_OF_TRUE_LABELS = 0.6
 
 
 def true_labels(truth: Samples) -> tuple[Samples, Bools]:
-    """The labels, with marks turned into column numbers, and which samples have any label."""
+    """The labels, with each mark as its column's class, and which samples have any label."""
     has_label = np.ones(len(truth.values), dtype=bool)
     if truth.has_names:
         return truth, has_label
@@ -47,10 +48,12 @@ def true_labels(truth: Samples) -> tuple[Samples, Bools]:
     is_marked = np.arange(counts.max()) < counts[:, None]
     form = "one-hot" if (counts == 1).all() else "multi-hot (multi-label)"
     decision = Decision(f"{truth.where} as {form} rows", "it holds only 0 and 1", "columns")
+    names = truth.column_classes or [str(number) for number in range(truth.width)]
+    classes = np.array(names, dtype=np.int64 if are_numbers(names) else str)
     marks = replace(
         truth,
-        values=np.where(is_marked, marked_first, marked_first[:, :1]),
-        column_classes=truth.column_classes or [str(number) for number in range(truth.width)],
+        values=classes[np.where(is_marked, marked_first, marked_first[:, :1])],
+        column_classes=names,
         decisions=[*truth.decisions, decision],
     )
     return marks, counts > 0

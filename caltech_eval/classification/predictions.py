@@ -12,6 +12,7 @@ from caltech_eval.classification.labels import (
     are_numbers,
     class_index,
     distinct,
+    names_of,
     numbered_for,
     respelt,
     title_of,
@@ -53,13 +54,8 @@ def from_labels(truth: Samples, predictions: Samples, options: Options) -> Predi
         guesses = _booleans_as_numbers(guesses)
 
     class_list = options.classes
-    if truth.column_classes and not are_numbers(truth.column_classes):
-        # The header says which class each mark stands for, whatever the order of the list.
-        labels = np.array(truth.column_classes)[labels]
-        if class_list is None and truth.width == 1:
-            class_list = ClassList.indexed(truth.column_classes)
-    elif truth.column_classes:
-        labels = np.array(truth.column_classes, dtype=np.int64)[labels]
+    if class_list is None and truth.has_names and truth.column_classes and truth.width == 1:
+        class_list = ClassList.indexed(truth.column_classes)  # the one-hot header numbers them
 
     if "U" in (labels.dtype.kind, guesses.dtype.kind):
         labels, guesses = _as_names(labels, guesses, class_list, truth.where, predictions.where)
@@ -103,15 +99,6 @@ def _as_names(
             f"{option('classes')}. To choose other columns, give {option('columns')}."
         )
     return respelt(labels, index.title), respelt(guesses, index.title)
-
-
-def names_of(labels: Array, classes: ClassList | None, where: str) -> Array:
-    if labels.dtype.kind == "U" or classes is None:
-        return labels.astype(str)
-    if set(distinct(labels)) <= set(classes.names):
-        return labels.astype(str)
-    numbered = numbered_for(classes, labels, where)
-    return respelt(labels, lambda number: title_of(numbered, int(number)))
 
 
 def _refuse_shifted(labels: Array, guesses: Array, where: str) -> None:
@@ -167,7 +154,6 @@ def from_one_score(
     if options.shift is not None:
         raise InputError(f"{option('shift')} has no effect on one score for each sample.")
     classes, index = _two_classes(truth, options.classes)
-    decisions = []
     if positive is None and list(predictions.headings) != ["0"]:  # pandas heads any series 0
         named = ClassIndex(ClassList.named(classes), predictions.where)
         heading = "".join(predictions.column_classes)
@@ -184,7 +170,6 @@ def from_one_score(
     if threshold is None:
         threshold, reason = _usual_threshold(score, predictions.where)
     value = f"a score of {threshold:g} or more as the class {classes[chosen]}"
-    decisions.append(Decision(value, reason, "threshold"))
     predicted = np.where(score >= threshold, chosen, 1 - chosen)
     return Predictions(
         classes=classes,
@@ -193,23 +178,17 @@ def from_one_score(
         rank=(index != predicted).astype(np.int64)[:, None],
         depth=1,
         curves={chosen: class_scores.score_curve(np.sort(score), score[index == chosen])},
-        decisions=decisions,
+        decisions=[Decision(value, reason, "threshold")],
     )
 
 
 def _two_classes(truth: Samples, class_list: ClassList | None) -> tuple[list[str], Ints]:
     labels = truth.values[:, 0]
-    if truth.column_classes:
-        return list(truth.column_classes), labels
     if truth.has_names:
         known = class_index(distinct(labels), class_list, truth.where, truth.where)
         labels = respelt(labels, known.title)
     present, index = np.unique(labels, return_inverse=True)
-    if truth.has_names:
-        return present.tolist(), index
-    if class_list is not None:
-        class_list = numbered_for(class_list, labels, truth.where)
-    return [title_of(class_list, number) for number in present.tolist()], index
+    return names_of(present, class_list, truth.where).tolist(), index
 
 
 def _usual_threshold(score: Array, where: str) -> tuple[float, str]:

@@ -183,6 +183,11 @@ QUESTIONS = {
     ),
     "percentages": (("0\n1\n0\n1", "10.5\n90\n60\n80"), "--threshold", ["--threshold", "50"]),
     "classes from 1": ((NUMBERS, "1\n2\n2\n3"), "--shift -1", ["--shift", "-1"]),
+    "scores in another order than the marks": (
+        ("bird,cat,dog\n0,1,0\n0,0,1\n0,1,0\n1,0,0", ".8,.1,.1\n.1,.8,.1\n.3,.6,.1\n0,.1,.9"),
+        "--classes",
+        ["--classes", "classes.txt"],
+    ),
     "numbers and names": ((NAMES, "0\n1\n1\n2"), "--classes", ["--classes", "classes.txt"]),
 }
 
@@ -251,6 +256,12 @@ def test_a_class_list_settles_letter_case():
     labels = ["a", "A", "a", "A"]
     assert ce.classify(labels, ["a"] * 4, classes=["a", "A"]).metrics["overall_accuracy"] == 0.5
     assert ce.classify(labels, ["a"] * 4, classes=["a", "b"]).metrics["overall_accuracy"] == 1
+
+
+@pytest.mark.parametrize("classes", [["2", "0", "1"], {10: "2", 20: "0", 30: "1"}])
+def test_a_class_list_names_marks_and_scores_alike(classes):
+    result = ce.classify(np.eye(3, dtype=int), np.eye(3) / 2, classes=classes)
+    assert (result.classes, result.metrics["overall_accuracy"]) == (["2", "0", "1"], 1)
 
 
 def test_two_classes_may_share_a_name():
