@@ -162,8 +162,8 @@ def transformed(store):
 
 
 def read(named=None, **variables):
-    workspace = workspace_of(variables)
-    return workspace.truths.readable[choose_variable(workspace, named, True, "work.mat")]
+    workspace = workspace_of(variables, is_truth=True)
+    return workspace.readable[choose_variable(workspace, named, True, "work.mat")]
 
 
 def test_a_column_that_mixes_matrices_and_structs():

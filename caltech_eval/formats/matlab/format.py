@@ -1,7 +1,8 @@
 """The variables of a MAT-file, and the choice of the one to read."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,20 +21,15 @@ from caltech_eval.messages import listed, option
 _VARIABLES_NAMED = 30
 
 
-class Candidates(NamedTuple):
-    """The variables that hold one side: ground truth, or detections."""
+class Workspace(NamedTuple):
+    """A file's variables, as candidates for one side: ground truth, or detections."""
 
+    names: list[str]
     readable: dict[str, Boxes]
     refused: dict[str, str]  # each with the reason
 
 
-class Workspace(NamedTuple):
-    names: list[str]
-    truths: Candidates
-    detections: Candidates
-
-
-def read_workspace(data: bytes) -> Workspace:
+def read_workspace(data: bytes, is_truth: bool) -> Workspace:
     import tempfile
 
     import matio
@@ -41,25 +37,20 @@ def read_workspace(data: bytes) -> Workspace:
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
         copy = Path(scratch, "copy.mat")  # mat-io reads only from a path
         copy.write_bytes(data)
-        return workspace_of(matio.load_from_mat(copy))
+        return workspace_of(matio.load_from_mat(copy), is_truth)
 
 
-def workspace_of(variables: Mapping[str, Any]) -> Workspace:
-    truths = _candidates(variables, _as_truth)
-    return Workspace(list(variables), truths, _candidates(variables, _as_detections))
-
-
-def _candidates(variables: Mapping[str, Any], read: Callable[[Any], Boxes | None]) -> Candidates:
-    candidates = Candidates({}, {})
+def workspace_of(variables: Mapping[str, Any], is_truth: bool) -> Workspace:
+    workspace = Workspace(list(variables), {}, {})
     for name, value in variables.items():
         try:
-            boxes = read(value)
+            boxes = _as_truth(value) if is_truth else _as_detections(value)
         except InputError as error:
-            candidates.refused[name] = str(error)
+            workspace.refused[name] = str(error)
             continue
         if boxes is not None:
-            candidates.readable[name] = boxes
-    return candidates
+            workspace.readable[name] = boxes
+    return workspace
 
 
 def _as_truth(value: Any) -> GroundTruth | None:
@@ -78,7 +69,7 @@ def _as_detections(value: Any) -> Detections | None:
 
 
 def choose_variable(workspace: Workspace, name: str | None, is_truth: bool, where: str) -> str:
-    readable, refused = workspace.truths if is_truth else workspace.detections
+    _, readable, refused = workspace
     what = "ground truth" if is_truth else "detections"
     if name in readable:
         return name
@@ -119,14 +110,13 @@ def _read(source: Source, hints: Hints, is_truth: bool) -> list[Reading[Any]]:
     if find_spec("matio") is None:
         raise missing_extra("matlab", "Reading MATLAB tables")
     file = source.only(".mat")
-    workspace = parse_apart(read_workspace, file, "a MAT-file")
+    workspace = parse_apart(read_workspace, file, "a MAT-file", is_truth)
     name = choose_variable(workspace, hints.variable, is_truth, file.where)
-    readable, refused = workspace.truths if is_truth else workspace.detections
     facts = [f"variable {name}"]
-    if refused and hints.variable is None:
-        facts.append(f"cannot read {listed(refused)}")
+    if workspace.refused and hints.variable is None:
+        facts.append(f"cannot read {listed(workspace.refused)}")
     reading = Reading(
-        boxes=readable[name],
+        boxes=workspace.readable[name],
         files=[file],
         images_by="row",
         facts=tuple(facts),
@@ -142,14 +132,8 @@ def _recognises(source: Source, hints: Hints) -> bool:
 MATLAB = Format(
     "matlab",
     protocol="matlab",
-    truth=Reader(
-        "a MATLAB table or label object",
-        _recognises,
-        lambda source, hints: _read(source, hints, is_truth=True),
-    ),
+    truth=Reader("a MATLAB table or label object", _recognises, partial(_read, is_truth=True)),
     detections=Reader(
-        "a MATLAB table or struct array",
-        _recognises,
-        lambda source, hints: _read(source, hints, is_truth=False),
+        "a MATLAB table or struct array", _recognises, partial(_read, is_truth=False)
     ),
 )
