@@ -60,11 +60,9 @@ def read_pair(labels: Any, predictions: Any, options: Options) -> tuple[Samples,
 
 
 def _refuse_one_line_of_samples(truth: Input, options: Options) -> None:
-    if isinstance(truth, LabelTable):
-        labels_in_row = 0 if truth.header else truth.width
-    else:
-        labels_in_row = truth.width
-    if _sample_count(truth) == 1 and labels_in_row >= _FEWEST_ON_ONE_LINE and not options.kind:
+    has_header = isinstance(truth, LabelTable) and bool(truth.header)
+    is_one_long_row = len(truth) == 1 and truth.width >= _FEWEST_ON_ONE_LINE
+    if is_one_long_row and not has_header and not options.kind:
         raise InputError(
             f"{truth.where} has all its labels on one line, which makes them one sample's. "
             f"Write a line for each sample or, if there is only one, give {option('kind')}."
@@ -86,9 +84,9 @@ def _settle_first_rows(
         other = second if table is first else first
         if options.lists(table.rows[1][-1]) and not table.rows[0][0].isdecimal():
             reason = "it names no class of the list"
-        elif len(table) == _sample_count(other) + 1:
+        elif len(table) == len(other) + 1:
             reason = "the other input has one row less"
-        elif len(doubtful) > 1 and len(table) == _sample_count(other):
+        elif len(doubtful) > 1 and len(table) == len(other):
             raise _header_or_sample(table)
         else:
             continue
@@ -112,10 +110,6 @@ def _may_have_header(table: LabelTable, other: Input, options: Options) -> bool:
         known |= set(map(loose_name, names.distinct(other.values)))
     words = [cell for cell in table.rows[0] if not cell.isdecimal()]
     return known.isdisjoint(map(loose_name, [*words, " ".join(words)]))
-
-
-def _sample_count(given: Input) -> int:
-    return len(given) if isinstance(given, LabelTable) else len(given.values)
 
 
 def _header_or_sample(table: LabelTable) -> InputError:

@@ -54,9 +54,6 @@ def from_labels(truth: Samples, predictions: Samples, options: Options) -> Predi
         guesses = _booleans_as_numbers(guesses)
 
     class_list = options.classes
-    if class_list is None and truth.has_names and truth.column_classes and truth.width == 1:
-        class_list = ClassList.indexed(truth.column_classes)  # the one-hot header numbers them
-
     if "U" in (labels.dtype.kind, guesses.dtype.kind):
         labels, guesses = _as_names(labels, guesses, class_list, truth.where, predictions.where)
         classes = np.unique(np.r_[labels.ravel(), guesses[:, 0]])

@@ -69,6 +69,9 @@ class Samples:
     place: Callable[[int], str] | None = None  # a row's file and line, for messages
     decisions: Sequence[Decision] = ()
 
+    def __len__(self) -> int:
+        return len(self.values)
+
     @property
     def has_names(self) -> bool:
         return self.values.dtype.kind == "U"
