@@ -1,18 +1,17 @@
 """KITTI's labels and results: a text file per image. NVIDIA's TAO uses the format too."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from caltech_eval.boxes import ClassList, Detections, Floats, GroundTruth
+from caltech_eval.boxes import Detections, GroundTruth
 from caltech_eval.files.source import Source
-from caltech_eval.formats.common.box_rows import check_finite, distinct_names
+from caltech_eval.formats.common.box_rows import BoxRows, check_finite
 from caltech_eval.formats.common.folders import annotated_images, first_row, images_of, text_table
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
 from caltech_eval.formats.common.records import with_regions
 from caltech_eval.tables.cells import is_number
-from caltech_eval.tables.table import Table
+from caltech_eval.tables.table import Cells, Table
 
 _ORDER = "class, truncation, occlusion, angle, x1, y1, x2, y2, seven numbers in 3-D"
 _LABEL_WIDTH = 15
@@ -26,29 +25,22 @@ def _has_width(width: int, source: Source, hints: Hints) -> bool:
     return len(row) == width and not is_number(row[0]) and all(map(is_number, row[1:]))
 
 
-def _columns(table: Table, width: int, expected: str) -> tuple[dict[int, Floats], dict[str, Any]]:
-    """The numbers, and what labels and results share."""
+def _rows(table: Table, width: int, expected: str) -> tuple[Cells, BoxRows]:
     cells = table.read(width, range(1, width), [0], expected=expected)
     box = np.column_stack([cells[position] for position in _BOX])
     check_finite(table, box)
-    label, names = distinct_names(cells[0])
-    return cells, {
-        "image": table.file_of_row,
-        "class_list": ClassList.named(names),
-        "label": label,
-        "box": box,
-        "convention": "xyxy",
-    }
+    return cells, BoxRows(table, {"class": cells[0]}, box, "xyxy")
 
 
 def _read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     table = text_table(source, hints)
-    cells, shared = _columns(table, _LABEL_WIDTH, _ORDER)
+    cells, rows = _rows(table, _LABEL_WIDTH, _ORDER)
     truth = GroundTruth(
         images=annotated_images(table.files, hints),
         truncated_percent=100 * cells[_TRUNCATION].clip(min=0),  # a region has -1
         occluded=cells[_OCCLUSION].clip(min=0),
-        **shared,
+        image=table.file_of_row,
+        **rows.box_columns(),
     )
     reading = Reading(
         boxes=with_regions(truth, _REGION),
@@ -65,8 +57,13 @@ def _read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
 
 def _read_detections(source: Source, hints: Hints) -> list[Reading[Detections]]:
     table = text_table(source, hints)
-    cells, shared = _columns(table, _RESULT_WIDTH, f"{_ORDER}, score")
-    found = Detections(images=images_of(table.files), score=cells[_SCORE], **shared)
+    cells, rows = _rows(table, _RESULT_WIDTH, f"{_ORDER}, score")
+    found = Detections(
+        images=images_of(table.files),
+        image=table.file_of_row,
+        score=cells[_SCORE],
+        **rows.box_columns(),
+    )
     return [Reading(boxes=found, files=table.files, images_by="file", decisions=table.decisions)]
 
 

@@ -41,7 +41,7 @@ def _has_count_and_rows(file: File) -> bool:
     return count.strip().isdecimal() and (is_row or (not row and int(count) == 0))
 
 
-def _all_have_counts(source: Source) -> bool:
+def _all_have_counts(source: Source, hints: Hints) -> bool:
     files = filter(lambda file: file.head().strip(), text_files(source)[:_FILES_LOOKED_AT])
     first = next(files, None)
     return first is not None and _has_count_and_rows(first) and all(map(_has_count_and_rows, files))
@@ -148,15 +148,12 @@ def _with_lists(truth: GroundTruth, file: File) -> GroundTruth:
 
 def _recognises_truth(source: Source, hints: Hints) -> bool:
     files = text_files(source)
-    return bool(files) and files[0].name.lower().endswith(".jpg.txt") and _all_have_counts(source)
-
-
-def _recognises_detections(source: Source, hints: Hints) -> bool:
-    return _all_have_counts(source)
+    has_its_name = bool(files) and files[0].name.lower().endswith(".jpg.txt")
+    return has_its_name and _all_have_counts(source, hints)
 
 
 WIDERPERSON = Format(
     "widerperson",
     truth=Reader("WiderPerson's annotations", _recognises_truth, _read_truth),
-    detections=Reader("WiderPerson's results", _recognises_detections, _read_detections),
+    detections=Reader("WiderPerson's results", _all_have_counts, _read_detections),
 )

@@ -57,7 +57,7 @@ def read_class_list(given: Classes) -> ClassList:
     if given.suffix in (".yaml", ".yml"):
         return yaml_classes(read_yaml(given), given.where)
     if given.suffix == ".pbtxt":
-        return read_label_map(given)
+        return _with_ids(read_label_map(given))
     return _read_text(given)
 
 

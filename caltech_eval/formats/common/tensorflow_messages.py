@@ -3,7 +3,6 @@
 from functools import cache
 from typing import Any
 
-from caltech_eval.boxes import ClassList
 from caltech_eval.errors import InputError, needs_extra, parsing
 from caltech_eval.files.file import File
 
@@ -65,8 +64,8 @@ def parse_text(file: File, message: str) -> Any:
         return text_format.Merge(file.text(), empty, allow_unknown_field=True)
 
 
-def read_label_map(file: File) -> ClassList:
-    """By rising id. Of a repeated id the first entry stands, as in TensorFlow."""
+def read_label_map(file: File) -> dict[int, str]:
+    """Of a repeated id the first entry stands, as in TensorFlow."""
     names: dict[int, str] = {}
     for item in parse_text(file, "LabelMap").item:
         names.setdefault(item.id, item.display_name or item.name)
@@ -74,5 +73,4 @@ def read_label_map(file: File) -> ClassList:
         raise InputError(
             f'{file.where} needs items with ids from 1. The id 0 is only for "background".'
         )
-    ids = tuple(sorted(names))
-    return ClassList(tuple(names[number] for number in ids), ids, "id", declared=True)
+    return names
