@@ -25,7 +25,6 @@ from .errors import InputError as InputError
 from .evaluation.confusion_matrix import ConfusionMatrix as ConfusionMatrix
 from .evaluation.confusion_matrix import ConfusionResult as ConfusionResult
 from .evaluation.evaluate import evaluate as evaluate
-from .evaluation.evaluator import Evaluator as Evaluator
 from .loading.detections import load_detections as load_detections
 from .loading.truth import load_ground_truth as load_ground_truth
 from .output.figures import save_plot as save_plot
@@ -35,4 +34,5 @@ from .paper.build import build_paper as build_paper
 from .scoring.protocol import Protocol as Protocol
 from .scoring.result import Result as Result
 from .segmentation.segment import segment as segment
+from .training.evaluator import Evaluator as Evaluator
 from .version import __version__ as __version__

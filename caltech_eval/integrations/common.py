@@ -7,12 +7,12 @@ import numpy as np
 
 from caltech_eval.boxes import Array, GroundTruth
 from caltech_eval.errors import InputError
-from caltech_eval.evaluation.accumulator import Accumulator
-from caltech_eval.evaluation.evaluator import Evaluator
 from caltech_eval.formats.memory.arrays import whole_numbers
 from caltech_eval.loading.truth import load_ground_truth
 from caltech_eval.messages import listed
 from caltech_eval.scoring.protocol import Protocol
+from caltech_eval.training.accumulator import Accumulator
+from caltech_eval.training.evaluator import Evaluator
 
 MatchImages = Literal["name", "id"]
 Subsets = str | Sequence[str] | None

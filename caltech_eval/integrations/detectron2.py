@@ -8,9 +8,9 @@ from detectron2.evaluation import DatasetEvaluator
 from detectron2.utils import comm
 
 from caltech_eval.errors import InputError
-from caltech_eval.evaluation.accumulator import Accumulator
 from caltech_eval.integrations.common import MatchImages, Scorer, Subsets, label_names
 from caltech_eval.messages import choose
+from caltech_eval.training.accumulator import Accumulator
 
 _TASK = "caltech_eval"
 _IMAGE_KEYS = {"name": "file_name", "id": "image_id"}

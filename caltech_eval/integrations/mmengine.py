@@ -8,10 +8,10 @@ from mmengine.evaluator import BaseMetric
 from mmengine.registry import METRICS
 
 from caltech_eval.errors import InputError
-from caltech_eval.evaluation.accumulator import Accumulator
 from caltech_eval.formats.coco.annotations import category_names
 from caltech_eval.integrations.common import MatchImages, Scorer, Subsets, label_names
 from caltech_eval.messages import choose, listed
+from caltech_eval.training.accumulator import Accumulator
 
 _IMAGE_KEYS = {"name": "img_path", "id": "img_id"}
 

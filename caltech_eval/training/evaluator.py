@@ -13,7 +13,6 @@ from caltech_eval.boxes.arrays import NOT_FOUND
 from caltech_eval.boxes.classes import NO_CLASS
 from caltech_eval.boxes.conventions import CONVENTIONS
 from caltech_eval.errors import InputError
-from caltech_eval.evaluation.accumulator import Accumulator, BoxesByImage
 from caltech_eval.evaluation.damage import damage
 from caltech_eval.evaluation.evaluate import SettingValue, evaluate_with, protocol_for, subset_for
 from caltech_eval.evaluation.notes import about_short_curve
@@ -27,6 +26,7 @@ from caltech_eval.messages import choose, counted
 from caltech_eval.scoring.protocol import Protocol
 from caltech_eval.scoring.result import Result
 from caltech_eval.scoring.selection import Selection
+from caltech_eval.training.accumulator import Accumulator, BoxesByImage
 
 _WHERE = "The evaluator"
 _USUAL_CUT_OFF = 0.0499  # the frameworks' defaults begin at 0.05, here in half precision
