@@ -22,9 +22,17 @@ def html_table(
 ) -> str:
     """Each row has a name, and scores under their headings. The first has every heading."""
     headings = list(rows[0][1])
-    lines = [_html_row("th", ["", *(f"{heading}, %" for heading in headings)])]
-    for name, scores in rows[:_MOST_ROWS]:
-        lines.append(_html_row("td", [name, *(_percent(scores.get(key)) for key in headings)]))
+    cells = [[name, *(percent(scores.get(key)) for key in headings)] for name, scores in rows]
+    return html_cells(caption, ["", *(f"{heading}, %" for heading in headings)], cells, notes)
+
+
+def html_cells(
+    caption: str,
+    headings: Sequence[str],
+    rows: Sequence[Sequence[object]],
+    notes: Iterable[str] = (),
+) -> str:
+    lines = [_html_row("th", headings), *(_html_row("td", row) for row in rows[:_MOST_ROWS])]
     if len(rows) > _MOST_ROWS:
         lines.append(_html_row("td", [f"and {len(rows) - _MOST_ROWS:,} more"]))
     table = f"<table><caption>{html.escape(caption)}</caption>{''.join(lines)}</table>"
@@ -33,11 +41,21 @@ def html_table(
     return f'<div class="tex2jax_ignore mathjax_ignore">{table}<small>{small_print}</small></div>'
 
 
-def _percent(value: float | None) -> str:
+class Page(str):
+    """A whole web page. A notebook shows it in a frame, and does not print its text."""
+
+    def __repr__(self) -> str:
+        return f"<A web page of {len(self):,} characters, as a str>"
+
+    def _repr_html_(self) -> str:
+        return f'<iframe sandbox srcdoc="{html.escape(self)}" width="100%" height="800"></iframe>'
+
+
+def percent(value: float | None) -> str:
     if value is None:
         return ""
     return "n/a" if isnan(value) else f"{100 * value:.2f}"
 
 
-def _html_row(tag: str, texts: Iterable[str]) -> str:
-    return "<tr>" + "".join(f"<{tag}>{html.escape(text)}</{tag}>" for text in texts) + "</tr>"
+def _html_row(tag: str, cells: Iterable[object]) -> str:
+    return "<tr>" + "".join(f"<{tag}>{html.escape(str(one))}</{tag}>" for one in cells) + "</tr>"

@@ -21,6 +21,7 @@ from caltech_eval.boxes import Floats, Images, Ints
 from caltech_eval.engine.operating_points import PointKeywords
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed, option
+from caltech_eval.notebook import html_cells, percent
 from caltech_eval.scoring.result import DETECTOR_SETTINGS, Result
 
 CONFIDENCE = 0.95
@@ -73,6 +74,20 @@ class Comparison:
     margin: float  # in points
     fails: bool  # the first is worse, or nobody can tell because a score is undefined
     finders: Disagreement
+
+    def _repr_html_(self) -> str:
+        finders = self.finders
+        rows: list[list[object]] = [
+            ["First, %", percent(self.values[0])],
+            ["Second, %", percent(self.values[1])],
+            ["Difference, in points", percent(self.difference)],
+            ["Its interval", " to ".join(map(percent, self.interval))],
+            ["p", f"{self.p_value:.2g}"],
+            ["Better, beyond the noise", self.better or "neither"],
+            ["Objects that only the first finds", finders.only_first],
+            ["Objects that only the second finds", finders.only_second],
+        ]
+        return html_cells(self.metric, ["", ""], rows, [str(self.resampling)])
 
 
 def interval(

@@ -21,6 +21,7 @@ from caltech_eval.engine.operating_points import (
     reaches,
 )
 from caltech_eval.engine.ranking import falling, stable_order
+from caltech_eval.notebook import html_cells, percent
 from caltech_eval.scoring.people_steps import has_ignored_label
 from caltech_eval.scoring.result import Result
 
@@ -59,6 +60,18 @@ class Breakdown:
     false_rows: Ints  # of result.detections, from the highest score down
     false_kinds: list[str]  # of those rows
     missed_rows: Ints  # of result.truth, the tallest first
+
+    def _repr_html_(self) -> str:
+        kinds = [[one.kind, one.number, percent(one.if_removed)] for one in self.false_positives]
+        headings = ["Kind", "Number", "Score without, %"]
+        tables = [html_cells(f"False positives at {self.point.at}", headings, kinds)]
+        for name in ("height", "visibility", "occlusion", "crowding"):
+            groups: list[Group] = getattr(self, f"by_{name}")
+            rows = [[*one, percent(one.missed / one.counted)] for one in groups]
+            if rows:
+                headings = ["", "Counted", "Missed", "Miss rate, %"]
+                tables.append(html_cells(f"Misses by {name}", headings, rows))
+        return "".join(tables)
 
 
 def break_down(

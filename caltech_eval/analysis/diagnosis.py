@@ -21,6 +21,7 @@ from caltech_eval.files.file import Path
 from caltech_eval.loading.detections import load_detections, read_detections
 from caltech_eval.loading.options import Options
 from caltech_eval.messages import option
+from caltech_eval.notebook import html_cells, percent
 from caltech_eval.scoring.protocol import Protocol
 from caltech_eval.scoring.result import Result
 from caltech_eval.scoring.rules import Settings
@@ -43,6 +44,12 @@ _LOST_IN_STRETCH = 10  # boxes
 class Diagnosis:
     computed: float | None  # None where the files cannot be scored as they are
     findings: list[Finding]
+
+    def _repr_html_(self) -> str:
+        rows = [[one.kind, one.message, percent(one.if_fixed)] for one in self.findings]
+        score = "cannot be scored" if self.computed is None else f"{percent(self.computed)}%"
+        notes = [] if rows else ["None of the usual mistakes was found."]
+        return html_cells(f"As it is: {score}", ["Finding", "", "If fixed, %"], rows, notes)
 
 
 def check(

@@ -18,7 +18,7 @@ from caltech_eval.messages import counted, listed, option, setting
 from caltech_eval.scoring.box_table import LoadedBoxes
 from caltech_eval.scoring.people import PeopleRules
 from caltech_eval.scoring.protocol import Protocol, digest
-from caltech_eval.scoring.result import Result
+from caltech_eval.scoring.result import Result, Slices
 from caltech_eval.scoring.rules import Rules, Settings
 from caltech_eval.scoring.selection import Selection
 
@@ -110,7 +110,7 @@ def evaluate(
     result = replace(evaluate_with(truth, detections, protocol, subset, given), criteria=criteria)
     if not as_is:
         refuse_damage(result)
-    return replace(result, slices=list(sliced(result, truth, detections, given, by)))
+    return replace(result, slices=Slices(sliced(result, truth, detections, given, by)))
 
 
 def sliced(

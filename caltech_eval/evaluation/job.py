@@ -18,7 +18,7 @@ from caltech_eval.loading.truth import read_truth
 from caltech_eval.messages import listed, option
 from caltech_eval.scoring.metrics import find_metric
 from caltech_eval.scoring.protocol import Protocol
-from caltech_eval.scoring.result import Result
+from caltech_eval.scoring.result import Result, Slices
 from caltech_eval.scoring.rules import Settings
 
 
@@ -173,7 +173,7 @@ class Job:
             if not result.slice:
                 groups.append([])
             groups[-1].append(result)
-        return [replace(whole, slices=slices) for whole, *slices in groups]
+        return [replace(whole, slices=Slices(slices)) for whole, *slices in groups]
 
     def results_on_only_subset(self, names: Sequence[str] = ()) -> list[Result]:
         self._need_one_subset()

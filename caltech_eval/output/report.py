@@ -19,6 +19,7 @@ from caltech_eval.engine.operating_points import PointKeywords
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import Path
 from caltech_eval.files.source import Source, open_source
+from caltech_eval.notebook import Page
 from caltech_eval.output.charts import detection_confusion_figure
 from caltech_eval.output.error_tables import (
     MOST_CLASSES_IN_MATRIX,
@@ -143,7 +144,7 @@ def report(
     loader = jinja2.PackageLoader("caltech_eval.output", ".")
     environment = jinja2.Environment(loader=loader, autoescape=True)
     environment.filters |= {"cell": cell_text, "rank": rank_of}
-    return environment.get_template("report.html").render(
+    page = environment.get_template("report.html").render(
         names=", ".join(dict.fromkeys(result.detector for result in results)),
         protocol=results[0].definition,
         scores=replace(table, footnotes=[*footnotes, *notes]),
@@ -154,6 +155,7 @@ def report(
         has_pictures=source is not None,
         version=__version__,
     )
+    return Page(page)
 
 
 def _with_interval(result: Result, metric: str | None, resamples: int, seed: int) -> Summary:

@@ -45,6 +45,15 @@ class Counts(NamedTuple):
     ignored_detections: int
 
 
+class Slices(list["Result"]):
+    def _repr_html_(self) -> str:
+        if not self:
+            return "There are no slices."
+        shown = self[0].shown_metrics()
+        rows = [(one.part, {metric.heading: one.value(metric) for metric in shown}) for one in self]
+        return html_table(self[0].detector, rows, ())
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
     """What `evaluate` gives. Scores are fractions, and NaN where they are undefined.
@@ -116,7 +125,7 @@ class Result:
             for name, values in self.per_class.items():
                 rows.append((name, {m.heading: values[m.key] for m in shown if m.key in values}))
         for one in self.slices:
-            rows.append((one.stated_changes or one.title, {m.heading: one.value(m) for m in shown}))
+            rows.append((one.part, {m.heading: one.value(m) for m in shown}))
         notes = [*self.notes, f"Signature: {self.signature}"]
         return html_table(f"{self.protocol}, {self.title}", rows, notes)
 
