@@ -22,7 +22,7 @@ def qualifiers(
     result: Result, truth: GroundTruth, detections: Detections, settings: Settings
 ) -> list[str]:
     name = result.detector or "The detector"
-    notes = [*_about_classes(result), *truth.caveats, *detections.caveats, *_about_ignored(result)]
+    notes = [*_about_classes(result), *truth.caveats, *detections.caveats, *about_ignored(result)]
     implied = result.definition.adapt(truth, detections, result.rules)
     for key, text in result.definition.adapt_notes.items():
         if key in implied and key not in settings:
@@ -46,7 +46,7 @@ def qualifiers(
     return notes
 
 
-def _about_ignored(result: Result) -> list[str]:
+def about_ignored(result: Result) -> list[str]:
     if not result.counts.ignored or result.truth.ignored_by is None:
         return []
     reasons = Counter(result.truth.ignored_by[~result.outcomes.counted].tolist())

@@ -162,7 +162,7 @@ def choose_candidate(
         default = 0 if candidates[0].is_default else None
         choice = best_fitting(qualities, sample.possible_matches, default)
         if choice is None:
-            raise candidates[0].join.error or _question(candidates, where)
+            raise candidates[0].join.error or question(candidates, where)
         chosen, reason = candidates[choice[0]], choice[1]
     if chosen.join.error is not None:
         raise chosen.join.error
@@ -213,7 +213,7 @@ def _with_reason(chosen: Candidate, reason: str, candidates: list[Candidate]) ->
     return chosen
 
 
-def _question(candidates: list[Candidate], where: str) -> InputError:
+def question(candidates: list[Candidate], where: str) -> InputError:
     several_formats = len({one.reading.boxes.format for one in candidates}) > 1
     several_meanings = len({one.meaning.convention for one in candidates}) > 1
     several_joins = len({one.join.choice for one in candidates}) > 1

@@ -208,7 +208,8 @@ def _by_number(
     if truth.people_labels is not None and len(numbers.numbers) == 1 and not has_listing:
         # On a pedestrian benchmark, a detector's only class is the person, whatever its number.
         return _unjoined(found, truth, where)
-    if _shares_numbering(key, numbers, found, truth):
+    is_fixed = options.own_numbering and numbers.target.numbering != "none"
+    if is_fixed or _shares_numbering(key, numbers, found, truth):
         numbering = numbers.read(numbers.own_way())
         if has_listing or key == "index":
             _refuse_strays(numbering, numbers, where)

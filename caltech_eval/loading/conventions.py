@@ -19,6 +19,7 @@ DESCRIPTIONS[FLIPPED] = "corners with top and bottom exchanged"
 _LARGEST_FRACTION = 2  # a box may reach past the edge of its image, but not this far
 _EDGE_TOLERANCE = 0.02  # of the image's side, for a box that must lie within it
 _INVERTED_SHARE = 0.1
+_SAMPLED_BOXES = 10_000
 _STRAY_SHARE = 0.01  # of a detector's boxes in pixels may be as small as fractions
 
 
@@ -75,6 +76,13 @@ def with_units(reading: Reading[B], options: Options, where: str) -> B:
             f"{option('relative', False, of_truth)}."
         )
     return boxes
+
+
+def are_mostly_fractions(box: Floats) -> bool:
+    """For a model that may put some of its boxes anywhere."""
+    sample = box[:: len(box) // _SAMPLED_BOXES + 1]
+    small = sample[_all_within(sample, -_LARGEST_FRACTION, _LARGEST_FRACTION)]
+    return 2 * len(small) > len(sample) and bool((small % 1).any())
 
 
 def _all_within(box: Floats, least: float, most: float) -> Bools:

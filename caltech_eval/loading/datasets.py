@@ -26,7 +26,7 @@ def in_frame_order(reading: Reading[GroundTruth]) -> GroundTruth:
     truth = reading.boxes
     names = list(truth.images.names)
     is_per_image = reading.images_by == "file"
-    if not is_per_image and truth.images.file_order is None:
+    if not is_per_image and (truth.images.file_order is None or truth.images.complete):
         return truth
     frames = frame_names.parse_frames(names)
     if frames is None and is_per_image:  # the folders above may name the set and the video

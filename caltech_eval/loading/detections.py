@@ -114,7 +114,7 @@ def read_detections(path: Path | Source, truth: GroundTruth, options: Options) -
     candidates = [_within_part(candidate, truth, options, source) for candidate in candidates]
     chosen = choose_candidate(candidates, truth, options, source.where)
     _refuse_other_split(chosen.reading, truth, source.where)
-    chosen, truth = _with_empty_images(chosen, truth)
+    chosen, truth = with_unannotated(chosen, truth)
     reading = chosen.reading
     listing, decisions = _class_listing(reading, source, options)
     found = finish(chosen, listing, truth, options, source.where)
@@ -169,7 +169,7 @@ def _refuse_other_split(reading: Reading[Detections], truth: GroundTruth, where:
             )
 
 
-def _with_empty_images(chosen: Candidate, truth: GroundTruth) -> tuple[Candidate, GroundTruth]:
+def with_unannotated(chosen: Candidate, truth: GroundTruth) -> tuple[Candidate, GroundTruth]:
     """The images that the ground truth lacks, where the user has called such images empty."""
     unknown = chosen.join.unknown
     if not unknown or truth.images.unannotated != "empty":

@@ -18,7 +18,7 @@ _NO_NUMBER = np.iinfo(np.int64).min
 _ORDERS = {
     "position": "images numbered from {}",
     "natural": "images numbered from {}, with img2 before img10",
-    "file-order": "images numbered from {}, in the order of the ground truth's rows",
+    "file-order": "images numbered from {}, in the order of the ground truth's file",
 }
 
 
@@ -29,6 +29,7 @@ class ImageJoin(NamedTuple):
     choice: str = ""  # the options that ask for this way
     error: InputError | None = None  # why it cannot be right, should it fit best
     unknown: Mapping[int, str] = {}  # the file's images that nobody has annotated, with their names
+    is_by_position: bool = False
 
 
 def passes_over(images: Images) -> bool:
@@ -114,7 +115,7 @@ def _numberings(images: Images, are_positions: bool) -> list[_Numbering]:
     """The documented way comes first."""
     has_fixed_order = images.ids_declared or images.frames is not None
     if are_positions:
-        orders = ["position"] if has_fixed_order else list(_ORDERS)
+        orders = ["position", "file-order"] if has_fixed_order else list(_ORDERS)
         return [_by_position(images, order, 1) for order in orders]
     if has_fixed_order:
         return [_Numbering(images.ids, "images by id", "id")]
@@ -175,11 +176,9 @@ def number_joins(
         used_option = "match_images" if options.frame_base is None else "frame_base"
         decision = Decision(numbering.description, ASKED if is_asked else BY_FORMAT, used_option)
         unknown = {at: str(numbers[at]) for at in np.flatnonzero(is_unknown).tolist()}
-        joins.append(
-            ImageJoin(
-                place, decision, not joins, choice, error, {} if truth.images.is_chosen else unknown
-            )
-        )
+        further = {} if truth.images.is_chosen else unknown
+        is_by_position = numbering.base is not None
+        joins.append(ImageJoin(place, decision, not joins, choice, error, further, is_by_position))
     return joins
 
 

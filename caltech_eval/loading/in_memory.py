@@ -1,16 +1,24 @@
-"""Boxes that a program holds in memory, put through the same decisions as a file's."""
+"""Boxes that a program holds in memory, put through the same decisions as a file's.
+
+But for one: nothing is chosen by how well it fits. A model changes from epoch to epoch, and what
+its numbers mean does not.
+"""
 
 from dataclasses import replace
+
+import numpy as np
 
 from caltech_eval.boxes import ClassList, Detections, GroundTruth, Ints
 from caltech_eval.errors import InputError
 from caltech_eval.formats.common.format import Reading
 from caltech_eval.loading import conventions
-from caltech_eval.loading.candidates import choose_candidate, combine
+from caltech_eval.loading.candidates import Candidate, combine, question
 from caltech_eval.loading.datasets import with_frames
-from caltech_eval.loading.detections import finish
+from caltech_eval.loading.detections import finish, with_unannotated
+from caltech_eval.loading.image_numbers import number_joins
 from caltech_eval.loading.options import Options
 from caltech_eval.loading.truth_classes import with_class_list
+from caltech_eval.messages import option
 
 
 def describe_truth(
@@ -32,12 +40,39 @@ def attach_detections(
     truth: GroundTruth,
     where: str,
     listing: ClassList | None = None,
-    relative: bool | None = None,
+    options: Options | None = None,
+    is_partial: bool = False,
 ) -> tuple[Detections, Ints]:
-    """The detections over the ground truth's images and classes, and where each image went."""
-    # The list says what each number is, so no other numbering is tried.
-    numbering = listing and ("from-0" if listing.numbering == "index" else "id")
-    options = Options(relative=relative, match_classes=numbering or None)
+    """The detections over the ground truth's images and classes, and where each image went.
+
+    If they are only a first batch, later ones may still settle what the images' numbers are.
+    """
+    options = replace(options or Options(), own_numbering=True)
+    if options.relative is None and reading.units_are_open:
+        options = replace(options, relative=conventions.are_mostly_fractions(reading.boxes.box))
     reading = replace(reading, boxes=conventions.with_units(reading, options, where))
-    chosen = choose_candidate(combine([reading], truth, options, where), truth, options, where)
+    chosen = _only_possible(combine([reading], truth, options, where), where, is_partial)
+    chosen, truth = with_unannotated(chosen, truth)
     return finish(chosen, listing, truth, options, where), chosen.join.place
+
+
+def _only_possible(candidates: list[Candidate], where: str, is_partial: bool) -> Candidate:
+    possible = [one for one in candidates if one.join.error is None]
+    if not possible:
+        assert candidates[0].join.error is not None
+        raise candidates[0].join.error
+    if len(possible) > 1 and possible[0].join.is_by_position and not is_partial:
+        raise question(possible, where)
+    return possible[0]
+
+
+def refuse_unknown_order(truth: GroundTruth, options: Options, where: str) -> None:
+    """For images that come without ids."""
+    positions = np.arange(1, len(truth.images) + 1)
+    if len(number_joins(positions, True, truth, options, where)) > 1:
+        raise InputError(
+            "The images have no ids, and those of the ground truth have more than one order. Give "
+            f'each image its "image_id". Or give {option("match_images", "position")} if they come '
+            f"sorted by id or name, {option('match_images', 'natural')} if img2 comes before "
+            f"img10, or {option('match_images', 'file-order')}."
+        )

@@ -126,6 +126,7 @@ class Options:
 
     # No user gives these.
     shared_classes: Classes | None = None  # the detections' list, for a ground truth without one
+    own_numbering: bool = False  # class numbers are the list's own, whatever fits better
     exact_names: bool = False  # "K" and "k" are two classes, as in Cartucho/mAP
 
     @classmethod

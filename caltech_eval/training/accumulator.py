@@ -1,21 +1,20 @@
 """The boxes that an `Evaluator` has been given so far, by image."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from caltech_eval.boxes import ClassList, Convention
-from caltech_eval.boxes.classes import NO_CLASS
+from caltech_eval.boxes import Array, ClassList, Convention
+from caltech_eval.boxes.classes import NO_CLASS, loose_name
 from caltech_eval.errors import InputError
 from caltech_eval.formats.memory import batches
 from caltech_eval.formats.memory.batches import BoxColumns, ImageId, ImageRows
+from caltech_eval.formats.memory.target_attributes import Values
 
 _NO_ROWS = ImageRows({"box": np.zeros((0, 4))}, 0, 0)
 _FLAG_COLUMNS = ("crowd", "difficult", "ignore")
-_MOST_INVERTED = 0.25  # of the boxes, if they are corners
-_FEWEST_TO_JUDGE = 4
 
 # Two runs of a model on one image differ a little, above all in half precision.
 _RERUN_TOLERANCE = 0.02  # of a box's size, and of a score
@@ -40,19 +39,24 @@ class BoxesByImage:
         repeated = new.keys() & self.rows.keys()
         return [image for image in repeated if _content(new[image]) != _content(self.rows[image])]
 
-    def columns(self, ids: list[ImageId], convention: Convention) -> dict[str, Any]:
-        """The arguments of GroundTruth or Detections, for these images in this order."""
+    @property
+    def has_names(self) -> bool:
+        """Whether the labels are names, or come with names."""
+        columns = next((rows.columns for rows in self.rows.values() if rows.stop > rows.start), {})
+        return "name" in columns or ("label" in columns and columns["label"].dtype.kind in "OUT")
+
+    def columns(self, ids: list[ImageId], convention: Convention, by_name: bool) -> dict[str, Any]:
+        """The arguments of GroundTruth or Detections, for these images in this order.
+
+        `by_name` is for labels that have both a number and a name.
+        """
         counts, columns = batches.joined([self.rows.get(image, _NO_ROWS) for image in ids])
         given_box = columns.pop("box", _NO_ROWS.record["box"])
         box = given_box.astype(np.float64, copy=False)
         image = np.arange(len(ids)).repeat(counts)
-        if convention == "xyxy" and len(box) >= _FEWEST_TO_JUDGE:
-            is_inverted = (box[:, 2] < box[:, 0]) | (box[:, 3] < box[:, 1])
-            if is_inverted.mean() > _MOST_INVERTED:
-                raise InputError(
-                    "Many boxes are not corners (x1, y1, x2, y2). For x, y, width and height, give "
-                    'Evaluator(boxes="xywh"), or truth_boxes= for the ground truth alone.'
-                )
+        names = columns.pop("name", None)
+        if names is not None and (by_name or "label" not in columns):
+            columns["label"] = names
         label, class_list = np.zeros_like(image), ClassList.named([NO_CLASS])
         if "label" in columns:
             label, class_list = batches.encode_labels(columns.pop("label"))
@@ -84,12 +88,25 @@ class Accumulator:
     detections: BoxesByImage = field(default_factory=BoxesByImage)
     truth: BoxesByImage = field(default_factory=BoxesByImage)
     sizes: dict[ImageId, list[float]] = field(default_factory=dict)
+    attributes: dict[ImageId, Values] = field(default_factory=dict)  # the targets' further keys
+    name_of_label: dict[int, str] = field(default_factory=dict)  # where labels came with names
     without_ids: int = 0  # so many images came without one, and are numbered as they came
     reruns: set[ImageId] = field(default_factory=set)  # they came twice, nearly alike
 
     @property
     def ids(self) -> set[ImageId]:
         return self.detections.rows.keys() | self.truth.rows.keys()
+
+    def name_labels(self, pairs: Iterable[tuple[int, str]]) -> None:
+        name_of_label = dict(self.name_of_label)
+        for label, name in pairs:
+            earlier = name_of_label.setdefault(label, name)
+            if loose_name(earlier) != loose_name(name):
+                raise InputError(
+                    f"The label {label} is called both {earlier!r} and {name!r}. Number the "
+                    "classes alike on both sides, or give their names as the labels."
+                )
+        self.name_of_label = name_of_label
 
     def merge(self, other: "Accumulator", from_other_process: bool = True) -> None:
         """Nothing is added if anything is refused."""
@@ -117,9 +134,12 @@ class Accumulator:
                     f"Image {image!r} was given twice, with other detections. "
                     "Give all of an image's boxes in one update, and reset after each epoch."
                 )
+        if other.name_of_label:
+            self.name_labels(other.name_of_label.items())
         self.detections.add(found)
         self.truth.add(annotated)
         self.sizes |= numbered(other.sizes)
+        self.attributes |= numbered(other.attributes)
         self.reruns |= other.reruns.union(reruns)
         self.without_ids += other.without_ids
 
@@ -147,9 +167,14 @@ def _has_twin(own: BoxColumns, row: int, other: BoxColumns) -> bool:
     return bool(is_alike.any())
 
 
+def _comparable(column: Array) -> list[Any]:
+    """NaN is unequal to itself, and a model that has diverged gives it twice."""
+    return (np.nan_to_num(column) if column.dtype.kind == "f" else column).tolist()
+
+
 def _content(rows: ImageRows) -> list[Any]:
     """For comparing. The one with more boxes is the lesser."""
     record = rows.record
     count = len(record["box"])
-    columns = [record[name].tolist() for name in sorted(record)] if count else []
+    columns = [_comparable(record[name]) for name in sorted(record)] if count else []
     return [-count, *columns]

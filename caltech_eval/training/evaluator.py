@@ -1,42 +1,43 @@
-"""Scoring inside a training loop: gather boxes image by image, then score them as files are."""
+"""Scoring inside a training loop: gather boxes image by image, then score them as files are.
 
-import re
-import warnings
-from collections.abc import Mapping, Sequence
+A mistake in the wiring raises, as early as it shows. A bad model never does.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any, NamedTuple, Self, cast
+from typing import Any, Self, cast
 
 import numpy as np
 
-from caltech_eval.boxes import Convention, Detections, GroundTruth, Images
-from caltech_eval.boxes.arrays import NOT_FOUND
-from caltech_eval.boxes.classes import NO_CLASS
+from caltech_eval.analysis.likely_causes import with_likely_causes
+from caltech_eval.boxes import Convention, GroundTruth
+from caltech_eval.boxes.classes import PERSON_NAMES, is_unnamed, loose_name
 from caltech_eval.boxes.conventions import CONVENTIONS
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.damage import damage
-from caltech_eval.evaluation.evaluate import SettingValue, evaluate_with, protocol_for, subset_for
-from caltech_eval.evaluation.notes import about_short_curve
+from caltech_eval.evaluation.evaluate import evaluate_with, protocol_for, sliced, subset_for
+from caltech_eval.evaluation.notes import about_ignored, about_short_curve
+from caltech_eval.evaluation.slices import By
 from caltech_eval.formats.common.class_lists import Classes, read_class_list
-from caltech_eval.formats.common.format import ImageKey, Reading
 from caltech_eval.formats.memory import batches
-from caltech_eval.formats.memory.entries import Batch, Entry, entries
-from caltech_eval.loading.best_reading import FITS
-from caltech_eval.loading.in_memory import attach_detections, describe_truth
-from caltech_eval.messages import choose, counted
+from caltech_eval.formats.memory.entries import OWN_PATH, Batch, Entry, entries
+from caltech_eval.loading.in_memory import refuse_unknown_order
+from caltech_eval.loading.options import Options
+from caltech_eval.messages import choose
+from caltech_eval.scoring.people import PeopleRules
 from caltech_eval.scoring.protocol import Protocol
-from caltech_eval.scoring.result import Result
+from caltech_eval.scoring.result import Result, Slices
 from caltech_eval.scoring.selection import Selection
 from caltech_eval.training.accumulator import Accumulator, BoxesByImage
+from caltech_eval.training.loading import WHERE, Loaded, Loader
+from caltech_eval.training.log import flat_scores, warn_once
+from caltech_eval.training.wiring import TargetCheck, refuse_other_ids, refuse_other_names
 
-_WHERE = "The evaluator"
 _USUAL_CUT_OFF = 0.0499  # the frameworks' defaults begin at 0.05, here in half precision
-_NOT_IN_KEYS = re.compile(r"[^A-Za-z0-9]+")
-
-
-class _Loaded(NamedTuple):
-    truth: GroundTruth
-    detections: Detections
-    notes: list[str]
+_FOR_LOADED_TRUTH = ("frame_base", "match_images", "unannotated")
+_READING_OPTIONS = ("scale", "offset", "match_classes", *_FOR_LOADED_TRUTH)
+_IMAGES_TRIED = 16  # of the first batch
 
 
 class Evaluator:
@@ -50,7 +51,7 @@ class Evaluator:
         It may be left out if `truth` is given.
     subset : str, optional
     truth : GroundTruth, optional
-        A loaded ground truth. Without one, give the ground truth to every `update`.
+        A loaded ground truth. Without one, the targets of every `update` are the ground truth.
     boxes : {"xyxy", "xywh", "cxcywh"}
         What the four numbers of a box are.
     truth_boxes : the same, optional
@@ -61,8 +62,11 @@ class Evaluator:
         The names behind the labels.
     name : str
         The detector's name in the result.
-    **settings
-        The protocol's settings, `where` and `region`, as for `evaluate`.
+    by : str or list of str, optional
+        Attributes to slice by, as for `evaluate`. The targets' further keys are attributes.
+    **keywords
+        The protocol's settings, `where` and `region`, as for `evaluate`. And `scale`, `offset`,
+        `frame_base`, `match_images`, `match_classes` and `unannotated`, as for `load_detections`.
 
     Examples
     --------
@@ -88,23 +92,33 @@ class Evaluator:
         relative: bool | None = None,
         classes: Classes | None = None,
         name: str = "detector",
-        **settings: SettingValue,
+        by: By = (),
+        **keywords: Any,
     ) -> None:
         if not isinstance(truth, GroundTruth | None):
             raise InputError("truth= takes what load_ground_truth gives.")
+        reading = {key: keywords.pop(key) for key in _READING_OPTIONS if key in keywords}
+        options = Options(relative=relative, **reading)
+        if truth is None:
+            for key in options.given().keys() & _FOR_LOADED_TRUTH:
+                raise InputError(f"{key}= has no effect without truth=. Leave it out.")
+        elif options.unannotated:
+            truth = replace(truth, images=replace(truth.images, unannotated=options.unannotated))
         self.protocol = protocol_for(protocol, truth)
         # A misspelt name should not wait for the end of an epoch.
         self.subset = subset_for(subset, self.protocol, truth)
-        _, of_rules = Selection.split_from(settings)
-        self.protocol.refuse_idle(of_rules, self.protocol.rules.changed(of_rules))
+        self._selection, of_rules = Selection.split_from(keywords)
         self._rules = self.protocol.rules.changed(of_rules)
-        self.settings = settings
+        self.protocol.refuse_idle(of_rules, self._rules)
+        self.settings = keywords
+        self.by = by
         self.truth = truth
-        self.name = name
-        self.boxes = _convention(boxes)
-        self.truth_boxes = _convention(truth_boxes or boxes)
-        self.relative = relative
-        self.classes = None if classes is None else read_class_list(classes)
+        listing = None if classes is None else read_class_list(classes)
+        conventions = _convention(boxes), _convention(truth_boxes or boxes)
+        self._loader = Loader(truth, *conventions, listing, options, name)
+        self._is_tried = False
+        self._target_check = TargetCheck()
+        self._warned: set[str] = set()
         self.reset()
 
     def reset(self) -> None:
@@ -116,10 +130,12 @@ class Evaluator:
 
         Parameters
         ----------
-        detections : dict, supervision.Detections, or a list of them
-            For each image: "boxes", "scores" and perhaps "labels".
+        detections : dict, or a list of them
+            For each image: "boxes", "scores" and perhaps "labels". Or rows of a box, a score and
+            a class, or what supervision, Ultralytics or Hugging Face's pipeline gives.
         truth : the same, optional
-            For each image: "boxes", and perhaps "labels" and flags such as "iscrowd".
+            For each image: "boxes", and perhaps "labels" and flags such as "iscrowd". Beside a
+            loaded ground truth, they give the ids, and are checked against it.
         image_id : int, str, or a list of them, optional
             For each image, if neither side has the key "image_id".
 
@@ -127,40 +143,85 @@ class Evaluator:
         -----
         With an id for each box, a dictionary holds many images.
         """
-        if (truth is None) == (self.truth is None):
-            fault = (
-                "There is no ground truth" if truth is None else "The ground truth is there twice"
+        if truth is None and self.truth is None:
+            raise InputError(
+                "There is no ground truth. Give it to Evaluator(truth=...), or to every update."
             )
-            raise InputError(f"{fault}. Give it either to Evaluator(truth=...) or to every update.")
-        prefers_names = self.truth is not None and self.classes is None
-        found = entries(detections, self.boxes, False, prefers_names)
-        annotated = [{}] * len(found) if truth is None else entries(truth, self.truth_boxes, True)
-        ids = [None] * len(found) if image_id is None else batches.image_ids(image_id).tolist()
-        for others, what in ((annotated, "ground truth"), (ids, "ids")):
-            if len(others) != len(found):
+        found = entries(detections, self._loader.boxes, of_truth=False)
+        targets = None if truth is None else entries(truth, self._loader.truth_boxes, of_truth=True)
+        ids = None if image_id is None else batches.image_ids(image_id).tolist()
+        if not found and len(targets or ids or ()) == 1:  # an empty list, for one image
+            found = [{}]
+        for others, what in ((targets, "ground truth"), (ids, "ids")):
+            if others is not None and len(others) != len(found):
                 raise InputError(
                     f"This batch has detections for {len(found)} images and {what} for "
                     f"{len(others)}."
                 )
-        batch = Accumulator()
-        for entry in zip(found, annotated, ids, strict=True):
-            batch.merge(self._gather(*entry), from_other_process=False)
+        targets = targets or [{}] * len(found)
+        triples = list(zip(found, targets, ids or [None] * len(found), strict=True))
+        _check_ids_meet(found, targets)
+        batch = self._gather(triples)
+        if self._loader.classes:
+            refuse_other_names(batch.name_of_label, self._loader.classes)
+        if self.truth is not None:
+            self._check_against(self.truth, triples[:_IMAGES_TRIED], bool(batch.without_ids))
         self.accumulator.merge(batch, from_other_process=False)
 
-    def _gather(self, found: Entry, annotated: Entry, image_id: Any) -> Accumulator:
+    def _gather(self, triples: Sequence[tuple[Entry, Entry, Any]]) -> Accumulator:
+        batch = Accumulator()
+        for triple in triples:
+            batch.merge(self._gather_entry(*triple), from_other_process=False)
+        return batch
+
+    def _gather_entry(self, found: Entry, target: Entry, image_id: Any) -> Accumulator:
         """Where both sides have ids, each keeps its own."""
-        given_ids = (annotated.get("image_id"), found.get("image_id"), image_id)
-        known_ids = [one for one in given_ids if one is not None]
-        any_id = known_ids[0] if known_ids else 0
-        accumulator = Accumulator(without_ids=0 if known_ids else 1)
-        accumulator.detections = BoxesByImage(
-            batches.records(found, batches.DETECTION_KEYS, any_id)
-        )
+        any_id = _id_of(found, target, image_id)
+        if any_id is None and self.truth is not None:
+            any_id = found.get(OWN_PATH)
+        gathered = Accumulator(without_ids=int(any_id is None))
+        any_id = 0 if any_id is None else any_id
+        gathered.detections = BoxesByImage(batches.records(found, batches.DETECTION_KEYS, any_id))
+        if self.truth is None or self._loader.classes:  # otherwise only the names are read
+            gathered.name_labels(batches.label_names(found))
         if self.truth is None:
-            accumulator.truth = BoxesByImage(batches.records(annotated, batches.TRUTH_KEYS, any_id))
-        if size := batches.image_size(annotated) or batches.image_size(found):
-            accumulator.sizes = dict.fromkeys(accumulator.ids, size)
-        return accumulator
+            batches.refuse_near_misses(target)
+            gathered.truth = BoxesByImage(batches.records(target, batches.TRUTH_KEYS, any_id))
+            gathered.name_labels(batches.label_names(target))
+        gathered.attributes = batches.attributes(target, any_id)
+        if size := batches.image_size(target) or batches.image_size(found):
+            gathered.sizes = dict.fromkeys(gathered.ids, size)
+        return gathered
+
+    def _check_against(
+        self, truth: GroundTruth, triples: Sequence[tuple[Entry, Entry, Any]], lacks_ids: bool
+    ) -> None:
+        """The first batch's ids and labels, and the first targets."""
+        is_first = not self._is_tried
+        if is_first and lacks_ids:
+            refuse_unknown_order(truth, self._loader.options, WHERE)
+        # Where images were chosen, a whole batch may rightly be of others.
+        if truth.images.is_chosen or truth.images.unannotated:
+            return
+        if is_first and triples:
+            first = self._gather(
+                [(batches.first_boxes(one), {}, _id_of(one, *rest)) for one, *rest in triples]
+            )
+            found, _, _ = self._loader.attach(first, truth, self._loader.boxes, is_partial=True)
+            needs_classes = len(truth.used_classes) > 1 and not self._is_for_people
+            if found.unjoined_classes and needs_classes and truth.people_labels is None:
+                raise InputError(found.unjoined_classes)
+            self._is_tried = True
+        has_targets = any("boxes" in target for _, target, _ in triples)
+        if has_targets and not self._target_check.is_done and (is_first or not lacks_ids):
+            targets = self._gather([_targets_as_detections(*triple) for triple in triples])
+            convention = self._loader.truth_boxes
+            placed, _, _ = self._loader.attach(targets, truth, convention, is_partial=True)
+            self._target_check.add(placed, truth)
+
+    @property
+    def _is_for_people(self) -> bool:
+        return isinstance(self._rules, PeopleRules)
 
     def merge(self, *others: Self) -> Self:
         """Add what other evaluators have gathered, in any order, and give this one back."""
@@ -173,107 +234,91 @@ class Evaluator:
         return self
 
     def _arguments(self) -> tuple[Any, ...]:
-        classes = self.classes and (self.classes.names, self.classes.ids)
+        loader = self._loader
+        classes = loader.classes and (loader.classes.names, loader.classes.ids)
+        reading = (loader.boxes, loader.truth_boxes, loader.options, classes)
         protocol = (self.protocol.name, self.protocol.code_digest(), self.protocol.subsets)
-        rules = self._rules.values
-        return protocol, rules, self.subset, self.boxes, self.truth_boxes, self.relative, classes
+        return protocol, self._rules.values, self.subset, self._selection, reading
 
     def compute(self, subset: str | None = None) -> Result:
         """Score all that was gathered, on the evaluator's subset or on the one that is named."""
-        return self._score(self._load(), subset)
+        loaded = self._load()
+        return self._with_findings(self._score(loaded, subset), loaded)
 
-    def compute_flat(self, subsets: str | Sequence[str] | None = None) -> dict[str, float]:
+    def compute_flat(
+        self, subsets: str | Sequence[str] | None = None, per_class: bool = False
+    ) -> dict[str, float]:
         """Every score of each subset, as fractions, under keys such as "Occ_heavy_MR2" or "AP50".
 
         The keys have only letters, digits and underscores, which every logger accepts. The first
-        is the headline. A log has no place for notes, so those that matter become warnings.
+        is the headline. Slices have keys such as "camera_gate_AP", and `per_class` adds such as
+        "AP_cat". A log has no place for notes, so each becomes a warning, once.
         """
         loaded = self._load()
         names = [subsets] if isinstance(subsets, str) else subsets or [self.subset]
-        results = [self._score(loaded, name) for name in names]
-        loaded.notes.extend(finding.message for finding in damage(results[0]))
-        short = about_short_curve(results[0])
-        if short and results[0].detections.score.min() >= _USUAL_CUT_OFF:
-            loaded.notes.append(f"{short}: {self.cut_off_advice}.")
-        for note in loaded.notes:
-            warnings.warn(note, stacklevel=2)
-        return {key: value for result in results for key, value in _flat(result).items()}
+        results = [self._score(loaded, name) for name in dict.fromkeys(names)]
+        first = self._with_findings(results[0], loaded)
+        routine = about_ignored(first)
+        warn_once([note for note in first.notes if note not in routine], self._warned)
+        return flat_scores(results, per_class)
 
-    def _score(self, loaded: _Loaded, subset: str | None) -> Result:
-        truth, detections, notes = loaded
-        subset = subset or self.subset
-        result = evaluate_with(truth, detections, self.protocol, subset, self.settings)
-        return replace(result, notes=(*result.notes, *notes))
+    def _load(self) -> Loaded:
+        self._target_check.refuse_if_at_odds()
+        loaded = self._loader.load(self.accumulator)
+        found = loaded.detections
+        names = [loose_name(name) for name in found.classes if not is_unnamed(name)]
+        if self._is_for_people and names and set(names).isdisjoint(PERSON_NAMES):
+            # The model has called nothing a person this time, so it misses them all.
+            found = replace(found, class_list=found.class_list.extended(["person"]))
+        return loaded._replace(detections=found)
 
-    def _load(self) -> _Loaded:
-        accumulator = self.accumulator
-        if not accumulator.ids and self.truth is None:
-            raise InputError("There is nothing to score. Call update first.")
-        if len(set(map(type, accumulator.ids))) > 1:
-            raise InputError("Some image ids are numbers and some are text. Make them all alike.")
-        ids = sorted(
-            accumulator.ids
-        )  # this is the order of ties, whichever process saw which image
-        numbers = [image_id for image_id in ids if not isinstance(image_id, str)]
-        sizes: object = np.nan
-        if accumulator.sizes:
-            sizes = [accumulator.sizes.get(image, [np.nan, np.nan]) for image in ids]
-        images = Images.named(list(map(str, ids)), sizes, numbers or None)
-        images_by: ImageKey = "id" if numbers else "name"
+    def _score(self, loaded: Loaded, subset: str | None) -> Result:
+        inputs = loaded.truth, loaded.detections
+        result = evaluate_with(*inputs, self.protocol, subset or self.subset, self.settings)
+        return replace(result, slices=Slices(sliced(result, *inputs, self.settings, self.by)))
 
-        notes = []
-        truth = self.truth
-        if truth is None:
-            truth = GroundTruth(images=images, **accumulator.truth.columns(ids, self.truth_boxes))
-            truth = describe_truth(truth, self.classes, self.relative, "The ground truth")
-            images_by = "row"
-        elif accumulator.without_ids:
-            _check_count(len(ids), len(truth.images))
-            notes.append("The images have no ids, so they were taken in the ground truth's order.")
-            images_by = "row"
-        columns = accumulator.detections.columns(ids, self.boxes)
-        columns.setdefault("score", np.zeros(0))
-        found = Detections(images=images, name=self.name, **columns)
-        has_one_class = self.classes is None and len(truth.classes) == 1
-        if has_one_class and found.classes == ("0",):
-            found = found.as_one_class(NO_CLASS)  # a model with one class calls it 0
-            if self.truth is None and truth.classes[0] not in (NO_CLASS, "0"):
-                notes.append(f"The label 0 was taken for the only class, {truth.classes[0]}.")
-        reading = Reading(
-            boxes=found,
-            files=[],
-            images_by=images_by,
-            classes_by="name or number",
-            units_are_open=True,
-        )
-        found, places = attach_detections(reading, truth, _WHERE, self.classes, self.relative)
-
-        fitted = [one for one in found.decisions if one.reason == FITS]
-        notes += [f"Read with {one.value}: {one.reason}." for one in fitted]
-        if accumulator.reruns:
-            images_twice = counted(len(accumulator.reruns), "image")
-            notes.append(f"{images_twice} came twice with nearly equal boxes. One copy counts.")
-        if unseen := len(truth.images) - len(set(places.tolist()) - {NOT_FOUND}):
-            notes.append(f"{counted(unseen, 'image')} had no update, and so no detections.")
-        return _Loaded(truth, found, notes)
+    def _with_findings(self, result: Result, loaded: Loaded) -> Result:
+        with suppress(InputError):  # a guess at a cause must not end the training
+            result = with_likely_causes(result, loaded.truth, loaded.detections, self.settings)
+        notes = [finding.message for finding in damage(result)]
+        short = about_short_curve(result)
+        if short and result.detections.score.min() >= _USUAL_CUT_OFF:
+            notes.append(f"{short}: {self.cut_off_advice}.")
+        return replace(result, notes=(*result.notes, *notes, *loaded.notes))
 
 
 def _convention(name: str) -> Convention:
     return cast(Convention, choose(name, CONVENTIONS, "convention of boxes"))
 
 
-def _check_count(given: int, annotated: int) -> None:
-    if given != annotated:
-        raise InputError(
-            f"{counted(given, 'image')} came without an id, and the ground truth has "
-            f'{annotated:,}. Give each image its "image_id", or give them all in order.'
-        )
+def _id_of(found: Entry, target: Entry, image_id: Any) -> Any:
+    given = (target.get("image_id"), found.get("image_id"), image_id)
+    return next((one for one in given if one is not None), None)
 
 
-def _flat(result: Result) -> Mapping[str, float]:
-    words = _NOT_IN_KEYS.split(result.subset) if result.definition.has_subsets else []
-    prefix = "".join(f"{word}_" for word in words if word)
-    return {
-        prefix + _NOT_IN_KEYS.sub("", metric.heading): result.value(metric.key)
-        for metric in result.definition.metrics
-    }
+def _check_ids_meet(found: Sequence[Entry], targets: Sequence[Entry]) -> None:
+    """Where every entry of both sides has one id. They may come in two orders."""
+    sides = []
+    for side in (found, targets):
+        given = [entry.get("image_id") for entry in side]
+        if any(one is None for one in given):
+            return
+        sides.append([batches.image_ids(one) for one in given])
+    # A lone dictionary with one id and one box may be a whole batch that has no other box.
+    has_id_per_box = len(found) == 1 and any(
+        np.ndim(one[0]["image_id"]) for one in (found, targets)
+    )
+    if has_id_per_box or any(len(ids) != 1 for side in sides for ids in side):
+        return
+    of_detections, of_targets = ([ids.item() for ids in side] for side in sides)
+    if set(of_detections) != set(of_targets):
+        refuse_other_ids(of_detections, of_targets)
+
+
+def _targets_as_detections(found: Entry, target: Entry, image_id: Any) -> tuple[Entry, Entry, Any]:
+    """So that they are read as the detections are."""
+    known = {key: target[key] for key in target.keys() & {*batches.DETECTION_KEYS, "image_id"}}
+    known["scores"] = np.ones(len(target.get("boxes", ())))
+    for key in ("image_id", OWN_PATH):
+        known.setdefault(key, found.get(key))
+    return known, target, image_id

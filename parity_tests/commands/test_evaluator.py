@@ -190,8 +190,11 @@ BOX = {"image_id": 1, "boxes": [[0, 0, 9, 9]]}
         (BOX, BOX, "'scores' is missing"),
         (BOX | {"scores": [1, 2]}, BOX, "1 boxes but 2 scores"),
         (BOX | {"scores": [1]}, BOX | {"is_crowd": [1]}, "'is_crowd' is unknown"),
-        (BOX | {"boxes": [[np.nan, 0, 9, 9]], "scores": [1]}, BOX, "not finite"),
-        (BOX | {"boxes": [[50, 50, 9, 9]] * 4, "scores": [1] * 4}, BOX, 'boxes="xywh"'),
+        (BOX | {"scores": [1]}, BOX | {"is_crowed": [1]}, "If it means 'iscrowd'"),
+        (BOX | {"scores": [1]}, BOX | {"category": [1]}, "If it means 'labels'"),
+        (BOX | {"scores": [1], "score": [1]}, BOX, "'score' is unknown"),
+        (BOX | {"scores": [1]}, BOX | {"boxes": [[np.nan, 0, 9, 9]]}, "not finite"),
+        (BOX | {"scores": [1]}, BOX | {"boxes": [[50, 50, 9, 9]] * 4}, 'boxes="xywh"'),
     ],
 )
 def test_bad_batches(detections, truth, message):

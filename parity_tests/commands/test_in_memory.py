@@ -157,7 +157,7 @@ def flat_evaluator(least_score):
     return evaluator
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:This is not the full benchmark")
 def test_flat_scores():
     evaluator = flat_evaluator(-np.inf)
     scores = evaluator.compute_flat(list(evaluator.protocol.subsets))

@@ -237,9 +237,8 @@ def _images(
         images = Images.named(names, sizes, integers(ids, where))
     else:
         images = Images.named([str(image_id) for image_id in ids], sizes)
-    return replace(
-        images, attributes={name: column[order] for name, column in attributes.items()}
-    ), ids
+    attributes = {name: column[order] for name, column in attributes.items()}
+    return replace(images, attributes=attributes, file_order=np.array(order, dtype=np.int64)), ids
 
 
 def read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:

@@ -10,6 +10,7 @@ import numpy as np
 from caltech_eval.boxes import Array, ClassList, Ints, encode
 from caltech_eval.engine.ranking import run_starts, running_total
 from caltech_eval.errors import InputError
+from caltech_eval.formats.memory import target_attributes
 from caltech_eval.formats.memory.arrays import (
     as_array,
     as_boxes,
@@ -17,13 +18,15 @@ from caltech_eval.formats.memory.arrays import (
     label_text,
     whole_numbers,
 )
+from caltech_eval.formats.memory.entries import OWN_PATH
+from caltech_eval.formats.memory.target_attributes import Values
 from caltech_eval.messages import listed
 
 BoxColumns = dict[str, Array]  # columns
 ImageId = int | str
 
 # The keys that are read, with the column that each fills.
-_SHARED_KEYS = {"boxes": "box", "labels": "label", "class_labels": "label"}
+_SHARED_KEYS = {"boxes": "box", "labels": "label", "class_labels": "label", "class_name": "name"}
 DETECTION_KEYS = {**_SHARED_KEYS, "scores": "score"}
 TRUTH_KEYS = {
     **_SHARED_KEYS,
@@ -46,7 +49,10 @@ _OTHER_KEYS = {
     "keypoints_scores",
     "orig_size",
     "size",
+    OWN_PATH,
 }
+_READ_KEYS = frozenset([*TRUTH_KEYS, "image_id", "image_size", "orig_size"])
+_BOXES_TRIED = 100
 _MAX_COUNTED_LABEL = 1 << 20
 
 
@@ -85,7 +91,7 @@ def image_size(entry: Mapping[str, Any]) -> list[float]:
 
 def _record(entry: Mapping[str, Any], keys: Mapping[str, str], where: str) -> BoxColumns:
     """The entry's columns. They are copied, since a loop may use its buffers again."""
-    for key in entry.keys() - keys.keys() - _OTHER_KEYS:
+    for key in entry.keys() - keys.keys() - _OTHER_KEYS if "scores" in keys else ():
         raise InputError(
             f"{where}: the key {key!r} is unknown. "
             f"The keys are image_id, image_size, {listed(keys, 20)}."
@@ -100,7 +106,7 @@ def _record(entry: Mapping[str, Any], keys: Mapping[str, str], where: str) -> Bo
             as_column(column[:, 0], count, key, where)
         else:
             column = as_column(entry[key], count, key, where)
-        if keys[key] != "label" and count and column.dtype.kind not in "biuf":
+        if keys[key] not in ("label", "name") and count and column.dtype.kind not in "biuf":
             raise InputError(f"{where}: {key} must be numbers, not {column.dtype}.")
         record[keys[key]] = column.copy()
     if count and "scores" in keys and "score" not in record:
@@ -130,6 +136,50 @@ def records(
         record = {name: column[order] for name, column in record.items()}
     starts = np.flatnonzero(run_starts(ids))
     return by_image(ids[starts].tolist(), np.diff(starts, append=count), record)
+
+
+def _further_keys(target: Mapping[str, Any]) -> list[str]:
+    return [key for key in target if key not in TRUTH_KEYS and key not in _OTHER_KEYS]
+
+
+def refuse_near_misses(target: Mapping[str, Any]) -> None:
+    for key in _further_keys(target):
+        given = {*target, "labels"} if "class_labels" in target else target
+        target_attributes.refuse_near_miss(str(key), _READ_KEYS, frozenset(given))
+
+
+def attributes(target: Mapping[str, Any], default_id: Any) -> dict[ImageId, Values]:
+    """Of each image of the target, which has one id, or one for each box."""
+    values = target_attributes.values_of(target, _further_keys(target))
+    if not values:
+        return {}
+    ids = image_ids(default_id).tolist()
+    if len(ids) == 1:
+        return {ids[0]: values}
+    rows_of: dict[ImageId, list[int]] = {}
+    for row, image in enumerate(ids):
+        rows_of.setdefault(image, []).append(row)
+    per_box = [key for key, own in values.items() if isinstance(own, list) and len(own) == len(ids)]
+    return {
+        image: values | {key: [values[key][row] for row in rows] for key in per_box}
+        for image, rows in rows_of.items()
+    }
+
+
+def label_names(entry: Mapping[str, Any]) -> set[tuple[int, str]]:
+    """Each label with its name, if the entry has both."""
+    if "class_name" not in entry or "labels" not in entry:
+        return set()
+    labels = whole_numbers(entry["labels"], "Labels beside class_name").ravel().tolist()
+    return set(zip(labels, map(str, as_array(entry["class_name"]).ravel()), strict=False))
+
+
+def first_boxes(found: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A part of a dictionary that holds many images."""
+    if found.get("image_id") is None or len(image_ids(found["image_id"])) <= _BOXES_TRIED:
+        return found
+    per_box = found.keys() & {*DETECTION_KEYS, "image_id"}
+    return {key: found[key][:_BOXES_TRIED] for key in per_box}
 
 
 def by_image(ids: Sequence[ImageId], counts: Ints, columns: BoxColumns) -> dict[ImageId, ImageRows]:
