@@ -25,8 +25,10 @@ class Scorer:
         protocol: str | Protocol | None,
         subsets: Subsets,
         reading: Mapping[str, Any] | None,
+        per_class: bool = False,
         **keywords: Any,
     ) -> None:
+        self.per_class = per_class
         if truth is not None and not isinstance(truth, GroundTruth):
             truth = load_ground_truth(truth, **(reading or {}))
         elif reading:
@@ -45,7 +47,12 @@ class Scorer:
         self.evaluator.reset()
         for batch in batches:
             self.evaluator.accumulator.merge(batch)
-        return self.evaluator.compute_flat(self.subsets)
+        return self.evaluator.compute_flat(self.subsets, self.per_class)
+
+    @property
+    def has_voc_truth(self) -> bool:
+        """The frameworks' own readers of such files move the boxes by a pixel."""
+        return self.evaluator.truth is not None and self.evaluator.truth.format == "voc"
 
 
 def label_names(labels: Any, classes: Sequence[str]) -> Array:

@@ -8,11 +8,13 @@ from detectron2.evaluation import DatasetEvaluator
 from detectron2.utils import comm
 
 from caltech_eval.errors import InputError
+from caltech_eval.formats.memory.arrays import as_array
 from caltech_eval.integrations.common import MatchImages, Scorer, Subsets, label_names
 from caltech_eval.messages import choose
 from caltech_eval.training.accumulator import Accumulator
 
 _TASK = "caltech_eval"
+_TAKEN_FROM_VOC = (1, 1, 0, 0)  # by detectron2's loader, from x1, y1, x2 and y2
 _IMAGE_KEYS = {"name": "file_name", "id": "image_id"}
 
 
@@ -58,6 +60,11 @@ class CaltechEvalEvaluator(DatasetEvaluator):  # type: ignore[misc]
         self.image_key = _IMAGE_KEYS[choose(match_images, _IMAGE_KEYS, "value of match_images")]
         self.reset()
 
+    @property
+    def _is_from_xml(self) -> bool:
+        """register_pascal_voc gives a data set its year."""
+        return self.metadata.get("year") is not None
+
     def reset(self) -> None:
         self.accumulator = Accumulator()
 
@@ -70,10 +77,13 @@ class CaltechEvalEvaluator(DatasetEvaluator):  # type: ignore[misc]
                 raise InputError("The model gives no instances. Proposals cannot be scored.")
             instances = output["instances"]
             labels = instances.pred_classes
+            boxes = as_array(instances.pred_boxes.tensor)
+            if self.scorer.has_voc_truth and self._is_from_xml:
+                boxes = boxes + _TAKEN_FROM_VOC
             entry = {
                 "image_id": image[self.image_key],
                 "image_size": instances.image_size[::-1],
-                "boxes": instances.pred_boxes.tensor,
+                "boxes": boxes,
                 "scores": instances.scores,
                 "labels": label_names(labels, classes) if classes else labels,
             }

@@ -9,6 +9,7 @@ from mmengine.registry import METRICS
 
 from caltech_eval.errors import InputError
 from caltech_eval.formats.coco.annotations import category_names
+from caltech_eval.formats.memory.arrays import as_array
 from caltech_eval.integrations.common import MatchImages, Scorer, Subsets, label_names
 from caltech_eval.messages import choose, listed
 from caltech_eval.training.accumulator import Accumulator
@@ -69,15 +70,21 @@ class CaltechEvalMetric(BaseMetric):  # type: ignore[misc]
         self.ann_file = ann_file or (truth if is_json else None)
 
     def process(self, data_batch: Any, data_samples: Sequence[Mapping[str, Any]]) -> None:
+        # mmdetection's XMLDataset, unlike a CocoDataset of converted files, has names for ids.
+        has_named_ids = any(isinstance(sample.get("img_id"), str) for sample in data_samples)
+        is_from_xml = self.scorer.has_voc_truth and has_named_ids
         if self.classes is None:
-            self.classes = self._classes_of_dataset()
+            self.classes = self._classes_of_dataset(is_from_xml)
         for sample in data_samples:
             if sample.get(self.image_key) is None:
                 raise InputError(f"A sample has no {self.image_key}. Add it to meta_keys.")
             instances = sample["pred_instances"]
+            boxes = as_array(instances["bboxes"])  # they are in the original image's pixels already
+            if is_from_xml:  # that loader takes 1 from every corner
+                boxes = boxes + 1
             entry = {
                 "image_id": sample[self.image_key],
-                "boxes": instances["bboxes"],  # they are in the original image's pixels already
+                "boxes": boxes,
                 "scores": instances["scores"],
                 "labels": instances["labels"],
                 "orig_size": sample.get("ori_shape"),
@@ -90,11 +97,11 @@ class CaltechEvalMetric(BaseMetric):  # type: ignore[misc]
     def compute_metrics(self, results: list[Accumulator]) -> dict[str, float]:
         return self.scorer.scores(results)
 
-    def _classes_of_dataset(self) -> list[str]:
+    def _classes_of_dataset(self, is_from_xml: bool) -> list[str]:
         """CocoDataset numbers its classes in the order of its JSON, and not of the config."""
         names = (self.dataset_meta or {}).get("classes") or []
         names = [names] if isinstance(names, str) else list(names)
-        if len(names) < 2:
+        if len(names) < 2 or is_from_xml:
             return names
         in_file = category_names(self.ann_file) if self.ann_file else []
         ordered = [name for name in in_file if name in names]

@@ -12,7 +12,15 @@ from caltech_eval.boxes import Convention
 from caltech_eval.errors import InputError
 from caltech_eval.integrations.common import Scorer, Subsets
 
-_BASE_KEYWORDS = ("compute_on_cpu", "compute_with_cache", "process_group", "sync_on_compute")
+_BASE_KEYWORDS = (
+    "compute_on_cpu",
+    "compute_with_cache",
+    "dist_sync_fn",
+    "dist_sync_on_step",
+    "distributed_available_fn",
+    "process_group",
+    "sync_on_compute",
+)
 
 
 class CaltechEvalMetric(Metric):  # type: ignore[misc]
@@ -23,10 +31,13 @@ class CaltechEvalMetric(Metric):  # type: ignore[misc]
     protocol : str, optional
     subsets : list of str, optional
     truth : path or GroundTruth, optional
-        The benchmark's own annotations. Of the targets, only "image_id" is then read.
+        The benchmark's own annotations. The targets then give the ids, and are checked against it.
     reading : dict, optional
         Keywords for `load_ground_truth`.
     box_format : {"xyxy", "xywh", "cxcywh"}
+    iou_type : {"bbox"}
+    class_metrics : bool
+        Add the leading score of each class, under keys such as AP_cat.
     **keywords
         Those of `Evaluator`, such as `classes` and settings, and those of `Metric`.
     """
@@ -44,18 +55,20 @@ class CaltechEvalMetric(Metric):  # type: ignore[misc]
         truth: Any = None,
         reading: Mapping[str, Any] | None = None,
         box_format: Convention = "xyxy",
+        iou_type: str = "bbox",
+        class_metrics: bool = False,
         **keywords: Any,
     ) -> None:
+        if iou_type not in ("bbox", ("bbox",), ["bbox"]):
+            raise InputError('Only boxes are scored, so iou_type must be "bbox".')
         super().__init__(**{key: keywords.pop(key) for key in _BASE_KEYWORDS if key in keywords})
-        self.scorer = Scorer(truth, protocol, subsets, reading, boxes=box_format, **keywords)
+        self.scorer = Scorer(
+            truth, protocol, subsets, reading, class_metrics, boxes=box_format, **keywords
+        )
         # A state may hold only tensors, so each batch is kept as the bytes of its pickle.
         self.add_state("batches", [], dist_reduce_fx=None)
 
     def update(self, preds: Any, target: Any = None) -> None:
-        if self.scorer.evaluator.truth is not None and target is not None:
-            target = [{key: one[key] for key in one if key == "image_id"} for one in target]
-            preds = [ids | one for one, ids in zip(preds, target, strict=True)]
-            target = None
         packed = bytearray(pickle.dumps(self.scorer.gather(preds, target)))
         self.batches.append(torch.frombuffer(packed, dtype=torch.uint8))
 
