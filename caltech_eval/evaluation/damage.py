@@ -30,6 +30,7 @@ _IMAGES_COMPARED = 200
 _FEWEST_OBJECTS = 4  # of a class
 _LOST_RECALL = 0.1
 _EXCHANGED_SHARE = 0.8
+_EXCHANGES_NAMED = 4
 
 _FEWEST_MATCHES = 20
 _NEAR_WINDOW = 0.06  # how far the ratio of the heights may be from a window's
@@ -43,10 +44,11 @@ class Finding:
 
 
 def damage(result: Result) -> list[Finding]:
-    finders = (_silent_stretch, _repeated_rows, _exchanged_classes)
     return [
         *missing_files(result.inputs.detections),
-        *(one for find in finders for one in find(result)),
+        *_silent_stretch(result),
+        *_repeated_rows(result),
+        *_exchanged_classes(result),
     ]
 
 
@@ -60,11 +62,9 @@ def refuse_damage(result: Result) -> None:
 
 def missing_files(detections: Detections) -> list[Finding]:
     """dbEval stops on these too."""
-    missing = (
-        [name for name in detections.images.names if name in detections.without_file]
-        if detections.without_file
-        else []
-    )
+    if not detections.without_file:
+        return []
+    missing = [name for name in detections.images.names if name in detections.without_file]
     if not missing:
         return []
     message = (
@@ -140,7 +140,8 @@ def _repeated_rows(result: Result) -> Iterator[Finding]:
     if not len(suspects):
         return
     is_compared = np.zeros(image_count, dtype=bool)
-    is_compared[suspects[:: len(suspects) // _IMAGES_COMPARED + 1]] = True
+    step = len(suspects) // _IMAGES_COMPARED + 1
+    is_compared[suspects[::step]] = True
     compared = found.take(is_compared[found.image])
     table = np.column_stack([compared.image, compared.label, compared.score, compared.box])
     as_bytes = table.view(f"V{table.itemsize * table.shape[1]}").ravel()
@@ -175,19 +176,16 @@ def _exchanged_classes(result: Result) -> Iterator[Finding]:
     for label in np.unique(sample.truth.label).tolist():
         labels = detected_as[(sample.truth.label == label) & (detected_as != NOT_FOUND)]
         uses = np.bincount(labels, minlength=1)
-        if (
-            uses.max() >= max(_FEWEST_OBJECTS, _EXCHANGED_SHARE * len(labels))
-            and uses.argmax() != label
-        ):
+        is_consistent = uses.max() >= max(_FEWEST_OBJECTS, _EXCHANGED_SHARE * len(labels))
+        if is_consistent and uses.argmax() != label:
             taken_for[label] = int(uses.argmax())
     # Classes are exchanged only if they lead back to one another.
     while strays := taken_for.keys() - set(taken_for.values()):
         taken_for = {label: other for label, other in taken_for.items() if label not in strays}
     if taken_for:
         names = result.truth.classes
-        pairs = listed(
-            (f"{names[other]} on {names[label]}" for label, other in taken_for.items()), 4
-        )
+        exchanges = [f"{names[other]} on {names[label]}" for label, other in taken_for.items()]
+        pairs = listed(exchanges, _EXCHANGES_NAMED)
         yield Finding(
             "wrong-classes",
             f"The boxes of one class lie on the objects of another: {pairs}. Give the detector's "

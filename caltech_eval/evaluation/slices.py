@@ -44,7 +44,8 @@ class _Division(NamedTuple):
 
 def slices_of(whole: Result, by: By) -> list[Slice]:
     """Those that hold an image or, where objects are divided, a counted object."""
-    divisions = [_division(whole, text) for text in ([by] if isinstance(by, str) else by)]
+    texts = [by] if isinstance(by, str) else by
+    divisions = [_division(whole, text) for text in texts]
     if not divisions:
         return []
     places = [one.place for one in divisions]
@@ -62,7 +63,8 @@ def slices_of(whole: Result, by: By) -> list[Slice]:
     for combination in combinations:
         parts = [one.slices[at] for one, at in zip(divisions, combination, strict=True)]
         values = tuple(value for part in parts for value in part.values)
-        slices.append(Slice(values, tuple(one for part in parts for one in part.conditions)))
+        conditions = tuple(condition for part in parts for condition in part.conditions)
+        slices.append(Slice(values, conditions))
     return slices
 
 
@@ -76,8 +78,10 @@ def _division(whole: Result, text: str) -> _Division:
     if name is None:
         raise unknown_attribute(wanted, whole.truth)
     if edges:
-        return _Division(*_by_ranges(name, attributes[name], edges.split(","), text), is_of_images)
-    return _Division(*_by_values(name, attributes[name]), is_of_images)
+        slices, place = _by_ranges(name, attributes[name], edges.split(","), text)
+    else:
+        slices, place = _by_values(name, attributes[name])
+    return _Division(slices, place, is_of_images)
 
 
 def _by_values(name: str, column: Array) -> tuple[list[Slice], Ints]:
@@ -104,6 +108,8 @@ def _by_ranges(name: str, column: Array, texts: list[str], given: str) -> tuple[
         ranges[f"{low} to {high}"] = (at_least[place], under[place + 1])
     ranges[f"{spelt[-1]} or more"] = (at_least[-1],)
     ranges[NO_VALUE] = (Condition(name, "=", (NO_VALUE,)),)
+    slices = [Slice(((name, text),), conditions) for text, conditions in ranges.items()]
     numbers = as_numbers(column, name)
-    slice_of = np.where(np.isnan(numbers), len(edges) + 1, np.searchsorted(edges, numbers, "right"))
-    return [Slice(((name, text),), conditions) for text, conditions in ranges.items()], slice_of
+    slice_of = np.searchsorted(edges, numbers, "right")
+    slice_of[np.isnan(numbers)] = len(slices) - 1
+    return slices, slice_of

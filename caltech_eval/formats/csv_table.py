@@ -53,28 +53,29 @@ def _read_rows(source: Source, hints: Hints, scored: bool) -> BoxRows:
 def _of_split(rows: BoxRows, hints: Hints, scored: bool) -> tuple[BoxRows, str]:
     """The rows of one split, and its name. Two splits may have images of one name."""
     code, splits = rows.distinct("split")
-    chosen_otherwise = hints.images is not None or (
-        hints.scored_images and hints.scored_images.is_chosen
-    )
+    truth_is_chosen = hints.scored_images is not None and hints.scored_images.is_chosen
+    chosen_otherwise = hints.images is not None or truth_is_chosen
     if not any(splits) or (chosen_otherwise and not hints.split):
         return rows, ""
     split = choose_split(splits, hints.split, rows.table.files[0].where)
     is_kept = code == splits.index(split)
+    if is_kept.all():
+        return rows, split
     (sheet,) = rows.table.sheets
     table = Table([replace(sheet, lines=list(compress(sheet.lines, is_kept.tolist())))])
     unwanted = () if scored else ["score"]
-    return rows if is_kept.all() else read_rows(table, "", hints, unwanted), split
+    return read_rows(table, "", hints, unwanted), split
 
 
 def _with_image_attributes(truth: GroundTruth, rows: BoxRows) -> GroundTruth:
     """A column is an attribute of the images if each image has one value in it."""
     first_row = np.unique(truth.image, return_index=True)[1]
     has_shared_images = len(first_row) < len(truth)
-    places = {role: rows.distinct(role) for role in PLACE_ROLES if role in rows.columns}
-    of_images = {
-        role: np.array(names, dtype=object)[code[first_row]]
-        for role, (code, names) in places.items()
-    }
+    of_images = {}
+    for role in PLACE_ROLES:
+        if role in rows.columns:
+            code, names = rows.distinct(role)
+            of_images[role] = np.array(names, dtype=object)[code[first_row]]
     of_objects = {}
     for name, column in truth.attributes.items():
         is_constant = (column == column[first_row][truth.image]).all()

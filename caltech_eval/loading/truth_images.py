@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -30,9 +31,8 @@ _BESIDE = "it lies with the annotations"
 def describe_images(reading: Reading[GroundTruth], source: Source, options: Options) -> GroundTruth:
     truth = _with_sizes(reading.boxes, reading.pictures, np.arange(len(reading.pictures)))
     lists_its_images = truth.images.complete
-    truth = replace(truth, images=replace(truth.images, unannotated=options.unannotated))
-    # What an image without annotations is, where the user does not say.
-    are_empty = options.unannotated == "empty" or not (lists_its_images or options.unannotated)
+    truth = _changing_images(truth, unannotated=options.unannotated)
+    are_empty = options.unannotated == "empty" if options.unannotated else not lists_its_images
 
     if are_empty and not lists_its_images:
         truth = _with_own_pictures(truth, reading.files, source)
@@ -41,17 +41,20 @@ def describe_images(reading: Reading[GroundTruth], source: Source, options: Opti
     if options.images is not None and used_option("images") not in reading.decisions:
         truth = _on_chosen_images(truth, options.images, are_empty)
     if options.images is not None or options.split:
-        truth = replace(truth, images=replace(truth.images, is_chosen=True))
+        truth = _changing_images(truth, is_chosen=True)
 
     if options.pictures:
         truth = _with_given_sizes(truth, open_source(options.pictures))
     if options.image_size:
         sizes = np.tile(np.array(options.image_size, dtype=float), (len(truth.images), 1))
-        truth = replace(truth, images=replace(truth.images, sizes=sizes))
-        truth = truth.deciding(
-            asked("images of {:g} by {:g}".format(*options.image_size), "image_size")
-        )
+        width, height = options.image_size
+        truth = _changing_images(truth, sizes=sizes)
+        truth = truth.deciding(asked(f"images of {width:g} by {height:g}", "image_size"))
     return truth
+
+
+def _changing_images(truth: GroundTruth, **changes: Any) -> GroundTruth:
+    return replace(truth, images=replace(truth.images, **changes))
 
 
 # ---- The images to score
@@ -66,9 +69,9 @@ def _with_own_pictures(truth: GroundTruth, files: Sequence[File], source: Source
         return truth
     empty = [name for name, at in zip(images_of(pictures).names, place, strict=True) if at < 0]
     truth = _on_images(truth, np.arange(len(truth.images)), empty)
-    truth = _with_sizes(
-        truth, pictures, picture_places(pictures, truth.images.names) if empty else place
-    )
+    if empty:  # they have moved the other images
+        place = picture_places(pictures, truth.images.names)
+    truth = _with_sizes(truth, pictures, place)
     folder = os.path.normpath(where)
     value = f"sizes and {counted(len(empty), 'image')} without annotations from {folder}"
     return truth.deciding(Decision(value, _BESIDE, "images"))
@@ -108,9 +111,8 @@ def _on_chosen_images(
     further = _further_names(truth, names, place, source.where)
     known = np.unique(place[place != NOT_FOUND])
     chosen_truth = _on_images(truth, known, further if are_empty else [])
-    chosen_truth = _with_sizes(
-        chosen_truth, pictures, picture_places(pictures, chosen_truth.images.names)
-    )
+    place = picture_places(pictures, chosen_truth.images.names)
+    chosen_truth = _with_sizes(chosen_truth, pictures, place)
     return _accounted(chosen_truth, truth, further, source.where, ASKED, are_empty)
 
 
@@ -146,16 +148,19 @@ def _on_names(
         chosen = _on_images(truth, np.sort(place[place != NOT_FOUND]), further if are_empty else [])
     else:
         chosen = _in_order_of(truth, wanted, place)
-    sizes = np.full((len(chosen.images) + 1, 2), np.nan)
-    if not np.isnan(wanted.sizes).all():
-        sizes[NameIndex(chosen.images.names).places(wanted.names)] = wanted.sizes
-    chosen = replace(
-        chosen,
-        images=replace(
-            chosen.images, sizes=np.where(np.isnan(sizes[:-1]), chosen.images.sizes, sizes[:-1])
-        ),
-    )
+    chosen = _with_listed_sizes(chosen, wanted)
     return _accounted(chosen, truth, further, where, reason, are_empty)
+
+
+def _with_listed_sizes(truth: GroundTruth, wanted: Images) -> GroundTruth:
+    """They replace those of the annotations."""
+    if np.isnan(wanted.sizes).all():
+        return truth
+    place = NameIndex(truth.images.names).places(wanted.names)
+    is_known = place != NOT_FOUND
+    sizes = np.full((len(truth.images), 2), np.nan)
+    sizes[place[is_known]] = wanted.sizes[is_known]
+    return _changing_images(truth, sizes=np.where(np.isnan(sizes), truth.images.sizes, sizes))
 
 
 def _in_order_of(truth: GroundTruth, wanted: Images, place: Ints) -> GroundTruth:
@@ -176,11 +181,10 @@ def _on_images(truth: GroundTruth, places: Ints, empty: Sequence[str]) -> Ground
     truth = with_empty_images(truth.on_images(places), empty)
     if empty and not truth.images.ids_declared:
         names = truth.images.names
-        truth = truth.on_images(np.array(sorted(range(len(names)), key=names.__getitem__)))
-        truth = replace(
-            truth, images=replace(truth.images, ids=Images.named(truth.images.names).ids)
-        )
-    return replace(truth, images=replace(truth.images, complete=True))
+        by_name = sorted(range(len(names)), key=names.__getitem__)
+        truth = truth.on_images(np.array(by_name))
+        truth = _changing_images(truth, ids=Images.named(truth.images.names).ids)
+    return _changing_images(truth, complete=True)
 
 
 def with_empty_images(truth: GroundTruth, names: Sequence[str]) -> GroundTruth:
@@ -219,7 +223,8 @@ def _accounted(
     are_empty: bool,
 ) -> GroundTruth:
     """Says what was added and left out, and keeps what is needed to join the detections."""
-    left_out = len(whole.images) - len(chosen.images) + len(further) * are_empty
+    added = len(further) if are_empty else 0
+    left_out = len(whole.images) + added - len(chosen.images)
     images = chosen.images
     parts = [f"images from {where}"]
     if further:
@@ -266,7 +271,7 @@ def _with_sizes(truth: GroundTruth, pictures: Sequence[File], place: Ints) -> Gr
     for at, file in zip(place.tolist(), pictures, strict=True):
         if at != NOT_FOUND and np.isnan(sizes[at, 0]):
             sizes[at] = picture_size(file) or np.nan
-    return replace(truth, images=replace(truth.images, sizes=sizes))
+    return _changing_images(truth, sizes=sizes)
 
 
 def with_attributes(truth: GroundTruth, options: Options) -> GroundTruth:
@@ -291,7 +296,7 @@ def with_attributes(truth: GroundTruth, options: Options) -> GroundTruth:
     value = f"{listed(table.columns)} from {file.where}"
     if not uses.all():
         value += f", which lacks {counted(int((uses == 0).sum()), 'image')}"
-    truth = replace(truth, images=replace(truth.images, attributes=attributes))
+    truth = _changing_images(truth, attributes=attributes)
     return truth.deciding(asked(value, "attributes"), *table.decisions)
 
 

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from caltech_eval.boxes import Array, Bools, Boxes, Detections, Floats, GroundTruth, encode
+from caltech_eval.boxes.arrays import NOT_FOUND
 from caltech_eval.boxes.images import natural_key
 from caltech_eval.engine.match_input import MatchInput
 from caltech_eval.engine.matching import Role
@@ -60,25 +61,28 @@ class Condition(NamedTuple):
 
     def holds(self, column: Array, must_occur: bool = True) -> Bools:
         if self.comparison in _ORDERINGS:
-            return _ORDERINGS[self.comparison](
-                as_numbers(column, self.name), as_number(self.values[0])
-            )
+            compare = _ORDERINGS[self.comparison]
+            return compare(as_numbers(column, self.name), as_number(self.values[0]))
         code, present = encode(column.tolist())
         texts = list(map(value_text, present))
         chosen = np.zeros(len(texts), dtype=bool)
         whole = ",".join(self.values)
-        for value in [whole] if whole in texts else self.values:  # a value may have a comma in it
+        values = [whole] if whole in texts else self.values  # a value may have a comma in it
+        for value in values:
             places = _places_of(value, texts)
             if not places and must_occur:
                 choices = listed(sorted(texts, key=natural_key), _VALUES_NAMED)
                 flag = option("where", str(self))
                 raise InputError(f"{flag}: {self.name} is never {value!r}. It is: {choices}.")
             chosen[places] = True
-        return (chosen if self.comparison == "=" else ~chosen)[code]
+        if self.comparison == "!=":
+            chosen = ~chosen
+        return chosen[code]
 
 
 def value_text(value: object) -> str:
-    return NO_VALUE if value == "" or value != value else spell(value)  # NaN is unequal to itself
+    is_nan = value != value
+    return NO_VALUE if value == "" or is_nan else spell(value)
 
 
 def _places_of(value: str, texts: list[str]) -> list[int]:
@@ -159,7 +163,8 @@ class Selection(NamedTuple):
     def only_run(self, detections: Detections) -> Detections:
         """For where nothing else may be chosen."""
         chosen, others = self.on_run(detections)
-        for condition in others.conditions:
+        if others.conditions:
+            condition = others.conditions[0]
             runs_by = listed(detections.runs_by) or "no column"
             raise InputError(
                 f"{option('where', str(condition))}: here it can only choose one of the runs in "
@@ -182,16 +187,16 @@ class Selection(NamedTuple):
             if name := find_attribute(condition.name, of_images):
                 holds = condition.holds(of_images[name])
                 is_chosen &= holds
-                acting += [] if holds.all() else [condition._replace(name=name)]
+                if not holds.all():
+                    acting.append(condition._replace(name=name))
             else:
                 remaining.append(condition)
         if not is_chosen.any():
             raise InputError(f"No image has {listed(acting)}. {_ranges(acting, of_images)}")
         if acting:
             truth = truth.on_images(is_chosen)
-            detections = detections.over(
-                truth.images, np.where(is_chosen, is_chosen.cumsum() - 1, -1)
-            )
+            new_place = np.where(is_chosen, is_chosen.cumsum() - 1, NOT_FOUND)
+            detections = detections.over(truth.images, new_place)
         return truth, detections, Selection(tuple(acting)), Selection(tuple(remaining), self.region)
 
     def on_objects(self, given: MatchInput) -> tuple[MatchInput, "Selection"]:
@@ -211,22 +216,17 @@ class Selection(NamedTuple):
             holds_too = _holds_of_detections(condition, name, truth, detections)
             is_inside &= holds
             may_be_false &= holds_too
-            acting += (
-                []
-                if holds[given.counted].all() and holds_too.all()
-                else [condition._replace(name=name)]
-            )
+            if not (holds[given.counted].all() and holds_too.all()):
+                acting.append(condition._replace(name=name))
         region: tuple[float, ...] = ()
         if self.region:
             need_pixels(truth, detections)
-            stands_inside, found_inside = (
-                _stand_in(self.region, boxes) for boxes in (truth, detections)
-            )
+            stands_inside = _stand_in(self.region, truth)
+            found_inside = _stand_in(self.region, detections)
             is_inside &= stands_inside
             may_be_false &= found_inside
-            region = (
-                () if stands_inside[given.counted].all() and found_inside.all() else self.region
-            )
+            if not (stands_inside[given.counted].all() and found_inside.all()):
+                region = self.region
         effect = Selection(tuple(acting), region)
         if given.counted.any() and not is_inside[given.counted].any():
             counted = {name: values[given.counted] for name, values in attributes.items()}
@@ -274,10 +274,9 @@ def _polygon(region: Any) -> tuple[float, ...]:
     """From "x,y,x,y,...", a list of those numbers, or a list of points."""
     if region is None:
         return ()
+    given = region.split(",") if isinstance(region, str) else region
     try:
-        numbers = np.array(
-            region.split(",") if isinstance(region, str) else region, dtype=float
-        ).ravel()
+        numbers = np.array(given, dtype=float).ravel()
     except (TypeError, ValueError):
         numbers = np.zeros(0)
     if len(numbers) % 2 or len(numbers) < 2 * _FEWEST_CORNERS or not np.isfinite(numbers).all():
@@ -299,6 +298,9 @@ def _stand_in(polygon: Sequence[float], boxes: Boxes) -> Bools:
     # A ray from a point inside crosses an odd number of edges.
     for (x1, y1), (x2, y2) in zip(corners, np.roll(corners, -1, axis=0), strict=True):
         side = (x2 - x1) * (y - y1) - (y2 - y1) * (x - x1)
-        is_inside ^= ((y1 > y) != (y2 > y)) & ((side > 0) == (y2 > y1))
-        is_on_border |= (side == 0) & ((x - x1) * (x - x2) <= 0) & ((y - y1) * (y - y2) <= 0)
+        is_level_with_edge = (y1 > y) != (y2 > y)
+        is_left_of_edge = (side > 0) == (y2 > y1)
+        is_inside ^= is_level_with_edge & is_left_of_edge
+        is_between_corners = ((x - x1) * (x - x2) <= 0) & ((y - y1) * (y - y2) <= 0)
+        is_on_border |= (side == 0) & is_between_corners
     return is_inside | is_on_border

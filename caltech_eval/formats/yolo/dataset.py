@@ -98,19 +98,21 @@ def _names_in_other_splits(
             continue
         others: list[str] = []
         with suppress(InputError):  # a split that is not on this machine has no results here
-            for place in (_find(entry, content, file) for entry in entries):
-                if os.path.isdir(place):
-                    others += [os.path.join(place, name) for name in os.listdir(place)]
-                else:
-                    others += [
-                        os.path.join(os.path.dirname(place), line)
-                        for line in open_file(place).lines()
-                    ]
+            for entry in entries:
+                others += _unchecked_paths(_find(entry, content, file))
         namesakes = [path for path in others if _stem(path) in own and os.path.exists(path)]
         shared[split] = frozenset(
             _stem(path) for path in namesakes if not os.path.samefile(path, own[_stem(path)])
         )
     return shared
+
+
+def _unchecked_paths(place: str) -> list[str]:
+    """Those in a folder or a list. It is quick, for a training split may be large."""
+    if os.path.isdir(place):
+        return [os.path.join(place, name) for name in os.listdir(place)]
+    folder = os.path.dirname(place)
+    return [os.path.join(folder, line) for line in open_file(place).lines()]
 
 
 def _stem(path: str) -> str:
@@ -120,7 +122,7 @@ def _stem(path: str) -> str:
 def _pictures(entries: list[str], content: dict[str, Any], file: File) -> list[str]:
     paths = []
     for entry in entries:
-        place = _followed(_find(str(entry), content, file))
+        place = _followed(_find(entry, content, file))
         if os.path.isdir(place):
             log_picture_folder(place)
             log_input(mirrored(place, "images", "labels"))
