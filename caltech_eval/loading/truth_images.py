@@ -15,7 +15,7 @@ from caltech_eval.files.file import File, Path
 from caltech_eval.files.input_log import log_picture_folder
 from caltech_eval.files.pictures import PICTURES, picture_size
 from caltech_eval.files.source import Source, open_file, open_source
-from caltech_eval.formats.common.folders import images_of
+from caltech_eval.formats.common.folders import files_of_split, images_of
 from caltech_eval.formats.common.format import Reading, used_option
 from caltech_eval.formats.common.frame_names import by_video, parse_frames
 from caltech_eval.formats.common.image_lists import read_attributes, read_image_list
@@ -35,11 +35,11 @@ def describe_images(reading: Reading[GroundTruth], source: Source, options: Opti
     are_empty = options.unannotated == "empty" if options.unannotated else not lists_its_images
 
     if are_empty and not lists_its_images:
-        truth = _with_own_pictures(truth, reading.files, source)
+        truth = _with_own_pictures(truth, reading.files, source, options.split)
     if options.split or options.images is None:
         truth = _on_own_list(truth, reading, source, options, are_empty)
     if options.images is not None and used_option("images") not in reading.decisions:
-        truth = _on_chosen_images(truth, options.images, are_empty)
+        truth = _on_chosen_images(truth, options.images, options.split, are_empty)
     if options.images is not None or options.split:
         truth = _changing_images(truth, is_chosen=True)
 
@@ -60,10 +60,13 @@ def _changing_images(truth: GroundTruth, **changes: Any) -> GroundTruth:
 # ---- The images to score
 
 
-def _with_own_pictures(truth: GroundTruth, files: Sequence[File], source: Source) -> GroundTruth:
+def _with_own_pictures(
+    truth: GroundTruth, files: Sequence[File], source: Source, split: str | None
+) -> GroundTruth:
     """Labelling tools write no file for a picture without objects, but keep it with the others."""
     find = FORMATS[truth.format].pictures
     pictures, where = find(source, files) if find and not source.alone else ([], "")
+    pictures = files_of_split(pictures, split)
     place = picture_places(pictures, truth.images.names)
     if (place == NOT_FOUND).all():
         return truth
@@ -95,7 +98,7 @@ def _on_own_list(
 
 
 def _on_chosen_images(
-    truth: GroundTruth, chosen: Path | Sequence[str], are_empty: bool
+    truth: GroundTruth, chosen: Path | Sequence[str], split: str | None, are_empty: bool
 ) -> GroundTruth:
     if not isinstance(chosen, str | os.PathLike):
         wanted = Images.named(list(dict.fromkeys(map(str, chosen))))
@@ -106,6 +109,7 @@ def _on_chosen_images(
     pictures = _pictures_in(source, "images")
     if not pictures:
         return _on_videos(truth, source)
+    pictures = files_of_split(pictures, split) or pictures
     place = picture_places(pictures, truth.images.names)
     names = images_of(pictures).names
     further = _further_names(truth, names, place, source.where)

@@ -1,6 +1,9 @@
 """Exactly the images that were asked for are scored."""
 
+from pathlib import Path
+
 import pytest
+from PIL import Image
 
 import caltech_eval as ce
 from support import refusal, run, run_json, write
@@ -56,3 +59,19 @@ def test_a_split_of_a_table():
 def test_a_split_that_the_files_do_not_have():
     with pytest.raises(ce.InputError, match="split"):
         ce.load_ground_truth(table("truth.csv", "a"), split="val")
+
+
+def yolo_folders(names_of_split):
+    for split, names in names_of_split.items():
+        for name in names:
+            write(f"labels/{split}/{name}.txt", "0 0.5 0.5 0.2 0.4")
+
+
+@pytest.mark.parametrize("options", [{}, {"images": "images"}])
+def test_the_pictures_of_another_split_are_no_empty_images(options):
+    yolo_folders({"val": "ab", "test": "c"})
+    for name in ("val/a", "val/b", "val/empty1", "test/c", "test/empty2"):
+        Path("images", name).parent.mkdir(parents=True, exist_ok=True)
+        Image.new("RGB", (100, 100)).save(f"images/{name}.png")
+    truth = ce.load_ground_truth("labels", split="test", **options)
+    assert truth.images.names == ("c", "empty2")

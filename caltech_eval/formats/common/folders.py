@@ -154,11 +154,18 @@ def _refuse_several_splits(files: Sequence[File]) -> None:
         )
 
 
+def files_of_split(files: Sequence[File], wanted: str | None) -> list[File]:
+    """Without those in the folders of other splits."""
+    split = _split_of(wanted or "")
+    splits = _splits(files) if split else {}
+    return [file for file in files if splits.get(file.folder, split) == split]
+
+
 def folder_of_split(source: Source, wanted: str | None) -> tuple[Source, list[Decision]]:
-    """Without the files in the folders of other splits."""
+    """The source with only the split's files. It stops if the folders are all of other splits."""
     splits = _splits(source.files) if wanted else {}
     if not splits:
         return source, []
     split = choose_split(dict.fromkeys(splits.values()), wanted, source.where)
-    files = [file for file in source.files if splits.get(file.folder, split) == split]
+    files = files_of_split(source.files, split)
     return replace(source, files=files), [split_decision(split, wanted)]
