@@ -63,6 +63,7 @@ class Images:
     whole: "Images | None" = None  # all the annotated images, if some are not scored
     unannotated: str | None = None  # the user's word on one without annotations: "empty" or "skip"
     undecided: tuple[str, ...] = ()  # the user has chosen these, but the ground truth lacks them
+    of_other_splits: tuple[str, ...] = ()  # the images of the splits that were not read
 
     @classmethod
     def named(
@@ -88,6 +89,11 @@ class Images:
 
     def __repr__(self) -> str:
         return f"<{len(self):,} images>"
+
+    @property
+    def is_open_split(self) -> bool:
+        """Whether only a split was named, of files that do not list its empty images."""
+        return self.is_chosen and not self.complete
 
     @property
     def videos(self) -> tuple[Ints, Sequence[str]] | None:

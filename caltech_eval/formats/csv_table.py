@@ -67,6 +67,13 @@ def _of_split(rows: BoxRows, hints: Hints, scored: bool) -> tuple[BoxRows, str]:
     return read_rows(table, "", hints, unwanted), split
 
 
+def _images_outside(rows: BoxRows, split: str) -> tuple[str, ...]:
+    code, splits = rows.distinct("split")
+    image, images = _images(rows)
+    outside = np.unique(image[code != splits.index(split)])
+    return images.take(outside).names
+
+
 def _with_image_attributes(truth: GroundTruth, rows: BoxRows) -> GroundTruth:
     """A column is an attribute of the images if each image has one value in it."""
     first_row = np.unique(truth.image, return_index=True)[1]
@@ -183,10 +190,12 @@ def _refuse_notes(rows: BoxRows) -> None:
 
 
 def _read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
-    rows = _read_rows(source, hints, scored=False)
-    rows, split = _of_split(rows, hints, scored=False)
+    all_rows = _read_rows(source, hints, scored=False)
+    rows, split = _of_split(all_rows, hints, scored=False)
     _refuse_notes(rows)
     image, images = _images(rows)
+    if rows is not all_rows:
+        images = replace(images, of_other_splits=_images_outside(all_rows, split))
     truth = GroundTruth(
         images=replace(images, complete=False, file_order=np.arange(len(images))),
         image=image,

@@ -159,8 +159,10 @@ def _read(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
             raise ValueError("it has both images and tracks; export it for images")
         subsets = sorted({picture.subset for picture in pictures} - {""})
         split = ""
+        others: tuple[str, ...] = ()
         if subsets and (hints.split or hints.images is None):
             split = choose_split(subsets, hints.split, file.where)
+            others = tuple(picture.name for picture in pictures if picture.subset != split)
             pictures = [picture for picture in pictures if picture.subset == split]
         shapes = list(map(_shapes, pictures))
     facts = shape_facts(shapes)
@@ -174,9 +176,8 @@ def _read(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     images = Images.named(_names(pictures, file.where), [one.size for one in pictures])
     tags = sorted({tag.get("label", "") for tag in root.iter("tag")})
     attributes = attribute_columns([_tags(picture, tags) for picture in pictures])
-    truth = GroundTruth(
-        images=replace(images, attributes=attributes), split=split, **shape_columns(shapes)
-    )
+    images = replace(images, attributes=attributes, of_other_splits=others)
+    truth = GroundTruth(images=images, split=split, **shape_columns(shapes))
     reading = Reading(
         boxes=truth,
         files=[file],

@@ -12,7 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from caltech_eval.boxes import Ints
+from caltech_eval.boxes import Images, Ints
 from caltech_eval.boxes.arrays import NOT_FOUND
 from caltech_eval.files.file import File
 from caltech_eval.formats.common.folders import has_extension, images_of, without_extension
@@ -168,6 +168,16 @@ class NameIndex:
 
 def match_names(names: Sequence[str], known: Sequence[str]) -> Ints:
     return NameIndex(known).places(names)
+
+
+def in_other_splits(names: Sequence[str], images: Images) -> set[str]:
+    """None of them if each split numbers its images anew, for a name then tells nothing."""
+    if not names or not images.of_other_splits:
+        return set()
+    others = NameIndex(images.of_other_splits)
+    if any(others.candidates(name, any_folder=True) for name in images.names):
+        return set()
+    return {name for name in names if others.candidates(name, any_folder=True)}
 
 
 def picture_places(pictures: Sequence[File], known: Sequence[str]) -> Ints:

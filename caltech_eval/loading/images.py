@@ -13,7 +13,7 @@ from caltech_eval.formats.common.folders import same_image_error, without_extens
 from caltech_eval.formats.common.format import Reading
 from caltech_eval.formats.common.frame_names import frame_name, parse_frames
 from caltech_eval.loading.frames import locate_frames, refuse_frame_zero
-from caltech_eval.loading.image_names import NameIndex, are_compatible
+from caltech_eval.loading.image_names import NameIndex, are_compatible, in_other_splits
 from caltech_eval.loading.image_numbers import (
     ImageJoin,
     name_numbers,
@@ -202,6 +202,12 @@ def _further_images(
             names.own[0], names.location
         )
         raise none_left(where) if is_annotated else _unknown_image(names, unknown[0], truth, where)
+    if images.is_open_split:
+        elsewhere = in_other_splits([names.own[at] for at in unknown], images)
+        further = [at for at in unknown if names.own[at] not in elsewhere]
+        if further and images.unannotated is None:
+            raise _unknown_image(names, further[0], truth, where)
+        return {at: names.own[at] for at in further}
     annotated = NameIndex(images.whole.names if images.whole else ())
     further = [
         at
@@ -278,7 +284,11 @@ def _unknown_image(names: _Names, position: int, truth: GroundTruth, where: str)
         )
     (nearest,) = get_close_matches(without_extension(name), known[:_SUGGESTED_FROM], 1, 0)
     start += f", which the ground truth lacks; the nearest name there is {nearest!r}."
+    if truth.images.is_open_split and truth.images.unannotated is None:
+        advice = f"To name all the images of the split, give {option('images')}."
+        return InputError(f"{start} {unannotated_advice(truth)} {advice}")
     if passes_over(truth.images) and not truth.images.undecided:
-        return InputError(f"{start} Use the same names in both.")
+        advice = f", or check {option('split')}" if truth.split else ""
+        return InputError(f"{start} Use the same names in both{advice}.")
     advice = "" if truth.images.is_chosen else f" To name all the images, give {option('images')}."
     return InputError(f"{start} {unannotated_advice(truth)}{advice}")

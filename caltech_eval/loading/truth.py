@@ -124,19 +124,30 @@ def load_ground_truth(
 
 def read_truth(path: Path | Source, options: Options) -> GroundTruth:
     """`load_ground_truth`, without the check that each option had an effect."""
-    source, of_split = folder_of_split(open_input(path), options.split)
+    whole = open_input(path)
+    source, of_split = folder_of_split(whole, options.split)
+    other_files = _names_left_out(whole, source) if of_split else ()
     errors = []
     for format in possible_formats(source, options, of_truth=True):
         try:
-            return _read_as(format, source, options, of_split)
+            return _read_as(format, source, options, of_split, other_files)
         except WrongFormatError as error:
             errors.append(error)
     refuse_other_side(source, options.hints, of_truth=True)
     raise errors[-1]
 
 
+def _names_left_out(whole: Source, part: Source) -> tuple[str, ...]:
+    kept = {file.name for file in part.files}
+    return tuple(file.name for file in whole.files if file.name not in kept)
+
+
 def _read_as(
-    format: Format, source: Source, options: Options, of_split: Sequence[Decision]
+    format: Format,
+    source: Source,
+    options: Options,
+    of_split: Sequence[Decision],
+    of_other_splits: tuple[str, ...],
 ) -> GroundTruth:
     assert format.truth is not None
     hints = options.hints
@@ -152,6 +163,8 @@ def _read_as(
         return replace(reading, boxes=truth)
 
     truth = replace(reading.boxes, name=source.name, format=format.name)
+    if of_other_splits:
+        truth = replace(truth, images=replace(truth.images, of_other_splits=of_other_splits))
     truth = conventions.with_units(reading_of(truth), options, source.where)
     _check_numbered_names(reading_of(truth), options)
     meaning = conventions.truth_meaning(reading_of(truth), options, source.where)

@@ -21,7 +21,7 @@ from caltech_eval.formats.common.frame_names import by_video, parse_frames
 from caltech_eval.formats.common.image_lists import read_attributes, read_image_list
 from caltech_eval.formats.common.splits import choose_split, split_decision
 from caltech_eval.formats.registry import FORMATS
-from caltech_eval.loading.image_names import NameIndex, count_known, picture_places
+from caltech_eval.loading.image_names import NameIndex, count_known, in_other_splits, picture_places
 from caltech_eval.loading.options import ASKED, Options, asked
 from caltech_eval.messages import counted, listed, option
 
@@ -93,7 +93,11 @@ def _on_own_list(
     if not lists:
         return truth
     split = choose_split(lists, options.split, source.where)
+    annotated = truth.images.names
     truth = _on_list(truth, lists[split], _BESIDE, are_empty)
+    kept = set(truth.images.names)
+    others = [name for name in annotated if name not in kept]
+    truth = _changing_images(truth, of_other_splits=(*truth.images.of_other_splits, *others))
     return replace(truth, split=split).deciding(split_decision(split, options.split))
 
 
@@ -113,6 +117,8 @@ def _on_chosen_images(
     place = picture_places(pictures, truth.images.names)
     names = images_of(pictures).names
     further = _further_names(truth, names, place, source.where)
+    elsewhere = in_other_splits(further, truth.images)
+    further = [name for name in further if name not in elsewhere]
     known = np.unique(place[place != NOT_FOUND])
     chosen_truth = _on_images(truth, known, further if are_empty else [])
     place = picture_places(pictures, chosen_truth.images.names)
@@ -142,6 +148,11 @@ def _on_names(
     known = truth.images
     place = NameIndex(known.names).places(wanted.names)
     further = _further_names(truth, wanted.names, place, where)
+    if elsewhere := in_other_splits(further, truth.images):
+        further = [name for name in further if name not in elsewhere]
+        is_of_split = np.array([name not in elsewhere for name in wanted.names])
+        wanted = wanted.take(is_of_split)
+        place = place[is_of_split]
     is_known = place != NOT_FOUND
     if len(np.unique(place[is_known])) < is_known.sum():
         raise InputError(f"{where} lists an image twice, in different spellings. List it once.")

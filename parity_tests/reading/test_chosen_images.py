@@ -75,3 +75,38 @@ def test_the_pictures_of_another_split_are_no_empty_images(options):
         Image.new("RGB", (100, 100)).save(f"images/{name}.png")
     truth = ce.load_ground_truth("labels", split="test", **options)
     assert truth.images.names == ("c", "empty2")
+
+
+@pytest.fixture(params=["a table", "folders"])
+def splits(request):
+    """The image a is for training, and b and c are for testing."""
+    if request.param == "a table":
+        rows = f"image,x,y,w,h,split\na,{BOX},train\nb,{BOX},test\nc,{BOX},test"
+        return write("truth.csv", rows)
+    corners = "<xmin>0</xmin><ymin>0</ymin><xmax>20</xmax><ymax>50</ymax>"
+    xml = f"<annotation><object><name>person</name><bndbox>{corners}</bndbox></object></annotation>"
+    for name in ("train/a", "test/b", "test/c"):
+        write(f"truth/{name}.xml", xml)
+    return "truth"
+
+
+def test_a_split_does_not_hide_false_positives_on_empty_images(splits):
+    arguments = splits, table("found.csv", "abd"), "--split", "test"
+    message = refusal("evaluate", *arguments)
+    assert "the image 'd'" in message
+    assert "--unannotated empty" in message
+    assert counts(*arguments, "--unannotated", "empty") == [(3, 2, 1, 1)]
+    assert counts(*arguments, "--unannotated", "skip") == [(2, 2, 1, 0)]
+    assert counts(splits, table("found.csv", "ab"), "--split", "test") == [(2, 2, 1, 0)]
+
+
+def test_a_listed_image_of_another_split_is_not_empty(splits):
+    arguments = splits, table("found.csv", "abd"), "--split", "test"
+    assert counts(*arguments, "--images", write("night.txt", "a\nb\nd")) == [(2, 1, 1, 1)]
+
+
+def test_splits_that_number_their_images_anew():
+    rows = f"image,x,y,w,h,split\na,{BOX},train\nb,{BOX},train\na,{BOX},test"
+    arguments = write("truth.csv", rows), table("found.csv", "ab"), "--split", "test"
+    assert "the image 'b'" in refusal("evaluate", *arguments)
+    assert counts(*arguments, "--images", write("test.txt", "a\nb")) == [(2, 1, 1, 1)]
