@@ -24,8 +24,10 @@ from caltech_eval.formats.registry import FORMATS
 from caltech_eval.loading.image_names import NameIndex, count_known, in_other_splits, picture_places
 from caltech_eval.loading.options import ASKED, Options, asked
 from caltech_eval.messages import counted, listed, option
+from caltech_eval.tables.cells import heading_key
 
 _BESIDE = "it lies with the annotations"
+_OF_OBJECTS = ("height", "width", "area", "visibility", "occlusion")  # built-in attributes
 
 
 def describe_images(reading: Reading[GroundTruth], source: Source, options: Options) -> GroundTruth:
@@ -305,14 +307,20 @@ def with_attributes(truth: GroundTruth, options: Options) -> GroundTruth:
             f"{file.where} has several rows for {truth.images.names[uses.argmax()]!r}."
         )
     attributes = dict(truth.images.attributes)
-    for name, values in table.columns.items():
+    columns = {_image_attribute_name(name): values for name, values in table.columns.items()}
+    for name, values in columns.items():
         attributes[name] = np.full(len(truth.images), "", dtype=object)
         attributes[name][place[rows]] = values[rows]
-    value = f"{listed(table.columns)} from {file.where}"
+    value = f"{listed(columns)} from {file.where}"
     if not uses.all():
         value += f", which lacks {counted(int((uses == 0).sum()), 'image')}"
     truth = _changing_images(truth, attributes=attributes)
     return truth.deciding(asked(value, "attributes"), *table.decisions)
+
+
+def _image_attribute_name(heading: str) -> str:
+    """The picture's height must not be taken for the person's."""
+    return f"image_{heading}" if heading_key(heading) in _OF_OBJECTS else heading
 
 
 def with_blacklist(truth: GroundTruth, options: Options) -> GroundTruth:

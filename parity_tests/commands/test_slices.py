@@ -269,3 +269,11 @@ def test_in_a_training_loop():
     boxes = [[0, 0, 20, 50], [100, 0, 10, 25]]
     evaluator.update([{"boxes": boxes[:1], "scores": [1]}], [{"boxes": boxes}])
     assert evaluator.compute().counts[1:] == (1, 1, 0, 0, 1)
+
+
+def test_the_height_of_a_picture_is_not_that_of_a_person(files):
+    sizes = "--attributes", write("sizes.csv", "image,width,height\na,640,480\nb,320,240")
+    (small,) = entries(*files, *sizes, "--where", "height<30")
+    assert counts(small) == (2, 2, 1, 0)
+    (large,) = entries(*files, *sizes, "--where", "image_height>300")
+    assert counts(large) == (1, 2, 1, 0)
