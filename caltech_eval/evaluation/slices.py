@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from caltech_eval.boxes import Array, Ints, encode
-from caltech_eval.boxes.images import natural_key
 from caltech_eval.errors import InputError
 from caltech_eval.messages import option, spell
 from caltech_eval.scoring.attributes import image_attributes, object_attributes
@@ -17,8 +16,9 @@ from caltech_eval.scoring.selection import (
     Condition,
     as_numbers,
     find_attribute,
+    in_order,
     unknown_attribute,
-    value_text,
+    value_texts,
 )
 from caltech_eval.tables.cells import as_number, is_number
 
@@ -85,11 +85,10 @@ def _division(whole: Result, text: str) -> _Division:
 
 
 def _by_values(name: str, column: Array) -> tuple[list[Slice], Ints]:
-    texts = list(map(value_text, column.tolist()))
-    are_numbers = all(map(is_number, set(texts)))
-    in_order = sorted(set(texts), key=as_number if are_numbers else natural_key)
-    slices = [Slice(((name, text),), (Condition(name, "=", (text,)),)) for text in in_order]
-    return slices, encode(texts, in_order)[0]
+    texts = value_texts(column.tolist())
+    values = in_order(texts)
+    slices = [Slice(((name, text),), (Condition(name, "=", (text,)),)) for text in values]
+    return slices, encode(texts, values)[0]
 
 
 def _by_ranges(name: str, column: Array, texts: list[str], given: str) -> tuple[list[Slice], Ints]:

@@ -8,7 +8,8 @@ they match.
 
 import operator
 import re
-from collections.abc import Mapping, Sequence
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
@@ -31,6 +32,7 @@ OUTSIDE = "outside the selection"  # in `ignored_by`
 
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _FORM = re.compile(r"([^=!<>]+)(==?|!=|<=?|>=?)([^=<>].*)")
+_NO_NUMBER = ("nan", "na", "n/a", "#n/a", "null", "none")  # as pandas, R and spreadsheets write it
 _FEWEST_CORNERS = 3
 _VALUES_NAMED = 30
 
@@ -45,7 +47,7 @@ class Condition(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        parts = _FORM.fullmatch(text.strip()) if isinstance(text, str) else None
+        parts = _FORM.fullmatch(_composed(text.strip())) if isinstance(text, str) else None
         if not parts:
             raise InputError(
                 f"{option('where', text)} is not a condition. Write 'camera=gate', "
@@ -64,14 +66,14 @@ class Condition(NamedTuple):
             compare = _ORDERINGS[self.comparison]
             return compare(as_numbers(column, self.name), as_number(self.values[0]))
         code, present = encode(column.tolist())
-        texts = list(map(value_text, present))
+        texts = value_texts(present)
         chosen = np.zeros(len(texts), dtype=bool)
         whole = ",".join(self.values)
         values = [whole] if whole in texts else self.values  # a value may have a comma in it
         for value in values:
             places = _places_of(value, texts)
             if not places and must_occur:
-                choices = listed(sorted(texts, key=natural_key), _VALUES_NAMED)
+                choices = listed(in_order(texts), _VALUES_NAMED)
                 flag = option("where", str(self))
                 raise InputError(f"{flag}: {self.name} is never {value!r}. It is: {choices}.")
             chosen[places] = True
@@ -80,9 +82,33 @@ class Condition(NamedTuple):
         return chosen[code]
 
 
-def value_text(value: object) -> str:
+def value_texts(values: Iterable[object]) -> list[str]:
+    """Among numbers, NA means that there is no value. Among words, it may be North America."""
+    texts = list(map(_value_text, values))
+    distinct = set(texts) - {NO_VALUE}
+    gaps = {text for text in distinct if text.casefold() in _NO_NUMBER}
+    others = distinct - gaps
+    if gaps and others and all(map(is_number, others)):
+        return [NO_VALUE if text in gaps else text for text in texts]
+    return texts
+
+
+def _value_text(value: object) -> str:
     is_nan = value != value
-    return NO_VALUE if value == "" or is_nan else spell(value)
+    return NO_VALUE if value == "" or is_nan else _composed(spell(value))
+
+
+def _composed(text: str) -> str:
+    """An accent may be stored apart from its letter, as macOS does."""
+    return unicodedata.normalize("NFC", text)
+
+
+def in_order(texts: Iterable[str]) -> list[str]:
+    """Each once. Numbers go by their size, and the lack of a value comes last."""
+    distinct = set(texts)
+    values = sorted(distinct - {NO_VALUE})
+    values.sort(key=as_number if all(map(is_number, values)) else natural_key)
+    return [*values, NO_VALUE] if NO_VALUE in distinct else values
 
 
 def _places_of(value: str, texts: list[str]) -> list[int]:
@@ -104,11 +130,12 @@ def as_numbers(column: Array, name: str) -> Floats:
     """NaN where the value is missing."""
     if column.dtype != object:
         return column
-    code, texts = encode(column.tolist())
-    words = [text for text in texts if text and not is_number(text)]
+    code, present = encode(column.tolist())
+    texts = ["nan" if text == NO_VALUE else text for text in value_texts(present)]
+    words = [text for text in texts if not is_number(text)]
     if words:
         raise InputError(f"{name} is no number: it has values such as {listed(words, 3)}.")
-    return np.array([as_number(text or "nan") for text in texts])[code]
+    return np.array([as_number(text) for text in texts])[code]
 
 
 def find_attribute(name: str, attributes: Mapping[str, Array]) -> str | None:
@@ -261,7 +288,7 @@ def _ranges(conditions: Sequence[Condition], attributes: Mapping[str, Array]) ->
     """What there is, for a message."""
     sentences = []
     for name in dict.fromkeys(condition.name for condition in conditions):
-        texts = sorted(set(map(value_text, attributes[name].tolist())), key=natural_key)
+        texts = in_order(value_texts(attributes[name].tolist()))
         numbers = [as_number(text) for text in texts if is_number(text)]
         if len(numbers) > _VALUES_NAMED:
             sentences.append(f"{name} runs from {min(numbers):g} to {max(numbers):g}.")

@@ -277,3 +277,20 @@ def test_the_height_of_a_picture_is_not_that_of_a_person(files):
     assert counts(small) == (2, 2, 1, 0)
     (large,) = entries(*files, *sizes, "--where", "image_height>300")
     assert counts(large) == (1, 2, 1, 0)
+
+
+@pytest.mark.parametrize("gap", ["", "NaN", "NA", "n/a"])
+def test_a_missing_number(files, gap):
+    rain = "--attributes", write("rain.csv", f"image,rain,site\na,{gap},x\nb,1.5,y")
+    _, wet, unknown = entries(*files, *rain, "--by", "rain=1")
+    assert (wet["slice"], counts(wet)) == ({"rain": "1 or more"}, (1, 2, 2, 1))
+    assert (unknown["slice"], counts(unknown)) == ({"rain": "(none)"}, (1, 2, 1, 0))
+
+
+def test_values_that_are_words(files):
+    rows = "image,market,site\na,NA,caf\u00e9\nb,EU,cafe\u0301"
+    sites = "--attributes", write("sites.csv", rows)
+    _, *slices = entries(*files, *sites, "--by", "market", "--by", "site")
+    assert [tuple(one["slice"].values()) for one in slices] == [("EU", "café"), ("NA", "café")]
+    (both,) = entries(*files, *sites, "--where", "site=cafe\u0301")
+    assert counts(both) == (2, 4, 3, 1)
