@@ -31,7 +31,7 @@ NO_VALUE = "(none)"  # of an image or an object that lacks the attribute
 OUTSIDE = "outside the selection"  # in `ignored_by`
 
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-_FORM = re.compile(r"([^=!<>]+)(==?|!=|<=?|>=?)([^=<>].*)")
+_FORM = re.compile(r"([^=!<>]+)(==?|!=|<=?|>=?)([^=].*)")  # a value may be "<18"
 _NO_NUMBER = ("nan", "na", "n/a", "#n/a", "null", "none")  # as pandas, R and spreadsheets write it
 _FEWEST_CORNERS = 3
 _VALUES_NAMED = 30
@@ -257,8 +257,9 @@ class Selection(NamedTuple):
         effect = Selection(tuple(acting), region)
         if given.counted.any() and not is_inside[given.counted].any():
             counted = {name: values[given.counted] for name, values in attributes.items()}
-            what = listed(effect.changes.values())
-            raise InputError(f"No counted object is within {what}. {_ranges(acting, counted)}")
+            what = listed([*acting, "the region"] if region else acting)
+            hint = _ranges(acting, counted) or "Its corners are in pixels."
+            raise InputError(f"No counted object is within {what}. {hint}")
         return _narrowed(given, is_inside, may_be_false), effect
 
 

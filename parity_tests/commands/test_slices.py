@@ -294,3 +294,15 @@ def test_values_that_are_words(files):
     assert [tuple(one["slice"].values()) for one in slices] == [("EU", "café"), ("NA", "café")]
     (both,) = entries(*files, *sites, "--where", "site=cafe\u0301")
     assert counts(both) == (2, 4, 3, 1)
+
+
+def test_a_value_that_looks_like_a_comparison(files):
+    speeds = "--attributes", write("speeds.csv", "image,speed\na,<30\nb,>=30")
+    (slow,) = entries(*files, *speeds, "--where", "speed=<30")
+    assert counts(slow) == (1, 2, 1, 0)
+    assert "never '<30'" in refusal("evaluate", *files, "--where", "distance=<30")
+
+
+def test_a_region_in_fractions(files):
+    message = refusal("evaluate", *files, "--region", "0,0,0.5,0,0.5,1,0,1")
+    assert "within the region. Its corners are in pixels." in message
