@@ -23,7 +23,7 @@ from caltech_eval.scoring.selection import (
 from caltech_eval.tables.cells import as_number, is_number
 
 MOST_SLICES = 1000
-By = str | Sequence[str]
+By = str | Sequence[str] | None
 
 
 class Slice(NamedTuple):
@@ -37,6 +37,7 @@ class Slice(NamedTuple):
 class _Division(NamedTuple):
     """By one attribute."""
 
+    name: str
     slices: list[Slice]
     place: Ints  # the slice of each image, or of each object
     is_of_images: bool
@@ -44,8 +45,9 @@ class _Division(NamedTuple):
 
 def slices_of(whole: Result, by: By) -> list[Slice]:
     """Those that hold an image or, where objects are divided, a counted object."""
-    texts = [by] if isinstance(by, str) else by
-    divisions = [_division(whole, text) for text in texts]
+    texts = [by] if isinstance(by, str) else by or ()
+    divisions = [_division(whole, text) for text in dict.fromkeys(texts)]
+    _refuse_twice([one.name for one in divisions])
     if not divisions:
         return []
     places = [one.place for one in divisions]
@@ -68,6 +70,16 @@ def slices_of(whole: Result, by: By) -> list[Slice]:
     return slices
 
 
+def _refuse_twice(names: list[str]) -> None:
+    """Two of the slices would get the same label."""
+    for name in names:
+        if names.count(name) > 1:
+            raise InputError(
+                f"{option('by')} has {name} twice. Give all its edges at once, as in "
+                f"{option('by', 'height=30,50,80')}."
+            )
+
+
 def _division(whole: Result, text: str) -> _Division:
     wanted, _, edges = (part.strip() for part in str(text).partition("="))
     attributes = image_attributes(whole.truth.images)
@@ -81,7 +93,7 @@ def _division(whole: Result, text: str) -> _Division:
         slices, place = _by_ranges(name, attributes[name], edges.split(","), text)
     else:
         slices, place = _by_values(name, attributes[name])
-    return _Division(slices, place, is_of_images)
+    return _Division(name, slices, place, is_of_images)
 
 
 def _by_values(name: str, column: Array) -> tuple[list[Slice], Ints]:

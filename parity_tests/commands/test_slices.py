@@ -306,3 +306,13 @@ def test_a_value_that_looks_like_a_comparison(files):
 def test_a_region_in_fractions(files):
     message = refusal("evaluate", *files, "--region", "0,0,0.5,0,0.5,1,0,1")
     assert "within the region. Its corners are in pixels." in message
+
+
+def test_one_attribute_twice(files):
+    message = refusal("evaluate", *files, "--by", "height=30", "--by", "height=40")
+    assert "height twice" in message
+
+
+def test_by_nothing_in_python(files):
+    truth = ce.load_ground_truth(files[0])
+    assert not ce.evaluate(truth, ce.load_detections(files[1], truth), by=None).slices
