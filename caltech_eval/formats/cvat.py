@@ -92,7 +92,8 @@ def _shapes(picture: _Picture) -> list[Shape]:
         if element.tag not in _WITHOUT_AREA:
             group = element.get("group_id", _NO_GROUP)
             is_part = group != _NO_GROUP and element.tag in ("polygon", "mask")
-            shape = _shape(label, element)._replace(attributes=_attributes(element))
+            attributes = {"occluded": element.get("occluded", ""), **_attributes(element)}
+            shape = _shape(label, element)._replace(attributes=attributes)
             objects.setdefault((label, group) if is_part else place, []).append(shape)
     return [joined(parts) if len(parts) > 1 else parts[0] for parts in objects.values()]
 

@@ -102,7 +102,7 @@ class BoxTable:
         attributes = {name: values[image] for name, values in image_attributes(images).items()}
         is_truth = columns["side"] == _GROUND_TRUTH
         for boxes, is_own in zip(self.inputs, (is_truth, ~is_truth), strict=True):
-            for name, values in boxes.attributes.items():
+            for name, values in _stated_attributes(boxes).items():
                 attributes.setdefault(name, _texts("", len(image)))[is_own] = values[
                     columns["index"][is_own]
                 ]
@@ -177,6 +177,15 @@ class BoxTable:
         }
         given = self.inputs.detections
         return _all_rows("detection", given, given.score, detections, scored)
+
+
+def _stated_attributes(boxes: Boxes) -> dict[str, Array]:
+    """Those that no other column gives."""
+    if not isinstance(boxes, GroundTruth):
+        return dict(boxes.attributes)
+    built_in = {"area": boxes.area, "occlusion": boxes.occluded}
+    stated = {name: values for name, values in built_in.items() if values is not None}
+    return {**stated, **boxes.attributes}
 
 
 def _visibility(truth: GroundTruth) -> Floats:

@@ -316,3 +316,17 @@ def test_one_attribute_twice(files):
 def test_by_nothing_in_python(files):
     truth = ce.load_ground_truth(files[0])
     assert not ce.evaluate(truth, ce.load_detections(files[1], truth), by=None).slices
+
+
+def test_occlusion_is_an_attribute_and_a_column(files):
+    box = '<box label="person" occluded="{}" xtl="0" ytl="0" xbr="20" ybr="50"/>'
+    image = '<image name="{}" width="640" height="480">{}</image>'
+    images = image.format("a", box.format(0)) + image.format("b", box.format(1))
+    cvat = write("cvat.xml", f"<annotations><version>1.1</version>{images}</annotations>")
+    (hidden,) = entries(cvat, files[1], "--where", "occluded=1")
+    assert counts(hidden) == (2, 1, 1, 2)
+
+    truth = ce.load_ground_truth(TRUTH)
+    boxes = ce.evaluate(truth, ce.load_detections(RESULTS, truth)).to_frame("box")
+    levels = boxes[boxes.side == "ground truth"].sort_values("index").occlusion
+    assert levels.tolist() == truth.occluded.tolist()
