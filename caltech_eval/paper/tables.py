@@ -1,7 +1,8 @@
 """A paper file's table, as the `Table` that every style is written from."""
 
+import re
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, chain
+from itertools import accumulate
 from math import isnan
 
 from caltech_eval.errors import InputError
@@ -92,7 +93,8 @@ class PaperTable:
             words = [self.name, score.name, column.truth]
             if protocol.has_subsets:
                 words.append(column.subset)
-            words += chain.from_iterable(column.slice.values)
+            for name, value in column.slice.values:
+                words += [name, _with_signs_spelt(value)]
             if column.metric != protocol.metric():
                 words.append(column.metric.heading)
             cell = self._cell(score)
@@ -211,3 +213,9 @@ def _about_runs(scores: Sequence[PaperScore]) -> Iterator[str]:
     for count, where in places.items():
         whose = f" ({listed(where, 99)})" if len(places) > 1 else ""
         yield f"±: mean and sample standard deviation of {count} runs{whose}."
+
+
+def _with_signs_spelt(value: str) -> str:
+    """A macro has only letters, and -1 is not 1, nor is 1.5 15."""
+    value = re.sub(r"(?<!\w)-(?=\d)", " minus ", value)
+    return re.sub(r"(?<=\d)\.(?=\d)", " point ", value)

@@ -330,3 +330,22 @@ def test_occlusion_is_an_attribute_and_a_column(files):
     boxes = ce.evaluate(truth, ce.load_detections(RESULTS, truth)).to_frame("box")
     levels = boxes[boxes.side == "ground truth"].sort_values("index").occlusion
     assert levels.tolist() == truth.occluded.tolist()
+
+
+def test_slices_of_signed_numbers_have_their_own_macros(files):
+    write("lanes.csv", "image,lane\na,-1.5\nb,1.5")
+    recipe = """version = 1
+[truth.road]
+path = "truth.csv"
+attributes = "lanes.csv"
+by = "lane"
+[detector.Ours]
+road = "found.csv"
+[table.main]
+columns = ["road:all"]
+rows = [["Ours"]]
+"""
+    run("paper", write("paper.toml", recipe), "-o", "out")
+    macros = Path("out/numbers.tex").read_text()
+    assert "MainOursRoadLaneMinusOnePointFive" in macros
+    assert "MainOursRoadLaneOnePointFive" in macros
