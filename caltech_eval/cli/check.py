@@ -8,6 +8,13 @@ from caltech_eval.cli.inputs import box_command
 from caltech_eval.cli.options import json_option, refuse_given
 from caltech_eval.evaluation.job import Job
 from caltech_eval.output.verdicts import diagnosis_text
+from caltech_eval.scoring.selection import Selection
+
+
+def _title(job: Job) -> str:
+    selection, _ = Selection.split_from(job.settings)
+    stated = ", ".join(f"{name} {text}" for name, text in selection.changes.items())
+    return f"{job.only_subset} ({stated})" if stated else job.only_subset
 
 
 @box_command(main=("subset", "protocol", "as_json"), detectors=1)
@@ -30,5 +37,5 @@ def command(job: Job, as_json: bool) -> None:
     if as_json:
         show_json(diagnosis)
     else:
-        click.echo(diagnosis_text(diagnosis, job.protocol.name, job.only_subset, metric))
+        click.echo(diagnosis_text(diagnosis, job.protocol.name, _title(job), metric))
     sys.exit(1 if diagnosis.findings else 0)

@@ -349,3 +349,7 @@ rows = [["Ours"]]
     macros = Path("out/numbers.tex").read_text()
     assert "MainOursRoadLaneMinusOnePointFive" in macros
     assert "MainOursRoadLaneOnePointFive" in macros
+
+
+def test_check_names_the_slice(files):
+    assert "all (where distance<30), as" in run("check", *files, "--where", "distance<30").stdout
