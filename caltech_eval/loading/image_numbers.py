@@ -165,6 +165,8 @@ def number_joins(
             and not joins
         ):
             error = None
+            if is_unknown.any() and truth.images.lacks_ids and numbering.way == "id":
+                error = _id_without_name(numbers[is_unknown][0], where)
         if error is None and len(numbers) and (place == NOT_FOUND).all():
             error = none_left(where)
         is_whole = error is None
@@ -188,6 +190,14 @@ def _among(numbering: _Numbering, whole: Images, chosen: Images) -> _Numbering:
     numbers = np.array([number_of.get(name, _NO_NUMBER) for name in chosen.names])
     description = numbering.description + (" among all" if numbering.base is not None else "")
     return numbering._replace(numbers=numbers, description=description, left_out=numbering.numbers)
+
+
+def _id_without_name(stray: int, where: str) -> InputError:
+    return InputError(
+        f"{where} has detections for the image id {stray}, which may be one of the images without "
+        f"annotations: nothing says what their ids are. For {option('images')}, give a list with "
+        "the id after each name."
+    )
 
 
 def none_left(where: str) -> InputError:

@@ -196,7 +196,9 @@ def _in_order_of(truth: GroundTruth, wanted: Images, place: Ints) -> GroundTruth
 def _on_images(truth: GroundTruth, places: Ints, empty: Sequence[str]) -> GroundTruth:
     """Some of its images, and further ones that are empty."""
     truth = with_empty_images(truth.on_images(places), empty)
-    if empty and not truth.images.ids_declared:
+    if empty and truth.images.ids_declared:
+        truth = _changing_images(truth, lacks_ids=True)
+    elif empty:
         names = truth.images.names
         by_name = sorted(range(len(names)), key=names.__getitem__)
         truth = truth.on_images(np.array(by_name))

@@ -1,5 +1,6 @@
 """Exactly the images that were asked for are scored."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -110,3 +111,17 @@ def test_splits_that_number_their_images_anew():
     arguments = write("truth.csv", rows), table("found.csv", "ab"), "--split", "test"
     assert "the image 'b'" in refusal("evaluate", *arguments)
     assert counts(*arguments, "--images", write("test.txt", "a\nb")) == [(2, 1, 1, 1)]
+
+
+def test_empty_images_need_ids_where_the_results_have_no_names():
+    box = {"category_id": 1, "bbox": [0, 0, 20, 50]}
+    annotations = {
+        "images": [{"id": 7, "file_name": "a.jpg"}],
+        "annotations": [{"id": 1, "image_id": 7, **box}],
+        "categories": [{"id": 1, "name": "person"}],
+    }
+    results = [{"image_id": number, "score": 0.9, **box} for number in (7, 20)]
+    files = write("truth.json", json.dumps(annotations)), write("found.json", json.dumps(results))
+    arguments = *files, "--unannotated", "empty", "--images"
+    assert "the id after each name" in refusal("evaluate", *arguments, write("names.txt", "a\nb"))
+    assert counts(*arguments, write("ids.txt", "a 7\nb 20")) == [(2, 1, 1, 1)]
