@@ -159,8 +159,12 @@ def ways_to_sizes(truth: GroundTruth) -> str:
     return f"{option('pictures')} a folder of the images, or {option('image_size')}"
 
 
+def are_fractions(truth: GroundTruth, detections: Detections) -> bool:
+    return any(len(boxes) and boxes.relative for boxes in (truth, detections))
+
+
 def need_pixels(truth: GroundTruth, detections: Detections) -> tuple[GroundTruth, Detections]:
-    if any(len(boxes) and boxes.relative for boxes in (truth, detections)):
+    if are_fractions(truth, detections):
         raise InputError(
             "This protocol measures in pixels, but the boxes are fractions of images whose sizes "
             f"are unknown. Give {ways_to_sizes(truth)}, or {option('protocol', 'generic')}."

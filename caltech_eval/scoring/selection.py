@@ -23,7 +23,7 @@ from caltech_eval.engine.matching import Role
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed, option, spell
 from caltech_eval.scoring.attributes import SIZES, image_attributes, object_attributes, size_of
-from caltech_eval.scoring.rules import need_pixels
+from caltech_eval.scoring.rules import are_fractions, ways_to_sizes
 from caltech_eval.tables.cells import as_number, heading_key, is_number
 
 KEYWORDS = ("where", "region")
@@ -247,7 +247,7 @@ class Selection(NamedTuple):
                 acting.append(condition._replace(name=name))
         region: tuple[float, ...] = ()
         if self.region:
-            need_pixels(truth, detections)
+            _need_pixels("The region", truth, detections)
             stands_inside = _stand_in(self.region, truth)
             found_inside = _stand_in(self.region, detections)
             is_inside &= stands_inside
@@ -268,11 +268,19 @@ def _holds_of_detections(
 ) -> Bools:
     """True where they lack the attribute."""
     if name in SIZES:
-        need_pixels(truth, detections)
+        _need_pixels(f"The {name}", truth, detections)
         return condition.holds(size_of(name, detections), must_occur=False)
     if own_name := find_attribute(name, detections.attributes):
         return condition.holds(detections.attributes[own_name], must_occur=False)
     return np.ones(len(detections), dtype=bool)
+
+
+def _need_pixels(what: str, truth: GroundTruth, detections: Detections) -> None:
+    if are_fractions(truth, detections):
+        raise InputError(
+            f"{what} is in pixels, but the boxes are fractions of images whose sizes are unknown. "
+            f"Give {ways_to_sizes(truth)}."
+        )
 
 
 def _narrowed(given: MatchInput, is_inside: Bools, may_be_false: Bools) -> MatchInput:

@@ -353,3 +353,13 @@ rows = [["Ours"]]
 
 def test_check_names_the_slice(files):
     assert "all (where distance<30), as" in run("check", *files, "--where", "distance<30").stdout
+
+
+def test_a_size_needs_pixels_under_every_protocol():
+    write("labels/a.txt", "0 0.5 0.5 0.2 0.4")
+    write("found/a.txt", "0 0.5 0.5 0.2 0.4 0.9")
+    arguments = "labels", "found", "--where", "height>30"
+    error = refusal("evaluate", *arguments).partition("Error")[2]
+    assert "--image-size" in error
+    assert "--protocol" not in error
+    assert counts(entries(*arguments, "--image-size", 100, 100)[0]) == (1, 1, 1, 0)
