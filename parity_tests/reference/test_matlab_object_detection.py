@@ -201,3 +201,21 @@ if MATLAB_ANSWERS.exists():
 
     def test_answers_saved_in_matlab():
         assert_saved_answers(json.loads(MATLAB_ANSWERS.read_text()))
+
+
+def test_the_functions_of_the_manual():
+    found = [([[10, 10, 20, 40], [50, 10, 20, 40]], [0.9, 0.8], ["a", "b"])]
+    objects = [([[14, 10, 20, 40], [50, 10, 20, 40]], ["a", "b"])]  # the first has an IoU of 2/3
+    metrics = ce.evaluate_object_detection(found, objects, np.arange(0.5, 1, 0.05))
+    of_all, of_classes = metrics.summarize()
+    assert (of_all["NumObjects"], of_all["mAP0.5"], of_all["mAP0.75"]) == (2, 1, 0.5)
+    assert (of_classes["a"]["AP0.65"], of_classes["a"]["APOverlapAvg"]) == (1, 0.4)
+    assert metrics.average_precision(overlap_threshold=[0.75, 0.5]).tolist() == [[0, 1], [1, 1]]
+    precision, recall, scores = metrics.precision_recall("a", 0.75)
+    assert [one[0].tolist() for one in (precision, recall, scores)] == [
+        [[1, 0]],
+        [[0, 0]],
+        [1, 0.9],
+    ]
+    with pytest.raises(ce.InputError, match="not one of the thresholds"):
+        metrics.average_precision("a", 0.52)

@@ -19,6 +19,7 @@ from caltech_eval.messages import choose
 from caltech_eval.scoring.result import Result
 
 Row = dict[str, Any]  # of one of MATLAB's tables
+_SAME_THRESHOLD = 1e-7  # also in single precision
 _METRICS = {"AP": "average_precision", "LAMR": "log_average_miss_rate"}
 
 
@@ -93,6 +94,62 @@ class ObjectDetectionMetrics:
         )
         return by_group._mean_rows(groups // len(self.class_names), len(given.truth.images))
 
+    def summarize(self) -> tuple[Row, dict[str, Row]]:
+        """The data set's row and each class's, with a column such as "AP0.5" for each threshold."""
+        of_classes = {name: self._summary(row, "") for name, row in self.class_metrics.items()}
+        return self._summary(self.dataset_metrics, "m"), of_classes
+
+    def _summary(self, row: Row, prefix: str) -> Row:
+        summary = {"NumObjects": row["NumObjects"]}
+        for heading in (prefix + name for name in _METRICS):
+            summary[f"{heading}OverlapAvg"] = row[f"{heading}OverlapAvg"]
+            for threshold, value in zip(self.thresholds, row[heading].tolist(), strict=True):
+                summary[f"{heading}{threshold:g}"] = value
+        return summary
+
+    def average_precision(
+        self,
+        classes: str | Sequence[str] | None = None,
+        overlap_threshold: float | Sequence[float] | None = None,
+    ) -> Floats:
+        """A row for each class that is asked for, and a column for each threshold."""
+        places = self._threshold_places(overlap_threshold)
+        return np.array([row["AP"][places] for row in self._rows_of(classes)])
+
+    def precision_recall(
+        self,
+        classes: str | Sequence[str] | None = None,
+        overlap_threshold: float | Sequence[float] | None = None,
+    ) -> tuple[list[Floats], list[Floats], list[Floats]]:
+        """Precision, recall and scores, with an entry for each class.
+
+        Those of the first two have a row for each threshold.
+        """
+        places = self._threshold_places(overlap_threshold)
+        rows = self._rows_of(classes)
+        precision, recall = ([row[key][places] for row in rows] for key in ("Precision", "Recall"))
+        return precision, recall, [row["Scores"] for row in rows]
+
+    def _labels(self, classes: str | Sequence[str] | None) -> list[int]:
+        names = [classes] if isinstance(classes, str) else classes or self.class_names
+        return [self.class_names.index(choose(name, self.class_names, "class")) for name in names]
+
+    def _rows_of(self, classes: str | Sequence[str] | None) -> list[Row]:
+        return [self.class_metrics[self.class_names[label]] for label in self._labels(classes)]
+
+    def _threshold_places(self, wanted: float | Sequence[float] | None) -> list[int]:
+        """0.75 finds the 0.7500000000000002 of numpy.arange."""
+        places = []
+        for threshold in np.ravel(self.thresholds if wanted is None else wanted).tolist():
+            distances = np.abs(np.subtract(self.thresholds, threshold))
+            if distances.min() > _SAME_THRESHOLD:
+                raise InputError(
+                    f"overlap_threshold={threshold} is not one of the thresholds that were "
+                    f"evaluated, {self.thresholds}."
+                )
+            places.append(int(distances.argmin()))
+        return places
+
     def metrics_by_area(self, ranges: Any, classes: str | Sequence[str] | None = None) -> list[Row]:
         """A row for each range of area, which includes its low end and not its high end.
 
@@ -105,8 +162,7 @@ class ObjectDetectionMetrics:
             are like `dataset_metrics`.
         """
         first = self.results[0]
-        names = [classes] if isinstance(classes, str) else classes or self.class_names
-        labels = [self.class_names.index(choose(name, self.class_names, "class")) for name in names]
+        labels = self._labels(classes)
         truth_area, detection_area = self._areas
         rows = []
         for low, high in _area_ranges(ranges):
@@ -151,17 +207,11 @@ class ObjectDetectionMetrics:
             Divide each column by its sum.
         """
         overlaps = self.thresholds if overlap_threshold is None else overlap_threshold
-        unknown = set(np.ravel(overlaps).tolist()).difference(self.thresholds)
-        if unknown:
-            raise InputError(
-                f"overlap_threshold={unknown.pop()} is not one of the thresholds that were "
-                f"evaluated, {self.thresholds}."
-            )
         count = faulty_confusion_at if self._bug_for_bug else confusion_at
         matrices = [
-            count(self._confusions[self.thresholds.index(overlap)], least_score)
+            count(self._confusions[place], least_score)
             for least_score in np.ravel(np.array(score_threshold)).tolist()
-            for overlap in np.ravel(overlaps).tolist()
+            for place in self._threshold_places(overlaps)
         ]
         side = len(self.class_names) + 1
         axes = (*np.shape(np.array(score_threshold)), *np.shape(overlaps), side, side)
