@@ -11,12 +11,11 @@ from caltech_eval.benchmarks.registry import ANNOTATIONS, BUILT_IN, FALLBACK, fi
 from caltech_eval.boxes import Detections, GroundTruth
 from caltech_eval.engine.operating_points import criteria_of
 from caltech_eval.errors import InputError
-from caltech_eval.evaluation import notes
+from caltech_eval.evaluation import caches, notes
 from caltech_eval.evaluation.damage import refuse_damage
 from caltech_eval.evaluation.slices import By, Slice, slices_of
-from caltech_eval.messages import counted, listed, option, setting
+from caltech_eval.messages import counted, option, setting
 from caltech_eval.scoring.box_table import LoadedBoxes
-from caltech_eval.scoring.people import PeopleRules
 from caltech_eval.scoring.protocol import Protocol, digest
 from caltech_eval.scoring.result import Result, Slices
 from caltech_eval.scoring.rules import Rules, Settings
@@ -174,15 +173,15 @@ def score(
     selection, settings = Selection.split_from(settings)
     definition = protocol_for(protocol, truth)
     subset = subset_for(subset, definition, truth)
-    truth = _of_filtered_subset(truth, subset)
+    truth = caches.for_subset(truth, definition, subset)
     subset_rules = definition.rules.changed(definition.subsets[subset])
     asked_rules = subset_rules.changed(settings)
     definition.refuse_idle(settings, asked_rules)
     implied = definition.adapt(truth, detections, asked_rules)
     rules = subset_rules.changed({**implied, **settings}) if implied else asked_rules
     changes = _changes(definition, subset, subset_rules, rules)
-    _check_filtered(truth, subset, rules, changes)
-    _check_filtered_detections(detections, subset, changes)
+    caches.check_truth(truth, subset, rules, changes)
+    caches.check_detections(detections, subset, changes)
     detections, selection = selection.on_run(detections)
     truth, detections, of_images, of_objects = selection.on_images(truth, detections)
     inputs = LoadedBoxes(truth, _with_nan_ranked(detections, definition, rules))
@@ -226,37 +225,6 @@ def _changes(protocol: Protocol, subset: str, subset_rules: Rules, rules: Rules)
         if value != getattr(usual, name) or name in protocol.always_stated:
             changes[name] = value
     return changes
-
-
-def _of_filtered_subset(truth: GroundTruth, subset: str) -> GroundTruth:
-    """A folder of the kit's caches has each subset's own boxes."""
-    if truth.filtered_for:
-        for name in (subset, truth.filtered_for):
-            if (rows := truth.in_list(name)) is not None:
-                return replace(truth.take(rows), filtered_for=name)
-    return truth
-
-
-def _check_filtered_detections(detections: Detections, subset: str, changes: Settings) -> None:
-    is_other_subset = subset.casefold() != detections.filtered_for.casefold()
-    if detections.filtered_for and (is_other_subset or changes.keys() & {"height", "expansion"}):
-        raise InputError(
-            f"{detections.name} holds only the detections that {detections.filtered_for} keeps. "
-            "For another subset or other heights, use the dt file or the result files."
-        )
-
-
-def _check_filtered(truth: GroundTruth, subset: str, rules: Rules, changes: Settings) -> None:
-    if not truth.filtered_for or not isinstance(rules, PeopleRules):
-        return
-    is_other_subset = subset.casefold() != truth.filtered_for.casefold()
-    if is_other_subset or changes.keys() & rules.settings_of_filtering():
-        filtered_for = listed(truth.subset_lists) or truth.filtered_for
-        raise InputError(
-            f"{truth.name} is already filtered for {filtered_for}, and has lost the labels "
-            "and visibility that another subset or filter needs. Use the gt file of that subset, "
-            "or the full annotations."
-        )
 
 
 def _with_nan_ranked(detections: Detections, protocol: Protocol, rules: Rules) -> Detections:
