@@ -1,5 +1,6 @@
 """A detector's trade-off in two forms: every point, and its true positives alone."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -142,6 +143,7 @@ class TruePositives:
     place_in_group: Ints  # the detections of the same image and class that rank higher
     counted: Ints  # the counted boxes of each class
     images: Ints  # what each class's FPPI divides by
+    false_in_all: Callable[[], Ints] | None = None  # of each class; few scores need them
 
     @cached_property
     def class_starts(self) -> Ints:

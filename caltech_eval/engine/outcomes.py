@@ -1,12 +1,12 @@
 """What happened to every box. Curves, scores and the bootstrap all derive from this."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from caltech_eval.boxes import Bools, Detections, Floats, GroundTruth, Ints
+from caltech_eval.boxes import Array, Bools, Detections, Floats, GroundTruth, Ints
 from caltech_eval.boxes.arrays import NOT_FOUND
 from caltech_eval.boxes.columns import Remembering
 from caltech_eval.engine.curves import Curve, Curves, TruePositives
@@ -19,6 +19,11 @@ from caltech_eval.engine.ranking import falling, running_total, stable_order, st
 MATCHED = 1
 UNMATCHED = 0  # a missed box, or a false positive
 IGNORED = -1
+
+
+def _less(of_class: Ints, label: Ints, weights: Array, chosen: Ints) -> Ints:
+    """Each class's number, less the weights of its chosen rows."""
+    return of_class - np.bincount(label[chosen], weights[chosen], len(of_class)).astype(np.int64)
 
 
 class Matches(NamedTuple):
@@ -200,6 +205,8 @@ class Outcomes(Remembering):
             is_false = is_false * self.given.in_range[area_range].take(self._ranking)
         false_before = running_total(is_false)
 
+        false_if_unmatched = np.diff(false_before[self._class_starts])
+
         found = []
         for matches in self._passes:
             # Any other match is of an ignored box with a detection that is ignored anyway.
@@ -223,6 +230,7 @@ class Outcomes(Remembering):
                     place_in_group=matches.place_in_group[match],
                     counted=counted,
                     images=images,
+                    false_in_all=partial(_less, false_if_unmatched, label, match_is_false, chosen),
                 )
                 found.append(true_positives)
         return found

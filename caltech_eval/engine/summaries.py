@@ -97,6 +97,28 @@ def area_under_trapezoids(found: TruePositives) -> Floats:
     return found.per_counted(np.where(earlier_detections > 0, heights, 0))
 
 
+def area_at_recalls(found: TruePositives, recalls: Floats, run_out: float) -> Floats:
+    """By trapezoids under the envelope, which is interpolated linearly at those recalls.
+
+    The curve falls to 0 at `run_out` past its last recall.
+    """
+    assert found.false_in_all is not None
+    false_in_all = found.false_in_all()
+    areas = np.where(found.counted > 0, 0.0, np.nan)
+    for label in np.flatnonzero(np.diff(found.class_starts)).tolist():
+        false_before = found.false_before[slice(*found.class_starts[label : label + 2])]
+        # Two points for each true positive: its own, and the last before the next true positive.
+        true = np.arange(1, len(false_before) + 1).repeat(2)
+        false = np.r_[false_before.repeat(2)[1:], false_in_all[label]]
+        recall = true / found.counted[label]
+        precision = true / (true + false)
+        end = 1.0 if run_out == np.inf else recall[-1] + run_out
+        envelope = np.maximum.accumulate(precision[::-1])[::-1]
+        heights = np.interp(recalls, np.r_[0, recall, end], np.r_[envelope[0], envelope, 0])
+        areas[label] = np.sum(np.diff(recalls) * (heights[1:] + heights[:-1]) / 2)
+    return areas
+
+
 def recall(found: TruePositives, max_detections: float) -> Floats:
     """With only so many of the best detections of each image and class."""
     if max_detections == np.inf:

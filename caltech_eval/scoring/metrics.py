@@ -44,7 +44,12 @@ INTEGRATIONS = {
     "101-point": "the mean of the precision envelope at 101 recalls",
     "steps": "the mean precision at the true positives, without an envelope",
     "trapezoids": "the area under the precision curve by trapezoids",
+    "to-zero": "by trapezoids at 101 recalls, with a drop to 0 at the last recall",
+    "to-zero-late": "by trapezoids at 101 recalls, with a drop to 0 within 0.01 of the last recall",
+    "to-corner": "by trapezoids at 101 recalls, with a line from the curve's end to recall 1",
 }
+# How far past its last recall the curve reaches a precision of 0, though no further than recall 1.
+_CURVE_ENDS = {"to-zero": 0.0, "to-zero-late": 0.01, "to-corner": np.inf}
 
 
 def integrate(found: TruePositives, integration: str) -> Floats:
@@ -55,6 +60,8 @@ def integrate(found: TruePositives, integration: str) -> Floats:
         return summaries.mean_of_envelope(found, ELEVEN_LEVELS)
     if integration == "101-point":
         return summaries.mean_of_envelope(found, COCO_LEVELS, COCO_EPSILON)
+    if integration in _CURVE_ENDS:
+        return summaries.area_at_recalls(found, COCO_LEVELS, _CURVE_ENDS[integration])
     if integration == "steps":
         return summaries.area_under_steps(found)
     return summaries.area_under_trapezoids(found)

@@ -27,6 +27,9 @@ Positive = Annotated[float, msgspec.Meta(gt=0, le=1e6)]
 NotNegative = Annotated[float, msgspec.Meta(ge=0)]
 Range = tuple[NotNegative, NotNegative]
 Settings = Mapping[str, Any]
+Integration = Literal[
+    "area", "11-point", "101-point", "steps", "trapezoids", "to-zero", "to-zero-late", "to-corner"
+]
 
 
 class Rules(msgspec.Struct, frozen=True, kw_only=True):
@@ -54,7 +57,7 @@ class Rules(msgspec.Struct, frozen=True, kw_only=True):
     references: Literal["exact", "rounded", "crowdhuman"] = "exact"
     on_arrival: bool = False
     floor: Fraction = 0.0
-    integration: Literal["area", "11-point", "101-point", "steps", "trapezoids"] = "area"
+    integration: Integration = "area"
 
     only_class: str | None = None
     bug_for_bug: bool = False
