@@ -127,7 +127,7 @@ def panels_of(
 ) -> list[Panel]:
     """One panel, or a grid. `like` is any result on that subset."""
     metric = subject.metric_of(like)
-    title = like.with_changes(like.subset if like.definition.has_subsets else like.protocol)
+    title = like.heading if like.definition.has_subsets else like.with_changes(like.protocol)
     if subject.f1:
         if baselines:
             raise InputError("The scores of published detectors are not known, so they have no F1.")

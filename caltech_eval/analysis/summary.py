@@ -24,6 +24,7 @@ class Summary:
     slice: Mapping[str, str] = field(default_factory=dict)  # its value of each attribute
     part: str  # the subset and the slice
     title: str  # the subset, with whatever was changed in it
+    heading: str  # the same, where no reader can take it for another subset
     signature: str
     annotations: str | None
     metrics: dict[str, float]
@@ -46,7 +47,7 @@ class Summary:
 
     def as_json(self) -> dict[str, Any]:
         entry = dict(vars(self))
-        del entry["part"]
+        del entry["part"], entry["heading"]
         baseline = entry.pop("baseline")
         intervals = entry.pop("intervals")
         about = baseline and {key: getattr(baseline, key) for key in _BASELINE_KEYS}
@@ -76,6 +77,7 @@ def summarise(result: Result, lead: str | None = None, with_best_f1: bool = Fals
         slice=result.slice,
         part=result.part,
         title=result.title,
+        heading=result.heading,
         signature=result.signature,
         annotations=result.annotations,
         metrics={key: result.value(metric) for key, metric in metrics.items()},
@@ -96,6 +98,7 @@ def summarise_baseline(baseline: Baseline, beside: Result) -> Summary:
         subset=beside.subset,
         part=beside.subset,
         title=beside.subset,
+        heading=beside.definition.heading(beside.subset),
         signature=baseline.signature,
         annotations=beside.annotations if recomputed else None,
         metrics=baseline.metrics,

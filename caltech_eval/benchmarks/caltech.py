@@ -19,22 +19,31 @@ A value that is written in a step is a setting, which a subset or a user may cha
 are in scoring/people_steps.py, and docs/matlab-map.md follows dbEval.m from start to end.
 """
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
 
 import numpy as np
 
-from caltech_eval.boxes import Detections, GroundTruth, PeopleLabels
-from caltech_eval.engine.outcomes import Outcomes
+from caltech_eval.boxes import Detections, Floats, GroundTruth, PeopleLabels
+from caltech_eval.engine.outcomes import IGNORED, Outcomes
 from caltech_eval.messages import setting
+from caltech_eval.scoring import metrics
 from caltech_eval.scoring import people_steps as steps
-from caltech_eval.scoring.benchmark import Benchmark, DataSet, Edition, Leaderboard, videos
+from caltech_eval.scoring.benchmark import (
+    Benchmark,
+    DataSet,
+    Edition,
+    Leaderboard,
+    short_names,
+    videos,
+)
 from caltech_eval.scoring.metrics import MEAN_PRECISION, MISS_RATE, MISS_RATE_4, RECALL
 from caltech_eval.scoring.people import VARIANTS, WINDOW_HEIGHT_FACTOR, PeopleRules
 from caltech_eval.scoring.procedure import Step
 from caltech_eval.scoring.protocol import Fault, Protocol
-from caltech_eval.scoring.rules import Settings
+from caltech_eval.scoring.rules import Rules, Settings
 
 ASPECT_RATIO = 0.41  # width over height: aspectRatio in dbEval.m
 BORDER = (5, 5, 635, 475)  # left, top, right, bottom: bnds in dbEval.m
@@ -117,8 +126,12 @@ EXPERIMENTS: dict[str, Settings] = {
     "Expand=125": REASONABLE | {"expansion": 1.25},
     "Expand=150": REASONABLE | {"expansion": 1.5},
 }
-# Not in the kit: papers on occlusion report Reasonable and Occ=heavy together.
-SUBSETS = EXPERIMENTS | {"R+HO": {"height": (50, inf), "visibility": (0.2, inf)}}
+# Not in the kit: papers on occlusion report Reasonable and Occ=heavy together, and recent ones
+# report the small people.
+SUBSETS: dict[str, Settings] = EXPERIMENTS | {
+    "R+HO": {"height": (50, inf), "visibility": (0.2, inf)},
+    "Small": {**REASONABLE, "height": (50, 75), "tallest_counts": True},  # as in Pedestron
+}
 
 # ---- Two settings that the kit takes from the names of the detector and of the data set
 
@@ -162,7 +175,35 @@ def _name_is_not_exact(truth: GroundTruth, detections: Detections, outcomes: Out
     return _has_no_border(truth.dataset) and truth.dataset not in _WITHOUT_BORDER
 
 
+def _is_empty(outcomes: Outcomes) -> bool:
+    return not outcomes.counted.any() and bool((outcomes.detection_outcome == IGNORED).all())
+
+
+def _has_nothing(truth: GroundTruth, detections: Detections, outcomes: Outcomes) -> bool:
+    return _is_empty(outcomes)
+
+
+@dataclass(frozen=True)
+class _OrIfEmpty:
+    """A bug: with nobody counted and no detection left, the score is that of a curve's start."""
+
+    score: Callable[[Outcomes, Rules], Floats]
+    if_empty: float
+
+    def __call__(self, outcomes: Outcomes, rules: Rules) -> Floats:
+        if rules.bug_for_bug and _is_empty(outcomes):
+            return np.array([self.if_empty])
+        return self.score(outcomes, rules)
+
+
+METRICS = (
+    MISS_RATE._replace(of_classes=_OrIfEmpty(metrics.log_average_miss_rate, 1.0)),
+    MISS_RATE_4._replace(of_classes=_OrIfEmpty(metrics.log_average_miss_rate_4, 1.0)),
+    MEAN_PRECISION._replace(of_classes=_OrIfEmpty(metrics.mean_precision, 0.0)),
+    RECALL,
+)
 FAULTS = (
+    Fault("it gives a score though nobody is counted and no detection is left", _has_nothing),
     Fault("it rounds per-frame result files to five digits", _has_frame_files),
     Fault(
         "it applies the border rule to this data set unless its name is typed exactly",
@@ -189,9 +230,9 @@ CALTECH = Protocol(
     name="caltech",
     reference="Caltech dbEval 3.2.1",
     rules=RULES,
-    metrics=(MISS_RATE, MISS_RATE_4, MEAN_PRECISION, RECALL),
+    metrics=METRICS,
     subsets=SUBSETS,
-    subset_aliases={"R": "Reasonable", "HO": "Occ=heavy"},
+    subset_aliases={"R": "Reasonable", "HO": "Occ=heavy", "RS": "Small", **short_names(SUBSETS)},
     faults=FAULTS,
     adapt=_settings_from_names,
     adapt_notes={"height_factor": "heights times 100/128, as in the kit"},
@@ -286,14 +327,15 @@ BENCHMARK = Benchmark(
         _ORIGINAL: (
             "369c06deb285 11ada12ec247 883692a6fefe 8d79264144ba e36e8f50f39d bc5f830f9519 "
             "5090e0b1a260 751f5505f24c 1863383b3c9d fe1596f71eba 277f6557c7b8 ee255e124b67 "
-            "7b8a596ed331 7b38b2985269 c0af725c2b52 b202c2800f05 b544ff17e989 7fb0fb3a601a"
+            "7b8a596ed331 7b38b2985269 c0af725c2b52 b202c2800f05 b544ff17e989 7fb0fb3a601a "
+            "e8fa3822ef40"
         ),
         _NEW_OF_CSP: "021fc26648d3",
-        _NEW_OF_PEDESTRON: "2bb861c5b8a4 9b5b136c3b7d 73ddfb8c58c7",
+        _NEW_OF_PEDESTRON: "2bb861c5b8a4 9b5b136c3b7d 73ddfb8c58c7 57d1fd083968",
         "Pedestron's val.json: 805 pedestrians in Reasonable": (
-            "ddd81d0736d4 6016520f85d6 7a59c94a1c5f 253dde7b15a4"
+            "ddd81d0736d4 6016520f85d6 7a59c94a1c5f 253dde7b15a4 f7820b490a94"
         ),
-        _INRIA: "2aaf4ddb574f 9a337ffce291 716d6ec8ffae c877cd5e184c",
+        _INRIA: "2aaf4ddb574f 9a337ffce291 716d6ec8ffae c877cd5e184c fa03d4f93720",
     },
     leaderboards=LEADERBOARDS,
 )

@@ -47,8 +47,7 @@ CSP = replace(
     name="caltech-csp",
     reference="dbEval as changed in CSP and Pedestron",
     rules=PeopleRules.of(CSP_GROUND_TRUTH, CSP_DETECTIONS),
-    subsets=_CSP_SUBSETS | {"Small": caltech.REASONABLE | {"height": (50, 75)}},
-    subset_aliases={**caltech.CALTECH.subset_aliases, "RS": "Small"},
+    subsets=_CSP_SUBSETS,
     adapt=caltech.dataset_settings,
     siblings=("caltech", "caltech-toolbox"),
 )

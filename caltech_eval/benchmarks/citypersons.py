@@ -6,8 +6,10 @@ No box is reshaped, and there is no border rule. Matching is Caltech's.
 """
 
 import re
+from dataclasses import replace
 from math import inf
 
+from caltech_eval.boxes import GroundTruth
 from caltech_eval.scoring import people_steps as steps
 from caltech_eval.scoring.annotation_ids import ANNOTATION_ZERO, forget_annotation_zero
 from caltech_eval.scoring.benchmark import Benchmark, DataSet, Edition, Leaderboard
@@ -23,7 +25,13 @@ class CityPersonsRules(PeopleRules, frozen=True, kw_only=True):
     mixed_overlaps: bool = False
 
 
+def read_only_ignore(truth: GroundTruth) -> GroundTruth:
+    """The script does not read `iscrowd`. That counts only in a file that lacks `ignore`."""
+    return truth if truth.ignore is None else replace(truth, crowd=None)
+
+
 GROUND_TRUTH = (
+    Step(read_only_ignore),
     Step(steps.keep_labels),  # _prepare: the file has riders and groups as flagged pedestrians
     Step(steps.ignore_flagged),
     Step(steps.ignore_by_height, tallest_counts=True),  # _prepare: HtRng
@@ -69,7 +77,14 @@ CITYPERSONS = Protocol(
     metrics=(MISS_RATE, hidden(MISS_RATE_4), RECALL),
     subsets=SUBSETS,
     faults=(ANNOTATION_ZERO,),
-    subset_aliases=ALIASES | {"R+HO": "Reasonable+heavy"},
+    subset_aliases=ALIASES | {"R+HO": "Reasonable+heavy", "Medium": "middle"},
+    subset_headings={"heavy": "Heavy from 0%"},
+    two_senses={
+        "heavy": {
+            "Reasonable_occ=heavy": "20% to 65% visible, the official subset and Pedestron's",
+            "heavy": "0% to 65% visible, as in CSP",
+        }
+    },
     variants={**VARIANTS, "ALFNet's copy of the script": {"mixed_overlaps": True}},
     nan_scores="last",
 )

@@ -185,6 +185,7 @@ COCO = Protocol(
         "no limit of 100 detections": {"max_detections": None},
         "crowds counted": {"crowd": "counted"},
     },
+    siblings=("ultralytics", "yolov5"),
     nan_scores="last",
     curve_metric="AP50",
 )

@@ -122,6 +122,7 @@ ECP = Protocol(
     name="ecp",
     reference="the EuroCity Persons benchmark script",
     rules=RULES,
+    subset_aliases={"R": "reasonable", "RS": "small", "HO": "occluded", "Heavy": "occluded"},
     metrics=(MISS_RATE, hidden(MISS_RATE_4), RECALL),
     subsets={
         "reasonable": {"height": (40, inf), "occlusion": (0, 40), "truncation": (0, 40)},

@@ -12,6 +12,7 @@ from typing import Literal
 import numpy as np
 
 from caltech_eval.boxes import Detections, GroundTruth, PeopleLabels
+from caltech_eval.boxes.images import VIDEOS_PER_SET
 from caltech_eval.engine.outcomes import Outcomes
 from caltech_eval.errors import InputError
 from caltech_eval.messages import option
@@ -23,6 +24,7 @@ from caltech_eval.scoring.benchmark import (
     Edition,
     Leaderboard,
     OtherProgram,
+    short_names,
     videos,
 )
 from caltech_eval.scoring.metrics import MISS_RATE, MISS_RATE_4, RECALL, hidden
@@ -36,6 +38,7 @@ BORDER = (5, 5, 635, 507)
 REGION_LABELS = ("people", "person?", "cyclist")
 DAY_VIDEOS = videos(6, 5, 3, 3)
 NIGHT_VIDEOS = videos(9, 1, 2, 2)
+NIGHT_SETS = (3, 4, 5, 9, 10, 11)  # the first three are for training
 
 TimeOfDay = Literal["all", "day", "night"]
 
@@ -58,7 +61,7 @@ def keep_time_of_day(
         return truth, detections
     if truth.images.frames is None:
         raise InputError("Day and night need image names such as set06/V000/I00019.")
-    is_night = truth.images.frames.video >= NIGHT_VIDEOS[0]
+    is_night = np.isin(truth.images.frames.video // VIDEOS_PER_SET, NIGHT_SETS)
     chosen = is_night if time_of_day == "night" else ~is_night
     return truth.on_images(chosen), detections.on_images(chosen)
 
@@ -70,6 +73,13 @@ def count_pixels_from_one(detections: Detections) -> Detections:
     box = steps.as_written(detections.xywh + [1, 1, 0, 0], ".4f")
     score = steps.as_written(detections.score, ".8f")
     return replace(detections.with_xywh(box), score=score, pixels_from_zero=False)
+
+
+def keep_person_category(truth: GroundTruth) -> GroundTruth:
+    """The script loads no other category. Its own file has groups as persons that are flagged."""
+    if truth.annotation_id is None:  # text files, whose labels became those flags
+        return truth
+    return truth.take(~truth.labelled((*REGION_LABELS, "ignore", "__ignore__")))
 
 
 def drop_unseen_people(
@@ -90,6 +100,7 @@ def _has_unseen_people(truth: GroundTruth, detections: Detections, outcomes: Out
 
 IMAGES = (Step(keep_time_of_day),)
 LABELS = (Step(steps.keep_labels, ignored_labels=REGION_LABELS), Step(steps.ignore_flagged))
+SCRIPT_LABELS = (Step(keep_person_category), *LABELS)
 FILTERS = (
     Step(steps.ignore_by_height, tallest_counts=True),  # hRng
     Step(steps.ignore_by_occlusion),  # vType
@@ -107,7 +118,7 @@ DEVKIT_RULES = KaistRules.of(
 # evaluation_script.py, which descends from CityPersons' script.
 SCRIPT_RULES = KaistRules.of(
     both=(*IMAGES, Step(drop_unseen_people)),
-    ground_truth=(*LABELS, *FILTERS, Step(forget_annotation_zero)),
+    ground_truth=(*SCRIPT_LABELS, *FILTERS, Step(forget_annotation_zero)),
     detections=DETECTIONS,
     references="rounded",
 )
@@ -115,12 +126,12 @@ SCRIPT_RULES = KaistRules.of(
 # ---- The subsets
 
 
-def _by_time_of_day(name: str, settings: Settings) -> dict[str, Settings]:
+def by_time_of_day(name: str, settings: Settings) -> dict[str, Settings]:
     return {f"{name}-{time}": {**settings, "time_of_day": time} for time in ("all", "day", "night")}
 
 
 SUBSETS: dict[str, Settings] = {
-    **_by_time_of_day("Reasonable", {"height": (55, inf), "occlusion": (NONE, PARTIAL)}),
+    **by_time_of_day("Reasonable", {"height": (55, inf), "occlusion": (NONE, PARTIAL)}),
     "Scale=near": {"height": (115, inf), "occlusion": (NONE,)},
     "Scale=medium": {"height": (45, 115), "occlusion": (NONE,)},
     "Scale=far": {"height": (1, 45), "occlusion": (NONE,)},
@@ -130,7 +141,23 @@ SUBSETS: dict[str, Settings] = {
     "Reasonable_small": {"height": (50, 75), "occlusion": (NONE, PARTIAL)},
     "Reasonable_occ=heavy": {"height": (50, inf), "occlusion": (HEAVY,)},
     "All": {"height": (20, inf), "occlusion": EVERY_LEVEL},
-    **_by_time_of_day("All(h>=1)", {"height": (1, inf), "occlusion": EVERY_LEVEL}),
+    **by_time_of_day("All(h>=1)", {"height": (1, inf), "occlusion": EVERY_LEVEL}),
+}
+BY_TIME_OF_DAY = {
+    **dict.fromkeys(["Reasonable", "R"], "Reasonable-all"),
+    "Day": "Reasonable-day",
+    "Night": "Reasonable-night",
+}
+_TWO_SENSES = {
+    "all": {
+        "Reasonable-all": "day and night together, as most papers mean",
+        "All": "every height from 20 px",
+        "All(h>=1)-all": "every height",
+    },
+    "heavy": {
+        "Occ=heavy": "heavy occlusion at any height, as most papers mean",
+        "Reasonable_occ=heavy": "the same from 50 px",
+    },
 }
 
 DEVKIT = Protocol(
@@ -140,12 +167,14 @@ DEVKIT = Protocol(
     metrics=(MISS_RATE, hidden(MISS_RATE_4), RECALL),
     subsets=SUBSETS,
     subset_aliases={
-        **dict.fromkeys(["Reasonable", "R"], "Reasonable-all"),
+        **BY_TIME_OF_DAY,
+        **short_names(SUBSETS, but="heavy"),
         **dict.fromkeys(["Small", "RS"], "Reasonable_small"),
         "HO": "Reasonable_occ=heavy",
         "All(h>=1)": "All(h>=1)-all",
     },
-    subset_headings={"Reasonable-day": "Day", "Reasonable-night": "Night"},
+    subset_headings={"Reasonable-day": "Day", "Reasonable-night": "Night", "All": "All heights"},
+    two_senses=_TWO_SENSES,
     grades_occlusion=True,
     siblings=("kaist-python",),
     variants=VARIANTS,

@@ -8,6 +8,7 @@ from caltech_eval.benchmarks import (
     citypersons,
     coco,
     crowdhuman,
+    cvc14,
     ecp,
     generic,
     ilsvrc,
@@ -19,6 +20,7 @@ from caltech_eval.benchmarks import (
     tju_dhd,
     voc,
     widerperson,
+    yolo,
 )
 from caltech_eval.errors import InputError
 from caltech_eval.messages import choose
@@ -27,9 +29,17 @@ from caltech_eval.scoring.protocol import Protocol
 _BENCHMARKS = [
     module.BENCHMARK
     for module in (
-        *(caltech, caltech_text, citypersons, kaist, crowdhuman, ecp),
+        *(
+            caltech,
+            caltech_text,
+            citypersons,
+            cvc14,
+            kaist,
+            crowdhuman,
+            ecp,
+        ),  # cvc14's file has KAIST's keys
         *(scut, nightowls, widerperson, tju_dhd),
-        *(matlab, generic, voc, tensorflow, coco, ilsvrc),
+        *(matlab, generic, voc, tensorflow, coco, yolo, ilsvrc),
     )
 ]
 

@@ -8,7 +8,14 @@ from math import inf
 
 from caltech_eval.boxes import Detections
 from caltech_eval.scoring import people_steps as steps
-from caltech_eval.scoring.benchmark import Benchmark, DataSet, Edition, Leaderboard, videos
+from caltech_eval.scoring.benchmark import (
+    Benchmark,
+    DataSet,
+    Edition,
+    Leaderboard,
+    short_names,
+    videos,
+)
 from caltech_eval.scoring.metrics import MISS_RATE, MISS_RATE_4, RECALL
 from caltech_eval.scoring.people import VARIANTS, PeopleRules
 from caltech_eval.scoring.people_steps import EVERY_LEVEL, NONE, PARTIAL
@@ -73,7 +80,7 @@ SCUT = Protocol(
     rules=ScutRules.of(GROUND_TRUTH, DETECTIONS),
     metrics=(MISS_RATE_4, MISS_RATE, RECALL),
     subsets=SUBSETS,
-    subset_aliases={"R": "Reasonable", "Overall": "All"},
+    subset_aliases={"R": "Reasonable", "Overall": "All", **short_names(SUBSETS)},
     subset_headings={
         "Reasonable-walk-person": "Walk-person",
         "Reasonable-ride-person": "Ride-person",

@@ -5,7 +5,7 @@ No annotation file was seen, so it is never recognised: name the protocol.
 
 from dataclasses import replace
 
-from caltech_eval.benchmarks.citypersons import CITYPERSONS, SUBSETS
+from caltech_eval.benchmarks.citypersons import ALIASES, CITYPERSONS, SUBSETS
 from caltech_eval.scoring.benchmark import Benchmark, Edition, Leaderboard
 
 # Its tables call these R, RS, HO, R+HO and A.
@@ -16,7 +16,10 @@ TJU_DHD = replace(
     name="tju-dhd",
     reference="CityPersons' eval_script, on TJU-DHD",
     subsets={name: SUBSETS[name] for name in _REPORTED},
-    subset_aliases={**CITYPERSONS.subset_aliases, "A": "All"},
+    subset_aliases=ALIASES
+    | {"R+HO": "Reasonable+heavy", "A": "All", "Heavy": "Reasonable_occ=heavy"},
+    subset_headings={"Reasonable_occ=heavy": "HO"},
+    two_senses={},
 )
 
 BENCHMARK = Benchmark(

@@ -128,6 +128,7 @@ class Job:
         if self.all_subsets and not self.truth.filtered_for:
             return list(self.protocol.subsets)
         names: Sequence[str | None] = self.subset_names or [None]
+        self.protocol.refuse_mixed_names(names)
         if self.all_subsets:
             names = self.truth.subset_lists or names
         return list(dict.fromkeys(subset_for(name, self.protocol, self.truth) for name in names))

@@ -4,6 +4,7 @@ A benchmark is recognised by its own format, or by its whole naming scheme toget
 image size. One key or a short name that looks alike is not enough.
 """
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -83,10 +84,15 @@ def _with_first_frame(frames: Frames, truth: GroundTruth) -> tuple[Frames, Groun
     return frames, truth
 
 
-def _has_size(images: Images, dataset: DataSet) -> bool:
+def _has_own_names(images: Images, pattern: re.Pattern[str], dataset: DataSet) -> bool:
+    has_names = len(images) > 0 and all(map(pattern.search, images.names))
+    return has_names and _has_size(images, dataset, tolerance=1)
+
+
+def _has_size(images: Images, dataset: DataSet, tolerance: int = 0) -> bool:
     known = images.sizes[~np.isnan(images.sizes[:, 0])]
     size = frame_names.padded_size(images.names) or dataset.image_size
-    return size is not None and bool((known == size).all())
+    return size is not None and bool((np.abs(known - size) <= tolerance).all())
 
 
 def _dataset_of_frames(frames: Frames, images: Images, sampled: bool = False) -> DataSet | None:
@@ -106,6 +112,8 @@ def _recognise(reading: Reading[GroundTruth], truth: GroundTruth) -> tuple[DataS
     for dataset in DATASETS.values():
         if truth.format in dataset.own_formats:
             return dataset, "this is its format"
+        if dataset.own_names and _has_own_names(truth.images, dataset.own_names, dataset):
+            return dataset, "the images have its names"
         if dataset.json_keys and dataset.json_keys <= reading.keys:
             return dataset, "the file has all its keys"
         if (

@@ -54,6 +54,8 @@ def select_videos(
         name, reason = _dataset_of_videos(set(annotated), where)
     dataset = find_dataset(name)
     videos = [video for video in dataset.videos if video in annotated]
+    if not videos and usual and not options.dataset:  # such as its training sets
+        videos = sorted(annotated)
     if not videos:
         has = listed(map(video_name, sorted(annotated)), 2) or "no file named like that"
         choices = listed((name for name, one in DATASETS.items() if one.videos), 12)

@@ -55,7 +55,7 @@ def score_table(
     first = own[0]
     subset_titles: dict[str, str] = {}  # as the first detector has them
     for summary in own:
-        subset_titles.setdefault(summary.subset, summary.title)
+        subset_titles.setdefault(summary.subset, summary.heading)
     subsets = list(subset_titles)
     if len(subsets) > 1:
         title = f"{first.protocol}, {metrics[0].heading}"
@@ -63,7 +63,7 @@ def score_table(
         columns = {subset_titles[subset]: (subset, metrics[0]) for subset in subsets}
     else:
         size = "{counted:,} counted in {images:,} images".format(**first.counts)
-        title = f"{first.protocol}, {first.title}: {size}"
+        title = f"{first.protocol}, {first.heading}: {size}"
         columns = {metric.heading: (first.subset, metric) for metric in metrics}
     editions = dict.fromkeys(summary.annotations for summary in summaries if summary.annotations)
     if editions:

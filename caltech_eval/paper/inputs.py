@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -108,8 +108,14 @@ class PaperInputs(Remembering):
         subset = subset_for(subset, protocol, self.truth(truth))
         return Column(truth, subset, protocol.metric(metric))
 
-    def with_slices(self, texts: Iterable[str]) -> list[Column]:
+    def with_slices(self, texts: Sequence[str]) -> list[Column]:
         """Each column, and after it the slices that its ground truth's `by` asks for."""
+        typed: dict[str, list[str]] = {}
+        for text in texts:
+            subset = [*text.split(":"), ""][1].strip()
+            typed.setdefault(self.column(text).truth, []).append(subset)
+        for truth, subsets in typed.items():
+            self.protocol(truth).refuse_mixed_names(subsets)
         columns = []
         for column in map(self.column, texts):
             columns.append(column)

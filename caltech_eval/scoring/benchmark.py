@@ -1,7 +1,7 @@
 """The records in which a benchmark's module states its facts."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ class DataSet:
 
     # Any one of these identifies it.
     own_formats: tuple[str, ...] = ()
+    own_names: re.Pattern[str] | None = None  # with the image size, to a pixel
     json_keys: frozenset[str] = frozenset()  # all the optional keys of its COCO-style file
     image_names: re.Pattern[str] | None = None  # with the image size and visibilities
     classes: frozenset[str] = frozenset()  # all of them, with the image size
@@ -83,6 +84,12 @@ class Benchmark(NamedTuple):
     before_conversion: Callable[[GroundTruth, Detections], tuple[Detections, list[str]]] | None = (
         None
     )
+
+
+def short_names(subsets: Iterable[str], but: str = "") -> dict[str, str]:
+    """Papers call Scale=near Near, and Occ=none None."""
+    parts = [(name, *name.split("=")) for name in subsets if name.startswith(("Scale=", "Occ="))]
+    return {value.capitalize(): name for name, _, value in parts if value != but}
 
 
 def videos(first_set: int, *counts: int) -> tuple[int, ...]:

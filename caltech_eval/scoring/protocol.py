@@ -1,7 +1,7 @@
 """A protocol: one reference program's rules, subsets and metrics, as a value."""
 
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, is_dataclass, replace
 from functools import partial
 from typing import Any, Literal, NamedTuple
@@ -100,6 +100,8 @@ class Protocol:
     subset_headings: Mapping[str, str] = field(default_factory=dict)  # in a paper's tables
     curve_metric: str = ""  # that of the first IoU threshold, where the headline is of several
     grades_occlusion: bool = False  # `occluded` is none, partial or heavy, and not a flag
+    # For each name that papers use in several senses: those subsets, and what each of them is.
+    two_senses: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"<protocol {self.name}>"
@@ -138,8 +140,29 @@ class Protocol:
             return next(iter(self.subsets))
         aliases = {alias.casefold(): subset for alias, subset in self.subset_aliases.items()}
         if name not in self.subsets:
+            if name.casefold() in self.two_senses:
+                raise self._which_sense(name)
             name = aliases.get(name.casefold(), name)
         return choose(name, self.subsets, f"{self.name} subset")
+
+    def refuse_mixed_names(self, names: Sequence[str | None]) -> None:
+        """Beside the papers' Day or Night, the official name All is not sure to be meant."""
+        are_papers = {"day", "night"} & {name.casefold() for name in names if name}
+        if are_papers and "All" in names and "all" in self.two_senses:
+            raise self._which_sense("All", " If you mean All, write Reasonable-day and -night.")
+
+    def _which_sense(self, name: str, more: str = "") -> InputError:
+        senses = self.two_senses[name.casefold()]
+        choices = "; ".join(f"{subset} for {meaning}" for subset, meaning in senses.items())
+        return InputError(f"Papers use the name {name!r} in several senses. Give {choices}.{more}")
+
+    def heading(self, subset: str) -> str:
+        """Its name or, where that could be taken for another subset's, what it is."""
+        return (
+            self.subset_headings.get(subset, subset)
+            if subset.casefold() in self.two_senses
+            else subset
+        )
 
     def idle_settings(self, rules: Rules) -> dict[str, str]:
         """The settings that can have no effect, each with the reason."""

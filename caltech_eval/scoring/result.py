@@ -138,6 +138,11 @@ class Result:
         """The subset's name, with whatever was changed in it."""
         return self.with_changes(self.subset)
 
+    @property
+    def heading(self) -> str:
+        """The title for tables and plots, where "All" might be taken for another subset."""
+        return self.with_changes(self.definition.heading(self.subset))
+
     def with_changes(self, name: str) -> str:
         return f"{name} ({self.stated_changes})" if self.stated_changes else name
 
