@@ -27,6 +27,7 @@ PEOPLE = (
     "reference/test_caltech_variants.py",
     "reference/test_pedestrian_benchmarks.py",
     "reference/test_more_benchmarks.py",
+    "reference/test_cvc14.py",
 )
 OBJECTS = (
     "rules",
@@ -34,20 +35,21 @@ OBJECTS = (
     "reference/test_matlab.py",
     "reference/test_matlab_object_detection.py",
     "reference/test_cartucho.py",
+    "reference/test_yolo.py",
 )
 MODULES_OF_TESTS = {
     PEOPLE: (
         "benchmarks.caltech benchmarks.caltech_text benchmarks.citypersons benchmarks.kaist "
         "benchmarks.crowdhuman benchmarks.ecp scoring.people scoring.people_steps "
         "engine.assignment benchmarks.nightowls benchmarks.widerperson benchmarks.scut "
-        "benchmarks.tju_dhd scoring.mixed_overlaps"
+        "benchmarks.tju_dhd scoring.mixed_overlaps benchmarks.cvc14 evaluation.caches"
     ),
     OBJECTS: (
         "benchmarks.generic benchmarks.matlab benchmarks.voc benchmarks.tensorflow benchmarks.coco "
-        "benchmarks.ilsvrc scoring.objects scoring.annotation_ids"
+        "benchmarks.ilsvrc scoring.objects scoring.annotation_ids benchmarks.yolo"
     ),
     (*PEOPLE, *OBJECTS[1:]): "scoring.rules scoring.metrics engine.summaries",
-    ("reference/test_confusion.py", "labels"): "labels.mask_protocols",
+    ("reference/test_confusion.py", "segmentation"): "segmentation.protocols",
     (MATCHER, *OBJECTS): "engine.iou engine.match_all engine.outcomes",
     ("commands/test_errors.py", "commands/test_report.py"): "engine.error_kinds",
 }

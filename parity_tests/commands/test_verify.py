@@ -172,7 +172,7 @@ def test_why_there_are_no_baselines():
 
 
 def test_figures_that_were_only_read_are_marked_apart():
-    assert len(published()) == 1331
+    assert len(published()) == 1369
     status = {(str(f.percent), f.subset): f.reproduced for f in search("RPN+BF")}
     assert (status["9.58", "Reasonable"], status["24.01", "R+HO"]) == (True, True)
     lines = run("published", "RepLoss").stdout.splitlines()

@@ -22,6 +22,7 @@ PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("doc
 EXAMPLE_BOX = [100, 120, 41, 96]
 # These are described in words: they are binary, or their files hold no box.
 WITHOUT_EXAMPLE = {
+    "cvc14",
     "gt-mat",
     "dt-mat",
     "citypersons-mat",

@@ -1,7 +1,10 @@
 """The frameworks that need conda-forge's detectron2 or torchvision. `tox -e conda` runs this."""
 
 import json
+import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import job
@@ -23,7 +26,7 @@ from torchvision.transforms import v2
 import caltech_eval as ce
 from caltech_eval.integrations.detectron2 import CaltechEvalEvaluator
 from caltech_eval.integrations.torchmetrics import CaltechEvalMetric
-from support import ROOT, csv_rows, write
+from support import ROOT, close, csv_rows, expected, write
 
 
 @job.CASES
@@ -116,6 +119,23 @@ def test_ultralytics_with_its_own_letterbox(yolo, monkeypatch):
     results = add_score(yolo, ce.load_ground_truth("gt.json"))
     yolo.val(data="set/data.yaml", imgsz=640, batch=2, workers=0, plots=False, project="runs")
     assert results[0].value() == pytest.approx(1)
+
+
+@pytest.mark.usefixtures("yolo")  # for its settings
+@pytest.mark.parametrize(
+    ("package", "is_old", "release"),
+    [
+        ("ultralytics", False, "ultralytics 8.4.190"),
+        ("ultralytics", True, "ultralytics 8.3.0"),
+        ("yolov5", True, "yolov5 7.0.14"),
+    ],
+)
+def test_the_stored_answers_are_those_of_the_installed_releases(package, is_old, release):
+    old_releases = {"PYTHONPATH": os.environ["OLD_YOLO_RELEASES"]} if is_old else {}
+    command = [sys.executable, job.HERE / "yolo_reference.py", package]
+    printed = subprocess.check_output(command, env=os.environ | old_releases, text=True)
+    (answers,) = json.loads(printed.splitlines()[-1]).values()
+    assert answers == [close(one, 1e-9) for one in expected("yolo")["answers"][release]]
 
 
 def test_ultralytics_results_and_boxes(yolo):

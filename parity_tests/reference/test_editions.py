@@ -12,7 +12,7 @@ SOURCES = {
     ),
     "new annotations, CSP's version: 912 pedestrians in Reasonable": ([f"{CALTECH}/csp"], [None]),
     "new annotations, Pedestron's version: 847 pedestrians in Reasonable": (
-        [f"{CALTECH}/pedestron/gt-{subset}.mat" for subset in ("Reasonable", "All", "Occ=heavy")],
+        [f"{CALTECH}/pedestron"],
         [None],
     ),
     "Pedestron's val.json: 805 pedestrians in Reasonable": (
@@ -20,6 +20,12 @@ SOURCES = {
         [None],
     ),
     "INRIA test annotations": (["inria/data-INRIA/annotations"], [None]),
+    "CVC-14's visible boxes in 1,304 images": (["cvc14/CVC_annotation.json"], [None]),
+    "CVC-14's visible boxes in 1,304 images, with their half pixels": (
+        ["cvc14/CVC-14_val_vis_coco_paired.json"],
+        [None],
+    ),
+    "CVC-14's thermal boxes in 1,304 images": (["cvc14/CVC-14_val_ir_coco_paired.json"], [None]),
     "SCUT test annotations": (["scut/scut_test_1x.json"], [None]),
     "CityPersons validation annotations": (
         ["citypersons/val_gt.json", "citypersons/anno_val.mat"],
@@ -38,12 +44,8 @@ def fingerprints(public):
         for truth in (ce.load_ground_truth(public / path) for path in paths):
             nothing = ce.load_detections(write("nothing.txt"), truth)
             for protocol in protocols:
-                for subset in (
-                    [None]
-                    if truth.filtered_for
-                    else ce.PROTOCOLS[protocol or truth.protocol].subsets
-                ):
-                    with suppress(ce.InputError):  # val.json has no visible boxes
+                for subset in ce.PROTOCOLS[protocol or truth.protocol].subsets:
+                    with suppress(ce.InputError):  # val.json and the caches lack some
                         result = ce.evaluate(truth, nothing, protocol, subset)
                         if result.counts.counted or result.annotations:
                             found[result.fingerprint] = edition
