@@ -8,8 +8,6 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Self, cast
 
-import numpy as np
-
 from caltech_eval.analysis.likely_causes import with_likely_causes
 from caltech_eval.boxes import Convention, GroundTruth
 from caltech_eval.boxes.classes import PERSON_NAMES, is_unnamed, loose_name
@@ -20,24 +18,23 @@ from caltech_eval.evaluation.evaluate import evaluate_with, protocol_for, sliced
 from caltech_eval.evaluation.notes import about_ignored, about_short_curve
 from caltech_eval.evaluation.slices import By
 from caltech_eval.formats.common.class_lists import Classes, read_class_list
-from caltech_eval.formats.memory import batches
-from caltech_eval.formats.memory.entries import OWN_PATH, Batch, Entry, entries
-from caltech_eval.loading.in_memory import refuse_unknown_order
+from caltech_eval.formats.memory.entries import Batch
 from caltech_eval.loading.options import Options
 from caltech_eval.messages import choose
 from caltech_eval.scoring.people import PeopleRules
 from caltech_eval.scoring.protocol import Protocol
 from caltech_eval.scoring.result import Result, Slices
 from caltech_eval.scoring.selection import Selection
-from caltech_eval.training.accumulator import Accumulator, BoxesByImage
-from caltech_eval.training.loading import WHERE, Loaded, Loader
+from caltech_eval.training.accumulator import Accumulator
+from caltech_eval.training.first_batches import FirstBatches
+from caltech_eval.training.gathering import gather, pairs_of
+from caltech_eval.training.loading import Loaded, Loader
 from caltech_eval.training.log import flat_scores, warn_once
-from caltech_eval.training.wiring import TargetCheck, refuse_other_ids, refuse_other_names
+from caltech_eval.training.wiring import refuse_other_names
 
 _USUAL_CUT_OFF = 0.0499  # the frameworks' defaults begin at 0.05, here in half precision
 _FOR_LOADED_TRUTH = ("frame_base", "match_images", "unannotated")
 _READING_OPTIONS = ("scale", "offset", "match_classes", *_FOR_LOADED_TRUTH)
-_IMAGES_TRIED = 16  # of the first batch
 
 
 class Evaluator:
@@ -116,8 +113,9 @@ class Evaluator:
         listing = None if classes is None else read_class_list(classes)
         conventions = _convention(boxes), _convention(truth_boxes or boxes)
         self._loader = Loader(truth, *conventions, listing, options, name)
-        self._is_tried = False
-        self._target_check = TargetCheck()
+        self._first_batches = None
+        if truth is not None:
+            self._first_batches = FirstBatches(self._loader, truth, self._is_for_people)
         self._warned: set[str] = set()
         self.reset()
 
@@ -143,81 +141,22 @@ class Evaluator:
         -----
         With an id for each box, a dictionary holds many images.
         """
+        batch = self._gather(detections, truth, image_id)
+        self.accumulator.merge(batch, from_other_process=False)
+
+    def _gather(self, detections: Batch, truth: Batch | None, image_id: Any) -> Accumulator:
+        """One batch, checked and off its device."""
         if truth is None and self.truth is None:
             raise InputError(
                 "There is no ground truth. Give it to Evaluator(truth=...), or to every update."
             )
-        found = entries(detections, self._loader.boxes, of_truth=False)
-        targets = None if truth is None else entries(truth, self._loader.truth_boxes, of_truth=True)
-        ids = None if image_id is None else batches.image_ids(image_id).tolist()
-        if not found and len(targets or ids or ()) == 1:  # an empty list, for one image
-            found = [{}]
-        for others, what in ((targets, "ground truth"), (ids, "ids")):
-            if others is not None and len(others) != len(found):
-                raise InputError(
-                    f"This batch has detections for {len(found)} images and {what} for "
-                    f"{len(others)}."
-                )
-        targets = targets or [{}] * len(found)
-        triples = list(zip(found, targets, ids or [None] * len(found), strict=True))
-        _check_ids_meet(found, targets)
-        batch = self._gather(triples)
+        pairs = pairs_of(detections, truth, image_id, self._loader)
+        batch = gather(pairs, self._loader)
         if self._loader.classes:
             refuse_other_names(batch.name_of_label, self._loader.classes)
-        if self.truth is not None:
-            self._check_against(self.truth, triples[:_IMAGES_TRIED], bool(batch.without_ids))
-        self.accumulator.merge(batch, from_other_process=False)
-
-    def _gather(self, triples: Sequence[tuple[Entry, Entry, Any]]) -> Accumulator:
-        batch = Accumulator()
-        for triple in triples:
-            batch.merge(self._gather_entry(*triple), from_other_process=False)
+        if self._first_batches:
+            self._first_batches.check(pairs)
         return batch
-
-    def _gather_entry(self, found: Entry, target: Entry, image_id: Any) -> Accumulator:
-        """Where both sides have ids, each keeps its own."""
-        any_id = _id_of(found, target, image_id)
-        if any_id is None and self.truth is not None:
-            any_id = found.get(OWN_PATH)
-        gathered = Accumulator(without_ids=int(any_id is None))
-        any_id = 0 if any_id is None else any_id
-        gathered.detections = BoxesByImage(batches.records(found, batches.DETECTION_KEYS, any_id))
-        if self.truth is None or self._loader.classes:  # otherwise only the names are read
-            gathered.name_labels(batches.label_names(found))
-        if self.truth is None:
-            batches.refuse_near_misses(target)
-            gathered.truth = BoxesByImage(batches.records(target, batches.TRUTH_KEYS, any_id))
-            gathered.name_labels(batches.label_names(target))
-        gathered.attributes = batches.attributes(target, any_id)
-        if size := batches.image_size(target) or batches.image_size(found):
-            gathered.sizes = dict.fromkeys(gathered.ids, size)
-        return gathered
-
-    def _check_against(
-        self, truth: GroundTruth, triples: Sequence[tuple[Entry, Entry, Any]], lacks_ids: bool
-    ) -> None:
-        """The first batch's ids and labels, and the first targets."""
-        is_first = not self._is_tried
-        if is_first and lacks_ids:
-            refuse_unknown_order(truth, self._loader.options, WHERE)
-        # Where images were chosen, a whole batch may rightly be of others.
-        if truth.images.is_chosen or truth.images.unannotated:
-            return
-        if is_first and triples:
-            first = self._gather(
-                [(batches.first_boxes(one), {}, _id_of(one, *rest)) for one, *rest in triples]
-            )
-            found, _, _ = self._loader.attach(first, truth, self._loader.boxes, is_partial=True)
-            needs_classes = len(truth.used_classes) > 1 and not self._is_for_people
-            if found.unjoined_classes and needs_classes and truth.people_labels is None:
-                raise InputError(found.unjoined_classes)
-            self._is_tried = True
-        has_targets = any("boxes" in target for _, target, _ in triples)
-        if has_targets and not self._target_check.is_done and (is_first or not lacks_ids):
-            targets = self._gather([_targets_as_detections(*triple) for triple in triples])
-            convention = self._loader.truth_boxes
-            placed, _, _ = self._loader.attach(targets, truth, convention, is_partial=True)
-            self._target_check.add(placed, truth)
 
     @property
     def _is_for_people(self) -> bool:
@@ -263,7 +202,8 @@ class Evaluator:
         return flat_scores(results, per_class)
 
     def _load(self) -> Loaded:
-        self._target_check.refuse_if_at_odds()
+        if self._first_batches:
+            self._first_batches.targets.refuse_if_at_odds()
         loaded = self._loader.load(self.accumulator)
         found = loaded.detections
         names = [loose_name(name) for name in found.classes if not is_unnamed(name)]
@@ -289,36 +229,3 @@ class Evaluator:
 
 def _convention(name: str) -> Convention:
     return cast(Convention, choose(name, CONVENTIONS, "convention of boxes"))
-
-
-def _id_of(found: Entry, target: Entry, image_id: Any) -> Any:
-    given = (target.get("image_id"), found.get("image_id"), image_id)
-    return next((one for one in given if one is not None), None)
-
-
-def _check_ids_meet(found: Sequence[Entry], targets: Sequence[Entry]) -> None:
-    """Where every entry of both sides has one id. They may come in two orders."""
-    sides = []
-    for side in (found, targets):
-        given = [entry.get("image_id") for entry in side]
-        if any(one is None for one in given):
-            return
-        sides.append([batches.image_ids(one) for one in given])
-    # A lone dictionary with one id and one box may be a whole batch that has no other box.
-    has_id_per_box = len(found) == 1 and any(
-        np.ndim(one[0]["image_id"]) for one in (found, targets)
-    )
-    if has_id_per_box or any(len(ids) != 1 for side in sides for ids in side):
-        return
-    of_detections, of_targets = ([ids.item() for ids in side] for side in sides)
-    if set(of_detections) != set(of_targets):
-        refuse_other_ids(of_detections, of_targets)
-
-
-def _targets_as_detections(found: Entry, target: Entry, image_id: Any) -> tuple[Entry, Entry, Any]:
-    """So that they are read as the detections are."""
-    known = {key: target[key] for key in target.keys() & {*batches.DETECTION_KEYS, "image_id"}}
-    known["scores"] = np.ones(len(target.get("boxes", ())))
-    for key in ("image_id", OWN_PATH):
-        known.setdefault(key, found.get(key))
-    return known, target, image_id
