@@ -37,11 +37,9 @@ class Scorer:
         names = [subsets] if isinstance(subsets, str) else subsets or []
         self.subsets = list(map(self.evaluator.protocol.subset, names))  # a typo stops it now
 
-    def gather(self, detections: Any, truth: Any = None) -> Accumulator:
-        """One batch, off its device and ready to be sent."""
-        self.evaluator.reset()
-        self.evaluator.update(detections, truth)
-        return self.evaluator.accumulator
+    def gather(self, detections: Any, truth: Any = None, images_before: int = 0) -> Accumulator:
+        """One batch, off its device and ready to be sent. The count places images without ids."""
+        return self.evaluator._gather(detections, truth, None, images_before)
 
     def scores(self, batches: Iterable[Accumulator]) -> dict[str, float]:
         self.evaluator.reset()

@@ -67,9 +67,14 @@ class CaltechEvalMetric(Metric):  # type: ignore[misc]
         )
         # A state may hold only tensors, so each batch is kept as the bytes of its pickle.
         self.add_state("batches", [], dist_reduce_fx=None)
+        self._images_without_ids = 0
 
     def update(self, preds: Any, target: Any = None) -> None:
-        packed = bytearray(pickle.dumps(self.scorer.gather(preds, target)))
+        if not self.batches:  # a new epoch
+            self._images_without_ids = 0
+        batch = self.scorer.gather(preds, target, self._images_without_ids)
+        self._images_without_ids += batch.without_ids
+        packed = bytearray(pickle.dumps(batch))
         self.batches.append(torch.frombuffer(packed, dtype=torch.uint8))
 
     def compute(self) -> dict[str, torch.Tensor]:

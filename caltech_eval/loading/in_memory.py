@@ -21,6 +21,10 @@ from caltech_eval.loading.truth_classes import with_class_list
 from caltech_eval.messages import option
 
 
+class OpenNumberingError(InputError):
+    """The images' numbers can be read in several ways. Further batches may settle it."""
+
+
 def describe_truth(
     truth: GroundTruth, listing: ClassList | None, relative: bool | None, where: str
 ) -> GroundTruth:
@@ -41,28 +45,24 @@ def attach_detections(
     where: str,
     listing: ClassList | None = None,
     options: Options | None = None,
-    is_partial: bool = False,
 ) -> tuple[Detections, Ints]:
-    """The detections over the ground truth's images and classes, and where each image went.
-
-    If they are only a first batch, later ones may still settle what the images' numbers are.
-    """
+    """The detections over the ground truth's images and classes, and where each image went."""
     options = replace(options or Options(), own_numbering=True)
     if options.relative is None and reading.units_are_open:
         options = replace(options, relative=conventions.are_mostly_fractions(reading.boxes.box))
     reading = replace(reading, boxes=conventions.with_units(reading, options, where))
-    chosen = _only_possible(combine([reading], truth, options, where), where, is_partial)
+    chosen = _only_possible(combine([reading], truth, options, where), where)
     chosen, truth = with_unannotated(chosen, truth)
     return finish(chosen, listing, truth, options, where), chosen.join.place
 
 
-def _only_possible(candidates: list[Candidate], where: str, is_partial: bool) -> Candidate:
+def _only_possible(candidates: list[Candidate], where: str) -> Candidate:
     possible = [one for one in candidates if one.join.error is None]
     if not possible:
         assert candidates[0].join.error is not None
         raise candidates[0].join.error
-    if len(possible) > 1 and possible[0].join.is_by_position and not is_partial:
-        raise question(possible, where)
+    if len(possible) > 1 and possible[0].join.is_by_position:
+        raise OpenNumberingError(str(question(possible, where)))
     return possible[0]
 
 

@@ -141,10 +141,12 @@ class Evaluator:
         -----
         With an id for each box, a dictionary holds many images.
         """
-        batch = self._gather(detections, truth, image_id)
+        batch = self._gather(detections, truth, image_id, self.accumulator.without_ids)
         self.accumulator.merge(batch, from_other_process=False)
 
-    def _gather(self, detections: Batch, truth: Batch | None, image_id: Any) -> Accumulator:
+    def _gather(
+        self, detections: Batch, truth: Batch | None, image_id: Any, images_before: int
+    ) -> Accumulator:
         """One batch, checked and off its device."""
         if truth is None and self.truth is None:
             raise InputError(
@@ -155,7 +157,7 @@ class Evaluator:
         if self._loader.classes:
             refuse_other_names(batch.name_of_label, self._loader.classes)
         if self._first_batches:
-            self._first_batches.check(pairs)
+            self._first_batches.check(pairs, batch, images_before)
         return batch
 
     @property

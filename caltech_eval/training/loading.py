@@ -48,7 +48,7 @@ class Loader:
         elif gathered.without_ids:
             _check_count(len(ids), len(truth.images))
             notes.append("The images have no ids, so they were taken in the ground truth's order.")
-        found, places, said = self.attach(gathered, truth, self.boxes)
+        found, places, said = self.attach(gathered, truth)
         truth = truth.for_images_of(found)
         if self.truth is not None and gathered.attributes:
             truth = _with_image_attributes(truth, gathered, ids, places)
@@ -83,7 +83,7 @@ class Loader:
         return describe_truth(truth, self.classes, self.options.relative, "The ground truth")
 
     def attach(
-        self, gathered: Accumulator, truth: GroundTruth, boxes: Convention, is_partial: bool = False
+        self, gathered: Accumulator, truth: GroundTruth
     ) -> tuple[Detections, Ints, list[str]]:
         """The detections, the place of each of their images in the ground truth, and notes."""
         ids = _sorted_ids(gathered)
@@ -96,7 +96,7 @@ class Loader:
             images = replace(images, ids=images.ids + 1)
 
         by_name = self.classes is None and not all(map(is_unnamed, truth.classes))
-        columns = gathered.detections.columns(ids, boxes, by_name)
+        columns = gathered.detections.columns(ids, self.boxes, by_name)
         columns.setdefault("score", np.zeros(0))
         found, notes = _without_undefined(Detections(images=images, name=self.name, **columns))
         has_one_class = self.classes is None and len(truth.classes) == 1
@@ -112,9 +112,7 @@ class Loader:
             classes_by="name" if are_names else "name or number",
             units_are_open=True,
         )
-        found, places = attach_detections(
-            reading, truth, WHERE, self.classes, self.options, is_partial
-        )
+        found, places = attach_detections(reading, truth, WHERE, self.classes, self.options)
         return found, places, notes
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from caltech_eval.boxes import ClassList, Detections, GroundTruth
+from caltech_eval.boxes import Bools, ClassList, Detections, GroundTruth
 from caltech_eval.boxes.class_names import ClassIndex
 from caltech_eval.boxes.classes import NO_CLASS
 from caltech_eval.engine.iou import Geometry, Grouped, overlapping_pairs
@@ -54,40 +54,57 @@ class TargetCheck:
     def is_done(self) -> bool:
         return self.same >= _ENOUGH_TARGETS
 
-    def add(self, targets: Detections, truth: GroundTruth) -> None:
-        annotated = Grouped(truth, truth.image)
-        pairs = overlapping_pairs(
-            Grouped(targets, targets.image), annotated, _SAME_BOX_IOU, Geometry()
-        )
-        has_box = np.isin(np.arange(len(targets)), pairs.detection)
-        has_class = has_box
-        if _has_classes(targets, truth):
-            names = np.array(targets.classes, dtype=object)[targets.label[pairs.detection]]
-            agrees = names == np.array(truth.classes, dtype=object)[truth.label[pairs.box]]
-            has_class = np.isin(np.arange(len(targets)), pairs.detection[agrees])
+    def add(self, readings: Sequence[Detections], truth: GroundTruth) -> None:
+        """The same targets in each of the units that they may have. The best reading counts."""
+        matches = [(targets, *_matches(targets, truth)) for targets in readings]
+        targets, has_box, has_class = max(matches, key=lambda match: int(match[1].sum()))
         self.same += int(has_class.sum())
         self.elsewhere += int((~has_box).sum())
         self.of_other_class += int((has_box & ~has_class).sum())
         if not has_class.all():
-            row = int(has_class.argmin())
-            box = ", ".join(f"{number:.4g}" for number in targets.xyxy[row].tolist())
-            image = targets.images.names[targets.image[row]]
-            self.example = f"{targets.classes[targets.label[row]]} at {box} in {image}".lstrip()
+            self.example = _describe(targets, int(has_class.argmin()))
         self.refuse_if_at_odds(_FEWEST_AT_ODDS)
 
     def refuse_if_at_odds(self, fewest: int = 1) -> None:
+        if contradiction := self._contradiction(fewest):
+            self.same = self.elsewhere = self.of_other_class = 0  # a mended loop starts afresh
+            raise InputError(contradiction)
+
+    def _contradiction(self, fewest: int) -> str:
         if self.elsewhere >= max(fewest, _AT_ODDS_RATIO * self.same):
-            raise InputError(
+            return (
                 f"The targets contradict the ground truth, which has no box like {self.example}. "
                 "If the loader resizes or pads the images, bring the detections back to the "
                 'original pixels, and then give only "image_id" as the target. Otherwise check '
-                f"the image ids and {option('boxes')}."
+                f"the image ids or the images' order, and {option('boxes')}."
             )
         if self.of_other_class >= max(fewest, self.same):
-            raise InputError(
+            return (
                 f"The targets' labels contradict the ground truth, as for {self.example}. Give "
-                f"{option('classes')} the name of each label, or give {option('match_classes')}."
+                f"{option('classes')} the name of each label, or give {option('match_classes')}. "
+                'If you renumber the detections yourself, give only "image_id" as the target.'
             )
+        return ""
+
+
+def _matches(targets: Detections, truth: GroundTruth) -> tuple[Bools, Bools]:
+    """For each target, whether the ground truth has its box, and whether with its class too."""
+    annotated = Grouped(truth, truth.image)
+    pairs = overlapping_pairs(Grouped(targets, targets.image), annotated, _SAME_BOX_IOU, Geometry())
+    rows = np.arange(len(targets))
+    has_box = np.isin(rows, pairs.detection)
+    if not _has_classes(targets, truth):
+        return has_box, has_box
+    given_names = np.array(targets.classes, dtype=object)[targets.label[pairs.detection]]
+    true_names = np.array(truth.classes, dtype=object)[truth.label[pairs.box]]
+    return has_box, np.isin(rows, pairs.detection[given_names == true_names])
+
+
+def _describe(targets: Detections, row: int) -> str:
+    box = ", ".join(f"{number:.4g}" for number in targets.xyxy[row].tolist())
+    image = targets.images.names[targets.image[row]]
+    name = targets.classes[targets.label[row]]
+    return f"{name or 'the one'} at {box} in {image}"
 
 
 def _has_classes(targets: Detections, truth: GroundTruth) -> bool:

@@ -22,19 +22,19 @@ def corners(image_id):
     return np.array([[image_id, 10, image_id + 30, 90], [200, image_id, 280, image_id + 40.0]])
 
 
-def coco():
+def coco(size=(400, 200), **options):
+    sides = dict(zip(("width", "height"), size, strict=False))
     boxes = [(n, box, label) for n in IDS for box, label in zip(corners(n), LABELS, strict=True)]
     return ce.load_ground_truth(
         {
-            "images": [
-                {"id": n, "file_name": f"i{n}.jpg", "width": 400, "height": 200} for n in IDS
-            ],
+            "images": [{"id": n, "file_name": f"i{n}.jpg", **sides} for n in IDS],
             "categories": [{"id": number, "name": name} for number, name in NAMES.items()],
             "annotations": [
                 {"image_id": n, "category_id": label, "bbox": [*box[:2], *(box[2:] - box[:2])]}
                 for n, box, label in boxes
             ],
-        }
+        },
+        **options,
     )
 
 
@@ -216,6 +216,87 @@ def test_further_keys_are_attributes():
     assert recalls[("lobby", "under 30")] == 1
     assert recalls[("gate", "30 or more")] == 0
     assert len(recalls) == 4
+
+
+def fed(evaluator, detections=found, targets=target, ids=IDS):
+    """An epoch in batches of one image."""
+    evaluator.reset()
+    for n in ids:
+        evaluator.update(detections(n), targets(n))
+    return evaluator
+
+
+def resized_target(n):
+    return target(n, boxes=corners(n) * 0.8)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: ce.Evaluator(truth=coco(images=["i20.jpg", "i40.jpg"])),
+        lambda: ce.Evaluator(truth=coco(), unannotated="skip"),
+        lambda: ce.Evaluator(truth=coco(), unannotated="empty"),
+    ],
+)
+def test_targets_are_checked_where_other_images_are_passed_over(make):
+    assert fed(make()).compute().value() == close(1)
+    with pytest.raises(ce.InputError, match="resizes or pads"):
+        fed(make(), targets=resized_target)
+
+
+def test_targets_without_ids_show_a_shuffled_loader():
+    def epoch(ids):
+        evaluator = ce.Evaluator(truth=coco(), match_images="file-order")
+        return fed(evaluator, targets=lambda n: {"boxes": corners(n) if n != 30 else []}, ids=ids)
+
+    assert epoch(IDS).compute().value() == close(1)
+    with pytest.raises(ce.InputError, match="images' order"):
+        epoch([30, 40, 10, 20])
+
+
+def test_positions_from_0_as_ids_in_any_order(tmp_path):
+    names = "abcdef"
+    for place, name in enumerate(names):
+        x1, y1, x2, y2 = corners(place * 40)[0]
+        (tmp_path / f"{name}.xml").write_text(
+            f"<annotation><object><name>cat</name><bndbox><xmin>{x1}</xmin><ymin>{y1}</ymin>"
+            f"<xmax>{x2}</xmax><ymax>{y2}</ymax></bndbox></object></annotation>"
+        )
+    evaluator = ce.Evaluator("coco", truth=ce.load_ground_truth(tmp_path))
+    for place in (2, 4, 1, 3, 0, 5):
+        boxes = {"boxes": corners(place * 40)[:1]}
+        evaluator.update(boxes | {"scores": [0.5]}, boxes | {"image_id": place})
+    assert evaluator.compute().value() == close(1)
+
+
+@pytest.mark.parametrize(
+    ("options", "divisor"), [({"scale": (2, 2)}, 2), ({"relative": True}, [400, 200] * 2)]
+)
+def test_targets_may_be_in_the_units_of_the_truth(options, divisor):
+    evaluator = ce.Evaluator(truth=coco(), **options)
+    fed(evaluator, lambda n: found(n, boxes=corners(n) / divisor))
+    assert evaluator.compute().value() == close(1)
+
+
+def test_the_targets_numbers_do_not_matter_if_the_loop_names_the_detections():
+    evaluator = ce.Evaluator(truth=coco())
+    fed(evaluator, lambda n: found(n, labels=["person", "car"]), lambda n: target(n, labels=[0, 1]))
+    assert evaluator.compute().value() == close(1)
+
+
+def test_an_evaluator_works_once_its_advice_is_followed():
+    evaluator = ce.Evaluator(truth=coco())
+    with pytest.raises(ce.InputError, match='only "image_id"'):
+        fed(evaluator, targets=resized_target)
+    fed(evaluator, targets=lambda n: {"image_id": n})
+    assert evaluator.compute().value() == close(1)
+
+
+@pytest.mark.parametrize("empty", [{"boxes": None}, {"objects": []}])
+def test_a_first_target_without_boxes(empty):
+    evaluator = ce.Evaluator(truth=coco())
+    fed(evaluator, targets=lambda n: {"image_id": n, **empty} if n == IDS[0] else target(n))
+    assert evaluator.compute().value() == close(1)
 
 
 def test_a_notebook_shows_tables():
