@@ -35,7 +35,7 @@ def pairs_of(detections: Batch, truth: Batch | None, image_id: Any, loader: Load
             )
     targets = targets or [{}] * len(found)
     ids = ids or [None] * len(found)
-    _check_ids_meet(found, targets)
+    targets = _in_order_of(found, targets)
     pairs = []
     for one, target, given_id in zip(found, targets, ids, strict=True):
         own_path = None if loader.truth is None else one.get(OWN_PATH)
@@ -45,12 +45,18 @@ def pairs_of(detections: Batch, truth: Batch | None, image_id: Any, loader: Load
     return pairs
 
 
-def _check_ids_meet(found: Sequence[Entry], targets: Sequence[Entry]) -> None:
-    """Where every entry of both sides has one id. They may come in two orders."""
+def _in_order_of(found: Sequence[Entry], targets: list[Entry]) -> list[Entry]:
+    """Where every entry of both sides has one id, the sides may come in two orders."""
     of_detections = _single_ids(found)
     of_targets = of_detections and _single_ids(targets)
-    if of_targets and set(of_detections) != set(of_targets):
+    if not of_targets or of_targets == of_detections:
+        return targets
+    if set(of_detections) != set(of_targets):
         refuse_other_ids(of_detections, of_targets)
+    target_of_id = dict(zip(of_targets, targets, strict=True))
+    if len(target_of_id) < len(targets):  # the copies of an image must still be compared
+        return targets
+    return [target_of_id[image] for image in of_detections]
 
 
 def _single_ids(side: Sequence[Entry]) -> list[ImageId]:

@@ -299,6 +299,14 @@ def test_a_first_target_without_boxes(empty):
     assert evaluator.compute().value() == close(1)
 
 
+def test_sides_in_two_orders_keep_each_images_size():
+    sizes = {10: (400, 200), 20: (800, 400)}
+    detections = [found(n, image_id=n, boxes=corners(n) / (sizes[n] * 2)) for n in (10, 20)]
+    evaluator = ce.Evaluator("coco")
+    evaluator.update(detections, [target(n, image_size=sizes[n]) for n in (20, 10)])
+    assert evaluator.compute().value() == close(1)
+
+
 def test_a_notebook_shows_tables():
     truth, detections = load(TRUTH, RESULTS)
     result = ce.evaluate(truth, detections, by="set")
