@@ -40,6 +40,10 @@ class BoxesByImage:
         return [image for image in repeated if _content(new[image]) != _content(self.rows[image])]
 
     @property
+    def has_boxes(self) -> bool:
+        return any(rows.stop > rows.start for rows in self.rows.values())
+
+    @property
     def has_names(self) -> bool:
         """Whether the labels are names, or come with names."""
         columns = next((rows.columns for rows in self.rows.values() if rows.stop > rows.start), {})

@@ -10,7 +10,6 @@ from typing import Any, Self, cast
 
 from caltech_eval.analysis.likely_causes import with_likely_causes
 from caltech_eval.boxes import Convention, GroundTruth
-from caltech_eval.boxes.classes import PERSON_NAMES, is_unnamed, loose_name
 from caltech_eval.boxes.conventions import CONVENTIONS
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.damage import damage
@@ -28,7 +27,7 @@ from caltech_eval.scoring.selection import Selection
 from caltech_eval.training.accumulator import Accumulator
 from caltech_eval.training.first_batches import FirstBatches
 from caltech_eval.training.gathering import gather, pairs_of
-from caltech_eval.training.loading import Loaded, Loader
+from caltech_eval.training.loading import Loaded, Loader, with_person_class
 from caltech_eval.training.log import flat_scores, warn_once
 from caltech_eval.training.wiring import refuse_other_names
 
@@ -207,12 +206,11 @@ class Evaluator:
         if self._first_batches:
             self._first_batches.targets.refuse_if_at_odds()
         loaded = self._loader.load(self.accumulator)
-        found = loaded.detections
-        names = [loose_name(name) for name in found.classes if not is_unnamed(name)]
-        if self._is_for_people and names and set(names).isdisjoint(PERSON_NAMES):
-            # The model has called nothing a person this time, so it misses them all.
-            found = replace(found, class_list=found.class_list.extended(["person"]))
-        return loaded._replace(detections=found)
+        if len(loaded.detections) and len(loaded.truth):
+            self._loader = replace(self._loader, has_read_boxes=True)
+        if self._is_for_people:
+            return loaded._replace(detections=with_person_class(loaded.detections, loaded.truth))
+        return loaded
 
     def _score(self, loaded: Loaded, subset: str | None) -> Result:
         inputs = loaded.truth, loaded.detections

@@ -7,7 +7,7 @@ import numpy as np
 
 from caltech_eval.boxes import ClassList, Convention, Detections, GroundTruth, Images, Ints
 from caltech_eval.boxes.arrays import NOT_FOUND
-from caltech_eval.boxes.classes import NO_CLASS, is_unnamed
+from caltech_eval.boxes.classes import NO_CLASS, PERSON_NAMES, is_unnamed, loose_name
 from caltech_eval.boxes.conventions import MAX_COORDINATE, first_non_finite
 from caltech_eval.errors import InputError
 from caltech_eval.formats.common.format import ImageKey, Reading
@@ -38,6 +38,7 @@ class Loader:
     classes: ClassList | None
     options: Options
     name: str
+    has_read_boxes: bool = False  # an earlier epoch's detections were in units that fit
 
     def load(self, gathered: Accumulator) -> Loaded:
         ids = _sorted_ids(gathered)
@@ -67,7 +68,8 @@ class Loader:
         are_many = min(len(with_detections), len(with_targets)) >= _FEWEST_TO_JUDGE
         if are_many and with_detections.keys().isdisjoint(with_targets):
             refuse_other_ids(list(with_detections), list(with_targets))
-        by_name = self.classes is None and gathered.detections.has_names
+        model_gives_numbers = gathered.detections.has_boxes and not gathered.detections.has_names
+        by_name = self.classes is None and not model_gives_numbers
         columns = gathered.truth.columns(ids, self.truth_boxes, by_name)
         _refuse_sizes_as_corners(columns)
         truth = GroundTruth(images=_images(gathered, ids), **columns)
@@ -112,8 +114,33 @@ class Loader:
             classes_by="name" if are_names else "name or number",
             units_are_open=True,
         )
-        found, places = attach_detections(reading, truth, WHERE, self.classes, self.options)
+        options = self._with_known_units(truth, gathered)
+        found, places = attach_detections(reading, truth, WHERE, self.classes, options)
         return found, places, notes
+
+    def _with_known_units(self, truth: GroundTruth, gathered: Accumulator) -> Options:
+        """Without image sizes only one unit fits. Boxes that later collapse or explode keep it."""
+        has_sizes = bool(gathered.sizes) or not np.isnan(truth.images.sizes).all()
+        has_one_unit = truth.relative or not has_sizes
+        if self.has_read_boxes and has_one_unit and len(truth) and self.options.relative is None:
+            return replace(self.options, relative=truth.relative)
+        return self.options
+
+
+def with_person_class(found: Detections, truth: GroundTruth) -> Detections:
+    """A model that has called nothing a person this time misses them all, and is no error."""
+    if _names_people(found):
+        return found
+    has_names = not all(map(is_unnamed, found.classes))
+    # The numbers are the ground truth's own, so its person would have come with that name.
+    has_own_numbers = truth.people_labels is None and _names_people(truth)
+    if has_names or (has_own_numbers and len(found.classes) > 1 and not found.unjoined_classes):
+        return replace(found, class_list=found.class_list.extended(["person"]))
+    return found
+
+
+def _names_people(boxes: Detections | GroundTruth) -> bool:
+    return any(loose_name(name) in PERSON_NAMES for name in boxes.classes)
 
 
 def _sorted_ids(gathered: Accumulator) -> list[ImageId]:

@@ -22,12 +22,13 @@ def corners(image_id):
     return np.array([[image_id, 10, image_id + 30, 90], [200, image_id, 280, image_id + 40.0]])
 
 
-def coco(size=(400, 200), **options):
-    sides = dict(zip(("width", "height"), size, strict=False))
+def coco(**options):
     boxes = [(n, box, label) for n in IDS for box, label in zip(corners(n), LABELS, strict=True)]
     return ce.load_ground_truth(
         {
-            "images": [{"id": n, "file_name": f"i{n}.jpg", **sides} for n in IDS],
+            "images": [
+                {"id": n, "file_name": f"i{n}.jpg", "width": 400, "height": 200} for n in IDS
+            ],
             "categories": [{"id": number, "name": name} for number, name in NAMES.items()],
             "annotations": [
                 {"image_id": n, "category_id": label, "bbox": [*box[:2], *(box[2:] - box[:2])]}
@@ -305,6 +306,37 @@ def test_sides_in_two_orders_keep_each_images_size():
     evaluator = ce.Evaluator("coco")
     evaluator.update(detections, [target(n, image_size=sizes[n]) for n in (20, 10)])
     assert evaluator.compute().value() == close(1)
+
+
+@pytest.mark.parametrize(("unit", "blow"), [(1, 0.001), (0.001, 1000), (0.001, 0)])
+def test_boxes_that_collapse_or_explode_in_a_later_epoch(unit, blow):
+    def epoch(factor):
+        detections = [found(n, boxes=corners(n) * unit * factor) for n in IDS]
+        evaluator.reset()
+        evaluator.update(detections, [target(n, boxes=corners(n) * unit) for n in IDS])
+        return evaluator.compute().value("recall")
+
+    evaluator = ce.Evaluator("generic")
+    assert [epoch(1), epoch(blow), epoch(1)] == [1, 0, 1]
+
+
+def test_a_model_whose_numbers_mean_no_person_misses_everybody():
+    evaluator = ce.Evaluator("crowdhuman", truth=coco())
+    fed(evaluator, lambda n: found(n, labels=[7, 9]))
+    assert evaluator.compute().value() == close(1)
+
+
+def test_an_epoch_without_detections_keeps_the_keys_of_the_classes():
+    evaluator = ce.Evaluator("coco")
+    fed(evaluator, lambda n: {}, lambda n: target(n, class_name=["person", "car"]))
+    with pytest.warns(UserWarning, match="no detections"):
+        assert evaluator.compute_flat(per_class=True)["AP_car"] == 0
+
+
+def test_no_detections_beside_targets_with_an_id_for_each_box():
+    evaluator = ce.Evaluator("coco")
+    evaluator.update({}, target(10) | {"image_id": [10, 20]})
+    assert evaluator.compute().value() == 0
 
 
 def test_a_notebook_shows_tables():

@@ -125,6 +125,8 @@ def records(
     count = len(record["box"])
     if len(ids) == 1:
         return {ids.item(): ImageRows(record, 0, count)}
+    if own_id is None and not count:  # nothing was found in any image of the other side
+        return dict.fromkeys(ids.tolist(), ImageRows(record, 0, 0))
     if len(ids) != count:
         raise InputError(
             f"{where}: there are {count} boxes but {len(ids)} image ids. "
