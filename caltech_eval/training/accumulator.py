@@ -9,8 +9,8 @@ import numpy as np
 from caltech_eval.boxes import Array, ClassList, Convention
 from caltech_eval.boxes.classes import NO_CLASS, loose_name
 from caltech_eval.errors import InputError
-from caltech_eval.formats.memory import batches
-from caltech_eval.formats.memory.batches import BoxColumns, ImageId, ImageRows
+from caltech_eval.formats.memory import image_rows
+from caltech_eval.formats.memory.image_rows import BoxColumns, ImageId, ImageRows
 from caltech_eval.formats.memory.target_attributes import Values
 
 _NO_ROWS = ImageRows({"box": np.zeros((0, 4))}, 0, 0)
@@ -54,7 +54,7 @@ class BoxesByImage:
 
         `by_name` is for labels that have both a number and a name.
         """
-        counts, columns = batches.joined([self.rows.get(image, _NO_ROWS) for image in ids])
+        counts, columns = image_rows.joined([self.rows.get(image, _NO_ROWS) for image in ids])
         given_box = columns.pop("box", _NO_ROWS.record["box"])
         box = given_box.astype(np.float64, copy=False)
         image = np.arange(len(ids)).repeat(counts)
@@ -63,7 +63,7 @@ class BoxesByImage:
             columns["label"] = names
         label, class_list = np.zeros_like(image), ClassList.named([NO_CLASS])
         if "label" in columns:
-            label, class_list = batches.encode_labels(columns.pop("label"))
+            label, class_list = image_rows.encode_labels(columns.pop("label"))
         others = {
             name: column > 0 if name in _FLAG_COLUMNS else column.astype(np.float64, copy=False)
             for name, column in columns.items()
@@ -79,10 +79,10 @@ class BoxesByImage:
 
     def __getstate__(self) -> tuple[Any, ...]:
         """A few long arrays pickle much smaller than several for each image."""
-        return list(self.rows), *batches.joined(list(self.rows.values()))
+        return list(self.rows), *image_rows.joined(list(self.rows.values()))
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self.rows = batches.by_image(*state)
+        self.rows = image_rows.by_image(*state)
 
 
 @dataclass

@@ -7,8 +7,8 @@ import numpy as np
 
 from caltech_eval.errors import InputError
 from caltech_eval.formats.memory import batches
-from caltech_eval.formats.memory.batches import ImageId
 from caltech_eval.formats.memory.entries import OWN_PATH, Batch, Entry, entries
+from caltech_eval.formats.memory.image_rows import ImageId
 from caltech_eval.training.accumulator import Accumulator, BoxesByImage
 from caltech_eval.training.loading import Loader
 from caltech_eval.training.wiring import refuse_other_ids

@@ -12,7 +12,7 @@ from caltech_eval.boxes.conventions import MAX_COORDINATE, first_non_finite
 from caltech_eval.errors import InputError
 from caltech_eval.formats.common.format import ImageKey, Reading
 from caltech_eval.formats.memory import target_attributes
-from caltech_eval.formats.memory.batches import ImageId
+from caltech_eval.formats.memory.image_rows import ImageId
 from caltech_eval.loading.in_memory import attach_detections, describe_truth
 from caltech_eval.loading.options import Options
 from caltech_eval.messages import counted

@@ -10,7 +10,7 @@ from caltech_eval.boxes.class_names import ClassIndex
 from caltech_eval.boxes.classes import NO_CLASS
 from caltech_eval.engine.iou import Geometry, Grouped, overlapping_pairs
 from caltech_eval.errors import InputError
-from caltech_eval.formats.memory.batches import ImageId
+from caltech_eval.formats.memory.image_rows import ImageId
 from caltech_eval.messages import listed, option
 
 _SAME_BOX_IOU = 0.85  # a loader may round a box, or move it by a pixel

@@ -1,29 +1,25 @@
 """What a training loop hands over: a dictionary of arrays for each image, or for many images."""
 
 import os
-from collections.abc import Mapping, Sequence
-from itertools import pairwise
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
-from caltech_eval.boxes import Array, ClassList, Ints, encode
-from caltech_eval.engine.ranking import run_starts, running_total
+from caltech_eval.boxes import Array
+from caltech_eval.engine.ranking import run_starts
 from caltech_eval.errors import InputError
 from caltech_eval.formats.memory import target_attributes
 from caltech_eval.formats.memory.arrays import (
     as_array,
     as_boxes,
     as_column,
-    label_text,
     whole_numbers,
 )
 from caltech_eval.formats.memory.entries import OWN_PATH
+from caltech_eval.formats.memory.image_rows import BoxColumns, ImageId, ImageRows, by_image
 from caltech_eval.formats.memory.target_attributes import Values
 from caltech_eval.messages import listed
-
-BoxColumns = dict[str, Array]  # columns
-ImageId = int | str
 
 # The keys that are read, with the column that each fills.
 _SHARED_KEYS = {"boxes": "box", "labels": "label", "class_labels": "label", "class_name": "name"}
@@ -53,19 +49,6 @@ _OTHER_KEYS = {
 }
 _READ_KEYS = frozenset([*TRUTH_KEYS, "image_id", "image_size", "orig_size"])
 _BOXES_TRIED = 100
-_MAX_COUNTED_LABEL = 1 << 20
-
-
-class ImageRows(NamedTuple):
-    """One image's part of a batch."""
-
-    columns: BoxColumns
-    start: int
-    stop: int
-
-    @property
-    def record(self) -> BoxColumns:
-        return {name: column[self.start : self.stop] for name, column in self.columns.items()}
 
 
 def image_ids(value: Any) -> Array:
@@ -91,11 +74,13 @@ def image_size(entry: Mapping[str, Any]) -> list[float]:
 
 def _record(entry: Mapping[str, Any], keys: Mapping[str, str], where: str) -> BoxColumns:
     """The entry's columns. They are copied, since a loop may use its buffers again."""
-    for key in entry.keys() - keys.keys() - _OTHER_KEYS if "scores" in keys else ():
-        raise InputError(
-            f"{where}: the key {key!r} is unknown. "
-            f"The keys are image_id, image_size, {listed(keys, 20)}."
-        )
+    are_detections = "scores" in keys
+    if are_detections:  # the further keys of a target are attributes
+        for key in entry.keys() - keys.keys() - _OTHER_KEYS:
+            raise InputError(
+                f"{where}: the key {key!r} is unknown. "
+                f"The keys are image_id, image_size, {listed(keys, 20)}."
+            )
     record = {"box": as_boxes(entry.get("boxes"), where).copy()}
     count = len(record["box"])
     for key in entry.keys() & keys.keys() - {"boxes"}:
@@ -109,7 +94,7 @@ def _record(entry: Mapping[str, Any], keys: Mapping[str, str], where: str) -> Bo
         if keys[key] not in ("label", "name") and count and column.dtype.kind not in "biuf":
             raise InputError(f"{where}: {key} must be numbers, not {column.dtype}.")
         record[keys[key]] = column.copy()
-    if count and "scores" in keys and "score" not in record:
+    if count and are_detections and "score" not in record:
         raise InputError(f"{where}: the key 'scores' is missing.")
     return record
 
@@ -182,45 +167,3 @@ def first_boxes(found: Mapping[str, Any]) -> Mapping[str, Any]:
         return found
     per_box = found.keys() & {*DETECTION_KEYS, "image_id"}
     return {key: found[key][:_BOXES_TRIED] for key in per_box}
-
-
-def by_image(ids: Sequence[ImageId], counts: Ints, columns: BoxColumns) -> dict[ImageId, ImageRows]:
-    bounds = pairwise(running_total(counts).tolist())
-    return {image: ImageRows(columns, *own) for image, own in zip(ids, bounds, strict=True)}
-
-
-def joined(of_images: Sequence[ImageRows]) -> tuple[Ints, BoxColumns]:
-    """The number of boxes of each image, and their columns end to end."""
-    counts = np.array([rows.stop - rows.start for rows in of_images], dtype=np.int64)
-    stretches: list[ImageRows] = []  # of images that follow one another in one batch
-    for rows in of_images:
-        if stretches and stretches[-1].columns is rows.columns and stretches[-1].stop == rows.start:
-            stretches[-1] = ImageRows(rows.columns, stretches[-1].start, rows.stop)
-        elif rows.stop > rows.start:
-            stretches.append(rows)
-    filled = [rows.record for rows in stretches or of_images[:1]]
-    if len(filled) == 1:
-        return counts, filled[0]
-    key_sets = {frozenset(record) for record in filled}
-    if len(key_sets) > 1:
-        odd = frozenset.union(*key_sets) - frozenset.intersection(*key_sets)
-        raise InputError(
-            f"Some images were given with {listed(sorted(odd))} and some without. Give it for all."
-        )
-    names = next(iter(key_sets), ())
-    return counts, {name: np.concatenate([record[name] for record in filled]) for name in names}
-
-
-def encode_labels(labels: Array) -> tuple[Ints, ClassList]:
-    are_small_numbers = labels.dtype.kind in "iuf" and len(labels) > 0
-    if are_small_numbers and labels.min() < 0:
-        raise InputError(f"The label {labels.min():g} is negative. If it is padding, leave it out.")
-    are_small_numbers = are_small_numbers and labels.max() < _MAX_COUNTED_LABEL
-    if not are_small_numbers:
-        codes, distinct = encode(labels.tolist())
-        return codes, ClassList.named(map(label_text, distinct))
-    # Counting is much faster than sorting or hashing.
-    whole = whole_numbers(labels, "Labels that are not names").astype(np.int64, copy=False)
-    is_used = np.bincount(whole) > 0
-    code_of_number = np.cumsum(is_used) - 1
-    return code_of_number[whole], ClassList.named(map(str, np.flatnonzero(is_used).tolist()))
