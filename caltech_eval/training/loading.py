@@ -164,7 +164,7 @@ def _with_image_attributes(
     values: list[target_attributes.Values] = [{}] * len(truth.images)
     for image, place in zip(ids, places.tolist(), strict=True):
         if place != NOT_FOUND:
-            values[place] = gathered.attributes.get(image, {})
+            values[place] = target_attributes.of_whole_image(gathered.attributes.get(image, {}))
     # The targets' objects are not the ground truth's, so no list is taken for theirs.
     of_images, _ = target_attributes.columns(values, np.full(len(values), NOT_FOUND))
     attributes = {**of_images, **truth.images.attributes}

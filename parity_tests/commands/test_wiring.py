@@ -339,6 +339,14 @@ def test_no_detections_beside_targets_with_an_id_for_each_box():
     assert evaluator.compute().value() == 0
 
 
+def test_an_images_attribute_that_is_repeated_for_each_box():
+    evaluator = ce.Evaluator(truth=coco(), by="light")
+    for n in IDS:
+        light = "day" if n < 25 else "night"
+        evaluator.update(found(n), target(n) | {"image_id": [n, n], "light": [light, light]})
+    assert evaluator.compute_flat()["light_night_AP"] == close(1)
+
+
 def test_a_notebook_shows_tables():
     truth, detections = load(TRUTH, RESULTS)
     result = ce.evaluate(truth, detections, by="set")

@@ -54,6 +54,14 @@ def _is_plain(value: object) -> bool:
     return isinstance(value, str | Number | os.PathLike)
 
 
+def of_whole_image(values: Values) -> Values:
+    """A dictionary that holds many images repeats an image's value for each of its boxes."""
+    repeated = {
+        key: own[0] for key, own in values.items() if isinstance(own, list) and len(set(own)) == 1
+    }
+    return values | repeated
+
+
 def columns(of_images: Sequence[Values], counts: Ints) -> tuple[dict[str, Texts], dict[str, Texts]]:
     """The attributes of the images, and those of the objects. Each image has so many objects."""
     for_images = {}
