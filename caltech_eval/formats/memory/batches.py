@@ -153,12 +153,13 @@ def attributes(target: Mapping[str, Any], default_id: Any) -> dict[ImageId, Valu
     }
 
 
-def label_names(entry: Mapping[str, Any]) -> set[tuple[int, str]]:
+def label_names(entry: Mapping[str, Any]) -> list[tuple[int, str]]:
     """Each label with its name, if the entry has both."""
     if "class_name" not in entry or "labels" not in entry:
-        return set()
+        return []
     labels = whole_numbers(entry["labels"], "Labels beside class_name").ravel().tolist()
-    return set(zip(labels, map(str, as_array(entry["class_name"]).ravel()), strict=False))
+    names = map(str, as_array(entry["class_name"]).ravel())
+    return sorted(set(zip(labels, names, strict=False)))  # so that an error is always the same
 
 
 def first_boxes(found: Mapping[str, Any]) -> Mapping[str, Any]:
