@@ -52,7 +52,7 @@ RULES = kaist.KaistRules.of(
     both=(Step(keep_time_of_day), Step(kaist.drop_unseen_people)),
     ground_truth=(
         *kaist.SCRIPT_LABELS,
-        Step(steps.ignore_by_height, tallest_counts=True),
+        Step(steps.ignore_by_height),
         Step(steps.ignore_at_border, border=BORDER),
         Step(forget_annotation_zero),
     ),
@@ -67,7 +67,8 @@ CVC14 = replace(
     rules=RULES,
     metrics=(
         metrics.MISS_RATE._replace(of_classes=_log_average_miss_rate),
-        *kaist.SCRIPT.metrics[1:],
+        metrics.hidden(metrics.MISS_RATE_4),
+        metrics.RECALL,
     ),
     subsets=kaist.by_time_of_day("Reasonable", {"height": (55, inf)}),
     subset_aliases={**kaist.BY_TIME_OF_DAY, "All": "Reasonable-all"},

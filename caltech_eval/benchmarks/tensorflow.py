@@ -19,6 +19,7 @@ from caltech_eval.scoring.objects import VARIANTS, ObjectRules
 from caltech_eval.scoring.procedure import Step
 from caltech_eval.scoring.protocol import Metric, Protocol
 from caltech_eval.scoring.rules import Rules
+from caltech_eval.scoring.selection import OUTSIDE
 
 
 def drop_without_area(detections: Detections) -> Detections:
@@ -46,10 +47,12 @@ def _corloc(outcomes: Outcomes, rules: Rules) -> Floats:
     is_top = run_starts(detections.image[order]) | run_starts(detections.label[order])
     located = outcomes.overlaps(order[is_top], rules.overlap).box
 
+    class_count = len(truth.classes)
+    image_and_class = truth.image * class_count + truth.label
+    in_selection = image_and_class[truth.ignored_by != OUTSIDE]
+
     def images_per_class(rows: Ints) -> Floats:
-        class_count = len(truth.classes)
-        image_and_class = np.unique(truth.image[rows] * class_count + truth.label[rows])
-        image, label = np.divmod(image_and_class, class_count)
+        image, label = np.divmod(np.intersect1d(image_and_class[rows], in_selection), class_count)
         return np.bincount(label, outcomes.image_weights[image], class_count)
 
     return ratio(images_per_class(located), images_per_class(np.arange(len(truth))))

@@ -51,7 +51,7 @@ def _has_only_more_heights(own: Settings, wanted: Settings) -> bool:
         return False
     (shortest, tallest), (least, most) = own["height"], wanted["height"]
     differing = {name for name in wanted if own[name] != wanted[name]}
-    return differing <= {"height", "tallest_counts"} and shortest <= least and most < tallest
+    return differing <= {"height", "tallest_counts"} and shortest <= least and most <= tallest
 
 
 def _ignores_those_counted(other: GroundTruth, cache: GroundTruth) -> bool:

@@ -79,6 +79,13 @@ def test_under_other_protocols(files, protocol):
     assert [counts(one) for one in (near, far)] == [(2, 2, 2, 1), (2, 2, 1, 1)]
 
 
+def test_corloc_is_of_the_images_with_an_object_of_the_slice():
+    truth = write("truth.csv", "image,x,y,w,h\na,0,0,20,50\nb,0,0,10,25")
+    found = write("found.csv", "image,x,y,w,h,score\na,0,0,20,50,1")
+    _, short, tall = entries(truth, found, "--protocol", "tf-pascal", "--by", "height=30")
+    assert (short["metrics"]["corloc"], tall["metrics"]["corloc"]) == (0, 1)
+
+
 def test_a_selection_that_changes_nothing_keeps_the_signature(files):
     (plain,) = entries(*files)
     (same,) = entries(*files, "--where", "camera=gate,lobby", "--where", "distance<99")

@@ -139,7 +139,7 @@ def test_a_likely_cause_is_a_warning_once(changes, cause):
 
 
 ANY_NUMBER = st.floats(-500, 500) | st.floats(0, 1) | st.sampled_from([np.nan, np.inf, 0])
-ANY_ROW = st.tuples(*[ANY_NUMBER] * 5, st.integers(0, 4))
+ANY_ROW = st.tuples(*[ANY_NUMBER] * 5, st.integers(0, 4) | st.just(np.nan))
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

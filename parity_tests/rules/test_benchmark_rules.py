@@ -29,6 +29,7 @@ def outcomes(*arguments, **settings):
 @pytest.mark.parametrize(
     ("protocol", "rounded"),
     [
+        ("cvc14", True),
         ("citypersons", True),
         ("nightowls", True),
         ("kaist-python", True),

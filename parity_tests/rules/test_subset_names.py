@@ -89,9 +89,12 @@ def test_small_from_the_caches_of_other_subsets():
         scipy.io.savemat(write(f"caches/gt-{subset}.mat"), {"gt": cells})
     caches = ce.load_ground_truth("caches")
     from_caches = replace(found, images=caches.images)
-    for subset in ("Small", "Overlap=75", "Expand=100"):
-        wanted = ce.evaluate(truth, found, subset=subset)
-        result = ce.evaluate(caches, from_caches, subset=subset)
+    caltech = ce.PROTOCOLS["caltech"]
+    tall = {**caltech.subsets["Reasonable"], "height": (80, np.inf)}
+    protocol = replace(caltech, subsets={**caltech.subsets, "Tall": tall})
+    for subset in ("Small", "Tall", "Overlap=75", "Expand=100"):
+        wanted = ce.evaluate(truth, found, protocol, subset)
+        result = ce.evaluate(caches, from_caches, protocol, subset)
         assert (result.metrics, result.fingerprint) == (wanted.metrics, wanted.fingerprint)
     for path, subset in [("caches", "Scale=far"), ("caches/gt-Reasonable.mat", "Small")]:
         with pytest.raises(ce.InputError, match="already filtered"):

@@ -37,6 +37,9 @@ def _entries_of(item: Any, convention: Convention, of_truth: bool) -> list[Entry
         entry = _from_pipeline(item)
     elif _are_rows(item) and not of_truth:
         rows = as_array(item)
+        has_class = np.isfinite(rows[:, 5])
+        if not has_class.all():  # a model that has diverged; such rows are left out later
+            rows = np.where(has_class[:, None], rows, [np.nan] * 5 + [0])
         return [{"boxes": rows[:, :4], "scores": rows[:, 4], "labels": rows[:, 5]}]
     elif hasattr(item, "__len__") and not len(item):
         return [{}]
