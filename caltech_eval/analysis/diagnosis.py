@@ -17,6 +17,7 @@ from caltech_eval.errors import FrameShiftError, InputError
 from caltech_eval.evaluation.damage import Finding, damage, padded_window
 from caltech_eval.evaluation.evaluate import SettingValue, protocol_for, score
 from caltech_eval.evaluation.notes import about_short_curve
+from caltech_eval.evaluation.slices import By, Slice, slices_of
 from caltech_eval.files.file import Path
 from caltech_eval.loading.detections import load_detections, read_detections
 from caltech_eval.loading.options import Options
@@ -25,6 +26,7 @@ from caltech_eval.notebook import html_cells, percent
 from caltech_eval.scoring.protocol import Protocol
 from caltech_eval.scoring.result import Result
 from caltech_eval.scoring.rules import Settings
+from caltech_eval.scoring.selection import Selection
 
 # A fix must gain this much or, from a score that is nearly nothing, multiply it.
 _CLEAR_GAIN = 0.05
@@ -44,6 +46,11 @@ _LOST_IN_STRETCH = 10  # boxes
 class Diagnosis:
     computed: float | None  # None where the files cannot be scored as they are
     findings: list[Finding]
+    slices: dict[str, "Diagnosis"] = field(default_factory=dict)  # by their conditions
+
+    @property
+    def has_findings(self) -> bool:
+        return any(one.findings for one in (self, *self.slices.values()))
 
     def _repr_html_(self) -> str:
         rows = [[one.kind, one.message, percent(one.if_fixed)] for one in self.findings]
@@ -60,6 +67,7 @@ def check(
     *,
     metric: str | None = None,
     reading: Keywords | None = None,
+    by: By = (),
     **settings: SettingValue,
 ) -> Diagnosis:
     """Look for the usual mistakes behind a bad score.
@@ -75,6 +83,8 @@ def check(
         By default, the protocol's headline.
     reading : dict, optional
         With a path, the keywords for `load_detections`.
+    by : str or list of str, optional
+        As for `evaluate`. Each of the `slices` then has a diagnosis of its own.
 
     Returns
     -------
@@ -95,7 +105,7 @@ def check(
     def load(path: Path) -> Detections:
         return load_detections(path, truth, **(reading or {}))
 
-    search = Search(truth, protocol_for(protocol, truth), subset, metric, settings)
+    search = Search(truth, protocol_for(protocol, truth), subset, metric, settings, by)
     if isinstance(detections, Detections):
         return search.diagnose(detections)
     return search.diagnose_path(detections, load, reading or {})
@@ -118,10 +128,24 @@ class Search:
     subset: str | None
     metric: str | None
     settings: Settings
+    by: By = ()
 
     def diagnose(self, detections: Detections, result: Result | None = None) -> Diagnosis:
         start = _Progress(detections, result or self._score(detections))
-        return Diagnosis(start.result.value(self.metric), self._findings(start))
+        slices = {
+            str(one): self._diagnose_slice(detections, one)
+            for one in slices_of(start.result, self.by)
+        }
+        return Diagnosis(start.result.value(self.metric), self._findings(start), slices)
+
+    def _diagnose_slice(self, detections: Detections, one: Slice) -> Diagnosis:
+        """On its images alone, since the mistake may be only theirs. No option can mend that."""
+        selection, settings = Selection.split_from(one.narrow(self.settings))
+        found, selection = selection.on_run(detections)
+        truth, found, _, of_objects = selection.on_images(self.truth.for_images_of(found), found)
+        settings |= {"where": of_objects.conditions, "region": of_objects.region or None}
+        search = replace(self, truth=truth, settings=settings, by=())
+        return search.diagnose(replace(found, origin=None))
 
     def diagnose_path(
         self, path: Path, load: Callable[[Path], Detections], reading: Keywords

@@ -30,12 +30,12 @@ def command(job: Job, as_json: bool) -> None:
     Example:
       caltech-eval check data-USA/annotations data-USA/res/Mine
     """
-    refuse_given(["by", "as_is"], "on check, which looks at the whole files. Try --where")
+    refuse_given(["as_is"], "on check, which reports damage and does not stop")
     metric = job.protocol.metric(job.metric)
-    search = Search(job.truth, job.protocol, job.only_subset, job.metric, job.settings)
+    search = Search(job.truth, job.protocol, job.only_subset, job.metric, job.settings, job.by)
     diagnosis = search.diagnose_path(job.paths[0], job.load, job.detection_options.given())
     if as_json:
         show_json(diagnosis)
     else:
         click.echo(diagnosis_text(diagnosis, job.protocol.name, _title(job), metric))
-    sys.exit(1 if diagnosis.findings else 0)
+    sys.exit(1 if diagnosis.has_findings else 0)

@@ -123,9 +123,7 @@ def sliced(
 def on_slice(
     whole: Result, truth: GroundTruth, detections: Detections, settings: Settings, one: Slice
 ) -> Result:
-    selection, _ = Selection.split_from(settings)
-    narrower = {**settings, "where": [*selection.conditions, *one.conditions]}
-    result = score(truth, detections, whole.definition, whole.subset, narrower)
+    result = score(truth, detections, whole.definition, whole.subset, one.narrow(settings))
     return replace(result, detector=whole.detector, criteria=whole.criteria, slice=dict(one.values))
 
 

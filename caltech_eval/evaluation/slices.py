@@ -11,9 +11,11 @@ from caltech_eval.errors import InputError
 from caltech_eval.messages import option, spell
 from caltech_eval.scoring.attributes import image_attributes, object_attributes
 from caltech_eval.scoring.result import Result
+from caltech_eval.scoring.rules import Settings
 from caltech_eval.scoring.selection import (
     NO_VALUE,
     Condition,
+    Selection,
     as_numbers,
     find_attribute,
     in_order,
@@ -32,6 +34,11 @@ class Slice(NamedTuple):
 
     def __str__(self) -> str:
         return " & ".join(map(str, self.conditions))
+
+    def narrow(self, settings: Settings) -> Settings:
+        """The settings with this slice's conditions added to their own."""
+        selection, _ = Selection.split_from(settings)
+        return {**settings, "where": [*selection.conditions, *self.conditions]}
 
 
 class _Division(NamedTuple):

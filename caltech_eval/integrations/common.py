@@ -35,6 +35,7 @@ class Scorer:
             raise InputError("reading= has no effect, since there is no ground truth to read.")
         self.evaluator = Evaluator(protocol, truth=truth, **keywords)
         names = [subsets] if isinstance(subsets, str) else subsets or []
+        self.evaluator.protocol.refuse_mixed_names(names)
         self.subsets = list(map(self.evaluator.protocol.subset, names))  # a typo stops it now
 
     def gather(self, detections: Any, truth: Any = None, images_before: int = 0) -> Accumulator:

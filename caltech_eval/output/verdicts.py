@@ -33,6 +33,9 @@ def diagnosis_text(diagnosis: Diagnosis, protocol: str, subset: str, metric: Met
         lines += ["", finding.kind, textwrap.indent(printable(finding.message), "  ")]
     if not diagnosis.findings:
         lines.append("None of the usual mistakes was found.")
+    for conditions, one in diagnosis.slices.items():
+        title = printable(f"{subset}, {conditions}")
+        lines += ["", diagnosis_text(one, protocol, title, metric)]
     return "\n".join(lines)
 
 

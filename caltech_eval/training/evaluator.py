@@ -196,6 +196,7 @@ class Evaluator:
         """
         loaded = self._load()
         names = [subsets] if isinstance(subsets, str) else subsets or [self.subset]
+        self.protocol.refuse_mixed_names(names)
         results = [self._score(loaded, name) for name in dict.fromkeys(names)]
         first = self._with_findings(results[0], loaded)
         routine = about_ignored(first)

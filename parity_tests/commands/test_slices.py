@@ -2,8 +2,10 @@
 
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import caltech_eval as ce
@@ -13,6 +15,7 @@ from support import (
     TRUTH,
     close,
     csv_rows,
+    invoke,
     load,
     refusal,
     run,
@@ -231,6 +234,17 @@ def test_compare_and_verify(files):
     assert [one["difference"] for one in verdict["slices"]] == [-0.5, 0.5]
     verdict = run_json("verify", *files, "--metric=AP", "--claim=50.00", "--by=camera", code=1)
     assert "--where camera=gate" in [one["options"] for one in verdict["explanations"]]
+
+
+def test_check_finds_a_mistake_in_one_slice():
+    truth, found = load(*CALTECH)
+    is_late = truth.images.frames.video[found.image] == truth.images.frames.video[-1]
+    mistaken = replace(found.with_xywh(found.xywh * np.where(is_late, 2, 1)[:, None]), origin=None)
+    *others, last = ce.check(truth, mistaken, by="video").slices.values()
+    assert "scale" in [finding.kind for finding in last.findings]
+    assert not any(finding.kind == "scale" for one in others for finding in one.findings)
+    done = invoke("check", *CALTECH, "--where", "video!=set06/V000", "--by", "set")
+    assert "set=set07, as it is" in done.stdout
 
 
 def test_one_of_several_runs(files):
