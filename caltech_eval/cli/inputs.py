@@ -27,7 +27,8 @@ def _reading_option(name: str, of_truth: bool = False) -> click.Option:
         if name == "relative":
             flag += "/" + option(name, False, of_truth)
         text = f"As {option(name)}." if of_truth else declared.help
-    kind = {Pair: (float, float), int: int, bool: bool}.get(declared.kind, str)
+    # Click 8.2.0 loses a flag that is given a type.
+    kind = {Pair: (float, float), int: int, bool: None}.get(declared.kind, str)
     return click.Option(
         [flag],
         help=text,
