@@ -82,7 +82,8 @@ def padded_window(result: Result) -> list[Finding]:
     if factor is None or is_counted.sum() < _FEWEST_MATCHES:
         return []
     heights = result.detections.xywh[rows[is_counted], 3]
-    ratio = float(np.median(heights / result.truth.xywh[boxes[is_counted], 3]))
+    ratios = np.sort(heights / result.truth.xywh[boxes[is_counted], 3])
+    ratio = float(ratios[len(ratios) // 2])  # numpy.median would import numpy.ma, for 5 ms
     size = f"The boxes are {ratio:.2f} times as tall as the people whom they match"
     if abs(ratio * WINDOW_HEIGHT_FACTOR - 1) < _NEAR_WINDOW:
         remedy = setting("height_factor", factor * WINDOW_HEIGHT_FACTOR)
