@@ -61,7 +61,7 @@ NOT_RULES = {
     *("NotNegative", "Thresholds", "VARIANTS", "PORTING_MISTAKES", "variants", "siblings"),
     *("datasets", "DATASETS", "_USA_TEST", "_TEST_VIDEOS", "_TRAINING_VIDEOS", "_SCORED_FRAMES"),
     *("_SURELY_PERCENT", "GREYS", "LEADERBOARDS", "leaderboards", "other_programs"),
-    *("moves_baselines", "grades_occlusion"),
+    *("moves_baselines", "grades_occlusion", "shifts"),
 }
 # A protocol spells these out for its reader, and they are the defaults too.
 RESTATED = {"references='exact'", "integration='area'", "neighbours='ignore'"}

@@ -74,6 +74,11 @@ def test_caltechs_small(height, is_counted):
     assert result.counts.counted == is_counted
 
 
+def test_csps_loader_counts_the_tallest_height_of_any_range():
+    person = scene([(0, (9, 9, 25, 80))], [], occluded=[0])
+    assert ce.evaluate(*person, "caltech-csp", height=(50, 80)).counts.counted == 1
+
+
 def test_small_from_the_caches_of_other_subsets():
     truth, found = load(TRUTH, RESULTS)
     reasonable = ce.evaluate(truth, found)
