@@ -67,7 +67,10 @@ class Breakdown:
         tables = [html_cells(f"False positives at {self.point.at}", headings, kinds)]
         for name in ("height", "visibility", "occlusion", "crowding"):
             groups: list[Group] = getattr(self, f"by_{name}")
-            rows = [[*one, percent(one.missed / one.counted)] for one in groups]
+            rows = [
+                [one.name, one.counted, one.missed, percent(one.missed / one.counted)]
+                for one in groups
+            ]
             if rows:
                 headings = ["", "Counted", "Missed", "Miss rate, %"]
                 tables.append(html_cells(f"Misses by {name}", headings, rows))

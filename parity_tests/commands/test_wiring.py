@@ -358,6 +358,9 @@ def test_a_notebook_shows_tables():
     }
     for text, thing in shown.items():
         assert text in thing._repr_html_()
+        for table in thing._repr_html_().split("<table>")[1:]:
+            headings, *rows = table.split("<tr>")[1:]
+            assert {row.count("<td>") for row in rows} == {headings.count("<th>")}
     page = ce.report([result], resamples=20)
     assert len(repr(page)) < 100 < len(page)
     assert "<table" not in page._repr_html_()
