@@ -1,17 +1,16 @@
-"""Which columns of a text file hold the ids, the true labels, and the predictions."""
+"""Which columns of a text file hold the true labels, and which the predictions."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from caltech_eval.boxes import Decision
-from caltech_eval.boxes.classes import is_wordnet_code, loose_name
+from caltech_eval.boxes.classes import loose_name
 from caltech_eval.classification.headings import Role, family, marked_class, role_of
-from caltech_eval.classification.label_table import LabelTable, Row, is_file_name
+from caltech_eval.classification.id_columns import Known, find_in, id_columns
+from caltech_eval.classification.label_table import LabelTable, Row
 from caltech_eval.classification.labels import classes_in
 from caltech_eval.classification.samples import (
-    NO_ID,
     IdColumn,
     Options,
     Samples,
@@ -29,20 +28,15 @@ from caltech_eval.tables.cells import (
     is_number,
     plain_name,
 )
-from caltech_eval.tables.columns import find_column
 
 _CHOSEN = "the option says so"
 _HEADED = "the header says so"
 _ONLY = "no other column is left"
 _UNHEADED = "there is no header"
-_FEWEST_IDS = 3  # fewer values differ by chance
-_MANY_ROWS = 30  # so many labels in a row hardly ever all differ
-
-Known = Collection[str]  # the classes that are known so far, as `loose_name` gives them
 
 
 def read_truth(table: LabelTable, options: Options) -> Samples:
-    ids = _id_columns(table, options, options.class_names)
+    ids = id_columns(table, options, options.class_names)
     free = _free_columns(table, ids)
     columns, reason = _chosen(table, options, "label"), _CHOSEN
     if not columns:
@@ -72,7 +66,7 @@ def read_predictions(
     table: LabelTable, options: Options, truth: Samples, is_truth_file: bool
 ) -> Samples:
     classes = classes_in(truth) | options.class_names
-    ids = _id_columns(table, options, classes, truth.ids[0].values if truth.ids else ())
+    ids = id_columns(table, options, classes, truth.ids[0].values if truth.ids else ())
     free = _free_columns(table, ids)
     if is_truth_file:
         free = [column for column in free if table.title(column) not in truth.headings]
@@ -215,90 +209,11 @@ def _are_marked_scores(table: LabelTable, columns: list[int], classes: Known) ->
     return (has_fractions or is_one_hot) and are_probabilities(table.numbers(columns))
 
 
-# ---- Ids
-
-
-def _id_columns(
-    table: LabelTable, options: Options, classes: Known, true_ids: Collection[str] = ()
-) -> dict[int, IdColumn]:
-    """An id without values does not pair the rows, but is no label either."""
-    if table.width == 1:
-        return {}
-    names = () if options.by_position else options.columns.get("id", ())
-    positions = [find_in(table, name) for name in names]
-    chosen = {at: IdColumn(table.title(at), table.texts(at)) for at in positions if at is not None}
-    if table.header:
-        headed = _headed_ids(table, classes)
-        if chosen:
-            headed = {at: IdColumn(column.heading, []) for at, column in headed.items()}
-        return headed | chosen
-    if chosen or options.by_position or not _first_column_holds_ids(table, classes, true_ids):
-        return chosen
-    return {0: IdColumn(table.title(0), table.texts(0))}
-
-
-def _headed_ids(table: LabelTable, classes: Known) -> dict[int, IdColumn]:
-    found = {}
-    for column, heading in enumerate(table.header):
-        role = role_of(heading)
-        if role not in (Role.ID, Role.ROW_NUMBER) or loose_name(heading) in classes:
-            continue
-        if any(table.first_cells(column)) and not table.has_fractions(column):
-            is_row_number = role is Role.ROW_NUMBER
-            found[column] = IdColumn(table.title(column), table.texts(column), is_row_number)
-    first = min(set(range(table.width)) - found.keys(), default=0)
-    heading = table.header[first]
-    has_id = any(not column.is_row_number for column in found.values())
-    is_unknown = role_of(heading) is Role.UNKNOWN and loose_name(heading) not in classes
-    if has_id or not is_unknown or heading.isdecimal() or first == table.width - 1:
-        return found
-    values = table.texts(first)
-    are_classes = all(loose_name(value) in classes for value in values)
-    if len(set(values)) == len(values) >= _FEWEST_IDS and not (
-        are_classes or table.has_fractions(first)
-    ):
-        found[first] = IdColumn(heading, values)
-    return found
-
-
-def _first_column_holds_ids(table: LabelTable, classes: Known, true_ids: Collection[str]) -> bool:
-    if min(map(len, table.rows)) < 2 or table.has_fractions(0):
-        return False
-    values = list(map(plain_name, table.texts(0)))
-    if all(map(is_file_name, values)) or set(values) == set(map(plain_name, true_ids)):
-        return True
-    known = sum(loose_name(value) in classes for value in values)
-    if len(set(values)) < len(values) or len(values) < _FEWEST_IDS or known == len(values):
-        return False
-    seconds = table.first_cells(1)
-    are_many = len(values) >= _MANY_ROWS
-    if not all(map(is_number, values)):
-        are_numbered = all(re.search(r"\d", value) for value in values)
-        if are_many or (are_numbered and not is_wordnet_code(values[0])):
-            return not known
-        if known or len(set(seconds)) == len(seconds):
-            return False
-    else:
-        precede_labels = len(set(seconds)) < len(seconds) and 2 * known <= len(values)
-        if (are_many or _are_consecutive(values)) and (precede_labels or table.has_fractions(1)):
-            return True
-    raise InputError(
-        f"The first column of {table.where} may hold ids or labels. Add a header, or give "
-        f"{option('columns', {'id': '1'})} or {option('columns', {'id': NO_ID})}."
-    )
-
-
-def _are_consecutive(values: list[str]) -> bool:
-    """In any order. The values all differ."""
-    numbers = list(map(as_number, values))
-    return max(numbers) - min(numbers) == len(numbers) - 1
+# ---- From columns to samples
 
 
 def _with_ids(samples: Samples, ids: dict[int, IdColumn], used: Collection[int]) -> Samples:
     return replace(samples, ids=[ids[at] for at in ids if ids[at].values and at not in used])
-
-
-# ---- From columns to samples
 
 
 def _scores(table: LabelTable, columns: list[int], reason: str, classes: Known) -> Samples:
@@ -364,11 +279,6 @@ def _decisions(table: LabelTable, columns: list[int], what: str, reason: str) ->
     others = [table.title(column) for column in range(table.width) if column not in columns]
     value = f"the {what} from column {listed(map(table.title, columns))} of {table.where}"
     return [*dropped, Decision(f"{value}, and not from {listed(others)}", reason, "columns")]
-
-
-def find_in(table: LabelTable, name: str) -> int | None:
-    column = find_column(table.header, name)
-    return column if column is not None and column < table.width else None
 
 
 def _chosen(table: LabelTable, options: Options, role: str) -> list[int]:

@@ -9,8 +9,9 @@ import numpy as np
 from caltech_eval.boxes import Array, Decision
 from caltech_eval.boxes.classes import loose_name
 from caltech_eval.classification import labels as names
-from caltech_eval.classification.columns import find_in, read_predictions, read_truth
+from caltech_eval.classification.columns import read_predictions, read_truth
 from caltech_eval.classification.headings import marked_class
+from caltech_eval.classification.id_columns import find_in
 from caltech_eval.classification.label_table import LabelTable, read_label_table
 from caltech_eval.classification.pairing import in_order_of_truth
 from caltech_eval.classification.samples import Options, Samples, filled

@@ -10,18 +10,18 @@ from caltech_eval.boxes import Array, Ints, encode
 from caltech_eval.errors import InputError
 from caltech_eval.messages import option, spell
 from caltech_eval.scoring.attributes import image_attributes, object_attributes
-from caltech_eval.scoring.result import Result
-from caltech_eval.scoring.rules import Settings
-from caltech_eval.scoring.selection import (
+from caltech_eval.scoring.conditions import (
     NO_VALUE,
     Condition,
-    Selection,
     as_numbers,
     find_attribute,
     in_order,
     unknown_attribute,
     value_texts,
 )
+from caltech_eval.scoring.result import Result
+from caltech_eval.scoring.rules import Settings
+from caltech_eval.scoring.selection import Selection
 from caltech_eval.tables.cells import as_number, is_number
 
 MOST_SLICES = 1000

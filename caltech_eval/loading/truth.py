@@ -25,8 +25,9 @@ from caltech_eval.loading.options import (
     refuse_idle_options,
 )
 from caltech_eval.loading.recognition import possible_formats, refuse_other_side
+from caltech_eval.loading.side_tables import with_attributes, with_blacklist
 from caltech_eval.loading.truth_classes import name_truth_classes
-from caltech_eval.loading.truth_images import describe_images, with_attributes, with_blacklist
+from caltech_eval.loading.truth_images import describe_images
 from caltech_eval.loading.videos import select_videos, with_videos
 from caltech_eval.messages import counted, option
 

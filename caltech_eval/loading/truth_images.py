@@ -1,4 +1,4 @@
-"""Which images are scored, and what annotation files leave unsaid about them."""
+"""Which images are scored, and their sizes."""
 
 import os
 from collections.abc import Sequence
@@ -10,24 +10,22 @@ import numpy as np
 
 from caltech_eval.boxes import Decision, GroundTruth, Images, Ints
 from caltech_eval.boxes.arrays import NOT_FOUND
-from caltech_eval.errors import InputError, parsing
+from caltech_eval.errors import InputError
 from caltech_eval.files.file import File, Path
 from caltech_eval.files.input_log import log_picture_folder
 from caltech_eval.files.pictures import PICTURES, picture_size
-from caltech_eval.files.source import Source, open_file, open_source
+from caltech_eval.files.source import Source, open_source
 from caltech_eval.formats.common.folders import files_of_split, images_of
 from caltech_eval.formats.common.format import Reading, used_option
 from caltech_eval.formats.common.frame_names import by_video, parse_frames
-from caltech_eval.formats.common.image_lists import read_attributes, read_image_list
+from caltech_eval.formats.common.image_lists import read_image_list
 from caltech_eval.formats.common.splits import choose_split, split_decision
 from caltech_eval.formats.registry import FORMATS
 from caltech_eval.loading.image_names import NameIndex, count_known, in_other_splits, picture_places
 from caltech_eval.loading.options import ASKED, Options, asked
-from caltech_eval.messages import counted, listed, option
-from caltech_eval.tables.cells import heading_key
+from caltech_eval.messages import counted, option
 
 _BESIDE = "it lies with the annotations"
-_OF_OBJECTS = ("height", "width", "area", "visibility", "occlusion")  # built-in attributes
 
 
 def describe_images(reading: Reading[GroundTruth], source: Source, options: Options) -> GroundTruth:
@@ -118,7 +116,7 @@ def _on_chosen_images(
     pictures = files_of_split(pictures, split) or pictures
     place = picture_places(pictures, truth.images.names)
     names = images_of(pictures).names
-    further = _further_names(truth, names, place, source.where)
+    further = further_names(truth, names, place, source.where)
     elsewhere = in_other_splits(further, truth.images)
     further = [name for name in further if name not in elsewhere]
     known = np.unique(place[place != NOT_FOUND])
@@ -149,7 +147,7 @@ def _on_names(
     """In the list's order, unless the ground truth's ids or frames give an order of their own."""
     known = truth.images
     place = NameIndex(known.names).places(wanted.names)
-    further = _further_names(truth, wanted.names, place, where)
+    further = further_names(truth, wanted.names, place, where)
     if elsewhere := in_other_splits(further, truth.images):
         further = [name for name in further if name not in elsewhere]
         is_of_split = np.array([name not in elsewhere for name in wanted.names])
@@ -216,7 +214,7 @@ def with_empty_images(truth: GroundTruth, names: Sequence[str]) -> GroundTruth:
     return replace(truth, images=images)
 
 
-def _further_names(truth: GroundTruth, names: Sequence[str], place: Ints, where: str) -> list[str]:
+def further_names(truth: GroundTruth, names: Sequence[str], place: Ints, where: str) -> list[str]:
     """Those that the ground truth lacks."""
     further = [name for name, at in zip(names, place.tolist(), strict=True) if at == NOT_FOUND]
     if not names:
@@ -258,7 +256,7 @@ def _accounted(
     return replace(chosen, images=images).deciding(Decision(", ".join(parts), reason, "images"))
 
 
-# ---- Their sizes and attributes
+# ---- Their sizes
 
 
 def _pictures_in(source: Source, name: str) -> list[File]:
@@ -291,56 +289,3 @@ def _with_sizes(truth: GroundTruth, pictures: Sequence[File], place: Ints) -> Gr
         if at != NOT_FOUND and np.isnan(sizes[at, 0]):
             sizes[at] = picture_size(file) or np.nan
     return _changing_images(truth, sizes=sizes)
-
-
-def with_attributes(truth: GroundTruth, options: Options) -> GroundTruth:
-    """From the user's table, which has a row for each image."""
-    if not options.attributes:
-        return truth
-    file = open_file(options.attributes)
-    index = NameIndex(truth.images.names)
-    table = read_attributes(file, partial(count_known, index=index))
-    place = index.places(table.names)
-    _further_names(truth, table.names, place, file.where)
-    rows = np.flatnonzero(place != NOT_FOUND)
-    uses = np.bincount(place[rows], minlength=len(truth.images))
-    if uses.max() > 1:
-        raise InputError(
-            f"{file.where} has several rows for {truth.images.names[uses.argmax()]!r}."
-        )
-    attributes = dict(truth.images.attributes)
-    columns = {_image_attribute_name(name): values for name, values in table.columns.items()}
-    for name, values in columns.items():
-        attributes[name] = np.full(len(truth.images), "", dtype=object)
-        attributes[name][place[rows]] = values[rows]
-    value = f"{listed(columns)} from {file.where}"
-    if not uses.all():
-        value += f", which lacks {counted(int((uses == 0).sum()), 'image')}"
-    truth = _changing_images(truth, attributes=attributes)
-    return truth.deciding(asked(value, "attributes"), *table.decisions)
-
-
-def _image_attribute_name(heading: str) -> str:
-    """The picture's height must not be taken for the person's."""
-    return f"image_{heading}" if heading_key(heading) in _OF_OBJECTS else heading
-
-
-def with_blacklist(truth: GroundTruth, options: Options) -> GroundTruth:
-    """ILSVRC's pairs of an image's index and a WordNet id."""
-    if not options.blacklist:
-        return truth
-    file = open_file(options.blacklist)
-    image_of_id = dict(zip(map(str, truth.images.ids.tolist()), truth.images.names, strict=True))
-    classes = {name: name for name in truth.classes}
-    classes |= dict(zip(truth.class_list.codes, truth.classes, strict=False))
-    with parsing(
-        file.where, "a blacklist of image indices and class codes that the ground truth has"
-    ):
-        pairs = [line.replace(",", " ").replace(";", " ").split() for line in file.lines()]
-        blacklist = frozenset(
-            (image_of_id[image], classes[code])
-            for image, code in filter(None, pairs)
-            if image in image_of_id
-        )
-    value = counted(len(blacklist), "blacklisted pair")
-    return replace(truth, blacklist=blacklist).deciding(asked(value, "blacklist"))

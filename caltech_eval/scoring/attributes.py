@@ -15,6 +15,7 @@ SIZES: dict[str, Callable[[Floats], Floats]] = {
     "width": lambda xywh: xywh[:, 2],
     "area": lambda xywh: xywh[:, 2] * xywh[:, 3],
 }
+OF_OBJECTS = (*SIZES, "visibility", "occlusion")  # the built-in ones
 
 
 def _texts(values: object) -> Texts:
