@@ -46,7 +46,7 @@ def command(
     if detections is None:
         refuse_given(["where"], "without detections")
     else:
-        detections = Selection.split_from({"where": where})[0].only_run(detections)
+        detections = Selection.of(where).only_run(detections)
     check_outputs(output)
     if not force:
         refuse_overwrite(output)

@@ -20,10 +20,10 @@ def for_subset(truth: GroundTruth, protocol: Protocol, subset: str) -> GroundTru
         return truth
     caches = {name: _cache(truth, name) for name in truth.subset_lists or [truth.filtered_for]}
     wanted = _filters(protocol, subset)
-    # A cache of the subset's own name comes first.
-    for name in sorted(caches, key=lambda name: name.casefold() != subset.casefold()):
-        if name.casefold() == subset.casefold() or (wanted and _filters(protocol, name) == wanted):
-            return replace(caches[name], filtered_for=subset)
+    of_its_name = [name for name in caches if name.casefold() == subset.casefold()]
+    filtered_alike = [name for name in caches if wanted and _filters(protocol, name) == wanted]
+    if serving := of_its_name or filtered_alike:
+        return replace(caches[serving[0]], filtered_for=subset)
     for name, cache in caches.items():
         if _has_only_more_heights(_filters(protocol, name), wanted):
             for other in caches.values():

@@ -77,9 +77,11 @@ def missing_files(detections: Detections) -> list[Finding]:
 def padded_window(result: Result) -> list[Finding]:
     """Such boxes still match, so only the score shows it. It is a doubt, and stops no run."""
     factor = result.rules.values.get("height_factor")
+    if factor is None:  # only the pedestrian protocols have one
+        return []
     rows, boxes = result.outcomes.matches()
     is_counted = result.outcomes.counted[boxes]
-    if factor is None or is_counted.sum() < _FEWEST_MATCHES:
+    if is_counted.sum() < _FEWEST_MATCHES:
         return []
     heights = result.detections.xywh[rows[is_counted], 3]
     ratios = np.sort(heights / result.truth.xywh[boxes[is_counted], 3])

@@ -184,7 +184,9 @@ def score(
     truth, detections, of_images, of_objects = selection.on_images(truth, detections)
     inputs = LoadedBoxes(truth, _with_nan_ranked(detections, definition, rules))
     given, of_objects = of_objects.on_objects(rules.match_input(*inputs))
-    changes |= of_objects._replace(conditions=of_images.conditions + of_objects.conditions).changes
+    # The signature states only what has left something out.
+    acting = Selection(of_images.conditions + of_objects.conditions, of_objects.region)
+    changes |= acting.changes
     outcomes = rules.outcomes(given)
     return Result(
         detections.name, definition, subset, rules, changes, outcomes, inputs, ANNOTATIONS

@@ -133,7 +133,7 @@ class PaperInputs(Remembering):
         if files is None:
             return []
         settings = dict(files.settings)
-        of_one_run, _ = Selection.split_from({"where": settings.pop("where", None)})
+        of_one_run = Selection.of(settings.pop("where", None))
         settings = self.paper.truths[truth].settings | settings
         annotations = self.truth(truth)
         runs = []

@@ -40,10 +40,15 @@ class Selection(NamedTuple):
     def split_from(cls, settings: Mapping[str, Any]) -> tuple[Self, dict[str, Any]]:
         """The keywords of a selection travel with the settings of a protocol. This parts them."""
         others = {name: value for name, value in settings.items() if name not in KEYWORDS}
-        where = settings.get("where") or ()
+        return cls.of(settings.get("where"), settings.get("region")), others
+
+    @classmethod
+    def of(cls, where: Any, region: Any = None) -> Self:
+        """`where` is a condition or a list of them, as texts or parsed."""
+        where = where or ()
         texts = where if isinstance(where, list | tuple) else [where]
         conditions = [one if isinstance(one, Condition) else Condition.parse(one) for one in texts]
-        return cls(tuple(dict.fromkeys(conditions)), read_polygon(settings.get("region"))), others
+        return cls(tuple(dict.fromkeys(conditions)), read_polygon(region))
 
     @property
     def changes(self) -> dict[str, str]:
