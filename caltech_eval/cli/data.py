@@ -1,14 +1,16 @@
 import shlex
-import sys
 from pathlib import Path
 
 import click
 
 from caltech_eval.cli.console import say
 from caltech_eval.cli.options import refuse_given
+from caltech_eval.files.writing import write_file
 from caltech_eval.messages import counted
 from caltech_eval.output.publications import catalogue_text
-from caltech_eval.published import downloads
+from caltech_eval.published import downloader, downloads
+
+_CREDIT_FILE = "CREDIT.md"
 
 
 @click.command()
@@ -21,33 +23,44 @@ from caltech_eval.published import downloads
     metavar="FOLDER",
     help="The files go into FOLDER/NAME; data by default.",
 )
-@click.option("--mirror", metavar="URL", help="In place of https://raw.githubusercontent.com.")
-def command(name: str | None, output: Path, mirror: str | None) -> None:
+@click.option(
+    "--detections", is_flag=True, help="Also the published detectors' results, into NAME/res."
+)
+@click.option("--mirror", metavar="URL", help=f"In place of {downloader.GITHUB}.")
+def command(name: str | None, output: Path, detections: bool, mirror: str | None) -> None:
     """List the benchmarks, or download the annotations of one.
 
     Every file's SHA-256 is checked. Files that are there already are not fetched again.
 
     \b
     Example:
-      caltech-eval data caltech
+      caltech-eval data caltech --detections
     """
     if name is None:
-        refuse_given(["output", "mirror"], "without a benchmark's name")
+        refuse_given(["output", "detections", "mirror"], "without a benchmark's name")
         click.echo(catalogue_text(downloads.catalogue()))
         return
     download = downloads.find_download(name)
-    address_of = downloads.address_maker(mirror)
+    detectors = downloads.detectors_for(download) if detections else ()
     folder = output / download.name
-    say(f"{download.title}: {download.home_page}")
-    say(f"Terms: {download.terms}", f"Source: {download.source}")
+    credit = [
+        f"{download.title}: {download.home_page}",
+        f"Terms: {download.terms}",
+        f"Source: {download.source}",
+        *(detector.credit for detector in detectors),
+    ]
+    say(*credit)
 
-    missing = downloads.missing_files(download, folder)
-    size = sum(file.size for file in missing)
-    label = f"Downloading {size / 1e6:.1f} MB"
-    with click.progressbar(length=size, label=label, file=sys.stderr, hidden=not missing) as bar:
-        for file in missing:
-            downloads.fetch(file, folder, address_of)
-            bar.update(file.size)
-    say(f"{folder} has {counted(len(download.files), 'file')}, {len(missing)} of them new. Next:")
-    truth = shlex.quote(str(folder / download.truth))
-    click.echo(f"caltech-eval evaluate {truth} YOUR_DETECTIONS")
+    files = download.saved_in(folder)
+    for detector in detectors:
+        files |= detector.saved_in(folder)
+    if detectors and not (folder / _CREDIT_FILE).exists():
+        write_file(folder / _CREDIT_FILE, "\n\n".join(credit) + "\n")
+    new = downloader.download(files, mirror)
+    say(f"{folder} has {counted(len(files), 'file')}, {new:,} of them new. Next:")
+    words = ["caltech-eval", "evaluate", str(folder / download.truth)]
+    if detectors:
+        words.append(str(detectors[0].path_in(folder)))
+    else:
+        words.append("YOUR_DETECTIONS")
+    click.echo(shlex.join(words))

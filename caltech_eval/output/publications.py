@@ -49,10 +49,12 @@ def published_json(scores: Sequence[Published]) -> dict[str, Any]:
 
 
 def catalogue_text(catalogue: Catalogue) -> str:
-    parts = [
-        f"{one.name}: {one.title}\n  {one.home_page}\n  Terms: {one.terms}"
-        for one in catalogue.downloads
-    ]
+    parts = []
+    for one in catalogue.downloads:
+        text = f"{one.name}: {one.title}\n  {one.home_page}\n  Terms: {one.terms}"
+        if one.detectors:
+            text += f"\n  With --detections: {', '.join(each.name for each in one.detectors)}"
+        parts.append(text)
     parts += [
         f"{one.name}: not downloaded by this program\n  {one.home_page}\n"
         f"  Terms: those of its owners, on that page. Get {one.ask_for} there."

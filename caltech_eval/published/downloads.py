@@ -1,31 +1,52 @@
-"""The benchmarks' annotations: where they are, and their download. Only this uses the network."""
+"""What `data` offers: each benchmark's annotations, and its published detectors' results."""
 
-import hashlib
-from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from urllib.parse import urlsplit
+from typing import Literal
 
 import msgspec
 
 from caltech_eval.errors import InputError
-from caltech_eval.messages import choose, option
+from caltech_eval.messages import choose, listed, option
+from caltech_eval.published.origins import Origin, saved_as
 
 _CATALOGUE = Path(__file__).parent.parent / "data/downloads.json"
-_TIMEOUT_SECONDS = 30
-_WHOSE = {
-    "own": "the benchmark's authors' own repository",
+RESULTS_FOLDER = "res"  # as in the kit
+
+Whose = Literal["own", "copy", "derived", "unconfirmed"]
+_WHOSE: dict[Whose, str] = {
+    "own": "its authors' own repository",
     "copy": "a third party's copy",
     "derived": "a third party's version of the annotations",
+    "unconfirmed": "a third party's file, which may be of another run than the paper's",
 }
 
 
-class RemoteFile(msgspec.Struct, frozen=True):
+class PublishedDetector(msgspec.Struct, frozen=True):
+    name: str
+    authors: str
+    origin: Whose
+    file: str  # or folder, by its name in the list of origins
     save_as: str
-    url: str
-    size: int
-    sha256: str
-    fallback_urls: tuple[str, ...] = ()
+    doubt: str = ""  # if the file does not say which detector it is
+
+    def saved_in(self, folder: Path) -> dict[Path, Origin]:
+        return saved_as(self.file, folder / RESULTS_FOLDER / self.save_as)
+
+    def path_in(self, folder: Path) -> Path:
+        """What to give as the detections."""
+        return folder / RESULTS_FOLDER / Path(self.save_as).parts[0]
+
+    @property
+    def repository(self) -> str:
+        first, *_ = self.saved_in(Path()).values()
+        return first.repository
+
+    @property
+    def credit(self) -> str:
+        text = f"{self.name} is by {self.authors.rstrip('.')}. "
+        text += f"From {self.repository}, {_WHOSE[self.origin]}."
+        return f"{text} It {self.doubt}." if self.doubt else text
 
 
 class Download(msgspec.Struct, frozen=True):
@@ -34,14 +55,22 @@ class Download(msgspec.Struct, frozen=True):
     home_page: str
     terms: str
     repository: str  # on GitHub
-    origin: str
+    origin: Whose
     origin_note: str
     truth: str  # what to give as the ground truth, below the download's folder
-    files: list[RemoteFile]
+    files: dict[str, str]  # what to save each file or folder as, and its name among the origins
+    detectors: tuple[PublishedDetector, ...] = ()
+    detectors_of: str = ""  # the download that has them, if these are other annotations for it
 
     @property
     def source(self) -> str:
         return f"{self.repository} on GitHub, {_WHOSE[self.origin]}. {self.origin_note}"
+
+    def saved_in(self, folder: Path) -> dict[Path, Origin]:
+        files: dict[Path, Origin] = {}
+        for save_as, name in self.files.items():
+            files |= saved_as(name, folder / save_as)
+        return files
 
 
 class Manual(msgspec.Struct, frozen=True):
@@ -63,9 +92,8 @@ def catalogue() -> Catalogue:
 
 
 def find_download(name: str) -> Download:
-    listed = catalogue()
-    known: dict[str, Download | Manual] = {one.name: one for one in listed.downloads}
-    known |= {one.name: one for one in listed.manual}
+    known: dict[str, Download | Manual] = {one.name: one for one in catalogue().downloads}
+    known |= {one.name: one for one in catalogue().manual}
     found = known[choose(name, known, "benchmark")]
     if isinstance(found, Manual):
         raise InputError(
@@ -74,49 +102,12 @@ def find_download(name: str) -> Download:
     return found
 
 
-def missing_files(download: Download, folder: Path) -> list[RemoteFile]:
-    """A file that is there with other content may be the user's work, so it is never replaced."""
-    missing = []
-    for file in download.files:
-        path = folder / file.save_as
-        if not path.exists() and not path.is_symlink():
-            missing.append(file)
-        elif not path.is_file() or hashlib.sha256(path.read_bytes()).hexdigest() != file.sha256:
-            raise InputError(
-                f"{path} exists, and is not the published file. Move it away, or choose another "
-                "folder."
-            )
-    return missing
-
-
-def address_maker(mirror: str | None) -> Callable[[str], str]:
-    """A mirror stands in for the scheme and the host of every address."""
-    if mirror is None:
-        return str
-    if not mirror.lower().startswith(("http://", "https://")):
-        raise InputError(f"{option('mirror')} takes an address such as https://example.org.")
-    return lambda url: mirror.rstrip("/") + urlsplit(url).path
-
-
-def fetch(file: RemoteFile, folder: Path, address_of: Callable[[str], str]) -> None:
-    """From the first address that gives the right bytes. Pooch keeps nothing from the others."""
-    import pooch
-
-    pooch.get_logger().setLevel("ERROR")
-    path = folder / file.save_as
-    downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
-    failures = []
-    for url in map(address_of, (file.url, *file.fallback_urls)):
-        try:
-            pooch.retrieve(url, file.sha256, path.name, path.parent, downloader=downloader)
-        except OSError as error:
-            failures.append(f"{url}: {error}")
-        except ValueError:
-            failures.append(f"{url}: its SHA-256 is not that of the published file")
-        else:
-            return
-    reasons = "".join(f"\n  {failure}" for failure in failures)
-    raise InputError(
-        f"{path} could not be downloaded, and nothing of it was kept.{reasons}\n"
-        f"Run the command again to go on. If you cannot reach GitHub, give {option('mirror')}."
-    )
+def detectors_for(download: Download) -> tuple[PublishedDetector, ...]:
+    detectors = find_download(download.detectors_of or download.name).detectors
+    if not detectors:
+        having = listed(one.name for one in catalogue().downloads if one.detectors)
+        raise InputError(
+            f"No detections are published for {download.name}. Leave out "
+            f"{option('detections')}, or choose from: {having}."
+        )
+    return detectors
