@@ -6,19 +6,14 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from math import inf
 from statistics import fmean
-from typing import NamedTuple
 
-from caltech_eval.benchmarks.registry import find_protocol
+from caltech_eval.analysis.variants import Variant, try_variants
 from caltech_eval.boxes import Detections, GroundTruth
-from caltech_eval.boxes.arrays import NOT_FOUND
-from caltech_eval.boxes.class_names import ClassIndex
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.damage import refuse_damage
-from caltech_eval.evaluation.evaluate import SettingValue, evaluate_with, on_slice, score
+from caltech_eval.evaluation.evaluate import SettingValue, evaluate_with, on_slice
 from caltech_eval.evaluation.slices import By, slices_of
-from caltech_eval.loading.classes import retitled
-from caltech_eval.loading.image_names import match_names
-from caltech_eval.messages import listed, option, spell
+from caltech_eval.messages import listed, option
 from caltech_eval.published.editions import edition_of
 from caltech_eval.published.results import (
     agrees,
@@ -32,13 +27,6 @@ from caltech_eval.scoring.result import Result
 from caltech_eval.scoring.rules import Settings
 
 _PERCENTAGE = re.compile(r"\s*(\d{0,3}[.,]?\d{1,15})\s*%?\s*", re.ASCII)
-
-
-@dataclass(frozen=True)
-class Variant:
-    description: str
-    value: float
-    options: str  # those that give it on the command line
 
 
 @dataclass(frozen=True)
@@ -56,16 +44,6 @@ class Verification:
     def __bool__(self) -> bool:
         """So that `assert ce.verify(...)` can fail."""
         return self.reproduced
-
-
-class _Trial(NamedTuple):
-    description: str
-    options: str
-    truth: GroundTruth
-    protocol: Protocol
-    subset: str | None
-    settings: Settings
-    shift: float = 0  # of the detections, in pixels
 
 
 def verify(
@@ -136,8 +114,8 @@ def verify(
         return verdict
 
     key = result.metric(metric).key
-    trials = _trials(result, truth, also_truth, settings)
-    variants = [*_other_metrics(result, key), *_run(trials, result, truth, detections, key)]
+    tried = try_variants(result, truth, detections, settings, key, also_truth)
+    variants = [*_other_metrics(result, key), *(variant for variant, _ in tried)]
     for one in slices:
         value = on_slice(result, truth, detections, settings, one).value(key)
         options = " ".join(option("where", str(condition)) for condition in one.conditions)
@@ -256,94 +234,3 @@ def _other_metrics(result: Result, key: str) -> Iterator[Variant]:
         if other.key != key and other.lower_is_better == claimed.lower_is_better:
             description = f"{other.heading} in place of {claimed.heading}"
             yield Variant(description, result.value(other.key), f"--metric {other.heading}")
-
-
-def _trials(
-    result: Result, truth: GroundTruth, other_truths: Sequence[GroundTruth], settings: Settings
-) -> Iterator[_Trial]:
-    own = result.definition
-    as_given = _Trial("", "", truth, own, result.subset, settings)
-    protocols = [own, *map(find_protocol, own.siblings)]
-
-    for other in other_truths:
-        for protocol in protocols:
-            description = f"the annotations {other.name}"
-            if protocol is not own:
-                description += f" under {protocol.name}"
-            subset = other.filtered_for or result.subset
-            options = f"--protocol {protocol.name}, with {other.name} as TRUTH"
-            yield _Trial(description, options, other, protocol, subset, settings)
-
-    for name in own.subsets:
-        options = f"--subset {name}"
-        yield as_given._replace(description=f"the subset {name}", options=options, subset=name)
-
-    for protocol in protocols:
-        trial = as_given._replace(
-            description=f"the protocol {protocol.name}",
-            options=f"--protocol {protocol.name}",
-            protocol=protocol,
-            subset=result.subset if result.subset in protocol.subsets else None,
-        )
-        yield trial
-        if protocol.faults:
-            yield trial._replace(
-                description=f"{trial.description}, bug for bug",
-                options=f"{trial.options} --bug-for-bug",
-                settings={**settings, "bug_for_bug": True},
-            )
-        for shift in own.shifts:
-            description = f"the detections moved by {shift:+g} px"
-            options = f"--offset {_offset_after(shift, result.inputs.detections)}"
-            if protocol is not own:
-                description += f" under {protocol.name}"
-                options += f" {trial.options}"
-            yield trial._replace(description=description, options=options, shift=shift)
-
-    for description, changes in own.variants.items():
-        options = " ".join(f"--set {name}={spell(value)}" for name, value in changes.items())
-        changed = {**settings, **changes}
-        yield as_given._replace(description=description, options=options, settings=changed)
-
-
-def _offset_after(shift: float, detections: Detections) -> str:
-    """The shift comes on top of any offset that the detections were loaded with."""
-    x, y = detections.origin.options.get("offset", (0, 0)) if detections.origin else (0, 0)
-    return f"{x + shift:g} {y + shift:g}"
-
-
-def _run(
-    trials: Iterator[_Trial], result: Result, truth: GroundTruth, detections: Detections, key: str
-) -> Iterator[Variant]:
-    detections_for = {truth: detections}
-    seen: set[object] = {(result.rules, 0)}
-    for trial in trials:
-        if trial.truth not in detections_for:
-            detections_for[trial.truth] = _for_other_truth(detections, trial.truth)
-        found = detections_for[trial.truth]
-        if trial.shift:
-            found = found.moved((1, 1), (trial.shift, trial.shift))
-        try:
-            tried = score(trial.truth, found, trial.protocol, trial.subset, trial.settings)
-            value = tried.value(key)
-        except InputError:  # this variant needs something that the files lack
-            continue
-        # Equal rules are one variant. So are the protocols that agree on other annotations.
-        identity: object = (tried.rules, trial.shift)
-        description = trial.description
-        if trial.truth is not truth:
-            identity = (trial.truth, value)
-            description += f" ({tried.annotations})" if tried.annotations else ""
-        if identity not in seen:
-            seen.add(identity)
-            yield Variant(description, value, trial.options)
-
-
-def _for_other_truth(detections: Detections, truth: GroundTruth) -> Detections:
-    """Another version of the annotations may spell or order its images and classes differently."""
-    place = match_names(detections.images.names, truth.images.names)
-    if (place == NOT_FOUND).all():
-        raise InputError(f"{truth.name} has none of the images of the first ground truth.")
-    index = ClassIndex.of(truth, detections.name)
-    titles = [index.title(name) for name in detections.classes]
-    return retitled(detections.over(truth.images, place), titles)

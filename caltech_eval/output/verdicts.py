@@ -9,7 +9,8 @@ from typing import Any
 from caltech_eval.analysis.bootstrap import Comparison
 from caltech_eval.analysis.diagnosis import Diagnosis
 from caltech_eval.analysis.summary import summarise
-from caltech_eval.analysis.verification import Variant, Verification
+from caltech_eval.analysis.variants import Variant
+from caltech_eval.analysis.verification import Verification
 from caltech_eval.output.error_tables import disagreement_tables
 from caltech_eval.output.scores import score_table
 from caltech_eval.output.table_cells import Cell, Percent, printable
