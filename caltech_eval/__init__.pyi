@@ -2,6 +2,7 @@ from .analysis.bootstrap import compare as compare
 from .analysis.bootstrap import interval as interval
 from .analysis.breakdown import break_down as break_down
 from .analysis.diagnosis import check as check
+from .analysis.kit_verification import verify_against as verify_against
 from .analysis.requirements import require as require
 from .analysis.verification import verify as verify
 from .benchmarks.registry import PROTOCOLS as PROTOCOLS

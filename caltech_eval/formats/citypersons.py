@@ -9,7 +9,7 @@ from caltech_eval.engine.curves import ratio
 from caltech_eval.errors import InputError, parsing
 from caltech_eval.files import mat_elements
 from caltech_eval.files.source import Source
-from caltech_eval.formats.caltech.caches import stack_cells
+from caltech_eval.formats.caltech.evaluations import stack_cells
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
 
 _ROW_LENGTH = 10  # the class, the box, an instance id, the visible box

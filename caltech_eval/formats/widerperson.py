@@ -18,7 +18,7 @@ from caltech_eval.files import mat_elements
 from caltech_eval.files.file import File
 from caltech_eval.files.isolation import parse_apart
 from caltech_eval.files.source import Source
-from caltech_eval.formats.caltech.caches import hdf5_cells
+from caltech_eval.formats.caltech.evaluations import hdf5_cells
 from caltech_eval.formats.common.folders import annotated_images, images_of, text_files
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading, used_option
 from caltech_eval.tables.cells import is_number

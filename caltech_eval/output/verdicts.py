@@ -8,9 +8,11 @@ from typing import Any
 
 from caltech_eval.analysis.bootstrap import Comparison
 from caltech_eval.analysis.diagnosis import Diagnosis
+from caltech_eval.analysis.kit_verification import ExperimentCheck, KitVerification
 from caltech_eval.analysis.summary import summarise
 from caltech_eval.analysis.variants import Variant
 from caltech_eval.analysis.verification import Verification
+from caltech_eval.messages import counted, listed
 from caltech_eval.output.error_tables import disagreement_tables
 from caltech_eval.output.scores import score_table
 from caltech_eval.output.table_cells import Cell, Percent, printable
@@ -19,6 +21,11 @@ from caltech_eval.scoring.protocol import Metric
 from caltech_eval.scoring.result import Result
 
 _EXTRA_DECIMALS = 2
+_KIT_DECIMALS = 4  # it writes fractions with six
+_STALE_CACHE = (
+    "The kit's files have other detections than these results. The kit reuses its files by their "
+    "names, even after the results change. Delete dt-{0}.mat and ev-*-{0}.mat, and run it again."
+)
 
 
 def _lines(texts: Iterable[str]) -> str:
@@ -83,6 +90,42 @@ def verification_text(verdict: Verification, effects: bool) -> str:
         parts.append(_variant_table("Every variant tried", verdict.variants, verdict.computed))
     parts.append(_lines([*verdict.notes, f"Signature: {verdict.signature}"]))
     return "\n\n".join(parts)
+
+
+def kit_verification_text(verdict: KitVerification) -> str:
+    checks = verdict.experiments
+    differing = [check for check in checks if check.differences]
+    outcome = "all equal"
+    if differing:
+        outcome = f"differences in {listed(check.subset for check in differing)}"
+    scope = f"{counted(len(checks), 'experiment')}, {counted(verdict.boxes, 'box', 'boxes')}"
+    rows: list[list[Cell]] = [
+        [
+            check.subset,
+            check.boxes,
+            Percent(check.computed, decimals=_KIT_DECIMALS),
+            Percent(check.kit_score, decimals=_KIT_DECIMALS),
+            "as written" if check.score_is_written else "from its matches",
+            check.frames_differing,
+        ]
+        for check in checks
+    ]
+    columns = ["Experiment", "Boxes", "MR-2", "The kit's", "Its score is", "Frames that differ"]
+    parts = [printable(f"{verdict.detector}: {scope}, {outcome}."), as_text(Table(columns, rows))]
+    parts += map(_differences_text, differing)
+    if any(one.kind == "a stale cache" for check in differing for one in check.differences):
+        parts.append(printable(_STALE_CACHE.format(verdict.detector)))
+    return "\n\n".join([*parts, _lines(verdict.notes)]).rstrip()
+
+
+def _differences_text(check: ExperimentCheck) -> str:
+    lines = [f"{check.file}:"]
+    for one in check.differences:
+        place = f"{one.frame}, " if one.frame else ""
+        lines.append(f"  {place}{one.kind}: {one.description}.")
+    if variant := check.explanation:
+        lines.append(f"  All is equal with {variant.description}: {variant.options}")
+    return _lines(lines)
 
 
 def comparison_text(comparison: Comparison, first: Result, second: Result) -> str:

@@ -7,6 +7,7 @@ import pytest
 
 import caltech_eval as ce
 from caltech_eval.cli.demo import DATA
+from support.ev_files import write_ev
 
 NOT_CODE = ("PROTOCOLS", "__version__")
 PUBLIC = [name for name in ce.__all__ if name not in NOT_CODE]
@@ -24,6 +25,8 @@ def known_names():
 @pytest.mark.parametrize("name", PUBLIC)
 def test_the_example_runs(name, known_names):
     text = inspect.getdoc(getattr(ce, name))
+    if "results/UsaTest" in text:
+        write_ev((known_names["truth"], known_names["detections"]))
     assert "Examples\n--------" in text
     test = doctest.DocTestParser().get_doctest(text, dict(known_names), name, None, None)
     failed, attempted = doctest.DocTestRunner().run(test)

@@ -63,6 +63,7 @@ def _workspace(public):
     Path("data-USA/annotations").symlink_to(caltech / "annotations")
     Path("data").mkdir()
     Path("data/caltech").symlink_to(caltech)
+    shutil.copytree(caltech / "matlab-caches/AR-Ped", "results/UsaTest")
     Path("new").symlink_to(caltech / "annotations-new/csp")
 
     frame = io.BytesIO()

@@ -4,11 +4,10 @@ gt-*.mat has the people of one subset, dt-*.mat has a detector's boxes, and ev-*
 matching. Kit 3.0.0 wrote structs in place of cells, and had not yet reshaped the boxes in them.
 """
 
-import io
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,12 +22,19 @@ from caltech_eval.boxes import (
     owners,
 )
 from caltech_eval.boxes.classes import NO_CLASS
-from caltech_eval.boxes.images import VIDEOS_PER_SET
 from caltech_eval.errors import InputError, parsing
 from caltech_eval.files import mat_elements
 from caltech_eval.files.file import File
 from caltech_eval.files.isolation import parse_apart
 from caltech_eval.files.source import Source
+from caltech_eval.formats.caltech.evaluations import (
+    RECORD,
+    Evaluation,
+    evaluation_of,
+    hdf5_cells,
+    read_evaluation,
+    stack_cells,
+)
 from caltech_eval.formats.common.format import Format, Hints, ImageKey, Reader, Reading
 from caltech_eval.messages import listed
 
@@ -46,29 +52,17 @@ class _Cache(NamedTuple):
     frames: Frames | None = None  # if it has only the images with boxes
 
 
-def stack_cells(cells: Sequence[Any], width: int) -> tuple[Ints, Floats]:
-    """Each row's cell, and the rows. MATLAB stores a matrix column by column."""
-    blocks = [np.asarray(cell, dtype=np.float64).reshape(width, -1).T for cell in cells]
-    return owners(blocks), np.vstack([np.zeros((0, width)), *blocks])
-
-
-def hdf5_cells(data: bytes, variable: str) -> list[Any]:
-    import h5py
-
-    with h5py.File(io.BytesIO(data)) as store:
-        cells = [store[reference] for reference in store[variable][()].flat]
-        return [() if "MATLAB_empty" in cell.attrs else cell[()] for cell in cells]
-
-
 def _read_cache(file: File, variable: str) -> _Cache:
     what = f"a {variable} file of the Caltech kit"
     with parsing(file.where, what):
         if mat_elements.is_hdf5(file.head()):
+            if file.stem.lower().startswith("ev-"):
+                return _of_evaluation(read_evaluation(file), variable, file)
             cells = parse_apart(hdf5_cells, file, what, variable)
             return _Cache(len(cells), *stack_cells(cells, _ROW_LENGTH))
         variables = mat_elements.variables(file.read())
-        if variable not in variables and "R" in variables:
-            return _of_evaluation(variables["R"], variable, file)
+        if variable not in variables and RECORD in variables:
+            return _of_evaluation(evaluation_of(variables), variable, file)
         matrix = variables[variable]
         if matrix.is_struct:
             cells = [matrix.at(fields["bb"]).numbers() for fields in matrix.records()]
@@ -77,35 +71,20 @@ def _read_cache(file: File, variable: str) -> _Cache:
         return _Cache(len(cells), *stack_cells(cells, _ROW_LENGTH), not matrix.is_struct)
 
 
-def _of_evaluation(record: mat_elements.Matrix, variable: str, file: File) -> _Cache:
-    (fields,) = record.records()
-    matched = record.at(fields[f"{variable}r"])
-    subset = record.at(fields["stre"]).text()
-    if matched.is_struct and variable == "gt":
+def _of_evaluation(matched: Evaluation, variable: str, file: File) -> _Cache:
+    if variable == "dt":
+        image, rows = matched.detections
+    elif matched.frames is None:
+        image, rows = matched.truth
+        rows[:, -1] = rows[:, -1] == _IGNORED
+    else:
         raise InputError(
             f"{file.where} is an ev file of kit 3.0.0, which has neither the ignored boxes nor the "
             "list of images. Give the gt file beside it as the ground truth."
         )
-    if matched.is_struct:
-        return _of_early_evaluation(matched, subset)
-    cells = matched.numbers_of_cells()
-    if variable == "dt":
-        image, rows = stack_cells(cells, _ROW_LENGTH + 1)
-    else:
-        image, rows = stack_cells(cells, _ROW_LENGTH)
-        rows[:, -1] = rows[:, -1] == _IGNORED
-    return _Cache(len(cells), image, rows, subset=subset)
-
-
-def _of_early_evaluation(matched: mat_elements.Matrix, subset: str) -> _Cache:
-    """One table of all the detections, and one of the set, the video and the frame of each."""
-    (fields,) = matched.records()
-    _, rows = stack_cells([matched.at(fields["bb"]).numbers()], _ROW_LENGTH + 1)
-    _, places = stack_cells([matched.at(fields["ind"]).numbers()], 3)
-    distinct, image = np.unique(places.astype(np.int64), axis=0, return_inverse=True)
-    set_number, video, frame = distinct.T
-    frames = Frames(set_number * VIDEOS_PER_SET + video, frame, base=0)
-    return _Cache(len(distinct), image.ravel(), rows, subset=subset, frames=frames)
+    return _Cache(
+        matched.image_count, image, rows, subset=matched.experiment, frames=matched.frames
+    )
 
 
 def _only_cache(source: Source, variable: str) -> _Cache:
