@@ -103,7 +103,7 @@ def verify_against(
     explanation_failed = False
     for file, own_subset in _with_subsets(files, wanted, definition):
         result = evaluate_with(truth, detections, definition, own_subset, settings)
-        notes |= dict.fromkeys(result.notes)
+        notes |= dict.fromkeys(result.warnings)
         evaluation = read_evaluation(file.file)
         check = _check(file, evaluation, result)
         # The search takes a second, so it is not repeated where it has found nothing.

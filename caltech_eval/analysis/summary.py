@@ -33,6 +33,7 @@ class Summary:
     counts: dict[str, int]
     operating_points: dict[str, OperatingPoint] = field(default_factory=dict)  # of all classes
     notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()  # those of the notes that are not routine
     baseline: Baseline | None = None  # None for the user's own detector
     intervals: dict[str, tuple[float, float]] = field(default_factory=dict)
 
@@ -86,6 +87,7 @@ def summarise(result: Result, lead: str | None = None, with_best_f1: bool = Fals
         counts=result.counts._asdict(),
         operating_points={one.key: one.on(result.joint_curve) for one in criteria},
         notes=result.notes,
+        warnings=result.warnings,
     )
 
 

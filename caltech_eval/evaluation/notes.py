@@ -18,15 +18,22 @@ _SAME_SCORE = 1e-12
 _MOST_DECIMALS = 12
 
 
-def qualifiers(
+def routine(
     result: Result, truth: GroundTruth, detections: Detections, settings: Settings
 ) -> list[str]:
+    """What the protocol does to every detector's boxes, however sound."""
     name = result.detector or "The detector"
-    notes = [*_about_classes(result), *truth.caveats, *detections.caveats, *about_ignored(result)]
+    notes = about_ignored(result)
     implied = result.definition.adapt(truth, detections, result.rules)
     for key, text in result.definition.adapt_notes.items():
         if key in implied and key not in settings:
             notes.append(f"{name}: {text} (see {setting(key)}).")
+    return notes
+
+
+def warnings(result: Result, truth: GroundTruth, detections: Detections) -> list[str]:
+    name = result.detector or "The detector"
+    notes = [*_about_classes(result), *truth.caveats, *detections.caveats]
     notes += [f"{name}: {finding.message}" for finding in padded_window(result)]
     scores = result.detections.score
     if not len(detections):

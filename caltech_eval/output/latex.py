@@ -132,7 +132,7 @@ def _tabular(table: Table) -> Iterator[str]:
 
 
 def as_latex(table: Table) -> str:
-    comments = [table.title, *table.footnotes, r"Needs \usepackage{booktabs}."]
+    comments = [table.title, *table.warnings, *table.footnotes, r"Needs \usepackage{booktabs}."]
     lines = [f"% {printable(text)}" for text in comments if text]
     if not table.key:
         return "\n".join([*lines, *_tabular(table)])

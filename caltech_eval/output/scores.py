@@ -81,6 +81,7 @@ def score_table(
         rows=rows,
         title=title,
         footnotes=[*_footnotes(own, metrics), *sources_of(baselines)],
+        warnings=list(dict.fromkeys(note for summary in own for note in summary.warnings)),
         key=[*key_of(baselines), *_about_runs(runs, next(iter(columns)))],
         rules=[detector_count],
     )
@@ -163,7 +164,7 @@ def _footnotes(own: Sequence[Summary], metrics: Sequence[Metric]) -> Iterator[st
     # AP is defined even where it does not lead, because it means many things.
     defined = [metrics[0], *(one for one in metrics if one.heading == AVERAGE_PRECISION.heading)]
     yield from dict.fromkeys(definition(one, metric) for metric in defined for one in own)
-    yield from dict.fromkeys(note for summary in own for note in summary.notes)
+    yield from dict.fromkeys(note for one in own for note in one.notes if note not in one.warnings)
     detectors_of: dict[str, list[str]] = {}
     for summary in own:
         detectors_of.setdefault(summary.signature, []).append(summary.detector)

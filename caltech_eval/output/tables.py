@@ -27,6 +27,7 @@ class Table:
     rows: Sequence[Sequence[Cell]]
     title: str = ""
     footnotes: Sequence[str] = ()  # for the author; in LaTeX they are comments
+    warnings: Sequence[str] = ()  # for the author too, and set apart from the routine
     key: Sequence[str] = ()  # what the marks mean, which the reader needs too
     groups: Sequence[Label] = ()  # for each column, a heading that it shares with its neighbours
     rules: Collection[int] = ()  # the rows that have a rule above them
@@ -48,7 +49,7 @@ class Table:
 
     @property
     def notes(self) -> list[str]:
-        return [*self.key, *self.footnotes]
+        return [*self.warnings, *self.key, *self.footnotes]
 
     def transposed(self, corner: str) -> "Table":
         first_column, *rows = zip(self.columns, *self.rows, strict=True)
@@ -80,10 +81,20 @@ def as_text(table: Table, colour: bool = False) -> str:
         if number in table.rules:
             lines.append(rule)
         lines.append(_COLUMN_GAP.join(row).rstrip())
-    notes = table.notes
+    notes = [*table.key, *table.footnotes]
     if any(rank_of(cell) == BEST for row in table.rows for cell in row):
         notes.insert(0, f"A {_BEST_MARK} after a score marks the best.")
-    return _paragraphs(printable(table.title), "\n".join(lines), "\n".join(map(printable, notes)))
+    return _paragraphs(
+        printable(table.title),
+        "\n".join(lines),
+        attention_text(table.warnings),
+        "\n".join(map(printable, notes)),
+    )
+
+
+def attention_text(warnings: Sequence[str]) -> str:
+    items = [f"- {printable(text)}" for text in warnings]
+    return "\n".join(["Needs attention:", *items]) if items else ""
 
 
 def _aligned(column: Sequence[Cell], is_numeric: bool, colour: bool) -> tuple[list[str], int]:

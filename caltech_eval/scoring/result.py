@@ -87,7 +87,7 @@ class Result:
     annotations : str or None
         Which published version of a benchmark's annotations that is.
     notes : tuple of str
-        What must be said beside the score.
+        What must be said beside the score. `warnings` has those that are not routine.
     truth, detections : GroundTruth, Detections
         The boxes as the matcher saw them.
     outcomes
@@ -110,6 +110,7 @@ class Result:
     inputs: LoadedBoxes
     known_annotations: Mapping[str, str]  # by fingerprint
     notes: tuple[str, ...] = ()
+    routine_notes: tuple[str, ...] = ()  # those of the notes that any sound run may have
     criteria: tuple[Criterion, ...] = ()  # the operating points that were asked for
     slice: Mapping[str, str] = field(default_factory=dict)  # its value of each attribute
     slices: Sequence["Result"] = ()
@@ -128,6 +129,10 @@ class Result:
             rows.append((one.part, {m.heading: one.value(m) for m in shown}))
         notes = [*self.notes, f"Signature: {self.signature}"]
         return html_table(f"{self.protocol}, {self.title}", rows, notes)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(note for note in self.notes if note not in self.routine_notes)
 
     @property
     def protocol(self) -> str:
