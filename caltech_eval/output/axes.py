@@ -1,8 +1,9 @@
-"""One panel: its lines, and limits and ticks that fit them."""
+"""One panel: its lines, and limits and ticks that fit them and those of the panels beside it."""
 
 import math
 from collections.abc import Sequence
 
+import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
@@ -46,33 +47,49 @@ _UNIT = (0, 1.02)
 _GRID_UNIT = (-0.04, 1.06)
 _GRID_MISS_RATES = (0.8 * _LEAST_IN_GRID, 1.1)
 _BAND_OPACITY = 0.2
+_MARKER_SPACING = 0.14  # of the axes' diagonal
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
-def draw(ax: Axes, panel: Panel, styles: Styles, options: FigureOptions) -> list[Line2D]:
-    """Gives the drawn lines in the panel's order. The title and the legend come later."""
+def draw(
+    ax: Axes, panel: Panel, styles: Styles, options: FigureOptions, figure: Sequence[Panel] = ()
+) -> list[Line2D]:
+    """Gives the drawn lines in the panel's order. The title and the legend come later.
+
+    Among the panels of the `figure`, those with the same axes get the same limits.
+    """
     if options.ylim and options.ylim[1] > _LARGEST_RATE:
         raise InputError("The limits of y are fractions, such as 0.05 and 1, and not percentages.")
     drawn = []
-    for line in panel.lines:
+    for place, line in enumerate(panel.lines):
         keywords = styles[line].keywords()
         is_one_point = np.ptp(line.x) == np.ptp(line.y) == 0
         # In a grid all panels have one range, and a class that is always found must still show.
         y = line.y.clip(min=_LEAST_IN_GRID) if panel.grid and panel.lower_is_better else line.y
-        drawn += ax.plot(line.x, y, marker="o" if is_one_point else "", **keywords)
+        if is_one_point:
+            keywords["marker"] = keywords["marker"] or "o"
+        elif keywords["marker"]:  # each line begins elsewhere, so that markers hide no others
+            keywords["markevery"] = (_MARKER_SPACING * place / len(panel.lines), _MARKER_SPACING)
+        drawn += ax.plot(line.x, y, **keywords)
         if line.band is not None:
             edges = (line.y - line.band).clip(0, 1), (line.y + line.band).clip(0, 1)
             ax.fill_between(line.x, *edges, color=keywords["color"], alpha=_BAND_OPACITY, lw=0)
+    alike = [other for other in figure if other.axes == panel.axes and not other.grid]
+    together = panel._replace(
+        lines=[line for other in alike or [panel] for line in other.lines],
+        least_fppi=min(other.least_fppi for other in [panel, *alike]),
+    )
     if panel.lower_is_better:
-        _set_logarithmic(ax, panel, options)
+        _set_logarithmic(ax, together, options)
     else:
-        _set_linear(ax, panel, options)
+        _set_linear(ax, together, options)
     ax.set(xlabel=_LABELS[panel.axes][0], ylabel=_LABELS[panel.axes][1], axisbelow=True)
     ax.grid(not panel.grid)
     return drawn
 
 
 def _set_linear(ax: Axes, panel: Panel, options: FigureOptions) -> None:
-    if panel.grid:  # small panels share their axes
+    if panel.grid:  # small panels have one range in every figure
         ax.set(xlim=options.xlim or (0, 1), ylim=options.ylim or _GRID_UNIT)
         for axis, limits in ((ax.xaxis, options.xlim), (ax.yaxis, options.ylim)):
             if not limits:
@@ -102,17 +119,24 @@ def _set_logarithmic(ax: Axes, panel: Panel, options: FigureOptions) -> None:
     bottom, top = options.ylim or (bottom, top if panel.grid else min(top, 1.01))
     ax.set(xscale="log", yscale="log")
 
-    # Plain numbers, because exponents would be in smaller type.
     powers = range(math.ceil(math.log10(left)), math.floor(math.log10(right)) + 1)
-    decades = [10.0**power for power in powers] or [left, right]
-    if panel.grid:
-        decades = decades[1:]  # the first would touch the last of the panel before
-    ax.set_xticks(decades, [f"{decade:g}".replace("e-0", "e-") for decade in decades])
+    x_ticks = {10.0**power: _power_of_ten(power) for power in powers}
+    if not x_ticks:
+        x_ticks = {limit: f"{limit:g}" for limit in (left, right)}
+    first = 1 if panel.grid else 0  # there, the first would touch the last of the panel before
+    ax.set_xticks(list(x_ticks)[first:], list(x_ticks.values())[first:])
     ticks = [0.1, 0.3, 1] if panel.grid and not options.ylim else _miss_rate_ticks(bottom, top)
     ax.set_yticks(ticks, list(map(_tick_label, ticks)))
     ax.xaxis.set_minor_locator(NullLocator())
     ax.yaxis.set_minor_locator(NullLocator())
     ax.set(xlim=(left, right), ylim=(bottom, top))
+
+
+def _power_of_ten(power: int) -> str:
+    """As in the kit. A font's own raised digits stay legible, where a formula's would shrink."""
+    if matplotlib.rcParams["text.usetex"]:
+        return f"$10^{{{power}}}$"
+    return "10" + str(power).translate(_RAISED)
 
 
 def _fitting_rates(panel: Panel) -> Limits:

@@ -31,7 +31,7 @@ _ON_ANY_AXES: dict[str, Any] = {
 }
 _IN_PRINT: dict[str, Any] = {
     "lines.linewidth": 1.2,
-    "lines.markersize": 3,
+    "lines.markersize": 3.4,
     "patch.linewidth": 0.5,
     "axes.linewidth": 0.6,
     "axes.titlesize": "medium",

@@ -1,11 +1,13 @@
-"""The colour, dashes and weight of each line.
+"""The colour, pattern and weight of each line.
 
 The user's method is heavy, so that it stands out in grey too, and has a colour of its own.
-A baseline's style follows from its name, so it is the same in every figure.
+A baseline's colour and dashes follow from its name, so they are the same in every figure. Where
+two lines would look alike in grey, the second gets markers.
 """
 
 import re
 import zlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import count
@@ -28,9 +30,10 @@ _BASELINE_COLOURS = (
     *("#332288", "#44aa99", "#aa4499", "#999933", "#33bbee", "#882255", "#117733"),
     *("#777777", "#9970ff", "#8c6d31", "#4477aa", "#ee77aa", "#66bb33"),
 )
-# Their number shares no factor with those of the colours, so that every pair of the two occurs.
-_DASHES = ((), (4, 1.5), (1, 1.2), (5, 1.3, 1, 1.3), (8, 2), (2, 1), (4, 1, 1, 1, 1, 1), (3, 3))
-_HEAVY, _LIGHT = 1.6, 0.75  # times lines.linewidth
+# At print size, only these are told apart: solid, dashed, dotted, and dash-dotted.
+_DASHES = ((), (5, 2), (1, 1.5), (6, 1.5, 1, 1.5))
+_MARKERS = "os^Dv*"
+_HEAVY, _LIGHT, _MARKER_EDGE = 1.6, 0.75, 0.55  # times lines.linewidth
 _SAYS_OWN = re.compile(r"\b(ours?|mine|proposed)\b", re.IGNORECASE)
 
 
@@ -38,15 +41,20 @@ class Style(NamedTuple):
     colour: str
     dashes: tuple[float, ...]
     weight: float = 1.0
+    marker: int | None = None  # a number for its shape, and for whether it is filled
 
     @property
     def stands_out(self) -> bool:
         return self.weight == _HEAVY
 
     def keywords(self) -> dict[str, Any]:
+        rounds, shape = divmod(self.marker or 0, len(_MARKERS))
         return {
             "color": self.colour,
             "linestyle": (0, self.dashes) if self.dashes else "-",
+            "marker": "" if self.marker is None else _MARKERS[shape],
+            "markerfacecolor": self.colour if rounds % 2 else "white",
+            "markeredgewidth": _MARKER_EDGE * matplotlib.rcParams["lines.linewidth"],
             "linewidth": self.weight * matplotlib.rcParams["lines.linewidth"],
             "zorder": 3 if self.stands_out else 2,
         }
@@ -72,26 +80,30 @@ class Styles:
         self._of_key: dict[_Key, Style] = {}
         for number, key in enumerate(own_keys):
             colour = colours.get(key.name) or _in_turn(palette or _OWN_COLOURS, number)
-            self._of_key[key] = Style(colour, _in_turn(_DASHES, number), weight)
+            self._add(key, Style(colour, _in_turn(_DASHES, number), weight))
         reserved = {style.colour for style in self._of_key.values()} | set(colours.values())
 
         baselines = sorted(set(keys) - self._own - set(classes), key=_published_first)
         for key in [*classes, *baselines]:
             first = classes.index(key) if key in classes else _number_of(key.name)
-            style = self._first_free(first, reserved, _LIGHT if own_keys else 1.0)
-            self._of_key[key] = style._replace(colour=colours.get(key.name, style.colour))
+            colour = colours.get(key.name) or self._least_used_colour(first, reserved)
+            self._add(key, Style(colour, _in_turn(_DASHES, first), _LIGHT if own_keys else 1.0))
 
     def __getitem__(self, line: Line) -> Style:
         return self._of_key[_key(line)]
 
-    def _first_free(self, first: int, reserved: set[str], weight: float) -> Style:
-        taken = set(self._of_key.values())
-        styles = [
-            Style(_in_turn(_BASELINE_COLOURS, number), _in_turn(_DASHES, number), weight)
-            for number in range(first, first + len(_BASELINE_COLOURS) * len(_DASHES))
-        ]
-        allowed = [style for style in styles if style.colour not in reserved] or styles
-        return next((style for style in allowed if style not in taken), allowed[0])
+    def _add(self, key: "_Key", style: Style) -> None:
+        others = self._of_key.values()
+        if any((one.dashes, one.weight) == (style.dashes, style.weight) for one in others):
+            style = style._replace(marker=sum(one.marker is not None for one in others))
+        self._of_key[key] = style
+
+    def _least_used_colour(self, first: int, reserved: set[str]) -> str:
+        steps = range(first, first + len(_BASELINE_COLOURS))
+        colours = [_in_turn(_BASELINE_COLOURS, step) for step in steps]
+        uses = Counter(style.colour for style in self._of_key.values())
+        allowed = [colour for colour in colours if colour not in reserved] or colours
+        return min(allowed, key=uses.__getitem__)
 
 
 class _Key(NamedTuple):

@@ -191,3 +191,23 @@ def test_many_classes_are_a_grid(metric):
 )
 def test_bad_options(options, words):
     assert words in refusal("plot", TRUTH, GOOD, "-o", "a.pdf", *options.split())
+
+
+def test_panels_share_their_axes_and_fppi_is_in_powers_of_ten(results):
+    first, second = ce.plot([results["Reasonable"][0], results["Occ=heavy"][0]]).figure.axes
+    alone = ce.plot(results["Reasonable"][0])
+    assert (first.get_xlim(), first.get_ylim()) == (second.get_xlim(), second.get_ylim())
+    assert first.get_ylim()[0] <= alone.get_ylim()[0]
+    assert [label.get_text() for label in first.get_xticklabels()][-3:] == ["10⁻²", "10⁻¹", "10⁰"]
+
+
+def test_no_two_lines_look_alike_in_grey(results):
+    named = {f"Detector {number}": results["All"][number % 6] for number in range(15)}
+    ax = ce.plot(named | {"Ours": results["All"][0]}, width="double")
+    ax.figure.draw_without_rendering()
+    looks = {
+        (str(line._unscaled_dash_pattern), line.get_marker(), line.get_markerfacecolor() == "white")
+        for line in ax.lines[:-1]
+    }
+    assert len(looks) == 15
+    assert sum(not marker for _, marker, _ in looks) <= 4
