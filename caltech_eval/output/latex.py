@@ -3,19 +3,20 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from functools import partial
 
 from caltech_eval.output.table_cells import (
     BEST,
     DASH,
     SECOND,
+    TICK,
     Cell,
     Label,
     Percent,
     cell_text,
     printable,
 )
-from caltech_eval.output.tables import Table
+from caltech_eval.output.tables import Span, Table
 
 _ESCAPES = str.maketrans(
     {
@@ -33,6 +34,10 @@ _ESCAPES = str.maketrans(
         "‡": r"\ddag{}",
         "§": r"\S{}",
         "¶": r"\P{}",
+        "‖": r"\textbardbl{}",
+        TICK: r"\ifdefined\checkmark\checkmark\else$\surd$\fi{}",  # the first needs amssymb
+        "✗": r"$\times$",
+        "\N{MINUS SIGN}": "$-$",
         "±": r"$\pm$",
         "↓": r"$\downarrow$",
         "↑": r"$\uparrow$",
@@ -44,7 +49,22 @@ _LIGATURE = re.compile(r"([-',])(?=\1)")  # TeX would join two of these into a d
 _GREEK = re.compile("[\N{GREEK SMALL LETTER ALPHA}-\N{GREEK SMALL LETTER OMEGA}]")
 _GREEK_COMMANDS = {"lamda": r"\lambda", "omicron": "o"}
 _ARROWS = ("↓", "↑")
+_MISS_RATE = re.compile(r"\bMR-([24])\b")
 _OF_RANK = {BEST: r"\textbf{%s}", SECOND: r"\underline{%s}"}
+
+# A table that is too wide for a two-column page gets narrower gaps, and then smaller type.
+_PAGE_WIDTH = 496  # in points
+# Widths as shares of the type size, in Computer Modern. Times is narrower.
+_NARROW_LETTERS, _NARROW, _CAPITAL, _OTHER = " .,:;-()[]fijlrt", 0.33, 0.74, 0.56
+_SPREAD_SIZE = 7.5  # \scriptsize
+# The command, the type size, and the gap between columns. Small type is wide for its size.
+_SETTINGS = (
+    ("", 10, 12),
+    (r"\setlength{\tabcolsep}{4pt}", 10, 8),
+    (r"\setlength{\tabcolsep}{3pt}\small", 9, 6),
+    (r"\setlength{\tabcolsep}{2pt}\footnotesize", 8.5, 4),
+    (r"\setlength{\tabcolsep}{2pt}\scriptsize", 7.5, 4),
+)
 
 _DIGITS = ("Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
 _SPELT_OUT = {"+": "Plus", "*": "Star", **dict(zip("0123456789", _DIGITS, strict=True))}
@@ -74,7 +94,18 @@ def _cell(cell: Cell) -> str:
         return (cell.latex or escape(cell.text)) + _marks(cell.marks)
     if not isinstance(cell, Percent):
         return escape(cell_text(cell))
-    return _OF_RANK.get(cell.rank, "%s") % escape(cell.number) + _after_number(cell)
+    return _OF_RANK.get(cell.rank, "%s") % _with_minus(escape(cell.number), "$-$") + _after_number(
+        cell
+    )
+
+
+def _with_minus(number: str, minus: str) -> str:
+    """A hyphen is too short for a minus sign."""
+    return minus + number[1:] if re.match(r"-\d", number) else number
+
+
+def _heading(cell: Cell) -> str:
+    return _MISS_RATE.sub(r"MR$^{-\1}$", _cell(cell))
 
 
 def _after_number(cell: Percent) -> str:
@@ -88,39 +119,59 @@ def _column(heading: Cell, *cells: Cell) -> list[str]:
     texts = list(map(_cell, cells))
     spreads = [cell for cell in cells if isinstance(cell, Percent) and cell.spread]
     if not spreads:
-        return [_cell(heading), *texts]
+        return [_heading(heading), *texts]
     room = _after_number(max(spreads, key=lambda cell: len(cell.spread))._replace(marks=""))
     for row, cell in enumerate(cells):
         if isinstance(cell, Percent) and not cell.spread:
             texts[row] += rf"\phantom{{{room}}}"
-    return [rf"\multicolumn{{1}}{{c}}{{{_cell(heading)}}}", *texts]
+    return [rf"\multicolumn{{1}}{{c}}{{{_heading(heading)}}}", *texts]
 
 
 def _row(texts: Sequence[str]) -> str:
     return " & ".join(texts) + r" \\"
 
 
-def _group_lines(groups: Sequence[Label]) -> Iterator[str]:
+def _span_lines(spans: Sequence[Span]) -> Iterator[str]:
     headings = []
     rules = []
-    first = 1
-    for group, members in groupby(groups):
-        span = len(list(members))
-        headings.append(rf"\multicolumn{{{span}}}{{c}}{{{_cell(group)}}}" if group.text else "")
-        if group.text:
-            rules.append(rf"\cmidrule(lr){{{first}-{first + span - 1}}}")
-        first += span
-    if groups:
-        yield _row(headings)
-        yield " ".join(rules)
+    for label, first, columns in spans:
+        if label.text:
+            headings.append(rf"\multicolumn{{{columns}}}{{c}}{{{_heading(label)}}}")
+            rules.append(rf"\cmidrule(lr){{{first + 1}-{first + columns}}}")
+        else:
+            headings += [""] * columns
+    yield _row(headings)
+    yield " ".join(rules)
+
+
+def _text_width(text: str, size: float) -> float:
+    shares = (
+        _NARROW if c in _NARROW_LETTERS else _CAPITAL if c.isupper() else _OTHER for c in text
+    )
+    return size * sum(shares)
+
+
+def _cell_width(cell: Cell, size: float) -> float:
+    if isinstance(cell, Percent):
+        return _text_width(cell.number, size) + _text_width(cell.spread, _SPREAD_SIZE)
+    return _text_width(cell_text(cell), size)
+
+
+def setting_that_fits(table: Table) -> str | None:
+    """The command that brings the table within a page's width, by an estimate, if any does."""
+    for command, size, gap in _SETTINGS:
+        widths = table.widths(partial(_cell_width, size=size), float(gap))
+        if sum(widths) + gap * len(widths) <= _PAGE_WIDTH:
+            return command
+    return None
 
 
 def _tabular(table: Table) -> Iterator[str]:
-    alignment = "".join("r" if is_numeric else "l" for is_numeric in table.numeric)
     heading, *rows = zip(*map(_column, table.columns, *table.rows), strict=True)
-    yield r"\begin{tabular}{" + alignment + "}"
+    yield r"\begin{tabular}{" + table.alignment + "}"
     yield r"\toprule"
-    yield from _group_lines(table.groups)
+    for spans in table.spans:
+        yield from _span_lines(spans)
     yield _row(heading)
     yield r"\midrule"
     for number, row in enumerate(rows):
@@ -134,10 +185,15 @@ def _tabular(table: Table) -> Iterator[str]:
 def as_latex(table: Table) -> str:
     comments = [table.title, *table.warnings, *table.footnotes, r"Needs \usepackage{booktabs}."]
     lines = [f"% {printable(text)}" for text in comments if text]
-    if not table.key:
+    setting = setting_that_fits(table)
+    if setting is None:
+        setting, _, _ = _SETTINGS[-1]
+    if not table.key and not setting:
         return "\n".join([*lines, *_tabular(table)])
+    if not table.key:
+        return "\n".join([*lines, "{" + setting + "%", *_tabular(table)]) + "}%"
     # The key is set to the table's width, in one box with it, so that \resizebox takes both.
-    lines += [r"{\sbox0{%", *_tabular(table)]
+    lines += ["{" + setting + r"\sbox0{%", *_tabular(table)]
     lines[-1] += "}%"
     lines.append(r"\begin{minipage}{\wd0}\usebox0\par\smallskip\scriptsize\raggedright")
     lines += map(escape, table.key)
@@ -160,4 +216,5 @@ def macro_name(*texts: str) -> str:
 
 
 def macro(name: str, text: str, comment: str) -> str:
-    return rf"\newcommand{{\{name}}}{{{escape(text)}}} % {printable(comment)}"
+    number = _with_minus(escape(text), r"\ensuremath{-}")
+    return rf"\newcommand{{\{name}}}{{{number}}} % {printable(comment)}"

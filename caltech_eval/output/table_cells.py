@@ -12,6 +12,7 @@ if TYPE_CHECKING:  # `classify` prints tables too, and needs no benchmark
 
 UNDEFINED = "n/a"
 DASH = "\N{EN DASH}"
+TICK = "\N{CHECK MARK}"
 DECIMALS = 2
 MOST_DECIMALS = 8
 BEST, SECOND = 1, 2
@@ -26,13 +27,19 @@ class Percent(NamedTuple):
     marks: str = ""  # they say where the score comes from
     rank: int = 0  # BEST, SECOND or neither
     if_undefined: str = UNDEFINED
+    is_signed: bool = False  # a difference, whose + is printed too
 
     def digits(self, fraction: float) -> str:
         return f"{100 * fraction:.{self.decimals}f}"
 
     @property
     def number(self) -> str:
-        return self.if_undefined if isnan(self.value) else self.digits(self.value)
+        if isnan(self.value):
+            return self.if_undefined
+        digits = self.digits(self.value)
+        if not self.is_signed:
+            return digits
+        return f"{Decimal(digits):+f}" if float(digits) else digits.lstrip("-")
 
     @property
     def sd_number(self) -> str:
@@ -113,16 +120,18 @@ def with_ranks(column: Sequence[Percent], lower_is_better: bool) -> list[Percent
     if len(printed) < 2:
         return list(column)
     best_first = sorted(set(printed), reverse=not lower_is_better)
-    ranks = dict(zip(best_first, (BEST, SECOND), strict=False))
+    places = (BEST, SECOND) if len(printed) > 2 else (BEST,)  # the second of two is the worst
+    ranks = dict(zip(best_first, places, strict=False))
     return [
         cell if isnan(cell.value) else cell._replace(rank=ranks.get(float(cell.number), 0))
         for cell in column
     ]
 
 
-def marked_row(name: Label, cells: Sequence[Percent]) -> list[Cell]:
+def marked_row(name: Label, cells: Sequence[Cell]) -> list[Cell]:
     """Marks that all the scores of a row share stand once, after its name."""
-    marks = {cell.marks for cell in cells if not isnan(cell.value)}
+    marks = {one.marks for one in cells if isinstance(one, Percent) and not isnan(one.value)}
     if len(marks) != 1:
         return [name, *cells]
-    return [name._replace(marks=marks.pop()), *(cell._replace(marks="") for cell in cells)]
+    unmarked = [one._replace(marks="") if isinstance(one, Percent) else one for one in cells]
+    return [name._replace(marks=marks.pop()), *unmarked]

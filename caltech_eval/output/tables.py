@@ -3,9 +3,11 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from math import isnan
+from typing import NamedTuple, TypeVar
 
 from rich.cells import cell_len
 
@@ -20,6 +22,19 @@ from caltech_eval.output.table_cells import (
     rank_of,
 )
 
+Width = TypeVar("Width", int, float)
+
+
+class Span(NamedTuple):
+    """A heading above several columns."""
+
+    label: Label
+    first: int
+    columns: int
+
+    def width(self, widths: Sequence[Width], gap: Width) -> Width:
+        return sum(widths[self.first : self.first + self.columns]) + gap * (self.columns - 1)
+
 
 @dataclass(frozen=True)
 class Table:
@@ -29,7 +44,9 @@ class Table:
     footnotes: Sequence[str] = ()  # for the author; in LaTeX they are comments
     warnings: Sequence[str] = ()  # for the author too, and set apart from the routine
     key: Sequence[str] = ()  # what the marks mean, which the reader needs too
-    groups: Sequence[Label] = ()  # for each column, a heading that it shares with its neighbours
+    # For each column, the headings above its own, from the top. Neighbours share equal ones.
+    groups: Sequence[tuple[Label, ...]] = ()
+    centred: Collection[int] = ()  # the columns of ticks
     rules: Collection[int] = ()  # the rows that have a rule above them
 
     @property
@@ -41,15 +58,41 @@ class Table:
         ]
 
     @property
+    def alignment(self) -> str:
+        """A letter for each column, as in LaTeX."""
+        letters = ["r" if is_numeric else "l" for is_numeric in self.numeric]
+        return "".join("c" if place in self.centred else one for place, one in enumerate(letters))
+
+    @property
     def headings(self) -> list[str]:
         """In one line, each after its group."""
-        groups = self.groups or [Label("")] * len(self.columns)
-        pairs = zip(groups, self.columns, strict=True)
-        return [f"{group} {column}".lstrip() for group, column in pairs]
+        pairs = zip(self.groups or [()] * len(self.columns), self.columns, strict=True)
+        return [" ".join(filter(None, map(str, [*above, own]))) for above, own in pairs]
+
+    @property
+    def spans(self) -> list[list["Span"]]:
+        """The lines of shared headings. One without any text is left out."""
+        lines = []
+        for level in range(max(map(len, self.groups), default=0)):
+            line = []
+            first = 0
+            for above, members in groupby(labels[: level + 1] for labels in self.groups):
+                count = len(list(members))
+                line.append(Span(above[level] if level < len(above) else Label(""), first, count))
+                first += count
+            lines.append(line)
+        return [line for line in lines if any(span.label.text for span in line)]
 
     @property
     def notes(self) -> list[str]:
         return [*self.warnings, *self.key, *self.footnotes]
+
+    def widths(self, width_of: Callable[[Cell], Width], gap: Width) -> list[Width]:
+        """Of the columns, so that their cells and the headings above them have room."""
+        widths = [max(map(width_of, cells)) for cells in zip(self.columns, *self.rows, strict=True)]
+        for span in (span for line in reversed(self.spans) for span in line):
+            widths[span.first] += max(width_of(span.label) - span.width(widths, gap), 0)
+        return widths
 
     def transposed(self, corner: str) -> "Table":
         first_column, *rows = zip(self.columns, *self.rows, strict=True)
@@ -69,14 +112,18 @@ _BEST_MARK = "*"
 
 def as_text(table: Table, colour: bool = False) -> str:
     """No cell is cut to fit the window: a long line is better than half a number."""
-    columns = zip(table.headings, *table.rows, strict=True)
+    columns = list(zip(table.columns, *table.rows, strict=True))
+    heading, *rows = zip(*map(_texts, columns), strict=True)
+    in_words = replace(table, columns=heading, rows=rows)
+    widths = in_words.widths(lambda text: cell_len(cell_text(text)), len(_COLUMN_GAP))
     aligned = [
-        _aligned(column, is_numeric, colour)
-        for column, is_numeric in zip(columns, table.numeric, strict=True)
+        _aligned(column, width, is_numeric, colour)
+        for column, width, is_numeric in zip(columns, widths, table.numeric, strict=True)
     ]
-    rule = "───".join("─" * width for _, width in aligned)
-    heading, *rows = zip(*(texts for texts, _ in aligned), strict=True)
-    lines = [_COLUMN_GAP.join(heading).rstrip(), rule]
+    rule = "───".join("─" * width for width in widths)
+    heading, *rows = zip(*aligned, strict=True)
+    lines = [_span_line(line, widths) for line in table.spans]
+    lines += [_COLUMN_GAP.join(heading).rstrip(), rule]
     for number, row in enumerate(rows):
         if number in table.rules:
             lines.append(rule)
@@ -93,30 +140,42 @@ def as_text(table: Table, colour: bool = False) -> str:
 
 
 def attention_text(warnings: Sequence[str]) -> str:
-    items = [f"- {printable(text)}" for text in warnings]
-    return "\n".join(["Needs attention:", *items]) if items else ""
+    return "\n".join(["Needs attention:", *map(printable, warnings)]) if warnings else ""
 
 
-def _aligned(column: Sequence[Cell], is_numeric: bool, colour: bool) -> tuple[list[str], int]:
-    """A heading and its cells, padded to one width, and that width."""
+def _texts(column: Sequence[Cell]) -> list[str]:
+    """Of a heading and its cells."""
     texts = list(map(cell_text, column))
-    is_best = [rank_of(cell) == BEST for cell in column]
-    if any(is_best):
-        marks = [_BEST_MARK if best else " " for best in is_best]
-        texts = [f"{text} {mark}" for text, mark in zip(texts, marks, strict=True)]
-    width = max(map(cell_len, texts))
+    marks = [_BEST_MARK if rank_of(cell) == BEST else " " for cell in column]
+    if _BEST_MARK not in marks:
+        return texts
+    return [f"{text} {mark}" for text, mark in zip(texts, marks, strict=True)]
+
+
+def _aligned(column: Sequence[Cell], width: int, is_numeric: bool, colour: bool) -> list[str]:
     padded = []
-    for row, text in enumerate(texts):
+    for row, text in enumerate(_texts(column)):
         padding = " " * (width - cell_len(text))
-        if colour and (row == 0 or is_best[row]):
+        if colour and (row == 0 or rank_of(column[row]) == BEST):
             text = _TERMINAL_BOLD % text
         padded.append(padding + text if is_numeric else text + padding)
-    return padded, width
+    return padded
+
+
+def _span_line(spans: Sequence[Span], widths: Sequence[int]) -> str:
+    parts = []
+    for span in spans:
+        text = cell_text(span.label)
+        spare = span.width(widths, len(_COLUMN_GAP)) - cell_len(text)
+        filler = "─" if text else " "
+        parts.append(filler * (spare // 2) + text + filler * (spare - spare // 2))
+    return _COLUMN_GAP.join(parts).rstrip()
 
 
 # ---- Markdown
 
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*_|$<>&~\[]")
+_MARKDOWN_ALIGNMENTS = {"l": ":---", "c": ":---:", "r": "---:"}
 _MARKDOWN_OF_RANK = {BEST: "**%s**", SECOND: "<ins>%s</ins>"}  # GitHub does not show <u>
 
 
@@ -135,7 +194,7 @@ def as_markdown(table: Table) -> str:
     """Markdown has no rules, so an empty row stands for one."""
     rows = [
         list(map(_escape_markdown, table.headings)),
-        ["---:" if is_numeric else ":---" for is_numeric in table.numeric],
+        [_MARKDOWN_ALIGNMENTS[letter] for letter in table.alignment],
     ]
     for number, row in enumerate(table.rows):
         if number in table.rules:

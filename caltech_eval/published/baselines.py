@@ -19,7 +19,7 @@ from caltech_eval.scoring.result import DETECTOR_SETTINGS, Result
 
 Kind = Literal["recomputed", "traced", "copied", "quoted"]  # the last is typed into a paper file
 MARKS: dict[Kind, str] = {"recomputed": "†", "traced": "‡", "copied": "§", "quoted": "¶"}
-EITHER_VERSION_MARK = "*"
+EITHER_VERSION_MARK = "\N{DOUBLE VERTICAL LINE}"  # a terminal's * marks the best score
 MOST_UNASKED = 15
 _NAMES_SUGGESTED = 20
 _EXACT_DECIMALS = 6
