@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import numpy as np
 
 from caltech_eval.analysis import plot_lines
-from caltech_eval.analysis.plot_lines import Line
+from caltech_eval.analysis.plot_lines import Line, RunCurves
 from caltech_eval.boxes import Ints
 from caltech_eval.errors import InputError
 from caltech_eval.messages import option, setting
@@ -18,8 +18,8 @@ from caltech_eval.scoring.result import Result
 if TYPE_CHECKING:
     from caltech_eval.evaluation.confusion_matrix import ConfusionResult
 
-Axes = Literal["fppi", "fppw", "precision-recall", "roc", "f1"]
-Detectors = Mapping[str, Sequence[Result]]  # the runs of each, on one subset
+Axes = Literal["fppi", "fppw", "precision-recall", "roc", "f1", "scatter"]
+Detectors = Mapping[str, Sequence[RunCurves]]  # the runs of each, on one subset
 
 _MOST_CLASS_LINES = 12  # in one panel
 _MOST_CLASS_PANELS = 80
@@ -35,6 +35,7 @@ class Panel(NamedTuple):
     key: tuple[str, ...] = ()  # what the marks in the legend mean
     grid: str = ""  # the heading of the grid of small panels that this one belongs to
     least_fppi: float = _LEAST_FPPI  # the axis need not go further
+    against: str = ""  # what the x of a scatter plot is; its lines are single points
 
     @property
     def legend_title(self) -> str:
@@ -83,6 +84,9 @@ class Subject(NamedTuple):
             )
         return drawn
 
+    def curves_of(self, result: Result) -> RunCurves:
+        return RunCurves.of(result, self.metric_of(result), self.f1)
+
 
 def panels_by_subset(
     runs: Sequence[tuple[str, Result]], subject: Subject, baseline_names: Sequence[str] | None
@@ -95,7 +99,7 @@ def panels_by_subset(
     notes = []
     first_choice: list[Baseline] = []
     for named in of_subset.values():
-        detectors = by_detector(named)
+        detectors = by_detector(named, subject)
         _, first = named[0]
         baselines: list[Baseline] = []
         if baseline_names is not None:
@@ -104,21 +108,21 @@ def panels_by_subset(
                 first, baseline_names, key, with_curves=True, first_choice=first_choice
             )
             first_choice = first_choice or baselines
-            scores = {name: own[0].value(key) for name, own in detectors.items()}
+            scores = {name: own[0].value for name, own in detectors.items()}
             baselines = [one for one in baselines if not one.is_among(scores, key)]
             notes += why_none
         panels += panels_of(first, detectors, subject, baselines)
     return panels, notes
 
 
-def by_detector(runs: Sequence[tuple[str, Result]]) -> Detectors:
+def by_detector(runs: Sequence[tuple[str, Result]], subject: Subject) -> Detectors:
     """Results of one name are runs, unless they were scored differently."""
     _, first = runs[0]
-    detectors: dict[str, list[Result]] = {}
+    detectors: dict[str, list[RunCurves]] = {}
     for name, result in runs:
         if result.title != first.title:
             name = f"{name}, {result.title}"
-        detectors.setdefault(name, []).append(result)
+        detectors.setdefault(name, []).append(subject.curves_of(result))
     return detectors
 
 
@@ -127,7 +131,7 @@ def panels_of(
 ) -> list[Panel]:
     """One panel, or a grid. `like` is any result on that subset."""
     metric = subject.metric_of(like)
-    title = like.heading if like.definition.has_subsets else like.with_changes(like.protocol)
+    title = panel_title(like)
     if subject.f1:
         if baselines:
             raise InputError("The scores of published detectors are not known, so they have no F1.")
@@ -143,6 +147,10 @@ def panels_of(
     shown = [plot_lines.class_line(name, runs, 0, metric) for name, runs in detectors.items()]
     shown += [plot_lines.baseline_line(baseline, metric) for baseline in baselines]
     return [empty._replace(lines=shown)]
+
+
+def panel_title(like: Result) -> str:
+    return like.heading if like.definition.has_subsets else like.with_changes(like.protocol)
 
 
 def _key(baselines: Sequence[Baseline]) -> tuple[str, ...]:
@@ -161,9 +169,7 @@ def _class_panels(
     labels = np.flatnonzero(counted).tolist()
     means = []
     if not metric.lower_is_better:
-        means = [
-            plot_lines.all_classes_line(name, runs, metric) for name, runs in detectors.items()
-        ]
+        means = [plot_lines.all_classes_line(name, runs) for name, runs in detectors.items()]
     are_many = len(labels) * len(detectors) > _MOST_CLASS_LINES
     if means and not per_class and (len(detectors) > 1 or (are_many and per_class is False)):
         return [empty._replace(lines=means)]

@@ -10,7 +10,6 @@ from caltech_eval.boxes import Floats
 from caltech_eval.engine import summaries
 from caltech_eval.engine.curves import Curve
 from caltech_eval.engine.operating_points import at_best_f1
-from caltech_eval.engine.outcomes import Outcomes
 from caltech_eval.published.baselines import Baseline
 from caltech_eval.scoring.metrics import COCO_LEVELS
 from caltech_eval.scoring.protocol import Metric
@@ -37,6 +36,31 @@ class Line(NamedTuple):
         return self.baseline.marks if self.baseline and self.baseline.traced else ""
 
 
+class RunCurves(NamedTuple):
+    """All that a plot needs of a result. It is small, so that many runs can be kept."""
+
+    value: float
+    class_values: Floats
+    curves: list[Curve]  # of each class
+    envelopes: Floats | None  # of each class's precision, unless the metric is a miss rate
+    f1: Line | None
+
+    @classmethod
+    def of(cls, result: Result, metric: Metric, with_f1: bool) -> "RunCurves":
+        value = result.value(metric)
+        labels = range(len(result.truth.classes))
+        envelopes = None
+        if not metric.lower_is_better:
+            envelopes = summaries.best_precisions(result.outcomes.true_positives(), COCO_LEVELS)
+        return cls(
+            value,
+            result.class_values(metric) if len(labels) > 1 else np.array([value]),
+            [result.outcomes.curves.curve(label).thinned() for label in labels],
+            envelopes,
+            _f1_of(result.joint_curve) if with_f1 else None,
+        )
+
+
 def curve_line(name: str, value: float, curve: Curve, metric: Metric) -> Line:
     """Miss rate against FPPI if the metric is a miss rate, and else precision against recall."""
     if metric.lower_is_better:
@@ -44,10 +68,7 @@ def curve_line(name: str, value: float, curve: Curve, metric: Metric) -> Line:
         line = Line(name, value, corners.fppi, corners.miss_rate)
         # Without a false positive, the whole curve lies to the left of a logarithmic axis.
         return line if curve.false_positives[-1] else carried_on(line)
-    # A run of false positives is a straight drop, so its two ends are enough.
-    is_true = np.diff(curve.true_positives, prepend=0).astype(bool)
-    next_is_true = np.append(is_true[1:], True)
-    turns = curve.take(is_true | next_is_true)
+    turns = curve.thinned()
     precision = turns.precision
     return Line(name, value, np.r_[0, turns.recall], np.r_[precision[0], precision])
 
@@ -77,46 +98,43 @@ def baseline_line(baseline: Baseline, metric: Metric) -> Line:
     return line._replace(origin="published", baseline=baseline, metric=metric.key)
 
 
-def class_line(name: str, runs: Sequence[Result], label: int, metric: Metric) -> Line:
-    values = [float(run.class_values(metric.key)[label]) for run in runs]
-    if len(runs[0].truth.classes) == 1:
-        values = [run.value(metric.key) for run in runs]
-    curves = [run.outcomes.curves.curve(label) for run in runs]
+def class_line(name: str, runs: Sequence[RunCurves], label: int, metric: Metric) -> Line:
+    values = [float(run.class_values[label]) for run in runs]
+    curves = [run.curves[label] for run in runs]
     if len(runs) == 1:
         return curve_line(name, values[0], curves[0], metric)
     if not metric.lower_is_better:
-        return _mean_line(name, values, COCO_LEVELS, [_envelopes(run)[label] for run in runs])
+        return _mean_line(name, values, COCO_LEVELS, [one[label] for one in _envelopes(runs)])
     least = 1 / max(curves[0].images, 1)
     fppi = np.geomspace(least, max(least, *(curve.fppi[-1] for curve in curves)), _POINTS)
     return _mean_line(name, values, fppi, [_miss_rates_at(curve, fppi) for curve in curves])
 
 
-def all_classes_line(name: str, runs: Sequence[Result], metric: Metric) -> Line:
+def all_classes_line(name: str, runs: Sequence[RunCurves]) -> Line:
     """The mean of the classes' precision envelopes."""
-    values = [run.value(metric.key) for run in runs]
-    means = [np.nanmean(_envelopes(run), axis=0) for run in runs]
-    return _mean_line(name, values, COCO_LEVELS, means)
+    means = [np.nanmean(one, axis=0) for one in _envelopes(runs)]
+    return _mean_line(name, [run.value for run in runs], COCO_LEVELS, means)
 
 
-def f1_line(name: str, runs: Sequence[Result]) -> Line:
+def _envelopes(runs: Sequence[RunCurves]) -> list[Floats]:
+    return [run.envelopes for run in runs if run.envelopes is not None]
+
+
+def f1_line(name: str, runs: Sequence[RunCurves]) -> Line:
     """F1 over all classes, against the score threshold."""
-    curves = [run.joint_curve for run in runs]
-    best = [at_best_f1(curve) for curve in curves]
-    scores = np.concatenate([curve.score for curve in curves])
-    scores = scores[np.isfinite(scores)]
-    evenly = np.linspace(scores.min(initial=0), scores.max(initial=0), _POINTS)
-    thresholds = np.union1d(evenly, [point.score for point in best])
+    lines = [run.f1 for run in runs if run.f1]
+    thresholds = np.unique(np.concatenate([line.x for line in lines]))
+    f1 = [np.interp(thresholds, line.x, line.y, right=0) for line in lines]
+    return _mean_line(name, [line.value for line in lines], thresholds, f1)
+
+
+def _f1_of(curve: Curve) -> Line:
+    best = at_best_f1(curve)
+    scores = curve.score[np.isfinite(curve.score)]
+    lowest, highest = (scores.min(), scores.max()) if len(scores) else (0, 0)
+    thresholds = np.union1d(np.linspace(lowest, highest, _POINTS), best.score)
     thresholds = thresholds[np.isfinite(thresholds)]
-    f1 = [_f1_at(curve, thresholds) for curve in curves]
-    return _mean_line(name, [point.f1 for point in best], thresholds, f1)
-
-
-def _envelopes(result: Result) -> Floats:
-    return result.outcomes.remember(_best_precisions)
-
-
-def _best_precisions(outcomes: Outcomes) -> Floats:
-    return summaries.best_precisions(outcomes.true_positives(), COCO_LEVELS)
+    return Line("", best.f1, thresholds, _f1_at(curve, thresholds))
 
 
 def _miss_rates_at(curve: Curve, fppi: Floats) -> Floats:

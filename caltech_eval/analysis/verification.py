@@ -1,7 +1,7 @@
 """Is a claimed score reproduced? If it is not, which known variant of the evaluation gives it?"""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from math import inf
@@ -125,9 +125,9 @@ def verify(
 
 def verify_runs(
     truth: GroundTruth,
-    runs: Mapping[str, Detections],
+    runs: Iterable[tuple[str, Detections]],
     percent: Decimal,
-    protocol: Protocol,
+    protocol: Protocol | None,
     subset: str,
     metric: str,
     settings: Settings,
@@ -138,7 +138,7 @@ def verify_runs(
     keywords["as_is"] = True  # the paper file has looked for damage
     verdicts = {
         name: verify(truth, found, f"{percent:f}%", protocol, subset, **keywords)
-        for name, found in runs.items()
+        for name, found in runs
     }
     values: dict[tuple[str, str], list[float]] = {}
     for verdict in verdicts.values():
@@ -147,9 +147,9 @@ def verify_runs(
     variants = [
         Variant(description, fmean(own), options)
         for (description, options), own in values.items()
-        if len(own) == len(runs)
+        if len(own) == len(verdicts)
     ]
-    if len(runs) > 1:
+    if len(verdicts) > 1:
         variants += [Variant(f"{name} alone", one.computed, "") for name, one in verdicts.items()]
     mean = fmean(one.computed for one in verdicts.values())
     reproduced = agrees(mean, percent, tolerance)

@@ -6,7 +6,7 @@ from math import isnan
 from pathlib import Path
 
 from caltech_eval.analysis.panels import Axes, Panel, Subject
-from caltech_eval.analysis.plot_lines import Line, best_first, class_line
+from caltech_eval.analysis.plot_lines import Line, RunCurves, best_first, class_line
 from caltech_eval.benchmarks.caltech import CLASSICS
 from caltech_eval.boxes.images import VIDEOS_PER_SET
 from caltech_eval.errors import InputError
@@ -48,7 +48,7 @@ class DbEval:
         for result in self._results(dataset_name):
             metric = Subject(precision_recall=self.precision_recall).metric_of(result)
             name = result.subset if self.per_algorithm else result.detector
-            line = class_line(name, [result], 0, metric)
+            line = class_line(name, [RunCurves.of(result, metric, with_f1=False)], 0, metric)
             plot_name = result.detector if self.per_algorithm else result.subset
             lines_of_plot.setdefault(plot_name, []).append(line)
 

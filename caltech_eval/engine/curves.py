@@ -81,6 +81,12 @@ class Curve:
         turns[np.flatnonzero(self.false_positives == 1)[:1]] = True
         return self.take(turns)
 
+    def thinned(self) -> Self:
+        """Without the middle of each run of false positives, which no plot shows."""
+        is_true = np.diff(self.true_positives, prepend=0).astype(bool)
+        next_is_true = np.append(is_true[1:], True)
+        return self.take(is_true | next_is_true | (self.false_positives == 1))
+
     def thresholds(self) -> Self:
         """Only the points that a score threshold can give: the last of equal scores."""
         return self.take(Curves.alone(self).is_threshold)

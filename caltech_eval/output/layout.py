@@ -18,7 +18,7 @@ from matplotlib.text import Text
 
 from caltech_eval.analysis.panels import Panel
 from caltech_eval.errors import InputError
-from caltech_eval.output import legends
+from caltech_eval.output import legends, scatter
 from caltech_eval.output.axes import SHORT_LABELS, draw, make_labels_fit
 from caltech_eval.output.figure_options import PRINT_TYPE, FigureOptions
 from caltech_eval.output.legends import Entry, wrapped
@@ -73,13 +73,17 @@ def fill(figure: Figure, panels: Sequence[Panel], options: FigureOptions, styles
     cells = []
     for panel in panels:
         ax = figure.add_subplot()
-        drawn = draw(ax, panel, styles, options)
+        if panel.against:
+            scatter.draw(ax, panel, styles, options, panels)
+            cells.append(_Cell(panel, ax, []))
+            continue
+        drawn = draw(ax, panel, styles, options, panels)
         cells.append(_Cell(panel, ax, legends.entries_of(panel, drawn, styles, options.decimals)))
     rows = _rows(figure, cells, options)
 
     shared = None
     sharing = [panel for panel in panels if panel.grid or options.legend == "shared"]
-    if options.legend != "none" and any(panel.lines for panel in sharing):
+    if options.legend != "none" and any(panel.lines and not panel.against for panel in sharing):
         title = legends.shared_title(sharing)
         entries = legends.shared_entries(sharing, styles, options.decimals)
         shared = legends.add_wide_legend(figure, entries, title, width - 2 * _GAP)
@@ -92,6 +96,8 @@ def fill(figure: Figure, panels: Sequence[Panel], options: FigureOptions, styles
             _place(figure, rows, options, shared)
     for cell in cells:
         make_labels_fit(cell.ax)
+        if cell.panel.against:
+            scatter.label_points(cell.ax, cell.panel, styles)
 
 
 def _rows(figure: Figure, cells: Sequence[_Cell], options: FigureOptions) -> list[_Row]:
