@@ -5,6 +5,7 @@ import click
 
 from caltech_eval.cli.console import say, show
 from caltech_eval.messages import counted
+from caltech_eval.output.tables import attention_text
 from caltech_eval.paper.build import build_paper
 
 
@@ -20,7 +21,8 @@ def command(file: str, output: str | None) -> None:
     Example:
       caltech-eval paper paper.toml -o out
     """
-    paper = build_paper(file, output, say=say)
+    warnings: list[str] = []
+    paper = build_paper(file, output, say=say, warn=warnings.append)
     for name, table in paper.tables.items():
         show([replace(table, title=name, footnotes=())])
         click.echo()
@@ -28,4 +30,8 @@ def command(file: str, output: str | None) -> None:
         click.echo(claim)
     if output:
         say(f"Wrote {counted(len(paper.files), 'file')} into {output}.")
+    failed = [f"{one.name}, {one.column}" for one in paper.claims if not one.reproduced]
+    warnings += [f"The claim for {place} does not hold." for place in failed]
+    if warnings:
+        click.echo(f"\n{attention_text(warnings)}", err=True)
     sys.exit(0 if paper.reproduced else 1)

@@ -1,7 +1,7 @@
 """Build everything that a paper file asks for."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -12,16 +12,17 @@ from caltech_eval.errors import InputError
 from caltech_eval.files.file import Path
 from caltech_eval.files.input_log import logging_inputs
 from caltech_eval.files.writing import write_folder
-from caltech_eval.messages import command_line
+from caltech_eval.messages import command_line, listed
 from caltech_eval.output.latex import as_latex, macro
 from caltech_eval.output.table_cells import Label
 from caltech_eval.output.tables import Table, as_csv, as_markdown
-from caltech_eval.paper.claims import Claim, check_claims
+from caltech_eval.paper.claims import Claim, check_claim, claims_to_check
 from caltech_eval.paper.file import VERSION, read_paper_file
-from caltech_eval.paper.inputs import PaperInputs
 from caltech_eval.paper.keys import KeyedError, refuse_unknown
-from caltech_eval.paper.scorebook import Scorebook
+from caltech_eval.paper.notes import Listener, Notes
+from caltech_eval.paper.scorebook import PaperScore, Scorebook
 from caltech_eval.paper.tables import PaperTable
+from caltech_eval.paper.truths import Truths
 
 _RESULTS = "results.json"
 _NUMBERS = "numbers.tex"
@@ -34,6 +35,7 @@ class Paper:
     results: list[dict[str, Any]]
     claims: list[Claim]
     notes: list[str]
+    warnings: list[str]  # those of the notes that need attention
 
     def __repr__(self) -> str:
         held = sum(claim.reproduced for claim in self.claims)
@@ -55,7 +57,7 @@ class _EarlierBuild(msgspec.Struct):
 
 
 def build_paper(
-    path: Path, output: Path | None = None, *, say: Callable[[str], None] | None = None
+    path: Path, output: Path | None = None, *, say: Listener = None, warn: Listener = None
 ) -> Paper:
     """Build a paper's tables, figures and macros from its file, and check its claims.
 
@@ -67,12 +69,15 @@ def build_paper(
         The folder to write. It is written even if a claim fails.
     say : callable, optional
         It gets each note as soon as there is one.
+    warn : callable, optional
+        It gets the notes that need attention, in place of `say`.
 
     Returns
     -------
     Paper
         `reproduced` says whether all the `claims` hold. `files` has the content of each output
         by its name, `results` has every value with its signature, and `notes` what qualifies them.
+        `warnings` has the notes that need attention.
 
     Examples
     --------
@@ -80,20 +85,11 @@ def build_paper(
     >>> paper.reproduced, "main.tex" in paper.files
     (True, True)
     """
-    notes: list[str] = []
-
-    def say_once(*texts: str) -> None:
-        for text in texts:
-            if text not in notes:
-                notes.append(text)
-                if say:
-                    say(text)
-
     # The file's keys have their Python names, so messages must use those.
     with logging_inputs(), command_line(False):
         try:
-            inputs = PaperInputs(read_paper_file(path), os.path.dirname(path), say_once)
-            paper = _build(Scorebook(inputs), notes)
+            truths = Truths(read_paper_file(path), os.path.dirname(path), Notes(say, warn))
+            paper = _build(Scorebook(truths))
         except KeyedError as error:
             raise InputError(f"{path}: {error}") from None
         if output is not None:
@@ -102,13 +98,15 @@ def build_paper(
     return paper
 
 
-def _build(book: Scorebook, notes: list[str]) -> Paper:
+def _build(book: Scorebook) -> Paper:
+    # All say first what they will need, so that each run is read once.
+    recipes = [PaperTable(name, book) for name in book.paper.tables]
+    to_check = list(claims_to_check(book))
     files: dict[str, str | bytes] = {}
-    if book.paper.figures:  # they come first, since their results serve the tables too
+    if book.paper.figures:
         from caltech_eval.paper.figures import figure_files
 
         files.update(figure_files(book))
-    recipes = [PaperTable(name, book) for name in book.paper.tables]
     tables = {one.name: one.printed() for one in recipes}
     _refuse_unused_latex(book.paper.latex, list(tables.values()), book)
     for one in recipes:
@@ -116,16 +114,29 @@ def _build(book: Scorebook, notes: list[str]) -> Paper:
         files[f"{one.name}.md"] = as_markdown(tables[one.name]) + "\n"
         files[f"{one.name}.csv"] = as_csv(one.for_spreadsheet()) + "\n"
     files[_NUMBERS] = "".join(f"{line}\n" for line in _macros(recipes))
-    claims = list(check_claims(book))
+    claims = [check_claim(claim, book) for claim in to_check]
 
-    results = [score.as_json() for score in book.scores.values() if score.kind]
-    for result in results:
-        book.inputs.say(*result["notes"])
-    if any(result["kind"] == "copied" for result in results):
-        book.inputs.say("A language model copied the scores marked §. Check them at their source.")
+    scores = [score for score in book.scores.values() if score.kind]
+    _say_notes(scores, book.notes)
+    results = [*(score.as_json() for score in scores), *book.differences.values()]
     record = {"version": VERSION, "results": results, "claims": claims, "files": [*files, _RESULTS]}
     files[_RESULTS] = msgspec.json.format(msgspec.json.encode(record)) + b"\n"
-    return Paper(files, tables, results, claims, notes)
+    return Paper(files, tables, results, claims, book.notes.every, book.notes.warnings)
+
+
+def _say_notes(scores: Sequence[PaperScore], notes: Notes) -> None:
+    """Routine notes are said of a row's first score on each ground truth. The files have all."""
+    first_scores: dict[tuple[str, str], PaperScore] = {}
+    for score in scores:
+        first = first_scores.setdefault((score.name, score.column.truth), score)
+        for summary in score.summaries:
+            notes.warn(*summary.warnings)
+            if score is first:
+                notes.say(*summary.notes)
+    if copied := dict.fromkeys(score.name for score in scores if score.kind == "copied"):
+        notes.warn(
+            f"A language model copied scores of {listed(copied)}. Check them at their source."
+        )
 
 
 def _refuse_unused_latex(
@@ -133,7 +144,8 @@ def _refuse_unused_latex(
 ) -> None:
     texts = [truth.title for truth in book.paper.truths.values()]
     for table in tables:
-        labels = [*table.columns, *(row[0] for row in table.rows)]
+        labels = [*table.columns, *(cell for row in table.rows for cell in row)]
+        labels += [label for above in table.groups for label in above]
         texts += [label.text for label in labels if isinstance(label, Label)]
     refuse_unknown(latex, list(dict.fromkeys(texts)), "latex")
 

@@ -3,14 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import nan
+from typing import NamedTuple
 
 from caltech_eval.analysis.verification import Verification, verify_runs
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed
 from caltech_eval.output.table_cells import Percent, printable
 from caltech_eval.output.verdicts import decimals_beside, explanation_text, outcome_text
+from caltech_eval.paper.columns import Column
 from caltech_eval.paper.file import Typed
 from caltech_eval.paper.keys import at
+from caltech_eval.paper.runs import Need
 from caltech_eval.paper.scorebook import PaperScore, Scorebook
 from caltech_eval.published.results import agrees
 
@@ -39,7 +42,15 @@ class Claim:
         return f"{text}\n\n{explanation_text(self.verification)}\n"
 
 
-def check_claims(book: Scorebook) -> Iterator[Claim]:
+class ClaimToCheck(NamedTuple):
+    keys: tuple[str, ...]
+    name: str
+    column: Column
+    typed: Typed
+    tolerance: float
+
+
+def claims_to_check(book: Scorebook) -> Iterator[ClaimToCheck]:
     for typed_name, claims in book.paper.claims.items():
         with at("claims", typed_name):
             name = book.name(typed_name)
@@ -48,32 +59,42 @@ def check_claims(book: Scorebook) -> Iterator[Claim]:
                     f"A claim needs a detector with files of its own, and {name!r} is none of "
                     f"this file's ({listed(book.paper.detectors)}). Give both the same name."
                 )
-        for column, typed in claims.scores.items():
-            with at("claims", typed_name, column):
-                score = book.score(name, book.inputs.column(column))
-                yield _check(score, typed, claims.tolerance)
+        for text, typed in claims.scores.items():
+            keys = ("claims", typed_name, text)
+            with at(*keys):
+                column = book.columns.find(text)
+            book.expect([name], [Need(column)])
+            yield ClaimToCheck(keys, name, column, typed, claims.tolerance)
 
 
-def _check(score: PaperScore, typed: Typed, tolerance: float) -> Claim:
-    if not score.runs:
-        raise InputError(f"{score.name} has no detections there, so nothing can confirm this.")
-    has_score = agrees(score.value, typed.value, tolerance)
-    has_sd = typed.sd is None or agrees(nan if score.sd is None else score.sd, typed.sd, tolerance)
-    verification = None
-    if not has_score:
-        first = score.runs[0]
-        verification = verify_runs(
-            first.truth,
-            {run.path: run.detections for run in score.runs},
-            typed.value,
-            first.protocol,
-            score.column.subset,
-            score.column.metric.key,
-            first.settings,
-            tolerance,
-        )
+def check_claim(claim: ClaimToCheck, book: Scorebook) -> Claim:
+    keys, name, column, typed, tolerance = claim
+    with at(*keys):
+        score = book.score(name, column)
+        if not score.runs:
+            raise InputError(f"{name} has no detections there, so nothing can confirm this.")
+        value, sd = score.value, score.sd
+        if column.minus:
+            value, sd = book.difference(name, column).value, None
+        has_score = agrees(value, typed.value, tolerance)
+        has_sd = typed.sd is None or agrees(nan if sd is None else sd, typed.sd, tolerance)
+        # The variants are of the protocol's own metrics.
+        can_explain = not has_score and not column.minus and not column.criteria
+        verification = _explained(claim, score, book) if can_explain else None
     reproduced = has_score and has_sd
-    column = str(score.column)
-    return Claim(
-        score.name, column, str(typed), reproduced, score.value, score.sd, verification, tolerance
+    return Claim(name, column.label, str(typed), reproduced, value, sd, verification, tolerance)
+
+
+def _explained(claim: ClaimToCheck, score: PaperScore, book: Scorebook) -> Verification:
+    column = claim.column
+    files = book.files(claim.name, column.truth)
+    return verify_runs(
+        book.truths.boxes(column.truth),
+        ((run.path, files.detections(run)) for run in score.runs),
+        claim.typed.value,
+        book.truths.protocol(column.truth),
+        column.subset,
+        column.metric.key,
+        files.settings(column),
+        claim.tolerance,
     )

@@ -1,66 +1,132 @@
 """A paper file's figures, in which each name keeps one style."""
 
 from collections.abc import Iterator
+from decimal import Decimal
 
-from caltech_eval.analysis.panels import Panel, Subject, panels_of
+import numpy as np
+
+from caltech_eval.analysis.panels import Panel, Subject, panel_title, panels_of
+from caltech_eval.analysis.plot_lines import Line
 from caltech_eval.errors import InputError
 from caltech_eval.files.writing import Written
+from caltech_eval.messages import choose
 from caltech_eval.output.figures import render
 from caltech_eval.output.plots import figure_of
-from caltech_eval.paper.file import FigureRecipe
-from caltech_eval.paper.inputs import Column
+from caltech_eval.paper.columns import Column
 from caltech_eval.paper.keys import at
+from caltech_eval.paper.runs import Need
 from caltech_eval.paper.scorebook import Scorebook
 
 
 def figure_files(book: Scorebook) -> Iterator[Written]:
-    figures = book.paper.figures
-    panels = {name: _panels(name, book) for name in figures}
-    lines = [line for own in panels.values() for panel in own for line in panel.lines]
-    for name, (recipe, options) in figures.items():
-        with at("figure", name):
-            figure = figure_of(panels[name], options, among=lines)
-        for kind in dict.fromkeys(recipe.formats):
-            yield f"{name}.{kind}", render(figure, kind)
+    figures = [PaperFigure(name, book) for name in book.paper.figures]
+    panels = [figure.panels() for figure in figures]
+    lines = [line for own in panels for panel in own for line in panel.lines]
+    for figure, own in zip(figures, panels, strict=True):
+        with at("figure", figure.name):
+            drawn = figure_of(own, figure.options, among=lines)
+        for kind in dict.fromkeys(figure.recipe.formats):
+            yield f"{figure.name}.{kind}", render(drawn, kind)
 
 
-def _panels(figure: str, book: Scorebook) -> list[Panel]:
-    recipe, _ = book.paper.figures[figure]
-    with at("figure", figure, "rows"):
-        groups = book.names(recipe.rows or list(book.paper.detectors))
-    names = [name for group in groups for name in group]
-    panels = []
-    with at("figure", figure, "panels"):
-        columns = book.inputs.with_slices(recipe.panels)
-        has_several_truths = len({column.truth for column in columns}) > 1
-        for column in columns:
-            truth_title = book.paper.truths[column.truth].title
-            for panel in _panels_of_column(column, names, recipe, book):
-                if has_several_truths and not panel.grid:
-                    panel = panel._replace(title=f"{truth_title}, {panel.title}")
+class PaperFigure:
+    def __init__(self, name: str, book: Scorebook) -> None:
+        self.name = name
+        self.book = book
+        self.recipe, self.options = book.paper.figures[name]
+        # Only a scatter plot can show a row that has nothing but a typed score.
+        every_row = None if self.recipe.against else list(book.paper.detectors)
+        with at("figure", name, "rows"):
+            groups = book.names(self.recipe.rows or every_row)
+        self.rows = [row for group in groups for row in group]
+        with at("figure", name, "panels"):
+            columns = book.columns.with_slices(self.recipe.panels)
+            self.needs = [self._need(column) for same in columns for column in same]
+        book.expect(self.rows, self.needs)
+        self._left_out: dict[str, list[str]] = {}  # why, for each row
+
+    def _need(self, column: Column) -> Need:
+        recipe = self.recipe
+        if column.minus:
+            raise InputError(f"{column.name} is a difference, which only a table shows.")
+        if recipe.against:
+            return Need(column)
+        if column.criteria:
+            raise InputError(f"{column.name} is at one point of a curve. Name the curve's column.")
+        blank = self.book.columns.blank_result(column)
+        metric = None if column.metric == blank.metric() else column.metric.key
+        subject = Subject(metric, recipe.precision_recall, recipe.f1, recipe.per_class)
+        drawn = subject.metric_of(blank)
+        if column.scores_of and drawn != column.metric:  # its name stands for another metric
+            column = column._replace(scores_of=f"{column.scores_of}:{drawn.heading}")
+        return Need(column._replace(metric=drawn), subject)
+
+    def panels(self) -> list[Panel]:
+        panels = []
+        has_several_truths = len({column.truth for column, _ in self.needs}) > 1
+        for column, subject in self.needs:
+            with at("figure", self.name, "panels"):
+                own = [self._scatter(column)] if subject is None else self._curves(column, subject)
+            for panel in own:
+                if column.heading is not None and not column.slice.values:
+                    panel = panel._replace(title=column.heading)
+                elif has_several_truths and not panel.grid:
+                    title = self.book.truths.title(column.truth)
+                    panel = panel._replace(title=f"{title}, {panel.title}")
                 panels.append(panel)
-    return panels
+        for row, reasons in self._left_out.items():
+            share = f" of {len(reasons)} of its panels" if len(reasons) < len(self.needs) else ""
+            self.book.notes.warn(f"Figure {self.name}: {row} is left out{share}. {reasons[0]}")
+        return panels
 
+    def _leave_out(self, row: str, reason: str) -> None:
+        self._left_out.setdefault(row, []).append(reason)
 
-def _panels_of_column(
-    column: Column, names: list[str], recipe: FigureRecipe, book: Scorebook
-) -> list[Panel]:
-    blank = book.inputs.blank_result(column)
-    is_headline = column.metric == blank.metric()
-    metric = None if is_headline else column.metric.key
-    subject = Subject(metric, recipe.precision_recall, recipe.f1, recipe.per_class)
-    column = column._replace(metric=subject.metric_of(blank))
-    detectors = {}
-    baselines = []
-    for name in names:
-        if name in book.paper.detectors:
-            if runs := book.runs(name, column.truth):
-                detectors[name] = [run.result(column) for run in runs]
-                book.score(name, column)  # for results.json
-        elif baseline := book.published(name, column, with_curve=True):
-            baselines.append(baseline)
-        elif name in book.paper.quoted:
-            book.inputs.say(f"{name} has only the scores that you typed, so it has no curve.")
-    if not detectors and not baselines:
-        raise InputError(f"None of the rows has a curve on {column}.")
-    return panels_of(blank, detectors, subject, baselines)
+    def _curves(self, column: Column, subject: Subject) -> list[Panel]:
+        book = self.book
+        detectors = {}
+        baselines = []
+        for row in self.rows:
+            if row not in book.paper.detectors:
+                published = book.published(row, column, with_curve=True)
+                if published.baseline:
+                    baselines.append(published.baseline)
+                else:
+                    self._leave_out(row, published.why_none or "A typed score has no curve.")
+            elif runs := book.runs(row, Need(column, subject)):
+                detectors[row] = [run.curves[str(column), subject] for run in runs]
+                book.score(row, column)  # for results.json
+            elif self.recipe.rows:
+                self._leave_out(row, f"It has no files on {column.truth}.")
+        if not detectors and not baselines:
+            raise InputError(f"None of the rows has a curve on {column}.")
+        return panels_of(book.columns.blank_result(column), detectors, subject, baselines)
+
+    def _scatter(self, column: Column) -> Panel:
+        book = self.book
+        with at("figure", self.name, "against"):
+            heading = choose(str(self.recipe.against), book.columns.facts, "fact")
+            if self.recipe.precision_recall or self.recipe.f1 or self.recipe.per_class:
+                raise InputError("A scatter plot has no curves to choose among.")
+        points = []
+        for row in self.rows:
+            score = book.score(row, column)
+            fact = book.fact(row, heading)
+            if fact is None:
+                self._leave_out(row, f"It has no fact {heading!r}.")
+            elif not isinstance(fact, Decimal) or not fact.is_finite():
+                self._leave_out(row, f"Its {heading!r} is no number. Write it without quotes.")
+            elif np.isnan(score.value):
+                self._leave_out(row, score.why_none or f"It has no score in {column}.")
+            else:
+                x, y = np.array([float(fact)]), np.array([100 * score.value])
+                is_own = row in book.paper.detectors
+                points.append(
+                    Line(row, score.value, x, y, "files" if is_own else "published", score.sd)
+                )
+        if not points:
+            raise InputError(f"None of the rows has both a score in {column} and a {heading!r}.")
+        title = column.subset
+        if book.truths.has_boxes(column.truth):
+            title = panel_title(book.columns.blank_result(column))
+        return Panel(title, points, "scatter", column.metric.heading, against=heading)

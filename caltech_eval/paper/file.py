@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from caltech_eval.analysis.verification import read_percent
 from caltech_eval.benchmarks.registry import PROTOCOLS
+from caltech_eval.engine.operating_points import Criterion, criteria_of
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import Path
 from caltech_eval.files.source import open_file
@@ -22,9 +23,10 @@ from caltech_eval.scoring.result import DETECTOR_SETTINGS
 from caltech_eval.scoring.selection import KEYWORDS
 
 VERSION = 1
-_SECTIONS = ("truth", "detector", "quoted", "table", "figure", "claims")
+_SECTIONS = ("truth", "detector", "quoted", "facts", "column", "table", "figure", "claims")
 _FILE_NAME = re.compile(r"\w[\w.-]*", re.ASCII)
 _PLUS_MINUS = re.compile(r"±|\+/?-|\$?\\pm\$?")
+_SIGN = re.compile(r"\s*[-+\N{MINUS SIGN}]")
 _MOST_QUOTED = 100  # characters of a faulty line
 _TOML_ADVICE = (
     'Put quotes around a name with other characters than letters, as in [detector."RPN+BF"], '
@@ -35,6 +37,7 @@ Some = Annotated[list[str], msgspec.Meta(min_length=1)]
 RowNames = Annotated[list[str | list[str]], msgspec.Meta(min_length=1)]
 PlotFormat = Literal["pdf", "png", "svg"]
 Toml = dict[str, Any]
+Fact = bool | Decimal | str
 
 
 _TRUTH_OPTIONS = options_for("each", "both", "truth")
@@ -42,7 +45,7 @@ _DETECTION_OPTIONS = options_for("each", "both", "detections")
 
 
 class Truth(NamedTuple):
-    path: str
+    path: str | None  # a test server's annotations are secret, so its scores are all quoted
     reading: Toml  # the keywords of its loader
     title: str
     protocol: str | None
@@ -84,12 +87,35 @@ class Claims(NamedTuple):
     tolerance: float  # in points
 
 
+class PointRecipe(Struct, kw_only=True):
+    """An operating point. In a column, `score` has another meaning."""
+
+    threshold: float | None = None
+    precision: float | None = None
+    fppi: float | None = None
+    best_f1: bool = False
+
+    @property
+    def criteria(self) -> tuple[Criterion, ...]:
+        return criteria_of(self.threshold, self.precision, self.fppi, self.best_f1)
+
+
+class ColumnRecipe(PointRecipe, kw_only=True):
+    score: str
+    metric: str | None = None
+    heading: str | None = None
+    minus: str | None = None
+
+
 class TableRecipe(Struct, kw_only=True):
     columns: Some
     rows: RowNames | None = None  # by default, every detector
     headings: dict[str, str] = {}
     corner: str = "Method"
     decimals: Decimals | None = None
+    marks: bool = True
+    bold: bool = True
+    underline: bool = True
 
 
 class FigureRecipe(Struct, kw_only=True):
@@ -98,6 +124,7 @@ class FigureRecipe(Struct, kw_only=True):
     precision_recall: bool = False
     f1: bool = False
     per_class: bool | None = None
+    against: str | None = None  # a fact
     formats: Annotated[tuple[PlotFormat, ...], msgspec.Meta(min_length=1)] = ("pdf",)
 
 
@@ -106,6 +133,8 @@ class PaperFile:
     truths: dict[str, Truth]
     detectors: dict[str, Detector]
     quoted: dict[str, Quoted]
+    facts: dict[str, dict[str, Fact]]  # of each row
+    columns: dict[str, tuple[ColumnRecipe, Toml]]  # with their settings
     latex: dict[str, str]
     style: FigureOptions
     tables: dict[str, TableRecipe]
@@ -117,7 +146,7 @@ def read_paper_file(path: Path) -> PaperFile:
     text = io.StringIO(open_file(path).text(), newline=None).read()  # with any line ending
     try:
         content = tomllib.loads(text)
-        as_typed = tomllib.loads(text, parse_float=str)  # a float would forget its last zero
+        as_typed = tomllib.loads(text, parse_float=Decimal)  # a float would forget its last zero
     except tomllib.TOMLDecodeError as error:
         raise _not_toml(str(error), text) from None
     version = checked(content.get("version", VERSION), int, "version")
@@ -130,10 +159,12 @@ def read_paper_file(path: Path) -> PaperFile:
     paper = PaperFile(
         truths=truths,
         detectors={
-            name: _detector(name, table, list(truths))
+            name: _detector(name, table, truths)
             for name, table in _section(content, "detector").items()
         },
         quoted={name: _quoted(name, table) for name, table in _section(as_typed, "quoted").items()},
+        facts={name: _facts(name, table) for name, table in _section(as_typed, "facts").items()},
+        columns={name: _column(name, table) for name, table in _section(content, "column").items()},
         latex=checked(content.get("latex", {}), dict[str, str], "latex"),
         style=record(style, FigureOptions, "style"),
         tables={
@@ -169,13 +200,22 @@ def _section(content: Toml, section: str) -> dict[str, Toml]:
     return tables
 
 
+def _settings() -> list[str]:
+    """Of any protocol, and of a selection."""
+    names = {name for protocol in PROTOCOLS.values() for name in protocol.rules.values}
+    return [*KEYWORDS, *sorted(names)]
+
+
 def _truth(name: str, table: Toml) -> Truth:
-    settings = {setting for protocol in PROTOCOLS.values() for setting in protocol.rules.values}
-    known = ["path", *_TRUTH_OPTIONS, "title", "protocol", *KEYWORDS, "by", *sorted(settings)]
+    known = ["path", *_TRUTH_OPTIONS, "title", "protocol", "by", *_settings()]
     refuse_unknown(table, known, "truth", name)
     if ":" in name or name == "best_on":
         raise KeyedError(f"truth.{name}: that name is taken, or has a colon. Choose another.")
-    path, reading, others = _input(table, str, "truth", name)
+    path: str | None = None
+    reading: Toml = {}
+    others = dict(table)
+    if table.keys() - {"title", "protocol"}:
+        path, reading, others = _input(table, str, "truth", name)
     title = checked(others.pop("title", name), str, "truth", name, "title")
     protocol = checked(others.pop("protocol", None), str | None, "truth", name, "protocol")
     by = checked(others.pop("by", []), str | list[str], "truth", name, "by")
@@ -185,7 +225,7 @@ def _truth(name: str, table: Toml) -> Truth:
 def _input(table: Toml, kind_of_path: Any, *keys: str) -> tuple[Any, Toml, Toml]:
     """Its path, its reading options, and the other keys."""
     if "path" not in table:
-        raise KeyedError(f"{key_path(*keys)}: It lacks the required field `path`.")
+        raise lacks_path(*keys)
     others = dict(table)
     path = checked(others.pop("path"), kind_of_path, *keys, "path")
     reading = {}
@@ -196,7 +236,11 @@ def _input(table: Toml, kind_of_path: Any, *keys: str) -> tuple[Any, Toml, Toml]
     return path, reading, others
 
 
-def _detector(name: str, table: Toml, truths: list[str]) -> Detector:
+def lacks_path(*keys: str, why: str = "") -> KeyedError:
+    return KeyedError(f"{key_path(*keys)}: It lacks the required field `path`. {why}".rstrip())
+
+
+def _detector(name: str, table: Toml, truths: dict[str, Truth]) -> Detector:
     keywords = ["path", *_DETECTION_OPTIONS, *DETECTOR_SETTINGS, "where", "as_is"]
     for_all = [key for key in keywords if key != "path" and key not in truths]
     refuse_unknown(table, [*truths, "best_on", *for_all], "detector", name)
@@ -205,6 +249,8 @@ def _detector(name: str, table: Toml, truths: list[str]) -> Detector:
     for truth in truths:
         if truth not in table:
             continue
+        if truths[truth].path is None:
+            raise lacks_path("truth", truth, why=f"{name} has files to score on it.")
         own = table[truth] if isinstance(table[truth], dict) else {"path": table[truth]}
         refuse_unknown(own, keywords, "detector", name, truth)
         path, reading, others = _input(shared | own, str | Some, "detector", name, truth)
@@ -221,7 +267,30 @@ def _quoted(name: str, table: Toml) -> Quoted:
         source = scores.pop("source", None)
         if not isinstance(source, str) or not source.strip():
             raise InputError("Say where the scores are from, such as a paper and its table.")
-    return Quoted(source, _sure_percentages(scores, "quoted", name))
+    typed = _sure_percentages(scores, "quoted", name)
+    for column, score in typed.items():
+        with at("quoted", name, column):
+            if score.value < 0:
+                raise InputError("No score is under 0.")
+    return Quoted(source, typed)
+
+
+def _facts(name: str, table: Toml) -> dict[str, Fact]:
+    facts: dict[str, Fact] = {}
+    for heading, value in table.items():
+        with at("facts", name, heading):
+            if not isinstance(value, bool | int | Decimal | str):
+                raise InputError("A fact is a text in quotes, a number, true or false.")
+        facts[heading] = value if isinstance(value, bool | str) else Decimal(value)
+    return facts
+
+
+def _column(name: str, table: Toml) -> tuple[ColumnRecipe, Toml]:
+    refuse_unknown(table, [*ColumnRecipe.__struct_fields__, *_settings()], "column", name)
+    with at("column", name, "score"):
+        if isinstance(table.get("score"), int | float):
+            raise InputError('It names a column, such as "city:R". For a score, give threshold.')
+    return split(table, ColumnRecipe, "column", name)
 
 
 def _sure_percentages(table: Toml, *keys: str) -> dict[str, Typed]:
@@ -252,10 +321,14 @@ def _scores(table: Toml, *keys: str) -> dict[str, Typed]:
     scores = {}
     for column, text in table.items():
         with at(*keys, column):
-            numbers = [read_percent(part) for part in _PLUS_MINUS.split(str(text), maxsplit=1)]
+            sign = _SIGN.match(str(text))
+            parts = _PLUS_MINUS.split(str(text)[sign.end() if sign else 0 :], maxsplit=1)
+            numbers = list(map(read_percent, parts))
             percents = [number for number in numbers if number is not None]
             if len(percents) < len(numbers):
                 raise InputError(f'{text!r} is no percentage. Write "9.58", or "9.58 ± 0.21".')
+        if sign and "+" not in sign[0]:
+            percents[0] = -percents[0]
         scores[column] = Typed(*percents)
     return scores
 
@@ -272,10 +345,19 @@ def _check_names(paper: PaperFile) -> None:
     has_claims = any(claims.scores for claims in paper.claims.values())
     if not paper.tables and not paper.figures and not has_claims:
         raise KeyedError("it asks for nothing. Add a [table.NAME], [figure.NAME] or [claims.NAME].")
-    for name in paper.quoted:
-        if name in paper.detectors:
-            with at("quoted", name):
-                raise InputError("A detector has that name too. Rename one.")
+    for name in paper.columns:
+        with at("column", name):
+            if name in paper.truths:
+                raise InputError("A [truth] has that name too. Rename one.")
+    for row, facts in paper.facts.items():
+        for name in facts:
+            with at("facts", row, name):
+                if name in paper.truths or name in paper.columns:
+                    raise InputError("A [truth] or a [column] has that name too. Rename one.")
+    _check_file_names(paper)
+
+
+def _check_file_names(paper: PaperFile) -> None:
     for section, names in (("table", paper.tables), ("figure", paper.figures)):
         taken = {"numbers"}
         for name in names:

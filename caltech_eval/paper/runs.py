@@ -1,31 +1,26 @@
-"""The ground truths and the runs that a paper file names. Each is loaded once, when needed."""
+"""The runs of a paper's detectors. Of each, only what is printed is kept."""
 
 import glob
 import os
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
-
-import numpy as np
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from caltech_eval.analysis.likely_causes import with_likely_causes
-from caltech_eval.analysis.runs import places_with_detections, refuse_parts_of_one_run
+from caltech_eval.analysis.panels import Subject
+from caltech_eval.analysis.plot_lines import RunCurves
+from caltech_eval.analysis.runs import Places, places_with_detections, refuse_parts_of_one_run
 from caltech_eval.analysis.summary import Summary, summarise
-from caltech_eval.boxes import ClassList, Detections, GroundTruth
-from caltech_eval.boxes.columns import Remembering
+from caltech_eval.boxes import Decision, Detections
 from caltech_eval.boxes.images import natural_key
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.damage import refuse_damage
-from caltech_eval.evaluation.evaluate import evaluate_with, on_slice, protocol_for, subset_for
-from caltech_eval.evaluation.slices import Slice, slices_of
+from caltech_eval.evaluation.evaluate import evaluate_with, on_slice
 from caltech_eval.loading.detections import load_detections
-from caltech_eval.loading.options import DECLARATIONS
-from caltech_eval.loading.truth import load_ground_truth
-from caltech_eval.messages import choose
-from caltech_eval.paper.file import PaperFile, Toml
+from caltech_eval.paper.columns import Column
 from caltech_eval.paper.keys import at
-from caltech_eval.scoring.protocol import Metric, Protocol
+from caltech_eval.paper.truths import Truths, portable
 from caltech_eval.scoring.result import Result
 from caltech_eval.scoring.rules import Settings
 from caltech_eval.scoring.selection import Selection
@@ -33,187 +28,118 @@ from caltech_eval.scoring.selection import Selection
 _WILDCARD = re.compile(r"\*+|\?|\[[^\]]+\]")
 
 
-class Column(NamedTuple):
-    truth: str
-    subset: str
-    metric: Metric
-    slice: Slice = Slice()
+class Need(NamedTuple):
+    """A score that will be printed and, with a subject, its curves."""
 
-    def __str__(self) -> str:
-        part = f"{self.subset}[{self.slice}]" if self.slice.values else self.subset
-        return f"{self.truth}:{part}:{self.metric.heading}"
+    column: Column
+    subject: Subject | None = None
 
 
 @dataclass(frozen=True)
 class Run:
     path: str  # from the paper file's folder
     part: tuple[str, ...]  # what tells it from the others: the wildcards' text, or its number
-    truth: GroundTruth
-    detections: Detections
-    protocol: Protocol
-    settings: Settings
-    as_is: bool
-    _summaries: dict[tuple[str, Slice], Summary] = field(default_factory=dict)
+    summaries: dict[str, Summary] = field(default_factory=dict)  # by column
+    curves: dict[tuple[str, Subject], RunCurves] = field(default_factory=dict)
 
-    def result(self, column: Column) -> Result:
-        """It holds every box's outcome, so it is not kept."""
-        inputs = (self.truth, self.detections)
-        # Runs often have files of one name, so notes give the path.
-        result = evaluate_with(
-            *inputs, self.protocol, column.subset, self.settings, detector=self.path
-        )
-        if not self._summaries:
-            if not self.as_is:
-                refuse_damage(result)
-            result = with_likely_causes(result, *inputs, self.settings)
-        if column.slice.values:
-            result = on_slice(result, *inputs, self.settings, column.slice)
-        self._summaries.setdefault((column.subset, column.slice), summarise(result))
-        return result
-
-    def summary(self, column: Column) -> Summary:
-        if (column.subset, column.slice) not in self._summaries:
-            self.result(column)
-        return self._summaries[column.subset, column.slice]
+    def lacks(self, need: Need) -> bool:
+        if need.subject is None:
+            return str(need.column) not in self.summaries
+        return (str(need.column), need.subject) not in self.curves
 
 
-class PaperInputs(Remembering):
-    def __init__(self, paper: PaperFile, folder: str, say: Callable[..., None]) -> None:
-        self.paper = paper
-        self.folder = folder
-        self.say = say
+class Runs:
+    """Those of one detector on one ground truth."""
 
-    def truth(self, name: str) -> GroundTruth:
-        entry = self.paper.truths[name]
-        with at("truth", name):
-            return self._load(load_ground_truth, _portable(entry.path), entry.reading)
+    def __init__(self, detector: str, truth: str, truths: Truths) -> None:
+        self.truths = truths
+        self.truth = truth
+        self.keys = ("detector", detector, truth)
+        self.files = truths.paper.detectors[detector].files[truth]
+        with at(*self.keys):
+            matches = _matches(self.files.path, truths.folder)
+        self.every = [Run(path, part) for path, part in matches.items()]
+        self._decisions_said: list[Sequence[Decision]] = []
 
-    def protocol(self, truth: str) -> Protocol:
-        entry = self.paper.truths[truth]
-        with at("truth", truth, "protocol"):
-            protocol = protocol_for(entry.protocol, self.truth(truth))
-        with at("truth", truth):
-            _, settings = Selection.split_from(entry.settings)
-            protocol.refuse_idle(settings, protocol.rules.changed(settings))
-        return protocol
-
-    def column(self, text: str) -> Column:
-        """TRUTH:SUBSET or TRUTH:SUBSET:METRIC."""
-        parts = [part.strip() for part in text.split(":")]
-        if len(parts) > 3:
-            raise InputError(f"{text!r} is not TRUTH:SUBSET or TRUTH:SUBSET:METRIC.")
-        truth, subset, metric = [*parts, "", ""][:3]
-        truth = choose(truth, self.paper.truths, "[truth]")
-        protocol = self.protocol(truth)
-        subset = subset_for(subset, protocol, self.truth(truth))
-        return Column(truth, subset, protocol.metric(metric))
-
-    def with_slices(self, texts: Sequence[str]) -> list[Column]:
-        """Each column, and after it the slices that its ground truth's `by` asks for."""
-        typed: dict[str, list[str]] = {}
-        for text in texts:
-            subset = [*text.split(":"), ""][1].strip()
-            typed.setdefault(self.column(text).truth, []).append(subset)
-        for truth, subsets in typed.items():
-            self.protocol(truth).refuse_mixed_names(subsets)
-        columns = []
-        for column in map(self.column, texts):
-            columns.append(column)
-            if by := self.paper.truths[column.truth].by:
-                with at("truth", column.truth, "by"):
-                    slices = slices_of(self.blank_result(column), by)
-                columns += [column._replace(slice=one) for one in slices]
-        return columns
-
-    def runs(self, detector: str, truth: str) -> list[Run]:
-        return self.remember(PaperInputs._load_runs, detector, truth)
-
-    def _load_runs(self, detector: str, truth: str) -> list[Run]:
-        files = self.paper.detectors[detector].files.get(truth)
-        if files is None:
-            return []
-        settings = dict(files.settings)
-        of_one_run = Selection.of(settings.pop("where", None))
-        settings = self.paper.truths[truth].settings | settings
-        annotations = self.truth(truth)
-        runs = []
-        with at("detector", detector, truth):
-            for path, part in self._matches(files.path).items():
-                boxes = self._load(load_detections, path, files.reading, annotations)
-                boxes = of_one_run.only_run(boxes)
-                if len(boxes.images) != len(annotations.images):
-                    raise InputError(
-                        f"{path} has images without annotations, and a table needs the same images "
-                        f"for every row. List them all for `images` in [truth.{truth}]."
-                    )
-                protocol = self.protocol(truth)
-                runs.append(Run(path, part, annotations, boxes, protocol, settings, files.as_is))
-            if len(runs) > 1:
-                places = {run.path: places_with_detections(run.detections) for run in runs}
+    def score(self, runs: Sequence[Run], needs: Sequence[Need]) -> None:
+        """Each run's boxes are loaded for all that it lacks, and are then let go."""
+        places: dict[str, Places] = {}
+        with at(*self.keys):
+            for run in runs:
+                if lacking := list(filter(run.lacks, needs)):
+                    detections = self.detections(run)
+                    if len(runs) > 1:
+                        places[run.path] = places_with_detections(detections)
+                    self._keep(run, detections, lacking)
+                    del detections
+            if len(places) > 1:
                 refuse_parts_of_one_run(places)
-        return runs
 
-    def blank_result(self, column: Column) -> Result:
-        """Of a detector that finds nothing. It says which published scores are comparable."""
-        return self.remember(PaperInputs._score_nothing, column.truth, column.subset, column.slice)
+    def _keep(self, run: Run, detections: Detections, needs: Iterable[Need]) -> None:
+        for column, subject in needs:
+            if not run.lacks(Need(column, subject)):
+                continue
+            result = self.result(run, detections, column)
+            run.summaries.setdefault(str(column), summarise(result, column.metric.key))
+            if subject is not None:
+                run.curves[str(column), subject] = subject.curves_of(result)
 
-    def _score_nothing(self, truth_name: str, subset: str, part: Slice) -> Result:
-        truth = self.truth(truth_name)
-        no_rows = np.zeros(0, dtype=np.int64)
-        nothing = Detections(
-            images=truth.images,
-            class_list=ClassList.named([]),
-            image=no_rows,
-            label=no_rows,
-            box=np.zeros((0, 4)),
-            score=np.zeros(0),
-        )
-        protocol = self.protocol(truth_name)
-        settings = self.paper.truths[truth_name].settings
-        with at("truth", truth_name):
-            whole = evaluate_with(truth, nothing, protocol, subset, settings)
-            return on_slice(whole, truth, nothing, settings, part) if part.values else whole
-
-    def _load(self, loader: Callable[..., Any], path: str, reading: Toml, *truth: Any) -> Any:
-        keywords = dict(reading)
-        for name, value in reading.items():
-            if DECLARATIONS[name].is_path and isinstance(value, str):
-                keywords[name] = os.path.join(self.folder, _portable(value))
-        path = os.path.normpath(os.path.join(self.folder, path))
-        return self.remember(PaperInputs._read, loader, path, *truth, **keywords)
-
-    def _read(self, loader: Callable[..., Any], path: str, *truth: Any, **keywords: Any) -> Any:
-        boxes = loader(path, *truth, **keywords)
-        self.say(*boxes.notes)
+    def detections(self, run: Run) -> Detections:
+        truth = self.truths.boxes(self.truth)
+        keywords = self.truths.keywords(self.files.reading)
+        boxes = load_detections(self.truths.whole_path(run.path), truth, **keywords)
+        if boxes.decisions not in self._decisions_said:  # runs are mostly read alike
+            self._decisions_said.append(boxes.decisions)
+            self.truths.notes.say(*boxes.notes)
+        boxes = Selection.of(self.files.settings.get("where")).only_run(boxes)
+        if len(boxes.images) != len(truth.images):
+            raise InputError(
+                f"{run.path} has images without annotations, and a table needs the same images "
+                f"for every row. List them all for `images` in [truth.{self.truth}]."
+            )
         return boxes
 
-    def _matches(self, patterns: str | list[str]) -> dict[str, tuple[str, ...]]:
-        """Each run's path, and its part."""
-        found: dict[str, tuple[str, ...]] = {}
-        for number, pattern in enumerate([patterns] if isinstance(patterns, str) else patterns):
-            for path, wild in self._expanded(os.path.normpath(_portable(pattern))).items():
-                if path in found:
-                    raise InputError(f"{path} is there twice, and would count as two runs.")
-                found[path] = wild if isinstance(patterns, str) else (str(number), *wild)
-        return found
+    def settings(self, column: Column) -> Settings:
+        own = {name: value for name, value in self.files.settings.items() if name != "where"}
+        return {**column.settings, **own}
 
-    def _expanded(self, pattern: str) -> dict[str, tuple[str, ...]]:
-        if not _WILDCARD.search(pattern) or os.path.exists(os.path.join(self.folder, pattern)):
-            return {pattern: ()}
-        paths = sorted(glob.glob(pattern, root_dir=self.folder or None), key=natural_key)
-        if not paths:
-            raise InputError(f"Nothing matches {pattern}. Paths begin at the paper file's folder.")
-        form = re.compile("(.*)".join(map(re.escape, _WILDCARD.split(pattern))), re.IGNORECASE)
-        return {path: _wild_parts(form, path) for path in paths}
+    def result(self, run: Run, detections: Detections, column: Column) -> Result:
+        inputs = (self.truths.boxes(self.truth), detections)
+        protocol = self.truths.protocol(self.truth)
+        settings = self.settings(column)
+        # Runs often have files of one name, so notes give the path.
+        result = evaluate_with(*inputs, protocol, column.subset, settings, detector=run.path)
+        if not run.summaries:
+            if not self.files.as_is:
+                refuse_damage(result)
+            result = with_likely_causes(result, *inputs, settings)
+        if column.slice.values:
+            result = on_slice(result, *inputs, settings, column.slice)
+        return replace(result, criteria=column.criteria)
+
+
+def _matches(patterns: str | list[str], folder: str) -> dict[str, tuple[str, ...]]:
+    """Each run's path, and its part."""
+    found: dict[str, tuple[str, ...]] = {}
+    for number, pattern in enumerate([patterns] if isinstance(patterns, str) else patterns):
+        for path, wild in _expanded(os.path.normpath(portable(pattern)), folder).items():
+            path = path.replace(os.sep, "/")  # results.json must be the same on every system
+            if path in found:
+                raise InputError(f"{path} is there twice, and would count as two runs.")
+            found[path] = wild if isinstance(patterns, str) else (str(number), *wild)
+    return found
+
+
+def _expanded(pattern: str, folder: str) -> dict[str, tuple[str, ...]]:
+    if not _WILDCARD.search(pattern) or os.path.exists(os.path.join(folder, pattern)):
+        return {pattern: ()}
+    paths = sorted(glob.glob(pattern, root_dir=folder or None), key=natural_key)
+    if not paths:
+        raise InputError(f"Nothing matches {pattern}. Paths begin at the paper file's folder.")
+    form = re.compile("(.*)".join(map(re.escape, _WILDCARD.split(pattern))), re.IGNORECASE)
+    return {path: _wild_parts(form, path) for path in paths}
 
 
 def _wild_parts(form: re.Pattern[str], path: str) -> tuple[str, ...]:
     parts = form.fullmatch(path)
     return parts.groups() if parts else (path,)
-
-
-def _portable(path: str) -> str:
-    """An author on Windows may have a reviewer on Linux."""
-    if not path.isprintable():
-        raise InputError(f"In {path!r}, TOML has read a backslash as an escape. Write / instead.")
-    return os.path.expanduser(path.replace("\\", "/"))

@@ -1,21 +1,25 @@
 """What a name in a paper file stands for, and its score in a column."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from math import nan
-from typing import Any
+from typing import Any, NamedTuple
 
 from caltech_eval.analysis.runs import mean_and_sd, place_of_best
 from caltech_eval.analysis.summary import Summary
+from caltech_eval.boxes.columns import Remembering
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed
-from caltech_eval.paper.file import Typed
-from caltech_eval.paper.inputs import Column, PaperInputs, Run
+from caltech_eval.paper.columns import Column, Columns
+from caltech_eval.paper.file import Fact, Quoted, Typed
 from caltech_eval.paper.keys import at
+from caltech_eval.paper.runs import Need, Run, Runs
+from caltech_eval.paper.truths import Truths
 from caltech_eval.published.baselines import Baseline, is_published_anywhere, named_baseline
-from caltech_eval.published.names import Name
+from caltech_eval.published.names import Name, plain
 from caltech_eval.published.results import decimals_of
+from caltech_eval.scoring.result import Result
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,7 @@ class PaperScore:
     column: Column
     runs: tuple[Run, ...] = ()
     baseline: Baseline | None = None
+    why_none: str = ""  # of a published detector
 
     @property
     def kind(self) -> str:
@@ -52,7 +57,7 @@ class PaperScore:
 
     @property
     def summaries(self) -> list[Summary]:
-        return [run.summary(self.column) for run in self.runs]
+        return [run.summaries[str(self.column)] for run in self.runs]
 
     def as_json(self) -> dict[str, Any]:
         key = self.column.metric.key
@@ -74,31 +79,74 @@ class PaperScore:
         }
 
 
-class Scorebook:
+class Choice(NamedTuple):
+    """The best checkpoint."""
+
+    column: Column
+    run: Run
+    among: int
+
+
+class Difference(NamedTuple):
+    """A row's score less another's."""
+
+    score: PaperScore
+    minus: PaperScore
+
+    @property
+    def value(self) -> float:
+        return self.score.value - self.minus.value
+
+    def as_json(self, column: Column) -> dict[str, Any]:
+        own = {"column": column.label, "value": self.value, "minus": self.minus.name}
+        return self.score.as_json() | own | {"kind": "difference", "sd": None, "runs": []}
+
+
+class Scorebook(Remembering):
     """A name is one of the file's detectors, or else is quoted or published."""
 
-    def __init__(self, inputs: PaperInputs) -> None:
-        self.inputs = inputs
-        self.paper = inputs.paper
-        self.scores: dict[tuple[str, str], PaperScore] = {}  # all that were asked for
-        self._quoted = {
-            name: self.by_column(quoted.scores, "quoted", name)
-            for name, quoted in self.paper.quoted.items()
-        }
+    def __init__(self, truths: Truths) -> None:
+        self.truths = truths
+        self.paper = truths.paper
+        self.notes = truths.notes
+        self.columns = Columns(truths)
+        # All that were asked for
+        self.scores: dict[tuple[str, str], PaperScore] = {}
+        self.differences: dict[tuple[str, str], dict[str, Any]] = {}
+        self._needs: dict[tuple[str, str], list[Need]] = {}  # by detector and ground truth
+        self._quoted = {name: self._quotes(name, one) for name, one in self.paper.quoted.items()}
+        self._facts: dict[str, dict[str, Fact]] = {}
+        for typed, facts in self.paper.facts.items():
+            with at("facts", typed):
+                if self._facts.setdefault(self._row_key(self.name(typed)), facts) is not facts:
+                    raise InputError("Another [facts] is of the same row. Join them.")
 
-    def by_column(self, table: dict[str, Any], *keys: str) -> dict[str, Any]:
-        """The table under the columns' full names, since one column has several spellings."""
-        by_name = {}
-        for text, value in table.items():
-            with at(*keys, text):
-                column = str(self.inputs.column(text))
-                if column in by_name:
+    def _quotes(self, name: str, quoted: Quoted) -> dict[str, Typed]:
+        quotes = {}
+        for text, typed in quoted.scores.items():
+            with at("quoted", name, text):
+                column = self.columns.find(text)
+                if column.minus:
+                    raise InputError("A difference is computed. Quote the score itself.")
+                if str(column) in quotes:
                     raise InputError("Another key means the same column. Keep one.")
-            by_name[column] = value
-        return by_name
+                if name in self.paper.detectors and self.truths.has_boxes(column.truth):
+                    raise InputError(
+                        "A detector has that name too, and its scores on a [truth] with a path "
+                        "are computed. Rename one."
+                    )
+            quotes[str(column)] = typed
+        return quotes
+
+    def fact(self, name: str, heading: str) -> Fact | None:
+        return self._facts.get(self._row_key(name), {}).get(heading)
+
+    def _row_key(self, name: str) -> str:
+        """A published detector's name has several spellings."""
+        return name if name in self.paper.detectors or name in self.paper.quoted else plain(name)
 
     def name(self, typed: str) -> str:
-        own = [*self.paper.detectors, *self.paper.quoted]
+        own = list(self.paper.detectors | self.paper.quoted)
         alike = [name for name in own if name.casefold() == typed.casefold()]
         if typed in own or (not alike and is_published_anywhere(typed)):
             return typed
@@ -112,7 +160,8 @@ class Scorebook:
     def names(self, rows: Iterable[str | list[str]] | None) -> list[list[str]]:
         """In groups. Names that are in no list of their own are a group too."""
         groups: list[list[str]] = [[]]
-        for row in rows or [*self.paper.quoted, *self.paper.detectors]:
+        only_quoted = [name for name in self.paper.quoted if name not in self.paper.detectors]
+        for row in rows or [*only_quoted, *self.paper.detectors]:
             if isinstance(row, str):
                 groups[-1].append(self.name(row))
             else:
@@ -122,17 +171,45 @@ class Scorebook:
             raise InputError("Give one name or more, and each of them once.")
         return [group for group in groups if group]
 
+    def expect(self, names: Iterable[str], needs: Sequence[Need]) -> None:
+        """What is expected before the first score is asked for takes only one reading of a run."""
+        for name in names:
+            for need in needs:
+                self._needs.setdefault((name, need.column.truth), []).append(need)
+        for need in needs:
+            if need.column.minus:
+                self.expect([self._subtrahend(need.column)], [Need(need.column._replace(minus=""))])
+
     def score(self, name: str, column: Column) -> PaperScore:
         key = (name, str(column))
         if key not in self.scores:
             self.scores[key] = self._score(name, column)
         return self.scores[key]
 
+    def difference(self, name: str, column: Column) -> Difference:
+        minus = self.score(self._subtrahend(column), column)
+        with at("column", column.name, "minus"):
+            if not minus.kind:
+                raise InputError(f"{minus.name} has no score in {column}. {minus.why_none}".strip())
+        difference = Difference(self.score(name, column), minus)
+        if difference.score.kind:
+            self.differences[name, column.label] = difference.as_json(column)
+        return difference
+
+    def _subtrahend(self, column: Column) -> str:
+        with at("column", column.name, "minus"):
+            return self.name(column.minus)
+
     def _score(self, name: str, column: Column) -> PaperScore:
-        if name in self.paper.detectors:
-            return PaperScore(name, column, runs=self._scored_runs(name, column))
-        baseline = self._quote(name, column) or self.published(name, column, with_curve=False)
-        return PaperScore(name, column, baseline=baseline)
+        if quote := self._quote(name, column):
+            return PaperScore(name, column, baseline=quote)
+        if name not in self.paper.detectors:
+            return self.published(name, column, with_curve=False)
+        score = PaperScore(name, column, runs=tuple(self.runs(name, Need(column))))
+        for first, second in combinations(score.summaries, 2):
+            if (first.metrics, first.counts) == (second.metrics, second.counts):
+                self.notes.warn(f"{first.detector} and {second.detector} score alike. A copy?")
+        return score
 
     def _quote(self, name: str, column: Column) -> Baseline | None:
         typed: Typed | None = self._quoted.get(name, {}).get(str(column))
@@ -147,49 +224,71 @@ class Scorebook:
             sd=None if typed.sd is None else float(typed.sd / 100),
         )
 
-    def published(self, name: str, column: Column, with_curve: bool) -> Baseline | None:
+    def published(self, name: str, column: Column, with_curve: bool) -> PaperScore:
         if not is_published_anywhere(name):
-            return None
-        blank = self.inputs.blank_result(column)
+            return PaperScore(name, column)
+        if not self.truths.has_boxes(column.truth):
+            why = f"On a [truth] without a path, type the score of {name} in as [quoted]."
+            return PaperScore(name, column, why_none=why)
+        blank = self.columns.blank_result(column)
+        if column.criteria:
+            return _published_at_point(name, column, blank)
         baseline, why_none = named_baseline(blank, name, column.metric.key, with_curve)
-        self.inputs.say(*why_none)
-        return baseline
+        return PaperScore(name, column, baseline=baseline, why_none=" ".join(why_none))
 
-    def _scored_runs(self, name: str, column: Column) -> tuple[Run, ...]:
-        runs = self.runs(name, column.truth)
-        with at("detector", name, column.truth):
-            summaries = [run.summary(column) for run in runs]
-        for first, second in combinations(summaries, 2):
-            if (first.metrics, first.counts) == (second.metrics, second.counts):
-                self.inputs.say(f"{first.detector} and {second.detector} score alike. A copy?")
-        return tuple(runs)
+    def files(self, name: str, truth: str) -> Runs:
+        return self.remember(Scorebook._find_runs, name, truth)
 
-    def runs(self, name: str, truth: str) -> list[Run]:
-        """All of a detector's runs or, of its checkpoints, the chosen one."""
-        runs = self.inputs.runs(name, truth)
-        choice = self.choice(name)
-        if choice is None or not runs:
-            return runs
-        chosen = [run for run in runs if run.part == choice[1].part]
-        with at("detector", name, truth):
-            if not chosen:
-                raise InputError(
-                    f"None of these is the chosen checkpoint, {choice[1].path}. Give a pattern "
-                    "whose * stands for the same text on every ground truth, or lists in one order."
-                )
-        return chosen
+    def _find_runs(self, name: str, truth: str) -> Runs:
+        return Runs(name, truth, self.truths)
 
-    def choice(self, name: str) -> tuple[Column, Run, int] | None:
-        """The column on which a checkpoint is chosen, that checkpoint, and how many there are."""
+    def runs(self, name: str, need: Need) -> list[Run]:
+        """All of a detector's runs or, of its checkpoints, the chosen one. They meet the need."""
+        truth = need.column.truth
+        if truth not in self.paper.detectors[name].files:
+            return []
+        files = self.files(name, truth)
+        runs = files.every
+        if choice := self.choice(name):
+            runs = [run for run in runs if run.part == choice.run.part]
+            with at("detector", name, truth):
+                if not runs:
+                    raise InputError(
+                        f"None of these is the chosen checkpoint, {choice.run.path}. Give a "
+                        "pattern whose * stands for the same text on every ground truth, or lists "
+                        "in one order."
+                    )
+        # Curves come first, since their result gives the score too.
+        needs = [need, *self._needs.get((name, truth), [])]
+        files.score(runs, sorted(needs, key=lambda one: one.subject is None))
+        return runs
+
+    def choice(self, name: str) -> Choice | None:
         text = self.paper.detectors[name].best_on
         if text is None:
             return None
         with at("detector", name, "best_on"):
-            column = self.inputs.column(text)
-            runs = self.inputs.runs(name, column.truth)
+            column = self.columns.find(text)
+            has_files = column.truth in self.paper.detectors[name].files
+            runs = self.files(name, column.truth).every if has_files else []
             if len(runs) < 2:
                 raise InputError(f"It needs two checkpoints or more on {column.truth}.")
-            values = [run.summary(column).metrics[column.metric.key] for run in runs]
+            self.files(name, column.truth).score(runs, [Need(column)])
+            values = [run.summaries[str(column)].metrics[column.metric.key] for run in runs]
             best = runs[place_of_best(values, column.metric)]
-        self.inputs.say(f"{name} is {best.path}, the best of {len(runs)} on {column}.")
-        return column, best, len(runs)
+        self.notes.say(f"{name} is {best.path}, the best of {len(runs)} on {column}.")
+        return Choice(column, best, len(runs))
+
+
+def _published_at_point(name: str, column: Column, blank: Result) -> PaperScore:
+    """A recomputed curve has no scores of detections, but it has the miss rate at each FPPI."""
+    baseline, _ = named_baseline(blank, name, blank.metric().key, with_curve=False)
+    (criterion,) = column.criteria
+    measure = column.metric.key.removesuffix(f"_{criterion.key}")
+    is_on_curve = criterion.kind == "fppi" and measure in ("miss_rate", "recall")
+    if not (baseline and baseline.recomputed and is_on_curve):
+        return PaperScore(name, column, why_none=f"No {column.metric.heading} of {name} is known.")
+    curve = baseline.recomputed.curve
+    recall = float(curve.recall[curve.fppi <= criterion.value].max(initial=0))
+    value = recall if measure == "recall" else 1 - recall
+    return PaperScore(name, column, baseline=replace(baseline, metrics={column.metric.key: value}))

@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
-from math import isnan
+from decimal import Decimal
+from functools import cached_property
+from itertools import accumulate, groupby
+from math import isnan, nan
 
 from caltech_eval.errors import InputError
-from caltech_eval.evaluation.slices import Slice
 from caltech_eval.messages import listed
 from caltech_eval.output.latex import macro_name
-from caltech_eval.output.scores import definition, key_of, sources_of
 from caltech_eval.output.table_cells import (
+    BEST,
     DASH,
+    SECOND,
+    TICK,
     Cell,
     Label,
     Percent,
@@ -20,14 +23,13 @@ from caltech_eval.output.table_cells import (
     with_ranks,
 )
 from caltech_eval.output.tables import Table
-from caltech_eval.paper.inputs import Column
+from caltech_eval.paper.columns import UNKNOWN_METRIC, Column
+from caltech_eval.paper.file import Fact
+from caltech_eval.paper.headings import Heading, headings_of
 from caltech_eval.paper.keys import at
+from caltech_eval.paper.runs import Need
 from caltech_eval.paper.scorebook import PaperScore, Scorebook
-from caltech_eval.published.baselines import Baseline
-from caltech_eval.published.names import USUAL_VARIANTS, Name
-from caltech_eval.scoring.protocol import Protocol
-
-_LONGEST_HEADING = 10
+from caltech_eval.paper.table_notes import TableNotes, sources_text
 
 
 class PaperTable:
@@ -37,182 +39,166 @@ class PaperTable:
         self.paper = book.paper
         self.recipe = self.paper.tables[name]
         with at("table", name, "columns"):
-            columns = book.inputs.with_slices(self.recipe.columns)
-            if len(set(map(str, columns))) < len(columns):
+            self.columns = self._find_columns()  # a text is the name of a fact
+            labels = list(map(_label_of, self.columns))
+            if len(set(labels)) < len(labels):
                 raise InputError("A column is there twice.")
-        # The columns of a benchmark stand together, under its title.
-        truths = [column.truth for column in columns]
-        self.columns = sorted(columns, key=lambda column: truths.index(column.truth))
-        self.headings = book.by_column(self.recipe.headings, "table", name, "headings")
+        self.score_columns = [column for column in self.columns if isinstance(column, Column)]
+        self.headings = book.columns.by_label(self.recipe.headings, "table", name, "headings")
         with at("table", name, "headings"):
-            for column in self.headings.keys() - set(map(str, columns)):
-                raise InputError(f"The table has no column {column}.")
+            if others := self.headings.keys() - set(labels):
+                raise InputError(f"The table has no column {listed(sorted(others))}.")
         with at("table", name, "rows"):
             self.groups = book.names(self.recipe.rows)
-            self.scores = {
-                row: [book.score(row, column) for column in self.columns]
-                for group in self.groups
-                for row in group
+        self.rows = [row for group in self.groups for row in group]
+        book.expect(self.rows, list(map(Need, self.score_columns)))
+
+    def _find_columns(self) -> list[Column | str]:
+        """Between one fact and the next, the columns of a benchmark stand together."""
+        columns: list[Column | str] = []
+        for are_facts, texts in groupby(self.recipe.columns, self.book.columns.facts.__contains__):
+            if are_facts:
+                columns += texts
+                continue
+            own = [one for same in self.book.columns.with_slices(list(texts)) for one in same]
+            truths = [column.truth for column in own]
+            columns += sorted(own, key=lambda column: truths.index(column.truth))
+        return columns
+
+    @cached_property
+    def _scores(self) -> dict[str, list[PaperScore]]:
+        with at("table", self.name, "rows"):
+            return {
+                row: [self.book.score(row, column) for column in self.score_columns]
+                for row in self.rows
             }
 
     def printed(self) -> Table:
-        ranked = [
-            with_ranks(list(map(self._cell, scores)), column.metric.lower_is_better)
-            for column, *scores in zip(self.columns, *self.scores.values(), strict=True)
+        headings = headings_of(self.columns, self.headings, self.book.truths)
+        own_headings = [
+            self._label(heading.own, _arrow(column))
+            for heading, column in zip(headings, self.columns, strict=True)
         ]
-        rows = zip(self.scores, *ranked, strict=True)
-        headings = [
-            self._label(self._heading(column), "↓" if column.metric.lower_is_better else "↑")
-            for column in self.columns
-        ]
-        return Table(
-            columns=[self._label(self.recipe.corner), *headings],
+        notes = TableNotes(self.book, self.recipe, self.score_columns, self.headings, self._scores)
+        rows = zip(self.rows, *map(self._printed_cells, self.columns), strict=True)
+        table = Table(
+            columns=[self._label(self.recipe.corner), *own_headings],
             rows=[marked_row(self._label(name), cells) for name, *cells in rows],
-            groups=[Label(""), *map(self._group, self.columns)],
+            groups=[(), *map(self._above, headings)],
+            centred=[place for place, one in enumerate(self.columns, 1) if self._has_ticks(one)],
             rules=list(accumulate(map(len, self.groups))),
-            key=list(dict.fromkeys(self._key())),
-            footnotes=list(dict.fromkeys(self._footnotes())),
+            key=list(dict.fromkeys(notes.key())),
+            footnotes=list(dict.fromkeys(notes.footnotes())),
         )
+        self.book.notes.warn(*(f"Table {self.name}: {text}" for text in notes.warnings(table)))
+        return table
 
     def for_spreadsheet(self) -> Table:
         """The printed digits as plain numbers. A standard deviation has a column of its own."""
-        columns: dict[str, list[Cell]] = {self.recipe.corner: list(self.scores)}
-        for column, *scores in zip(self.columns, *self.scores.values(), strict=True):
-            cells = [self._cell(score)._replace(if_undefined="") for score in scores]
-            columns[str(column)] = [cell.number for cell in cells]
+        columns: dict[str, list[Cell]] = {self.recipe.corner: list(self.rows)}
+        for column in self.columns:
+            if not isinstance(column, Column):
+                columns[column] = [_plain_fact(self.book.fact(row, column)) for row in self.rows]
+                continue
+            cells = [self._cell(row, column) for row in self.rows]
+            columns[column.label] = ["" if isnan(c.value) else Decimal(c.number) for c in cells]
             if any(cell.sd is not None for cell in cells):
-                columns[f"{column} sd"] = [cell.sd_number for cell in cells]
-        columns["source"] = list(map(_sources, self.scores.values()))
+                columns[f"{column.label} sd"] = [cell.sd_number for cell in cells]
+        sources = "source of scores" if "source" in columns else "source"
+        columns[sources] = list(map(sources_text, self._scores.values()))
         return Table(list(columns), list(zip(*columns.values(), strict=True)))
 
     def macros(self) -> Iterator[tuple[str, str, str]]:
-        """The name, the text and the place of each cell's number."""
-        for score in self._every_score():
-            column = score.column
-            protocol = self.book.inputs.protocol(column.truth)
-            words = [self.name, score.name, column.truth]
-            if protocol.has_subsets:
-                words.append(column.subset)
-            for name, value in column.slice.values:
-                words += [name, _with_signs_spelt(value)]
-            if column.metric != protocol.metric():
-                words.append(column.metric.heading)
-            cell = self._cell(score)
-            place = f"{self.name}, {score.name}, {column}"
-            yield macro_name(*words), cell.number, place
-            if cell.sd is not None:
-                yield macro_name(*words, "Sd"), cell.sd_number, f"{place}, sd"
+        """The name, the text and the place of each score's number."""
+        for row in self.rows:
+            for column in self.score_columns:
+                words = [self.name, row, *self._words(column)]
+                cell = self._cell(row, column)
+                place = f"{self.name}, {row}, {column.label}"
+                yield macro_name(*words), cell.number, place
+                if cell.sd is not None:
+                    yield macro_name(*words, "Sd"), cell.sd_number, f"{place}, sd"
 
-    def _every_score(self) -> list[PaperScore]:
-        return [score for scores in self.scores.values() for score in scores]
+    def _words(self, column: Column) -> list[str]:
+        protocol = self.book.truths.protocol(column.truth)
+        words = [column.name or column.truth]
+        if not column.name and self.book.truths.has_subsets(column.truth):
+            words.append(column.subset)
+        for name, value in column.slice.values:
+            words += [name, _with_signs_spelt(value)]
+        if not column.name and (protocol is None or column.metric != protocol.metric()):
+            words.append(column.metric.heading)
+        return words
 
-    def _cell(self, score: PaperScore) -> Percent:
+    # ---- Cells
+
+    def _printed_cells(self, column: Column | str) -> Sequence[Cell]:
+        if not isinstance(column, Column):
+            return [self._fact_cell(row, column) for row in self.rows]
+        cells = [self._cell(row, column) for row in self.rows]
+        if column.minus or column.metric.key == UNKNOWN_METRIC:
+            return cells
+        is_shown = {BEST: self.recipe.bold, SECOND: self.recipe.bold and self.recipe.underline}
+        return [
+            cell if is_shown.get(cell.rank) else cell._replace(rank=0)
+            for cell in with_ranks(cells, column.metric.lower_is_better)
+        ]
+
+    def _cell(self, row: str, column: Column) -> Percent:
+        cell = self._score_cell(self.book.score(row, column))
+        if not column.minus:
+            return cell
+        difference = self.book.difference(row, column)
+        decimals = min(cell.decimals, self._score_cell(difference.minus).decimals)
+        value = nan if row == difference.minus.name else difference.value
+        return cell._replace(value=value, decimals=decimals, sd=None, is_signed=True)
+
+    def _score_cell(self, score: PaperScore) -> Percent:
         decimals = self.recipe.decimals
         if decimals is None:
             decimals = self.paper.style.decimals
         cell = score_cell(score.value, score.column.metric.key, decimals, score.baseline)
-        return cell._replace(sd=score.sd, if_undefined=DASH)
+        marks = cell.marks if self.recipe.marks else ""
+        return cell._replace(sd=score.sd, if_undefined=DASH, marks=marks)
+
+    def _fact_cell(self, row: str, heading: str) -> Cell:
+        fact = self.book.fact(row, heading)
+        if fact is None:
+            return Label("" if self._has_ticks(heading) else DASH)
+        if isinstance(fact, bool):
+            return Label(TICK if fact else "")
+        return self._label(fact) if isinstance(fact, str) else fact
+
+    def _has_ticks(self, column: Column | str) -> bool:
+        if isinstance(column, Column):
+            return False
+        return any(isinstance(self.book.fact(row, column), bool) for row in self.rows)
 
     def _label(self, text: str, marks: str = "") -> Label:
         return Label(text, marks, self.paper.latex.get(text, ""))
 
-    def _varies(self, column: Column) -> tuple[bool, bool]:
-        """Whether a heading must name the subset, and the metric."""
-        has_subsets = self.book.inputs.protocol(column.truth).has_subsets
-        metrics = {other.metric.key for other in self.columns if other.truth == column.truth}
-        return has_subsets, len(metrics) > 1 or not has_subsets
-
-    def _heading(self, column: Column) -> str:
-        if str(column) in self.headings:
-            return self.headings[str(column)]
-        by_subset, by_metric = self._varies(column)
-        words = []
-        if by_subset:
-            words.append(_short(column.subset, self.book.inputs.protocol(column.truth)))
-        words += [f"{name} {text}" for name, text in column.slice.values]
-        if by_metric:
-            words.append(column.metric.heading)
-        return " ".join(words)
-
-    def _group(self, column: Column) -> Label:
-        label = self._label(self.paper.truths[column.truth].title)
-        _, by_metric = self._varies(column)
-        if by_metric or not label.text:
-            return label
-        metric = f" ({column.metric.heading})"
-        return Label(label.text + metric, latex=label.latex and label.latex + metric)
-
-    def _place(self, column: Column) -> str:
-        title = self.paper.truths[column.truth].title or column.truth
-        has_subsets, _ = self._varies(column)
-        subset = f" {column.subset}" if has_subsets else ""
-        return f"{title}{subset} ({column.metric.heading})"
-
-    def _key(self) -> Iterator[str]:
-        scores = self._every_score()
-        yield from key_of(_baselines_of(scores))
-        for score in scores:
-            baseline = score.baseline
-            if baseline and baseline.kind == "quoted":
-                yield f"{baseline.marks} {score.name}: {baseline.source.rstrip('.')}."
-            elif baseline and _has_other_variant(score.name, baseline.name):
-                title = self.paper.truths[score.column.truth].title
-                yield f"On {title}, {score.name} is {baseline.name}."
-        yield from _about_runs(scores)
-        for name in filter(self.paper.detectors.__contains__, self.scores):
-            if choice := self.book.choice(name):
-                column, _, count = choice
-                yield f"{name} is the best of {count} checkpoints, chosen on {self._place(column)}."
-        for column in self.columns:
-            whole = self.book.inputs.blank_result(column._replace(slice=Slice()))
-            if changes := whole.stated_changes:
-                yield f"{self.paper.truths[column.truth].title} has changed settings ({changes})."
-
-    def _footnotes(self) -> Iterator[str]:
-        scores = self._every_score()
-        own = [(score, one) for score in scores for one in score.summaries]
-        yield from (definition(one, score.column.metric) for score, one in own)
-        yield from sources_of(_baselines_of(scores))
-        yield from (note for _, one in own for note in one.notes)
-        names: dict[str, dict[str, None]] = {}
-        for score, one in own:
-            names.setdefault(one.signature, {})[score.name] = None
-        yield from (f"Signature ({listed(who, 4)}): {text}" for text, who in names.items())
+    def _above(self, heading: Heading) -> tuple[Label, ...]:
+        title = self._label(heading.benchmark)
+        if heading.benchmark_metric and title.text:
+            metric = f" ({heading.benchmark_metric})"
+            title = Label(title.text + metric, latex=title.latex and title.latex + metric)
+        return title, self._label(heading.shared)
 
 
-def _short(subset: str, protocol: Protocol) -> str:
-    """Reasonable_occ=heavy is HO in papers, and Reasonable-day is Day."""
-    if subset in protocol.subset_headings:
-        return protocol.subset_headings[subset]
-    if len(subset) <= _LONGEST_HEADING:
-        return subset
-    aliases = [alias for alias, name in protocol.subset_aliases.items() if name == subset]
-    aliases = [alias for alias in aliases if len(alias) <= _LONGEST_HEADING]
-    return max(aliases, key=len, default=subset)
+def _label_of(column: Column | str) -> str:
+    return column.label if isinstance(column, Column) else column
 
 
-def _baselines_of(scores: Sequence[PaperScore]) -> list[Baseline]:
-    return [score.baseline for score in scores if score.baseline]
+def _arrow(column: Column | str) -> str:
+    if not isinstance(column, Column) or column.metric.key == UNKNOWN_METRIC:
+        return ""
+    return "↓" if column.metric.lower_is_better else "↑"
 
 
-def _sources(row: Sequence[PaperScore]) -> str:
-    sources = [f"{one.kind}: {one.source}" for one in _baselines_of(row) if one.source]
-    return "; ".join(dict.fromkeys(sources))
-
-
-def _has_other_variant(typed: str, published: Name) -> bool:
-    return published.key not in [Name(typed, variant).key for variant in USUAL_VARIANTS]
-
-
-def _about_runs(scores: Sequence[PaperScore]) -> Iterator[str]:
-    """How many runs each mean is of: once, if all are alike."""
-    averaged = [score for score in scores if len(score.runs) > 1 and not isnan(score.value)]
-    places: dict[int, dict[str, None]] = {}
-    for score in averaged:
-        places.setdefault(len(score.runs), {})[f"{score.name} on {score.column.truth}"] = None
-    for count, where in places.items():
-        whose = f" ({listed(where, 99)})" if len(places) > 1 else ""
-        yield f"±: mean and sample standard deviation of {count} runs{whose}."
+def _plain_fact(fact: Fact | None) -> Cell:
+    if isinstance(fact, bool):
+        return str(fact).lower()
+    return "" if fact is None else fact
 
 
 def _with_signs_spelt(value: str) -> str:

@@ -4,63 +4,22 @@ import json
 import re
 import shutil
 import statistics
-import subprocess
 from pathlib import Path
 
 import pytest
 
 import caltech_eval as ce
-from caltech_eval.paper import inputs
+from caltech_eval.paper import runs, truths
 from support import FIXTURES, close, csv_rows, headline, refusal, run, snapshot, svg_texts, write
-
-START = """
-[truth.demo]
-path = "annotations"
-[detector.Old]
-demo = "res/Two-stage"
-[detector.Ours]
-demo = "runs/seed*"
-"""
-TABLE = '[table.main]\ncolumns = ["demo:Reasonable", "demo:HO"]\n'
-SEEDS = [f"project/runs/seed{seed}" for seed in (1, 2, 3)]
-
-
-@pytest.fixture(autouse=True)
-def _project(_in_scratch_folder):
-    run("demo", "--project", "project")
-
-
-def build(text, code=0):
-    return run("paper", write("project/paper.toml", text), "-o", "out", code=code)
-
-
-def output(name):
-    return Path("out", name).read_text(encoding="utf-8")
-
-
-def results():
-    return {
-        (one["name"], one["column"]): one for one in json.loads(output("results.json"))["results"]
-    }
-
-
-def compiled(article):
-    if not shutil.which("pdflatex") or not shutil.which("pdftotext"):
-        pytest.skip("needs pdflatex and pdftotext")
-    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", article.name]
-    for _ in range(2):
-        done = subprocess.run(command, cwd=article.parent, capture_output=True, encoding="latin-1")
-        assert done.returncode == 0, done.stdout
-    assert "Overfull" not in done.stdout
-    pdf = article.with_suffix(".pdf")
-    return subprocess.check_output(["pdftotext", "-layout", pdf, "-"], encoding="utf-8")
+from support.paper import SEEDS, START, TABLE, build, compiled, output, results
 
 
 def test_the_example_compiles_in_two_columns():
     run("paper", "project/paper.toml", "-o", "project/out")
     page = compiled(Path("project/article.tex"))
-    assert re.search(r"Two-stage \[1\] +19\.6", page)
+    assert re.search(r"Two-stage \[1\] +ResNet-50 +19\.6", page)
     assert "has 19.6%" in " ".join(page.split())
+    assert "\N{MINUS SIGN}7.3" in page
     assert "a made-up paper, Table 2" in page
     assert "miss rate" in page
 
@@ -87,7 +46,7 @@ def test_runs_give_the_mean_and_the_sample_deviation():
     assert [one["value"] for one in ours["runs"]] == values
     assert ours["signature"].startswith("caltech|Reasonable|truth=")
     assert f"| Ours | **{100 * mean:.2f}** ± {100 * sd:.2f} |" in output("main.md")
-    assert "| Old | <ins>19.57</ins> |" in output("main.md")
+    assert "| Old | 19.57 |" in output("main.md")
     assert csv_rows("out/main.csv")[1]["demo:Reasonable:MR-2 sd"] == f"{100 * sd:.2f}"
     macros = dict(re.findall(r"\\newcommand\{\\([A-Za-z]+)\}\{(.*?)\}", output("numbers.tex")))
     assert (len(macros), macros["MainOursDemoReasonable"]) == (6, f"{100 * mean:.2f}")
@@ -136,8 +95,8 @@ def test_layout_of_a_table():
     build(coco + START + table)
     text = output("t.tex")
     assert r" & \multicolumn{2}{c}{demo} & \multicolumn{1}{c}{COCO} \\" in text
-    assert re.search(r"Usual\\,\$\\downarrow.*Reasonable MR-4.*AP50\\,\$\\uparrow", text)
-    assert re.search(r"Old~\\cite\{old\} & \\underline\{20\}.*\n\\midrule\nOurs", text)
+    assert re.search(r"Usual\\,\$\\downarrow.*R MR\$\^\{-4\}\$.*AP50\\,\$\\uparrow", text)
+    assert re.search(r"Old~\\cite\{old\} & 20.*\n\\midrule\nOurs", text)
     assert "cite" not in output("t.md")
 
 
@@ -163,22 +122,25 @@ def test_each_input_is_loaded_once(monkeypatch):
             loaded.append(path) or loader(path, *more, **keywords)
         )
 
-    for name in ("load_ground_truth", "load_detections"):
-        monkeypatch.setattr(inputs, name, counting(getattr(inputs, name)))
-    more = """[detector.Best]
-        demo = ["runs/seed1", "runs/seed2"]
-        best_on = "demo:R"
-        [truth.strict]
+    monkeypatch.setattr(truths, "load_ground_truth", counting(truths.load_ground_truth))
+    monkeypatch.setattr(runs, "load_detections", counting(runs.load_detections))
+    more = """[truth.same]
         path = "./annotations"
+        [column.strict]
+        score = "demo:R"
         overlap = 0.75
+        minus = "Old"
         [figure.f]
-        panels = ["demo:R"]
+        panels = ["demo:All"]
+        [table.other]
+        columns = ["strict", "same:R"]
+        rows = ["Ours"]
         [claims.Old]
-        "demo:R" = "1.23"
+        "demo:Small" = "0"
+        tolerance = 100
     """
-    text = START + more + TABLE.replace("demo:HO", "strict:R")
-    paper = ce.build_paper(write("project/paper.toml", text))
-    assert (len(loaded), paper.reproduced) == (5, False)
+    paper = ce.build_paper(write("project/paper.toml", START + more + TABLE))
+    assert (len(loaded), paper.reproduced) == (5, True)
     assert not Path("out").exists()
 
 

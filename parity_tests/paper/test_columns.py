@@ -1,0 +1,263 @@
+"""Facts, named columns, test servers, headings and marks in a paper's tables."""
+
+import gc
+import re
+import statistics
+import weakref
+from pathlib import Path
+
+import pytest
+
+import caltech_eval as ce
+from caltech_eval.paper import runs
+from support import close, csv_rows, headline, load, run, svg_texts, write
+from support.paper import SEEDS, START, build, compiled, output, results
+
+TRUTH, OLD = "project/annotations", "project/res/Two-stage"
+PAGE = r"""\documentclass{article}\usepackage[textwidth=6.875in]{geometry}\usepackage{booktabs}
+\input{out/numbers}\begin{document}\noindent\input{out/t}%s\end{document}"""
+FACTS = """
+[facts.old]
+Backbone = '=R_50 & 100%'
+"Soft NMS" = false
+"Time (s)" = 0.30
+Year = 2016
+[facts.Ours]
+"Soft NMS" = true
+"Time (s)" = 0.13
+"""
+
+
+def table(*columns, more=""):
+    return f"[table.t]\ncolumns = {list(columns)}\n{more}\n"
+
+
+def cells(name="t"):
+    lines = [line for line in output(f"{name}.md").splitlines() if line.startswith("|")]
+    heading, _, *rows = [[cell.strip() for cell in line[1:-1].split("|")] for line in lines]
+    return heading, {row[0]: row[1:] for row in rows}
+
+
+def test_facts_keep_their_place_their_digits_and_their_text():
+    build(START + FACTS + table("Backbone", "Soft NMS", "demo:R", "Time (s)", "Year"))
+    heading, rows = cells()
+    assert heading[1:] == ["Backbone", "Soft NMS", "demo (MR-2) R ↓", "Time (s)", "Year"]
+    assert rows["Old"] == [r"=R\_50 \& 100%", "", "19.57", "0.30", "2016"]
+    assert [rows["Ours"][place] for place in (0, 1, 3)] == ["\N{EN DASH}", "✓", "0.13"]
+    old, ours = csv_rows("out/t.csv")
+    assert (old["Backbone"], old["Time (s)"], ours["Soft NMS"]) == ("'=R_50 & 100%", "0.30", "true")
+    assert "50 & 100%" in compiled(write("article.tex", PAGE % ""))
+
+
+@pytest.mark.parametrize(
+    ("keys", "options"),
+    [
+        ("overlap = 0.75", ["--overlap", 0.75]),
+        ("where = 'height<90'", ["--where", "height<90"]),
+        ("fppi = 0.1", ["--fppi", 0.1, "--metric", "miss rate"]),
+        ("threshold = 0\nmetric = 'precision'", ["--score", 0, "--metric", "precision"]),
+        ("best_f1 = true", ["--best-f1", "--metric", "F1"]),
+        ("metric = 'MR-4'", ["--metric", "MR-4"]),
+    ],
+)
+def test_a_named_column_gives_what_evaluate_gives(keys, options):
+    build(f"{START}[column.own]\nscore = 'demo:All'\n{keys}\n" + table("demo:All", "own"))
+    printed = run("evaluate", TRUTH, OLD, "--subset", "All", *options).stdout
+    shown = cells()[1]["Old"][1].strip("*")
+    assert re.findall(r"Two-stage +(\S+)", printed)[-1] == shown
+    assert results()["Old", "demo:All:MR-2"]["value"] == headline(TRUTH, OLD, "--subset", "All")
+    assert f"\\newcommand{{\\TOldOwn}}{{{shown}}}" in output("numbers.tex")
+
+
+def test_a_columns_condition_holds_beside_that_of_its_truth():
+    text = START.replace('"annotations"', '"annotations"\nwhere = "height>60"')
+    build(f"{text}[column.own]\nscore = 'demo:R'\nwhere = 'height<90'\n" + table("own"))
+    both = headline(TRUTH, OLD, "--where", "height>60", "--where", "height<90")
+    assert results()["Old", "own"]["value"] == both
+
+
+def test_a_difference_has_its_sign_a_macro_and_a_claim():
+    columns = """
+        [column.strict]
+        score = "demo:R"
+        overlap = 0.75
+        [column.gain]
+        score = "demo:R"
+        minus = "old"
+        [column.loss]
+        score = "strict"
+        minus = "Ours"
+    """
+    gain = statistics.mean(headline(TRUTH, seed) for seed in SEEDS) - headline(TRUTH, OLD)
+    text = START + columns + table("gain", "strict", "loss") + "[claims.Ours]\ngain = '{}'\n"
+    build(text.format(f"{100 * gain:.2f}"))
+    scores = {key: one["value"] for key, one in results().items()}
+    assert scores["Ours", "gain"] == close(gain)
+    loss = scores["Old", "strict"] - scores["Ours", "strict"]
+    _, rows = cells()
+    assert (rows["Ours"][0], rows["Old"][2]) == (f"{100 * gain:.2f}", f"+{100 * loss:.2f}")
+    assert rows["Old"][0] == "\N{EN DASH}"
+    assert float(csv_rows("out/t.csv")[1]["gain"]) == round(100 * gain, 2)
+    page = compiled(write("article.tex", PAGE % r"\par by \TOursGain{} or $\TOursGain$"))
+    assert page.count(f"\N{MINUS SIGN}{-100 * gain:.2f}") == 3
+    assert "does not hold" in build(text.format(f"+{-100 * gain:.2f}"), code=1).stderr
+
+
+@pytest.mark.parametrize("protocol", ["protocol = 'citypersons'", ""])
+def test_a_test_server_needs_no_path(protocol):
+    quoted = f"""
+        [truth.server]
+        {protocol}
+        [quoted.Ours]
+        source = "the leaderboard"
+        "server:Reasonable" = "8.1"
+        [quoted.Theirs]
+        source = "their paper"
+        "server:Reasonable" = "9.25"
+    """
+    said = build(START + quoted + table("demo:R", "server:Reasonable")).stderr
+    _, rows = cells()
+    assert list(rows) == ["Theirs ¶", "Old", "Ours"]
+    assert rows["Ours"][1] == ("**8.1** ¶" if protocol else "8.1 ¶")
+    assert ("a protocol" in said) == (not protocol)
+
+
+def test_a_paper_of_quoted_scores_alone():
+    build("[truth.s]\n[quoted.A]\nsource = 'x'\n's:Hard:MR-2' = '5.0'\n" + table("s:Hard:MR-2"))
+    assert cells() == (["Method", "s (MR-2) Hard ↓"], {"A ¶": ["5.0"]})
+
+
+def test_headings_are_as_papers_print_them():
+    subsets = ("R", "Scale=near", "Medium", "Scale=far", "HO", "All")
+    done = build(START + table(*(f"demo:{name}" for name in subsets)))
+    text = output("t.tex")
+    assert r"\multicolumn{6}{c}{demo (MR$^{-2}$)}" in text
+    assert r" &  & \multicolumn{3}{c}{Scale} &  &  \\" in text
+    assert re.findall(r"(\w+)\\,\$\\downarrow", text) == ["R", "Near", "Medium", "Far", "HO", "All"]
+    assert re.search("─Scale─+\nMethod +R ↓ +Near ↓", done.stdout)
+
+
+@pytest.mark.parametrize("ours", ["'{0}/MLPD_result.txt'", "'{0}/M[LB]*_result.txt'"])
+def test_kaists_nine_columns_fit_a_page(ours, public):
+    folder = public / "kaist"
+    text = f"[truth.k]\npath = '{folder}/KAIST_annotation.json'\n"
+    text += f"[detector.Ours]\nk = {ours.format(folder)}\n"
+    nine = list(ce.PROTOCOLS["kaist"].subsets)[:9]
+    build(text + table(*(f"k:{name}" for name in nine), more="rows = ['IATDNN-IAMSS', 'Ours']"))
+    page = compiled(write("article.tex", PAGE % ""))
+    assert re.search(r"Reasonable +Scale +Occlusion", page)
+
+
+def test_a_recomputed_baseline_has_its_miss_rate_at_an_fppi(public):
+    text = f"[truth.c]\npath = '{public}/caltech/annotations'\n"
+    text += "[column.at]\nscore = 'c:R'\nfppi = 0.1\n"
+    said = build(text + table("at", "c:R", more="rows = ['RPN+BF', 'LDCF']")).stderr
+    result = ce.evaluate(*load(public / "caltech/annotations", public / "caltech/res/RPN+BF"))
+    assert results()["RPN+BF", "at"]["value"] == close(result.at(fppi=0.1).value("miss rate"))
+    assert "LDCF has a dash in 1 column" in said
+
+
+def test_marks_bold_and_underlining_can_be_left_out():
+    def built(keys):
+        build(
+            START + "[quoted.Q]\nsource = 'a paper'\n'demo:R' = '30'\n" + table("demo:R", more=keys)
+        )
+        return re.sub(r"(?m)^%.*", "", output("t.tex"))
+
+    assert all(words in built("") for words in (r"\textbf", r"\underline", r"\P{}", "a paper"))
+    assert not any(words in built("marks = false") for words in (r"\P{}", "a paper"))
+    assert "% Q: quoted: a paper" in output("t.tex")
+    assert results()["Q", "demo:Reasonable:MR-2"]["source"] == "a paper"
+    assert r"\underline" not in built("underline = false")
+    assert r"\textbf" in output("t.tex")
+    assert r"\textbf" not in built("bold = false")
+    assert r"\underline" not in built("rows = ['Q', 'Old']")
+
+
+def test_a_star_in_the_terminal_marks_only_the_best(public):
+    truth = public / "caltech/annotations-new/csp/gt-Reasonable.mat"
+    printed = run("evaluate", truth, public / "caltech/res/HOG", "--baseline=RepLoss").stdout
+    assert "‖ Its paper does not say" in printed
+    assert not re.search(r"[§‡]\*|\n\* ", printed)
+
+
+def test_a_scatter_plot_labels_every_point_that_it_has():
+    figure = """
+        [quoted.'$x$']
+        source = "s"
+        "demo:R" = "30"
+        [quoted.Timeless]
+        source = "s"
+        "demo:R" = "31"
+        [facts.'$x$']
+        "Time (s)" = 20
+        [figure.f]
+        panels = ["demo:R"]
+        against = "Time (s)"
+        formats = ["svg"]
+    """
+    said = build(START + FACTS + figure).stderr
+    assert {"Old", "Ours", "$x$", "Time (s)", "MR-2 (%)", "0.1", "10"} <= set(
+        svg_texts("out/f.svg")
+    )
+    assert "Figure f: Timeless is left out. It has no fact 'Time (s)'.\n" in said
+
+
+def test_the_build_ends_with_what_needs_attention():
+    write("project/runs/seed4/set06/V000.txt")
+    figure = "[figure.f]\npanels = ['demo:R', 'demo:All']\nrows = ['HOG', 'Old']\n"
+    routine, _, attention = build(START + figure + table("demo:R", "demo:HO")).stderr.partition(
+        "Needs attention:\n"
+    )
+    assert routine.count("Ignored in") == 1
+    assert routine.count("Read project/runs/") < 4  # those that are read alike share a line
+    assert attention.startswith("Figure f: HOG is left out. ")
+    assert "runs/seed4 has no detections" in attention
+    assert "Ignored" not in attention
+
+
+def test_a_runs_boxes_are_let_go_before_the_next_is_read(monkeypatch):
+    loaded = []
+
+    def watched(*arguments, **keywords):
+        gc.collect()
+        assert not any(boxes() for boxes in loaded)
+        detections = ce.load_detections(*arguments, **keywords)
+        loaded.append(weakref.ref(detections))
+        return detections
+
+    monkeypatch.setattr(runs, "load_detections", watched)
+    build(START + table("demo:R") + "[figure.f]\npanels = ['demo:All']\n")
+    assert len(loaded) == 4
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (table("Backbon"), "no [truth], [column] or fact. Choose from: demo, Backbone"),
+        ("[facts.Nobody]\nA = 1\n", "facts.Nobody: 'Nobody' is not a detector"),
+        ("[facts.OURS]\nA = 1\n", "same row"),
+        ("[facts.HOG]\nA = [1]\n", "facts.HOG.A: A fact is a text"),
+        ("[facts.HOG]\ndemo = 1\n", "has that name too"),
+        ("[column.demo]\nscore = 'demo:R'\n", "has that name too"),
+        ("[column.c]\nscore = 0.5\n", "give threshold"),
+        ("[column.c]\nscore = 'c'\n" + table("c"), "made from itself"),
+        ("[column.c]\nscore = 'Year'\n" + table("c"), "column.c.score: Year is a fact"),
+        ("[column.c]\nscore = 'demo:R'\noverlab = 1\n", "Did you mean overlap?"),
+        ("[column.c]\nscore = 'demo:R'\noverlap = 50\n" + table("c"), "column.c: A setting"),
+        ("[column.c]\nscore = 'demo:R:MR-2'\nfppi = 1\n" + table("c"), "over the whole curve"),
+        (
+            "[column.c]\nscore = 'demo:R'\nminus = 'HOG'\n" + table("c"),
+            "column.c.minus: HOG has no",
+        ),
+        ("[truth.s]\n[figure.f]\npanels = ['s:R']\n", "truth.s: It lacks the required field"),
+        ("[quoted.Ours]\nsource = 's'\n'demo:HO' = '3'\n", "are computed"),
+        ("[quoted.Q]\nsource = 's'\n'demo:HO' = '-3'\n", "under 0"),
+        ("[figure.f]\npanels = ['demo:R']\nagainst = 'Speed'\n", "figure.f.against"),
+        ("[figure.f]\npanels = ['demo:R']\nagainst = 'Backbone'\n", "None of the rows"),
+    ],
+)
+def test_errors_name_the_key(text, words):
+    asked = "" if "[table" in text else table("demo:R")
+    assert words in build(START + FACTS + text + asked, code=2).stderr
+    assert not Path("out").exists()
