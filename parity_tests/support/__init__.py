@@ -16,6 +16,7 @@ from click.testing import CliRunner
 import caltech_eval as ce
 from caltech_eval.boxes import FLAGS, ClassList, Images, encode
 from caltech_eval.cli import program
+from support.agreement import assert_agrees
 
 ROOT = Path(__file__).parents[2]
 FIXTURES = ROOT / "fixtures"
@@ -59,7 +60,7 @@ def assert_matches(result, answer):
     """Counts and the reference points exactly, the score to 1e-14."""
     wanted = {COUNT_NAMES[key]: value for key, value in answer.items() if key in COUNT_NAMES}
     assert {key: getattr(result.counts, key) for key in wanted} == wanted
-    assert result.log_average_miss_rate == close(answer.get("lamr", answer.get("mr")), 1e-14)
+    assert_agrees(result.log_average_miss_rate, answer.get("lamr", answer.get("mr")), 1e-14)
     points = answer.get("ref_miss", answer.get("miss_at_refs"))
     if points:
         ours = np.maximum(result.reference_miss_rates, MISS_RATE_FLOOR)

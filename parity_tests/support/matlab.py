@@ -1,11 +1,13 @@
-"""The cases of MATLAB's two functions, as the inputs that those take."""
+"""The cases of MATLAB's two functions, as the inputs that those take, and their comparison."""
 
 import json
 
 import numpy as np
 import pandas as pd
 
+import caltech_eval as ce
 from support import FIXTURES
+from support.agreement import assert_agrees, assert_curve
 
 CASES = {path.stem: json.loads(path.read_text()) for path in sorted(FIXTURES.glob("matlab/*.json"))}
 MULTICLASS = CASES["random_multiclass"]
@@ -43,3 +45,20 @@ def tables(case):
         pd.DataFrame({name: pd.Series(cells, dtype=object) for name, cells in columns.items()})
         for columns in (found, truth)
     ]
+
+
+def assert_outputs(case, *given):
+    """Each function gives an average and the two columns of a curve, for each class."""
+    answers = case["expected"]
+    for function, keys in (
+        (ce.evaluate_detection_miss_rate, ("log_average_miss_rate", "fppi", "miss_rate")),
+        (ce.evaluate_detection_precision, ("average_precision", "recall", "precision")),
+    ):
+        averages, *columns = function(*given, bug_for_bug=True)
+        right_averages, *right_columns = (answers[key] for key in keys)
+        for average, answer in zip(averages, right_averages, strict=True):
+            assert_agrees(average, answer, 1e-12 * abs(answer))
+        for ours, theirs in zip(
+            zip(*columns, strict=True), zip(*right_columns, strict=True), strict=True
+        ):
+            assert_curve(ours, theirs)
