@@ -1,5 +1,6 @@
 import os
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -10,6 +11,15 @@ from hypothesis import settings
 import caltech_eval as ce
 from caltech_eval.benchmarks.registry import BUILT_IN
 from support import FIXTURES, RESULTS, TRUTH, close, headline, write
+from support.agreement import NOTES
+from support.reference_data import (
+    BENCHMARKS,
+    MAINTAINERS_ONLY,
+    FolderAbsent,
+    MaintainersOnly,
+    Public,
+)
+from support.summary import summary_lines
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=150
@@ -22,13 +32,41 @@ BOX_COLUMNS = slice(1, 5)  # of the kit's result files
 EXACT_GRID = 1 / 8  # of a pixel; boxes on it survive any change of convention
 
 
+def real_data_record(item, call, report):
+    """What a test did with the real data, or None if it used none."""
+    if call.excinfo and call.excinfo.errisinstance((FolderAbsent, MaintainersOnly)):
+        return {"benchmark": call.excinfo.value.benchmark, "outcome": call.excinfo.typename}
+    if not NOTES.benchmarks and (report.skipped or "public" not in item.fixturenames):
+        return None
+    # usa_test is loaded once, so only the first test that takes it asks for its files.
+    used = [BENCHMARKS["caltech"]] if "usa_test" in item.fixturenames else NOTES.benchmarks
+    benchmark = used[0] if used else None
+    return {"benchmark": benchmark, "outcome": report.outcome, "comparisons": NOTES.comparisons}
+
+
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport():
+def pytest_runtest_makereport(item, call):
     report = yield
+    if report.when == "teardown":
+        NOTES.clear()
+    elif report.when == "call" or not report.passed:
+        report.real_data = real_data_record(item, call, report)  # xdist sends it with the report
     if report.skipped and os.environ.get("CI"):
         report.outcome = "failed"
         report.longrepr = f"In CI a skip is a failure: {report.longrepr}"
     return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_terminal_summary(terminalreporter):
+    yield  # so that the table comes after pytest's own list of skips
+    reports = chain.from_iterable(terminalreporter.stats.values())
+    tests = [report.real_data for report in reports if getattr(report, "real_data", None)]
+    lines = summary_lines(tests)
+    if len(lines) > 1:
+        terminalreporter.section("agreement with the references, on real data")
+    for line in lines:
+        terminalreporter.write_line(line)
 
 
 @pytest.fixture(scope="session")
@@ -39,8 +77,15 @@ def data():
 
 
 @pytest.fixture(scope="session")
-def public(data):
-    return data / "public"
+def public(data, tmp_path_factory):
+    return Public(data / "public", tmp_path_factory.mktemp("rewritten"), on_use=NOTES.use)
+
+
+@pytest.fixture(autouse=True)
+def _skip_without_the_maintainers_files(request):
+    needed = MAINTAINERS_ONLY.get(request.node.name)
+    if needed and not (request.getfixturevalue("data") / needed).exists():
+        raise MaintainersOnly(needed)
 
 
 @pytest.fixture(scope="session")
@@ -83,6 +128,6 @@ def case_folder(request):
     def find(kind, case):
         if (FIXTURES / kind / case).exists():
             return FIXTURES / kind / case
-        return request.getfixturevalue("public") / kind / case
+        return request.getfixturevalue("public") / f"{kind}/{case}"
 
     return find

@@ -1,6 +1,5 @@
 """Tables and struct arrays in MAT-files."""
 
-import json
 import sys
 import warnings
 from pathlib import Path
@@ -10,7 +9,11 @@ import pytest
 import scipy.io
 
 import caltech_eval as ce
-from support import close, headline, refusal, run, run_json
+from support import close, expected, headline, refusal, run, run_json
+from support.agreement import (
+    assert_agrees,
+    assert_printed,
+)
 from support.damage import survives
 from support.matlab import MULTICLASS, tables
 
@@ -56,13 +59,11 @@ def test_tables_that_matlab_saved(public):
     files = [
         public / f"matlab/vehicles_{name}_v7.mat" for name in ("groundTruth", "detectionResults")
     ]
-    answers = json.loads((public / "matlab/real_vehicles.json").read_text())
-    assert headline(*files) == close(answers["expected"]["log_average_miss_rate"][0])
-    printed = answers["printed_by_real_matlab_R2021a"]["average_precision_4dp"]
-    assert (
-        round(run_json("evaluate", *files)["results"][0]["metrics"]["average_precision"], 4)
-        == printed
-    )
+    answers = expected("matlab-vehicles")
+    assert_agrees(headline(*files), answers["expected"]["log_average_miss_rate"][0])
+    (result,) = run_json("evaluate", *files)["results"]
+    printed = answers["printed_by_matlab"]["average_precision"]
+    assert_printed(result["metrics"]["average_precision"], printed, scale=1)
 
 
 @pytest.mark.parametrize(

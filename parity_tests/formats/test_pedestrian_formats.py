@@ -1,9 +1,18 @@
 """PASCAL 1.00, MOTChallenge and KITTI."""
 
+import re
+
+import numpy as np
 import pytest
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
 
 import caltech_eval as ce
-from support import close, refusal, run_json, write
+from support import refusal, run_json, write
+from support.agreement import (
+    PRINTED_SCORES,
+    assert_agrees,
+)
 
 KITTI_3D = "1 1 1 0 0 0 0"
 PASCAL = """# Compatible with PASCAL Annotation Version 1.00
@@ -24,7 +33,6 @@ def scored(*arguments):
 @pytest.mark.parametrize(
     ("truth", "found", "options", "answer"),
     [
-        ("pennfudan/Annotation", "pennfudan/hog.csv", [], (423, 0.1593, 0.4383)),
         ("mot/TUD-Campus/gt.txt", "mot/TUD-Campus/det.txt", [], (359, 0.3125, 0.7109)),
         ("mot/TUD-Campus", "mot/TUD-Campus", [], (359, 0.3125, 0.7109)),
         ("kitti/label_2", "kitti/results", ["--class=Car"], (381, 0.4442, 0.6357)),
@@ -32,7 +40,40 @@ def scored(*arguments):
 )
 def test_real_files(truth, found, options, answer, public):
     values = scored(public / truth, public / found, "--protocol=coco", *options)
-    assert (values["counted"], values["AP"], values["AP50"]) == close(answer, 6e-5)
+    counted, *scores = answer
+    assert values["counted"] == counted
+    assert_agrees([values["AP"], values["AP50"]], scores, 6e-5, PRINTED_SCORES)
+
+
+def test_penn_fudan_beside_pycocotools(public):
+    """No detector's results can be downloaded, so each person gets one seeded detection."""
+    rng = np.random.default_rng(0)
+    paths = sorted(public.glob("pennfudan/Annotation/*.txt"))
+    annotations, results = [], []
+    lines = ["image,score,x,y,w,h"]
+    for image, path in enumerate(paths):
+        for corners in re.findall(r"\((\d+), (\d+)\) - \((\d+), (\d+)\)", path.read_text()):
+            left, top, right, bottom = map(int, corners)
+            box = [left, top, right - left, bottom - top]
+            person = {"id": len(annotations) + 1, "bbox": box, "area": box[2] * box[3]}
+            moved = (box + box[2] * rng.uniform(-0.3, 0.3, 4)).tolist()
+            score = rng.random()
+            place = {"image_id": image, "category_id": 1}
+            annotations.append(place | person | {"iscrowd": 0})
+            results.append(place | {"bbox": moved, "score": score})
+            lines.append(",".join(map(str, [f"{path.stem}.png", score, *moved])))
+
+    listing = {"images": [{"id": image} for image in range(len(paths))], "categories": [{"id": 1}]}
+    truth = COCO(write("gt.json", listing | {"info": {}, "annotations": annotations}))
+    reference = COCOeval(truth, truth.loadRes(results), "bbox")
+    reference.evaluate()
+    reference.accumulate()
+    reference.summarize()
+
+    found = write("found.csv", "\n".join(lines))
+    values = scored(public / "pennfudan/Annotation", found, "--protocol=coco")
+    assert values["counted"] == 423
+    assert_agrees([values["AP"], values["AP50"]], reference.stats[:2])
 
 
 def test_pascal_in_latin_1():

@@ -231,11 +231,11 @@ def test_a_file_of_version_1_with_every_key_still_builds():
 def test_the_three_kinds_of_baseline_across_benchmarks(public):
     text = f"""
         [truth.caltech]
-        path = '{public}/caltech/annotations'
+        path = '{public / "caltech/annotations"}'
         [truth.city]
-        path = '{public}/citypersons/val_gt.json'
+        path = '{public / "citypersons/val_gt.json"}'
         [detector.Ours]
-        city = '{public}/citypersons-more/csp.json'
+        city = '{public / "citypersons-more/csp.json"}'
         [table.main]
         columns = ["caltech:Reasonable", "city:Reasonable", "city:Reasonable_occ=heavy"]
         rows = ["RPN+BF", "LDCF", "RepLoss", "MGAN", "Ours"]

@@ -1,7 +1,6 @@
 """VOC's kits, py-faster-rcnn, Padilla's tool, TensorFlow, pycocotools and the ILSVRC kit."""
 
 import contextlib
-import hashlib
 import io
 import json
 from pathlib import Path
@@ -17,11 +16,19 @@ from caltech_eval.files.source import open_file
 from caltech_eval.formats.tfrecord import examples
 from caltech_eval.scoring.metrics import COCO_LEVELS
 from support import close, digest, expected, load, refusal, run, run_json, write
+from support.agreement import (
+    assert_agrees,
+    assert_curve_digest,
+    assert_printed,
+)
 
 VOC, PY_FASTER_RCNN, TFOD, COCO_CASES, ILSVRC = (
     expected(name)["cases"]
     for name in ("voc_devkit", "voc_py_faster_rcnn", "tfod", "coco", "ilsvrc_detection")
 )
+NINE_ROWS = "openimages_nine_rows"  # it has a test of its own
+TFOD_CASES = [case for case in TFOD if case != NINE_ROWS]
+METRIC_SETS = ["pascal", "weighted_pascal", "oid_v2"]
 
 
 def precisions(result, key="average_precision"):
@@ -30,9 +37,7 @@ def precisions(result, key="average_precision"):
 
 def assert_classes(result, answers, key="average_precision"):
     found = precisions(result, key)
-    assert {name: found.get(name, np.nan) for name in answers} == {
-        name: close(ap) for name, ap in answers.items()
-    }
+    assert_agrees([found.get(name, np.nan) for name in answers], list(answers.values()))
 
 
 @pytest.mark.parametrize("kit", ["voc2007", "voc2012"])
@@ -63,10 +68,8 @@ def test_all_of_voc2012_val(public):
     result = ce.evaluate(
         *load(folder / "ground_truth.csv", folder / "results"), only_class="aeroplane"
     )
-    assert (result.protocol, result.value()) == (
-        "voc2012",
-        close(VOC["voc2012_val"]["voc2012"]["aeroplane"]["ap"]),
-    )
+    assert result.protocol == "voc2012"
+    assert_agrees(result.value(), VOC["voc2012_val"]["voc2012"]["aeroplane"]["ap"])
 
 
 @pytest.mark.parametrize("case", PY_FASTER_RCNN)
@@ -94,8 +97,9 @@ def test_padilla(overlap, public):
     values = [
         ce.evaluate(*inputs, kit, overlap=float(overlap)).value() for kit in ("voc2012", "voc2007")
     ]
-    assert values == [close(answers["ap_area"]), close(answers["ap_11_point"])]
-    assert overlap != "0.3" or f"{values[0]:.2%}" == "24.57%"
+    assert_agrees(values, [answers["ap_area"], answers["ap_11_point"]])
+    if overlap == "0.3":
+        assert_printed(values[0], "24.57")
 
 
 def tensorflow_answers(case, metric_set):
@@ -106,10 +110,8 @@ def tensorflow_answers(case, metric_set):
     return answers.get("metrics", answers.get("metrics_if_missing_flag_means_zero", answers))
 
 
-@pytest.mark.parametrize("metric_set", ["pascal", "weighted_pascal", "oid_v2"])
-@pytest.mark.parametrize("case", TFOD)
-def test_tfod(case, metric_set, case_folder, tmp_path, monkeypatch):
-    monkeypatch.chdir(case_folder("tfod", case))
+def assert_metrics_file(case, metric_set, tmp_path):
+    """Runs `tfod` in the case's folder."""
     run(
         "tfod",
         f"--eval_dir={tmp_path}/out",
@@ -118,28 +120,32 @@ def test_tfod(case, metric_set, case_folder, tmp_path, monkeypatch):
     )
     *lines, end = (tmp_path / "out/metrics.csv").read_bytes().decode().split("\r\n")
     rows = [(name, float(value)) for name, value in (line.rsplit(",", 1) for line in lines)]
-    assert (rows, end) == (
-        [(name, close(value)) for name, value in tensorflow_answers(case, metric_set).items()],
-        "",
-    )
+    answers = tensorflow_answers(case, metric_set)
+    assert ([name for name, _ in rows], end) == (list(answers), "")
+    assert_agrees([value for _, value in rows], list(answers.values()))
 
 
-@pytest.mark.parametrize("case", TFOD)
-def test_corloc_and_another_threshold(case, case_folder):
-    answers, folder = (
-        TFOD["flags" if case == "flags_empty_lists_omitted" else case],
-        case_folder("tfod", case),
-    )
+@pytest.mark.parametrize("metric_set", METRIC_SETS)
+@pytest.mark.parametrize("case", TFOD_CASES)
+def test_tfod(case, metric_set, case_folder, tmp_path, monkeypatch):
+    monkeypatch.chdir(case_folder("tfod", case))
+    assert_metrics_file(case, metric_set, tmp_path)
+
+
+def assert_corloc_and_another_threshold(case, folder):
+    answers = TFOD["flags" if case == "flags_empty_lists_omitted" else case]
     result = ce.evaluate(*load(folder, folder))
-    mean, *classes = answers["corloc"].values()
-    assert [result.value("CorLoc"), *precisions(result, "corloc").values()] == [
-        close(v) for v in (mean, *classes)
-    ]
+    corlocs = [result.value("CorLoc"), *precisions(result, "corloc").values()]
+    assert_agrees(corlocs, list(answers["corloc"].values()))
     if "with_stable_argsort" not in answers:
         strict = ce.evaluate(*load(folder, folder), overlap=0.75)
-        assert [strict.value(), *precisions(strict).values()] == [
-            close(v) for v in answers["pascal_iou_0.75"].values()
-        ]
+        scores = [strict.value(), *precisions(strict).values()]
+        assert_agrees(scores, list(answers["pascal_iou_0.75"].values()))
+
+
+@pytest.mark.parametrize("case", TFOD_CASES)
+def test_corloc_and_another_threshold(case, case_folder):
+    assert_corloc_and_another_threshold(case, case_folder("tfod", case))
 
 
 class TestTfodFiles:
@@ -194,13 +200,18 @@ def test_a_tfrecord_reads_as_tensorflow_reads_it(public):
     assert digest(decoded) == expected("tfrecord_cvat_export")["sha256"]
 
 
-def test_open_images_csv(public):
+def test_nine_real_rows_of_open_images(public, tmp_path, monkeypatch):
+    monkeypatch.chdir(public / "tfod" / NINE_ROWS)
+    for metric_set in METRIC_SETS:
+        assert_metrics_file(NINE_ROWS, metric_set, tmp_path)
+    assert_corloc_and_another_threshold(NINE_ROWS, Path.cwd())
+
     folder = public / "openimages"
     files = folder / "nine_rows/annotations-bbox.csv", folder / "nine_rows/predictions.csv"
     (result,) = run_json(
         "evaluate", *files, "--classes", folder / "class-descriptions-boxable.csv"
     )["results"]
-    mean, *classes = tensorflow_answers("openimages_nine_rows", "oid_v2").items()
+    mean, *classes = tensorflow_answers(NINE_ROWS, "oid_v2").items()
     assert (result["protocol"], result["metrics"]["average_precision"]) == (
         "openimages-v2",
         close(mean[1]),
@@ -218,9 +229,8 @@ def test_coco(case, case_folder):
     inputs = load(folder / "gt.json", folder / "dt.json")
     result = ce.evaluate(*inputs)
     undefined = {-1: None}
-    assert {key: result.value(key) for key in answers["stats"]} == {
-        k: close(undefined.get(v, v)) for k, v in answers["stats"].items()
-    }
+    stats = {key: undefined.get(value, value) for key, value in answers["stats"].items()}
+    assert_agrees([result.value(key) for key in stats], list(stats.values()))
     for key in ("AP", "AP50"):
         assert_classes(
             result,
@@ -240,7 +250,8 @@ def test_coco(case, case_folder):
         for o in limited
     ]
     table = np.nan_to_num(table, nan=-1)[:, :, :, : len(inputs[0].classes)].transpose(2, 4, 3, 1, 0)
-    assert hashlib.sha256(table.tobytes()).hexdigest() == answers["precision_sha256"]
+    curves = int((table[:, 0] >= 0).sum())  # one for each threshold, class, area and limit
+    assert_curve_digest(table, answers["precision_sha256"], curves)
 
 
 def test_cocos_published_twelve(public):
@@ -251,11 +262,10 @@ def test_cocos_published_twelve(public):
         "--table",
         "csv",
     ).stdout
-    values = [f"{float(cell) / 100:.3f}" for cell in printed.splitlines()[1].split(",")[3:15]]
-    assert (
-        " ".join(values)
-        == "0.505 0.697 0.573 0.586 0.519 0.501 0.387 0.594 0.595 0.640 0.566 0.564"
-    )
+    cells = printed.splitlines()[1].split(",")[3:15]
+    published = "0.505 0.697 0.573 0.586 0.519 0.501 0.387 0.594 0.595 0.640 0.566 0.564"
+    for cell, score in zip(cells, published.split(), strict=True):
+        assert_printed(float(cell) / 100, score, scale=1)
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -337,17 +347,16 @@ TRUTH_FORMS = [
 @pytest.mark.parametrize("form", TRUTH_FORMS)
 def test_the_same_boxes_in_several_forms_agree(form, found, public):
     folder = public / "formats"
-    truth = ce.load_ground_truth(folder / "gts" / form, images=folder / "image_sizes.csv")
+    truth = ce.load_ground_truth(folder / "gts" / form, images=public / "formats/image_sizes.csv")
     result = ce.evaluate(
         truth,
         ce.load_detections(folder / "dets" / found, truth, classes=folder / "voc.names"),
         "voc2012",
     )
-    voc = ce.evaluate(
-        *load(public / "voc/voc100", public / "voc/voc100/results"), difficult="counted"
-    )
+    kit = public / "voc/voc100"
+    voc = ce.evaluate(*load(kit, kit / "results"), difficult="counted")
     assert result.counts == voc.counts
-    assert_classes(result, precisions(voc))
+    assert precisions(result) == close(precisions(voc))
 
 
 def test_two_class_lists_that_differ(public):

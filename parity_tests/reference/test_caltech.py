@@ -1,7 +1,5 @@
 """dbEval's answers under Octave, the files that MATLAB wrote, and the published figures."""
 
-import hashlib
-
 import h5py
 import numpy as np
 import pytest
@@ -10,7 +8,14 @@ import scipy.io
 import caltech_eval as ce
 from caltech_eval.benchmarks.caltech import EXPERIMENTS
 from caltech_eval.scoring import metrics
-from support import FIXTURES, assert_matches, close, expected, run
+from support import FIXTURES, assert_matches, expected, run
+from support.agreement import (
+    PRINTED_SCORES,
+    assert_agrees,
+    assert_curve_digest,
+    assert_printed,
+    sha256_of,
+)
 
 USA_TEST, VARIANTS = expected("caltech/usatest")["results"], expected("caltech/variants")
 
@@ -46,19 +51,16 @@ def test_real_detectors_box_for_box(name, usa_test, detector):
         result = ce.evaluate(usa_test, detector(name), subset=subset)
         assert_matches(result, answer)
         assert result.reference_miss_rates.tolist() == answer["ref_miss"]
-        digests = [
-            hashlib.sha256((rows + 0.0).astype("<f8").tobytes()).hexdigest()
-            for rows in kit_lists(result)
-        ]
+        digests = [sha256_of(rows) for rows in kit_lists(result)]
         assert digests == [answer["gt_sha256"], answer["dt_sha256"]]
 
 
 @pytest.mark.parametrize("name", USA_TEST)
-def test_full_curves(name, public, usa_test, detector):
+def test_full_curves(name, usa_test, detector):
     curve = ce.evaluate(usa_test, detector(name)).curve
-    with np.load(public / f"caltech/curves/{name}__Reasonable.npz") as answer:
-        for column in ("score", "fppi", "recall"):
-            np.testing.assert_array_equal(getattr(curve, column), answer[column])
+    answer = expected("caltech/curves")["curves"][name]
+    assert len(curve.score) == answer["points"]
+    assert_curve_digest(np.c_[curve.score, curve.fppi, curve.recall], answer["sha256"])
 
 
 def test_ground_truth_that_matlab_wrote(public, usa_test, detector):
@@ -138,11 +140,8 @@ PUBLISHED = {
 
 @pytest.mark.parametrize("name", PUBLISHED)
 def test_published_figures(name, usa_test, detector):
-    scores = {
-        subset: ce.evaluate(usa_test, detector(name), subset=subset).value()
-        for subset in PUBLISHED[name]
-    }
-    assert {subset: f"{100 * score:.2f}" for subset, score in scores.items()} == PUBLISHED[name]
+    for subset, published in PUBLISHED[name].items():
+        assert_printed(ce.evaluate(usa_test, detector(name), subset=subset).value(), published)
 
 
 def test_the_command_prints_all_fourteen(public):
@@ -166,9 +165,8 @@ def test_reference_points_have_the_kits_bits():
 
 def test_mr4(usa_test, detector):
     for name, answers in VARIANTS["mr4"]["results"].items():
-        assert ce.evaluate(usa_test, detector(name)).value("MR-4") == close(
-            answers["Reasonable"]["lamr"], 1e-14
-        )
+        result = ce.evaluate(usa_test, detector(name))
+        assert_agrees(result.value("MR-4"), answers["Reasonable"]["lamr"], 1e-14)
 
 
 def test_precision_recall_mode(usa_test, detector):
@@ -178,7 +176,7 @@ def test_precision_recall_mode(usa_test, detector):
             metrics.reference_precisions(result.outcomes, result.rules)[0].tolist()
             == answer["ref_precision"]
         )
-        assert result.metrics["mean_precision"] == close(answer["mean_precision"], 1e-14)
+        assert_agrees(result.metrics["mean_precision"], answer["mean_precision"], 1e-14)
 
 
 def test_one_set(public):
@@ -213,4 +211,5 @@ def test_each_trap_has_its_known_size(trap, usa_test, detector):
     counted, *percents = TRAPS[trap]
     for name, percent in zip(["HOG", "RPN+BF", "MS-CNN"], percents, strict=False):
         result = ce.evaluate(usa_test, detector(name), **ce.PROTOCOLS["caltech"].variants[trap])
-        assert (result.counts.counted, 100 * result.value()) == (counted, close(percent, 5.1e-5))
+        assert result.counts.counted == counted
+        assert_agrees(result.value(), percent / 100, 5.1e-7, PRINTED_SCORES)

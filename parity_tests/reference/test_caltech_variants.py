@@ -7,6 +7,9 @@ import scipy.io
 
 import caltech_eval as ce
 from support import assert_matches, close, expected, headline, refusal, run, write
+from support.agreement import (
+    assert_printed,
+)
 
 VARIANTS = expected("caltech/variants")
 PERSON = "person 100 100 41 100 0 0 0 0 0"
@@ -28,9 +31,8 @@ def test_improved_annotations(variant, edition, public):
 def test_published_figures_on_the_improved_annotations(public):
     published = {"MS-CNN": "8.08", "RPN+BF": "7.28", "F-DNN": "6.89", "SDS-RCNN": "6.44"}
     truth = public / "caltech/annotations-new/csp"
-    assert {
-        name: f"{100 * headline(truth, public / 'caltech/res' / name):.2f}" for name in published
-    } == published
+    for name, score in published.items():
+        assert_printed(headline(truth, public / "caltech/res" / name), score)
 
 
 def test_text_annotations_under_csp(usa_test, detector):
@@ -58,7 +60,7 @@ def test_toolbox(name, published, public, usa_test):
     detections = ce.load_detections(public / "caltech/res-toolbox" / name, usa_test)
     result = ce.evaluate(usa_test, detections, "caltech-toolbox")
     assert_matches(result, expected("caltech/toolbox")[name])
-    assert f"{100 * result.value():.2f}" == published
+    assert_printed(result.value(), published)
 
 
 def test_dt_files_that_matlab_wrote(public, usa_test):

@@ -8,6 +8,9 @@ from PIL import Image
 import caltech_eval as ce
 from caltech_eval.dropins import cartucho
 from support import close, digest, expected, refusal, run, snapshot, write
+from support.agreement import (
+    assert_agrees,
+)
 
 CASES = expected("cartucho")["cases"]
 
@@ -22,12 +25,10 @@ def test_console_and_output_file_to_the_character(case, case_folder):
     ignored = answers["args"][1:] if "ignore" in case else []
     overlaps = [("chair", 0.7), ("sofa", 0.3)] if "iou" in case else []
     result = cartucho.score(Path("input"), ignored, overlaps, bug_for_bug=True)
-    assert result.value() == close(answers["mAP"])
+    assert_agrees(result.value(), answers["mAP"])
     for name in answers["ap"]:
-        assert list(result.per_class[name].values()) == [
-            close(answers["ap"][name]),
-            close(answers["lamr"][name]),
-        ]
+        scores = list(result.per_class[name].values())
+        assert_agrees(scores, [answers["ap"][name], answers["lamr"][name]])
     assert case != "sample" or answers["stdout"].endswith("mAP = 31.05%\n")
 
 

@@ -11,6 +11,9 @@ from sklearn import metrics
 
 import caltech_eval as ce
 from support import FIXTURES, close, expected, refusal, run, run_json, svg_texts, write
+from support.agreement import (
+    assert_agrees,
+)
 
 SUMMARIES = ("overall_accuracy", "kappa", "mean_recall", "mean_f1")
 KIT_TOLERANCE = 1e-9  # in per cent
@@ -23,6 +26,8 @@ ISPRS_COLOURS = [WHITE, BLUE, (0, 255, 255), (0, 255, 0), (255, 255, 0), (255, 0
 VOC_AEROPLANE = (128, 0, 0)
 VOC_TV_MONITOR = (0, 64, 128)
 VOC_VOID = (224, 224, 192)
+# The classes that the three real masks and their predictions hold.
+VOC_LABELS = {BLACK: 0, VOC_AEROPLANE: 1, (128, 128, 0): 3, (128, 64, 0): 17, VOC_VOID: VOID}
 
 
 def result_of(*arguments):
@@ -36,11 +41,11 @@ def per_class(result, key):
 def assert_scores(result, answers):
     assert result["counts"]["counted"] == answers["n"]
     for key in SUMMARIES:
-        assert result["metrics"][key] == close(answers[key])
+        assert_agrees(result["metrics"][key], answers[key])
     if "labels" in answers:
         assert result["confusion_matrix"] == answers["confusion_rows_are_truth"]
         for key in ("precision", "recall", "f1"):
-            assert per_class(result, key) == close(answers[key])
+            assert_agrees(per_class(result, key), answers[key])
 
 
 def test_the_worked_example():
@@ -65,9 +70,9 @@ def test_real_classifiers(case, prefix, predictions, public):
     assert_scores(result, answers)
     for key, error in expected("ilsvrc_classification")["cases"][case].items():
         k = key.removeprefix("top")[0]
-        assert result["metrics"][f"top_{k}_error"] == close(error)
+        assert_agrees(result["metrics"][f"top_{k}_error"], error)
     for k, error in answers.get("top_k_error", {}).items():
-        assert result["metrics"][f"top_{k}_error"] == close(error)
+        assert_agrees(result["metrics"][f"top_{k}_error"], error)
     assert (result["metrics"]["top_5_error"] is None) == (predictions == "top1")
 
 
@@ -240,21 +245,64 @@ def test_voc_segmentation(case, case_folder):
     assert ("gives 26.55%" in right.notes[-1]) == (case == "voc")
 
 
+def scikit_learns_answers(true, predicted):
+    precision, recall, f1, _ = metrics.precision_recall_fscore_support(
+        true, predicted, zero_division=np.nan
+    )
+    return {
+        "n": len(true),
+        "overall_accuracy": metrics.accuracy_score(true, predicted),
+        "kappa": metrics.cohen_kappa_score(true, predicted),
+        "mean_recall": np.nanmean(recall),
+        "mean_f1": np.nanmean(f1),
+        "labels": np.union1d(true, predicted),
+        "confusion_rows_are_truth": metrics.confusion_matrix(true, predicted).tolist(),
+        "precision": precision,
+        "recall": recall,
+        "f1": f1,
+    }
+
+
 @pytest.mark.parametrize(
     ("suffix", "options"), [("_rgb", []), ("", ["--protocol", "isprs"]), ("", ["--ignore", 0])]
 )
 def test_isprs(suffix, options, public):
-    folders = [public / f"segmentation/isprs/{side}{suffix}" for side in ("gt", "pred")]
-    result = result_of("segment", *folders, *options)
-    assert_scores(result, expected("segmentation_confusion")["cases"]["isprs"])
+    """No predictions can be downloaded, so the true masks are shifted, and get seeded noise."""
+    rng = np.random.default_rng(0)
+    colours = np.array([BLACK, *ISPRS_COLOURS])  # 0 is the border between classes
+    counted_truth, counted_predictions = [], []
+    for path in sorted(public.glob("segmentation/isprs/gt/*.png")):
+        true = np.array(Image.open(path))
+        shifted = np.roll(true, 9, axis=1)
+        noise = rng.integers(1, len(colours), true.shape)
+        predicted = np.where((shifted == 0) | (rng.random(true.shape) < 0.05), noise, shifted)
+        for side, labels in (("gt", true), ("pred", predicted)):
+            mask(f"{side}{suffix}/{path.name}", colours[labels] if suffix else labels)
+        counted_truth.append(true[true > 0])
+        counted_predictions.append(predicted[true > 0])
+    answers = scikit_learns_answers(*map(np.concatenate, (counted_truth, counted_predictions)))
+    assert_scores(result_of("segment", f"gt{suffix}", f"pred{suffix}", *options), answers)
 
 
 def test_voc_masks_in_colour(public):
     folder = public / "segmentation/voc"
-    listing = write("crops.txt", "crop_1\ncrop_23\ncrop_114")
-    indexed = ce.segment(folder / "gt", folder / "pred", "voc2012", images=listing)
+    pixels = {"gt": [], "pred": []}
+    for side, masks in pixels.items():
+        for path in sorted((folder / f"{side}_rgb").iterdir()):
+            colours = np.array(Image.open(path).convert("RGB"))
+            labels = np.zeros(colours.shape[:2], int)
+            for colour, label in VOC_LABELS.items():
+                labels[(colours == colour).all(axis=2)] = label
+            mask(f"{side}/{path.name}", labels)
+            masks.append(labels.ravel())
+    true, predicted = map(np.concatenate, pixels.values())
+    is_counted = true != VOID
+    matrix = metrics.confusion_matrix(
+        true[is_counted], predicted[is_counted], labels=range(VOC_CLASSES)
+    )
+    indexed = ce.segment("gt", "pred", "voc2012")
     coloured = ce.segment(folder / "gt_rgb", folder / "pred_rgb")
-    assert coloured.matrix.tolist() == indexed.matrix.tolist()
+    assert coloured.matrix.tolist() == indexed.matrix.tolist() == matrix.tolist()
 
 
 def mask(path, pixels):

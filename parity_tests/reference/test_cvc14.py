@@ -7,6 +7,9 @@ import pytest
 
 import caltech_eval as ce
 from support import FIXTURES, assert_matches, close, expected, load, scene, write
+from support.agreement import (
+    assert_agrees,
+)
 
 TINY = FIXTURES / "cvc14"
 ANSWERS = expected("cvc14")["answers"]
@@ -42,7 +45,7 @@ def test_the_real_annotations(name, public):
     for subset, wanted in answer["script"].items():
         faulty = ce.evaluate(truth, found, subset=subset, bug_for_bug=True)
         # DOD-SA's copy adds nothing to the miss rates.
-        assert faulty.value() == close(wanted["mr"], 1e-14 if name == "deformcat" else 2e-5)
+        assert_agrees(faulty.value(), wanted["mr"], 1e-14 if name == "deformcat" else 2e-5)
         assert faulty.counts.counted == wanted["counted"]
 
 
@@ -86,7 +89,7 @@ def test_the_raw_files():
 
 
 def test_published_scores_are_of_their_own_camera(public):
-    answers = ANSWERS["made_up_1"]
-    visible = ce.verify(*inputs(answers["deformcat"], public / "cvc14"), "DeformCAT")
-    thermal = ce.verify(*inputs(answers["dod_sa_thermal"], public / "cvc14"), "DOD-SA")
+    nothing = write("nothing.txt")
+    visible = ce.verify(*load(public / "cvc14/CVC_annotation.json", nothing), "DeformCAT")
+    thermal = ce.verify(*load(public / "cvc14/CVC-14_val_ir_coco_paired.json", nothing), "DOD-SA")
     assert (visible.claim, thermal.claim) == ("14.63", "23.1")

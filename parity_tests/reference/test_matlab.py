@@ -10,21 +10,9 @@ from caltech_eval.formats.common.format import Reading
 from caltech_eval.formats.memory.per_image import detections_by_image, truth_by_class
 from caltech_eval.loading.in_memory import attach_detections
 from support import FIXTURES, close
-from support.matlab import CASES, MULTICLASS, inputs, tables
+from support.matlab import CASES, MULTICLASS, assert_outputs, inputs, tables
 
 INVALID = json.loads((FIXTURES / "matlab/invalid/invalid_inputs.json").read_text())["cases"]
-
-
-def assert_outputs(case, *given):
-    outputs = (
-        *ce.evaluate_detection_miss_rate(*given, bug_for_bug=True),
-        *ce.evaluate_detection_precision(*given, bug_for_bug=True),
-    )
-    for (key, answer), output in zip(case["expected"].items(), outputs, strict=True):
-        if "average" in key:
-            np.testing.assert_allclose(output, answer, rtol=1e-12, atol=0)
-        else:
-            assert [curve.tolist() for curve in output] == answer
 
 
 def test_there_are_cases():
@@ -70,9 +58,8 @@ def test_generic_equals_the_caltech_toolbox(name):
     np.testing.assert_allclose(result.class_values()[counted], answers[counted], rtol=1e-12)
 
 
-@pytest.mark.parametrize("name", ["real_plates", "real_vehicles"])
-def test_real_cases(name, public):
-    case = json.loads((public / f"matlab/{name}.json").read_text())
+def test_a_workspace_that_matlab_saved(public):
+    case = json.loads((public / "matlab/real_plates.json").read_text())
     assert_outputs(case, *inputs(case))
 
 

@@ -7,14 +7,21 @@ import pandas as pd
 import pytest
 
 import caltech_eval as ce
-from support import FIXTURES
-from support.matlab_metrics import CASES, detections_of, metrics_of, numbers, truth_of
+from support import FIXTURES, expected
+from support.matlab_metrics import (
+    AVERAGES,
+    CASES,
+    CURVES,
+    assert_rows,
+    detections_of,
+    metrics_of,
+    numbers,
+    truth_of,
+    unit_box,
+)
 
-AVERAGES = 1e-12
-CURVES = ("Precision", "Recall", "MR", "FPPI")
 # scripts/save_matlab_answers.m writes this. It is there only if someone has run it in MATLAB.
 MATLAB_ANSWERS = FIXTURES / "expected/matlab-object-detection.json"
-SPACING = 10  # between the unit boxes that stand in for MATLAB's pairing tables
 
 
 def of_kind(kind):
@@ -24,14 +31,6 @@ def of_kind(kind):
 @pytest.fixture
 def real(public):
     return lambda name: json.loads((public / f"matlab-metrics/{name}.json").read_text())
-
-
-def assert_rows(rows, answers):
-    for row, answer in zip(rows, answers, strict=True):
-        for key, value in answer.items():
-            tolerance = 0 if key in CURVES else AVERAGES
-            assert np.shape(row[key]) == np.shape(value), key
-            np.testing.assert_allclose(row[key], numbers(value), 0, tolerance, err_msg=key)
 
 
 def assert_answer(metrics, case):
@@ -103,41 +102,30 @@ def test_real_boxes(real, name):
     assert_answer(metrics_of(real(name), bug_for_bug=True), real(name))
 
 
-@pytest.mark.parametrize("name", ["doc_overlap_pair", "doc_overlap_random"])
-def test_overlaps_in_the_documentation(real, name):
-    assert_overlaps(real(name))
+def test_random_overlaps_in_the_documentation():
+    """MATLAB's default random stream is NumPy's old one from this seed, filled in by columns."""
+    stream = np.random.RandomState(5489)
+    a, b = (10 * stream.rand(4, count).T + [0, 0, 10, 10] for count in (5, 10))
+    printed = expected("matlab-overlaps")["first_rows"]
+    ours = ce.bbox_overlap_ratio(a, b)[: len(printed)]
+    np.testing.assert_allclose(ours, printed, rtol=0, atol=5e-5)
 
 
-def test_precision_and_recall_in_the_documentation(real):
+def test_the_examples_in_the_documentation(real):
+    assert_overlaps(real("doc_overlap_pair"))
     case = real("doc_bbox_precision_recall")
     assert_precision_recall(case, case["threshold"], case["expected"])
     (image,) = case["images"]
     assert ce.bbox_precision_recall(image["det_boxes"], image["gt_boxes"]) == (1 / 3, 0.5)
 
 
-def unit_box(place, width=1.0):
-    return [SPACING * place, 0, width, 1]
+def test_the_curves_of_saved_figures(real):
+    assert_saved_figure(real("pcb_curves_roboflow"))
+    assert_saved_figure(real("pcb_curves_tdd"))
 
 
-def test_the_tables_of_a_saved_metrics_object(real):
-    """MATLAB saved each pair's overlap but no masks, so boxes with those overlaps stand in."""
-    case = real("instance_metrics_R2024b")
-    assert case["same_class"] == case["any_class"]
-    truth = [[] for _ in range(case["image_count"])]
-    for place, one in enumerate(case["objects"]):
-        truth[one["image"]].append(unit_box(place))
-    found = [([], []) for _ in truth]
-    for one in case["same_class"]:
-        box = unit_box(-1) if one["object"] is None else unit_box(one["object"], one["overlap"])
-        found[one["image"]][0].append(box)
-        found[one["image"]][1].append(one["score"])
-    assert_answer(ce.evaluate_object_detection(found, truth, case["thresholds"]), case)
-
-
-@pytest.mark.parametrize("name", ["pcb_curves_roboflow", "pcb_curves_tdd"])
-def test_the_curves_of_saved_figures(real, name):
+def assert_saved_figure(case):
     """Only the order of the hits is known, so boxes that give that order stand in."""
-    case = real(name)
     answer = case["expected"]
     for label, (objects, hits) in enumerate(zip(case["objects"], case["hits"], strict=True)):
         boxes = [unit_box(place) if hit == "1" else unit_box(-1) for place, hit in ranked(hits)]

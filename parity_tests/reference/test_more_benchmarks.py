@@ -19,6 +19,11 @@ from support import (
     run_json,
     write,
 )
+from support.agreement import (
+    PRINTED_SCORES,
+    assert_agrees,
+    assert_printed,
+)
 
 LAST_BITS = 1e-14
 SIX_DECIMALS = 5e-7
@@ -47,10 +52,9 @@ def test_scut(name, public):
     for subset, answer in answers.items():
         result = ce.evaluate(truth, detections, subset=subset)
         assert (result.protocol, result.counts.counted) == ("scut", answer["counted"])
-        assert [result.value(), result.value("MR-2")] == close(
-            [answer["mr4"], answer["mr2"]], LAST_BITS
-        )
-        assert round(100 * result.value(), 2) == answer["published_mr4_percent"]
+        scores = [result.value(), result.value("MR-2")]
+        assert_agrees(scores, [answer["mr4"], answer["mr2"]], LAST_BITS)
+        assert_printed(result.value(), f"{answer['published_mr4_percent']:.2f}")
 
 
 def test_scut_after_conversion(public):
@@ -109,7 +113,7 @@ def test_alfnets_copy_of_the_citypersons_script(public):
     for name, is_mixed in [("official", False), ("liuwei16/ALFNet copy", True)]:
         for subset, answer in answers[name].items():
             result = ce.evaluate(*inputs, subset=subset, mixed_overlaps=is_mixed)
-            assert result.value() == close(answer, LAST_BITS)
+            assert_agrees(result.value(), answer, LAST_BITS)
     (explanation,) = ce.verify(*inputs, "36.94", subset="RS").explanations
     assert explanation.description == "ALFNet's copy of the script"
 
@@ -192,7 +196,7 @@ def test_the_scores_that_matlab_wrote_for_inria(public):
         )
         evaluated = caches / f"ev-Reasonable-{name}.mat"
         for arguments in (from_text, (caches, caches / f"dt-{name}.mat"), (evaluated, evaluated)):
-            assert headline(*arguments) == close(float(score), SIX_DECIMALS)
+            assert_agrees(headline(*arguments), float(score), SIX_DECIMALS, PRINTED_SCORES)
     assert "only the detections that Reasonable keeps" in refusal(
         "evaluate", from_text[0], evaluated, "--subset", "All"
     )
@@ -208,14 +212,15 @@ def test_the_scores_that_matlab_wrote_for_inria(public):
 def test_vj_and_inria(key, annotations, results, public):
     inputs = load(public / annotations, public / results)
     for subset, answer in expected("caltech/vj-and-inria")["answers"][key].items():
-        assert ce.evaluate(*inputs, subset=subset).value() == close(answer, LAST_BITS)
+        assert_agrees(ce.evaluate(*inputs, subset=subset).value(), answer, LAST_BITS)
 
 
 @pytest.mark.parametrize("name", ["dt-test-Test.mat", "ev-reasonable Test.mat"])
 def test_the_caches_of_an_early_kit(name, public):
     kit = public / "caltech/kit-3.0.0"
     result = ce.evaluate(*load(kit / "gt-test-reasonable.mat", kit / name))
-    assert (round(100 * result.value(), 4), result.annotations) == (39.3187, "original annotations")
+    assert_printed(result.value(), "39.3187")
+    assert result.annotations == "original annotations"
 
 
 def test_pedestrons_val_json(public):

@@ -12,16 +12,18 @@ from caltech_eval.engine import summaries
 from caltech_eval.engine.curves import TruePositives
 from caltech_eval.scoring.metrics import REFERENCES
 from support import FIXTURES, assert_matches, close, expected, load, refusal, run, write
+from support.agreement import (
+    PRINTED_SCORES,
+    assert_agrees,
+    assert_printed,
+)
+from support.rewritten import kaist_as_bbgt, mbnet_by_image
 
 CITYPERSONS, KAIST, CROWDHUMAN, ECP = map(expected, ["citypersons", "kaist", "crowdhuman", "ecp"])
 
 
 def edge(benchmark, case, suffix="json"):
     return load(*(FIXTURES / benchmark / f"edge/{case}_{side}.{suffix}" for side in ("gt", "dt")))
-
-
-def as_printed(value, published):
-    return f"{100 * value:.{len(str(published).partition('.')[2])}f}"
 
 
 @pytest.mark.parametrize("case", CITYPERSONS["edge_cases"])
@@ -40,9 +42,9 @@ def test_citypersons(name, annotations, public):
     for subset, answer in answers["official"].items():
         assert_matches(ce.evaluate(*inputs, subset=subset), answer)
     for subset, published in (answers["published"] or {}).items():
-        assert 100 * ce.evaluate(*inputs, subset=subset).value() == close(
-            float(published), max(1e-12, 0.5 * 0.1 ** len(str(published).partition(".")[2]))
-        )
+        half_a_digit = max(1e-12, 0.5 * 0.1 ** len(str(published).partition(".")[2]))
+        score = ce.evaluate(*inputs, subset=subset).value()
+        assert_agrees(score, float(published) / 100, half_a_digit / 100, PRINTED_SCORES)
 
 
 @pytest.mark.parametrize("case", KAIST["edge_cases"])
@@ -70,7 +72,7 @@ def test_faults_are_reported_and_reproduced_on_request(benchmark, protocol, case
 
 @pytest.fixture(scope="module", params=["KAIST_annotation.json", "annotations_bbgt.tar.gz"])
 def kaist(request, public):
-    return ce.load_ground_truth(public / "kaist" / request.param)
+    return ce.load_ground_truth(public / f"kaist/{request.param}")
 
 
 @pytest.mark.parametrize("name", KAIST["detectors"])
@@ -84,19 +86,28 @@ def test_kaist(name, kaist, public):
     for subset, published in answers.get("published_devkit", {}).items():
         # TFDet's page has 4.47 where the devkit itself gives 4.46.
         known = {("TFDet", "Reasonable-all"): "4.46"}.get((name, subset), published)
-        assert as_printed(ce.evaluate(kaist, detections, subset=subset).value(), published) == known
+        assert_printed(ce.evaluate(kaist, detections, subset=subset).value(), known)
     if kaist.format == "coco":  # the script reads only the JSON form, whose ids it trips over
         for subset, answer in answers["official_python"].items():
             result = ce.evaluate(kaist, detections, "kaist-python", subset, bug_for_bug=True)
             assert_matches(result, answer)
             if published := answers.get("published_python", {}).get(subset):
-                assert as_printed(result.value(), published) == published
+                assert_printed(result.value(), published)
 
 
 def test_kaist_per_image_results(kaist, public):
     detections = ce.load_detections(public / "kaist/MBNet-repo_per_image.tar.gz", kaist)
     for subset, answer in KAIST["detectors"]["MBNet-repo"]["official_devkit"].items():
         assert_matches(ce.evaluate(kaist, detections, subset=subset), answer)
+
+
+def test_kaists_rewritten_folders(public, tmp_path):
+    """The tests above take the authors' own folders instead, where those are at hand."""
+    kaist_as_bbgt(public, tmp_path / "truth.tar.gz")
+    mbnet_by_image(public, tmp_path / "found.tar.gz")
+    inputs = load("truth.tar.gz", "found.tar.gz")
+    for subset, answer in KAIST["detectors"]["MBNet-repo"]["official_devkit"].items():
+        assert_matches(ce.evaluate(*inputs, subset=subset), answer)
 
 
 @pytest.mark.parametrize("half", ["day", "night"])
@@ -131,7 +142,7 @@ def test_reading_the_kaist_curves_that_matlab_saved(public):
         value = summaries.log_average(
             summaries.miss_rates(hits, REFERENCES["exact"]), ce.PROTOCOLS["kaist"].rules.floor
         )
-        assert value[0] == close(KAIST["matlab_curves"]["mr"][saved["name"]], 1e-14)
+        assert_agrees(value[0], KAIST["matlab_curves"]["mr"][saved["name"]], 1e-14)
 
 
 @pytest.mark.parametrize("case", CROWDHUMAN["edge_cases"])
@@ -150,16 +161,17 @@ def test_crowdhuman_edge_cases(case):
 
 
 @pytest.mark.parametrize("name", CROWDHUMAN["detectors"])
-def test_crowdhuman(name, data):
+def test_crowdhuman(name, case_folder, request):
     answers = CROWDHUMAN["detectors"][name]
-    folder, official = (
-        data / ("generated" if "generated" in name else "public") / "crowdhuman",
-        answers["official"],
-    )
-    result = ce.evaluate(*load(folder / answers["gt"], folder / answers["file"]))
+    official, names = answers["official"], [answers["gt"], answers["file"]]
+    if name == "generated4370":  # too large for the repository
+        files = [request.getfixturevalue("data") / "generated/crowdhuman" / one for one in names]
+    else:
+        files = [case_folder("crowdhuman", one) for one in names]
+    result = ce.evaluate(*load(*files))
     assert_matches(result, official)
     *scores, recall = result.metrics.values()
-    assert scores == [close(official[key]) for key in ("mr", "mr4", "ap", "ji")]
+    assert_agrees(scores, [official[key] for key in ("mr", "mr4", "ap", "ji")])
     assert recall == close(result.counts.true_positives / result.counts.counted)
     indices = jaccard_indices(result.outcomes, result.rules).tolist()
     assert indices == [close(level["ji"]) for level in official["ji_by_score_threshold"]]
