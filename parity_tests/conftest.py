@@ -35,7 +35,9 @@ EXACT_GRID = 1 / 8  # of a pixel; boxes on it survive any change of convention
 def real_data_record(item, call, report):
     """What a test did with the real data, or None if it used none."""
     if call.excinfo and call.excinfo.errisinstance((FolderAbsent, MaintainersOnly)):
-        return {"benchmark": call.excinfo.value.benchmark, "outcome": call.excinfo.typename}
+        # A rewritten input belongs to the benchmark that was asked for, not to its absent source.
+        benchmark, *_ = [*NOTES.benchmarks, call.excinfo.value.benchmark]
+        return {"benchmark": benchmark, "outcome": call.excinfo.typename}
     if not NOTES.benchmarks and (report.skipped or "public" not in item.fixturenames):
         return None
     # usa_test is loaded once, so only the first test that takes it asks for its files.

@@ -85,6 +85,7 @@ class Public:
         self._root = root
         self._scratch = scratch
         self._on_use = on_use
+        self._written = set()  # a writer that skips may leave a part of its files
 
     def __fspath__(self):
         return str(self._root)
@@ -115,8 +116,9 @@ class Public:
 
     def _rewritten(self, name):
         path = self._scratch / name
-        if not path.exists():
+        if name not in self._written:
             WRITERS[name](self, path)
+            self._written.add(name)
         return path
 
 
