@@ -14,20 +14,13 @@ from caltech_eval.files.source import Source
 from caltech_eval.files.xml_files import parse_xml
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
 from caltech_eval.formats.common.frame_names import MAX_FRAMES
-from caltech_eval.formats.common.records import (
-    Shape,
-    attribute_columns,
-    joined,
-    shape_columns,
-    shape_facts,
-)
+from caltech_eval.formats.common.records import Drawing, Shape, attribute_columns, drawn_truth
 from caltech_eval.formats.common.splits import choose_split, split_decision
-from caltech_eval.messages import counted
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
-_WITHOUT_AREA = ("tag", "points", "polyline", "skeleton")  # they outline no object
+_WITHOUT_AREA = ("points", "polyline", "skeleton")
 _NO_GROUP = "0"
 
 
@@ -47,6 +40,8 @@ def _numbers(element: "Element", *keys: str) -> list[float]:
 
 
 def _shape(label: str, element: "Element") -> Shape:
+    if element.tag in _WITHOUT_AREA:
+        return Shape(label, ())
     angle = math.radians(float(element.get("rotation", 0)))
     cos = abs(round(math.cos(angle), 15))  # so that a quarter turn is exact
     sin = abs(round(math.sin(angle), 15))
@@ -85,17 +80,17 @@ def _tags(picture: _Picture, labels: Collection[str]) -> dict[str, str]:
     return values
 
 
-def _shapes(picture: _Picture) -> list[Shape]:
+def _drawing(picture: _Picture) -> Drawing:
     """Polygons and masks with one label and one group are one object, as in CVAT's COCO export."""
-    objects: dict[object, list[Shape]] = {}
-    for place, (label, element) in enumerate(picture.elements):
-        if element.tag not in _WITHOUT_AREA:
+    shapes = []
+    for label, element in picture.elements:
+        if element.tag != "tag":
             group = element.get("group_id", _NO_GROUP)
             is_part = group != _NO_GROUP and element.tag in ("polygon", "mask")
             attributes = {"occluded": element.get("occluded", ""), **_attributes(element)}
-            shape = _shape(label, element)._replace(attributes=attributes)
-            objects.setdefault((label, group) if is_part else place, []).append(shape)
-    return [joined(parts) if len(parts) > 1 else parts[0] for parts in objects.values()]
+            shape = _shape(label, element)
+            shapes.append(shape._replace(group=group if is_part else None, attributes=attributes))
+    return Drawing(picture.size, shapes)
 
 
 def _around(x: float, y: float, half_width: float, half_height: float) -> tuple[float, ...]:
@@ -165,22 +160,14 @@ def _read(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
             split = choose_split(subsets, hints.split, file.where)
             others = tuple(picture.name for picture in pictures if picture.subset != split)
             pictures = [picture for picture in pictures if picture.subset == split]
-        shapes = list(map(_shapes, pictures))
-    facts = shape_facts(shapes)
-    passed_over = sum(
-        element.tag in _WITHOUT_AREA and element.tag != "tag"
-        for one in pictures
-        for _, element in one.elements
-    )
-    if passed_over:
-        facts += (f"{counted(passed_over, 'shape')} without an area (points, lines) not used",)
-    images = Images.named(_names(pictures, file.where), [one.size for one in pictures])
+        drawings = list(map(_drawing, pictures))
+    images = Images.named(_names(pictures, file.where))
     tags = sorted({tag.get("label", "") for tag in root.iter("tag")})
     attributes = attribute_columns([_tags(picture, tags) for picture in pictures])
     images = replace(images, attributes=attributes, of_other_splits=others)
-    truth = GroundTruth(images=images, split=split, **shape_columns(shapes))
+    truth, facts = drawn_truth(images, drawings)
     reading = Reading(
-        boxes=truth,
+        boxes=replace(truth, split=split),
         files=[file],
         classes_by="name or number",
         facts=facts,

@@ -1,15 +1,14 @@
 """PASCAL Annotation Version 1.00: a text file per image, as INRIA Person and Penn-Fudan have."""
 
 import re
-from dataclasses import replace
 
-from caltech_eval.boxes import GroundTruth, Images
+from caltech_eval.boxes import GroundTruth
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import File
 from caltech_eval.files.source import Source
 from caltech_eval.formats.common.folders import annotated_images, text_files
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
-from caltech_eval.formats.common.records import Shape, shape_columns
+from caltech_eval.formats.common.records import Drawing, Shape, drawn_truth
 
 _VERSION = b"PASCAL Annotation Version 1.00"
 _SIZE = re.compile(r"Image size[^:]*:\s*(\d+)\s*x\s*(\d+)")
@@ -28,8 +27,7 @@ def _class_name(label: str) -> str:
     return "person" if label.startswith("PASperson") else label.removeprefix("PAS")
 
 
-def _read_file(file: File) -> tuple[tuple[int, int], list[Shape]]:
-    """The image's size, which is 0 if it is not given, and its objects."""
+def _drawing(file: File) -> Drawing:
     text = file.read().decode("latin-1")  # INRIA's files name their database in it
     shapes = []
     for number, line in enumerate(map(str.strip, text.splitlines()), 1):
@@ -46,16 +44,14 @@ def _read_file(file: File) -> tuple[tuple[int, int], list[Shape]]:
             f"{file.where} says that it has {count[1]} objects, and has {len(shapes)}."
         )
     size = _SIZE.search(text)
-    return ((int(size[1]), int(size[2])) if size else (0, 0)), shapes
+    return Drawing((int(size[1]), int(size[2])) if size else (0, 0), shapes)
 
 
 def _read(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     source.expecting(".txt")
     files = text_files(source)
-    sizes, shapes = zip(*map(_read_file, files), strict=True)
     images = annotated_images(files, hints, complete=False)  # INRIA's negatives have no file
-    images = replace(images, sizes=Images.named(images.names, sizes).sizes)
-    truth = GroundTruth(images=images, **shape_columns(shapes))
+    truth, _ = drawn_truth(images, list(map(_drawing, files)))
     return [Reading(boxes=truth, files=files, images_by="file")]
 
 

@@ -34,7 +34,7 @@ from caltech_eval.formats.common.folders import (
     text_table,
 )
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
-from caltech_eval.formats.common.records import Shape, shape_columns, shape_facts
+from caltech_eval.formats.common.records import Drawing, Shape, drawn_truth
 from caltech_eval.formats.common.text_writing import cell_text, file_stems, rows_text
 from caltech_eval.tables.cells import as_number, is_number
 
@@ -52,8 +52,7 @@ _FLAG_VALUES = {"": 0, "0": 0, "false": 0, "unspecified": 0, "1": 1, "true": 1}
 
 
 class _Annotation(NamedTuple):
-    size: list[float]
-    shapes: list[Shape]
+    drawing: Drawing
     difficult: list[bool]
     occlusion: list[float]
 
@@ -94,9 +93,9 @@ def _read_annotation(file: File) -> _Annotation:
             raise ValueError(f"its root is <{root.tag}>, not <annotation>")
         items = root.findall("object") + root.findall("objects/object")  # not their parts
         levels = [_text(item, "occlusion") for item in items]
+        size = [float(_text(root, f"size/{side}") or 0) for side in ("width", "height")]
         return _Annotation(
-            size=[float(_text(root, f"size/{side}") or 0) for side in ("width", "height")],
-            shapes=[_shape(item) for item in items],
+            drawing=Drawing(size, [_shape(item) for item in items]),
             difficult=[_is_difficult(item) for item in items],
             occlusion=[float(level) if level.isdecimal() else np.nan for level in levels],
         )
@@ -106,22 +105,15 @@ def _read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     files = files_of_images(source, ".xml")
     images = annotated_images(files, hints, complete=False)
     annotations = [_read_annotation(file) for file in files]
-    shapes = [annotation.shapes for annotation in annotations]
-    sizes = Images.named(images.names, [annotation.size for annotation in annotations]).sizes
+    truth, _ = drawn_truth(images, [one.drawing for one in annotations])
+    difficult = np.array([flag for one in annotations for flag in one.difficult], dtype=bool)
     occlusion = np.array([level for one in annotations for level in one.occlusion])
     has_levels = len(occlusion) > 0 and not np.isnan(occlusion).any()
-    truth = GroundTruth(
-        images=replace(images, sizes=sizes),
-        difficult=np.array([flag for one in annotations for flag in one.difficult], dtype=bool),
-        occluded=occlusion if has_levels else None,
-        **shape_columns(shapes),
-    )
     reading = Reading(
-        boxes=truth,
+        boxes=replace(truth, difficult=difficult, occluded=occlusion if has_levels else None),
         files=files,
         images_by="file",
         classes_by="name or number",
-        facts=shape_facts(shapes),
         listed_classes_only=True,
     )
     return [reading]

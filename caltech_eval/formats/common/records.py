@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from caltech_eval.boxes import ClassList, Floats, GroundTruth, Texts, encode, owners
+from caltech_eval.boxes import ClassList, Floats, GroundTruth, Images, Texts, encode, owners
+from caltech_eval.boxes.conventions import enclosing_corners
 from caltech_eval.errors import InputError
 from caltech_eval.messages import counted, spell
 
@@ -21,23 +22,20 @@ def box_column(boxes: Iterable[Sequence[float]]) -> Floats:
     return np.frombuffer(bytearray().join(starmap(_FOUR_DOUBLES.pack, boxes))).reshape(-1, 4)
 
 
+def named_classes(names: Iterable[str]) -> dict[str, Any]:
+    """The columns for boxes of which each has the name of its class."""
+    label, distinct = encode(names)
+    return {"label": label, "class_list": ClassList.named(distinct)}
+
+
 def refuse_repeated_images(names: Sequence[object], where: str) -> None:
     """For formats with one entry per image, where a second could replace the first or add to it."""
-    for name, uses in Counter(names).most_common(1):
-        if uses > 1:
-            raise InputError(
-                f"{where} has more than one entry for the image {name!r}. "
-                "Give each image one entry, with all its boxes."
-            )
-
-
-class Shape(NamedTuple):
-    """An object that a labelling tool has outlined."""
-
-    name: str
-    corners: Sequence[float]
-    kind: str = "box"
-    attributes: Mapping[str, str] = {}
+    repeated = [name for name, uses in Counter(names).items() if uses > 1]
+    if repeated:
+        raise InputError(
+            f"{where} has more than one entry for the image {repeated[0]!r}. "
+            "Give each image one entry, with all its boxes."
+        )
 
 
 def attribute_columns(records: Sequence[Mapping[str, Any]]) -> dict[str, Texts]:
@@ -55,12 +53,6 @@ def attribute_columns(records: Sequence[Mapping[str, Any]]) -> dict[str, Texts]:
     return columns
 
 
-def joined(parts: Sequence[Shape]) -> Shape:
-    """The one object that several outlines are the parts of."""
-    corners = np.array([part.corners for part in parts])
-    return parts[0]._replace(corners=(*corners[:, :2].min(axis=0), *corners[:, 2:].max(axis=0)))
-
-
 def with_regions(truth: GroundTruth, label: str) -> GroundTruth:
     """The boxes with that label as ignore regions for every class. Each class gets a copy."""
     if label not in truth.classes:
@@ -76,19 +68,6 @@ def with_regions(truth: GroundTruth, label: str) -> GroundTruth:
     return replace(truth, label=new_label, ignore=is_copy, crowd=is_copy).of_classes(classes)
 
 
-def shape_columns(shapes_of_image: Sequence[Sequence[Shape]]) -> dict[str, Any]:
-    shapes = list(chain.from_iterable(shapes_of_image))
-    label, names = encode(shape.name for shape in shapes)
-    return {
-        "image": owners(shapes_of_image),
-        "box": box_column(shape.corners for shape in shapes),
-        "convention": "xyxy",
-        "label": label,
-        "class_list": ClassList.named(names),
-        "attributes": attribute_columns([shape.attributes for shape in shapes]),
-    }
-
-
 def enclosed_fact(count: int, kind: str) -> tuple[str, ...]:
     if not count:
         return ()
@@ -96,7 +75,53 @@ def enclosed_fact(count: int, kind: str) -> tuple[str, ...]:
     return (f"{counted(count, kind, plural)} taken as the enclosing box",)
 
 
-def shape_facts(shapes_of_image: Sequence[Sequence[Shape]]) -> tuple[str, ...]:
-    kinds = [shape.kind for shape in chain.from_iterable(shapes_of_image)]
-    other_kinds = sorted(set(kinds) - {"box"})
-    return tuple(fact for kind in other_kinds for fact in enclosed_fact(kinds.count(kind), kind))
+# ---- What labelling tools draw
+
+
+class Shape(NamedTuple):
+    name: str
+    corners: Sequence[float]  # empty for a point or a line
+    kind: str = "box"
+    group: object = None  # the shapes of one name and one group are the parts of one object
+    attributes: Mapping[str, str] = {}
+
+
+class Drawing(NamedTuple):
+    """The annotation of one image."""
+
+    size: Sequence[float | None]  # 0 or None where it is not given
+    shapes: list[Shape]
+
+
+def _objects(drawing: Drawing) -> list[Shape]:
+    objects: dict[object, Shape] = {}
+    for place, shape in enumerate(drawing.shapes):
+        if not len(shape.corners):
+            continue
+        key = place if shape.group is None else (shape.name, shape.group)
+        if key in objects:
+            points = np.array([[*objects[key].corners, *shape.corners]])
+            shape = objects[key]._replace(corners=enclosing_corners(points)[0])
+        objects[key] = shape
+    return list(objects.values())
+
+
+def drawn_truth(images: Images, drawings: Sequence[Drawing]) -> tuple[GroundTruth, tuple[str, ...]]:
+    """The boxes around the objects of each image, and what there is to say about the shapes."""
+    objects_of_image = list(map(_objects, drawings))
+    objects = list(chain.from_iterable(objects_of_image))
+    sizes = Images.named(images.names, [drawing.size for drawing in drawings]).sizes
+    truth = GroundTruth(
+        images=replace(images, sizes=sizes),
+        image=owners(objects_of_image),
+        box=box_column(one.corners for one in objects),
+        convention="xyxy",
+        attributes=attribute_columns([one.attributes for one in objects]),
+        **named_classes(one.name for one in objects),
+    )
+    kinds = Counter(one.kind for one in objects if one.kind != "box")
+    facts = [fact for kind in sorted(kinds) for fact in enclosed_fact(kinds[kind], kind)]
+    without_area = sum(not len(shape.corners) for one in drawings for shape in one.shapes)
+    if without_area:
+        facts.append(f"{counted(without_area, 'shape')} without an area (points, lines) not used")
+    return truth, tuple(facts)
