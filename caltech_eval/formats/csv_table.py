@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from itertools import compress
-from typing import Any
 
 import numpy as np
 
@@ -10,12 +9,16 @@ from caltech_eval.boxes import B, Detections, Floats, GroundTruth, Images, Ints,
 from caltech_eval.boxes.images import is_id
 from caltech_eval.errors import InputError
 from caltech_eval.files.source import Source
-from caltech_eval.formats.common.box_rows import BoxRows, read_rows
-from caltech_eval.formats.common.column_roles import PLACE_ROLES, candidate_columns, find_layout
-from caltech_eval.formats.common.folders import has_extension, text_files, text_table
+from caltech_eval.formats.common.box_rows import BoxRows, read_rows, refuse_rows
+from caltech_eval.formats.common.column_roles import (
+    PLACE_ROLES,
+    candidate_columns,
+    find_layout,
+    missing_column,
+)
+from caltech_eval.formats.common.folders import has_extension, only_table, text_files, text_table
 from caltech_eval.formats.common.format import Format, Hints, ImageKey, Reader, Reading
 from caltech_eval.formats.common.splits import choose_split, split_decision
-from caltech_eval.messages import option
 from caltech_eval.tables.cells import is_number
 from caltech_eval.tables.table import Table
 
@@ -33,20 +36,12 @@ def _recognises(source: Source, hints: Hints) -> bool:
     return "image" in roles or "frame" in roles
 
 
-def _read_rows(source: Source, hints: Hints, scored: bool) -> BoxRows:
-    if len(text_files(source)) != 1:
-        source.only(".csv", ".tsv", ".txt")
-    rows = read_rows(text_table(source, hints), "", hints, unwanted=() if scored else ["score"])
-    missing = []
-    if not rows.columns.keys() & {"image", "frame"}:
-        missing.append("image")
+def _read_rows(table: Table, hints: Hints, scored: bool) -> BoxRows:
+    rows = read_rows(table, "", hints, unwanted=() if scored else ["score"])
+    if rows.columns.keys().isdisjoint({"image", "frame"}):
+        raise missing_column(table, "image")
     if scored and "score" not in rows.columns:
-        missing.append("score")
-    if missing:
-        raise InputError(
-            f"{source.where} has no {missing[0]} column in its header. Add one, or name it with "
-            f"{option('columns', {missing[0]: 'HEADING'})}."
-        )
+        raise missing_column(table, "score")
     return rows
 
 
@@ -63,8 +58,7 @@ def _of_split(rows: BoxRows, hints: Hints, scored: bool) -> tuple[BoxRows, str]:
         return rows, split
     (sheet,) = rows.table.sheets
     table = Table([replace(sheet, lines=list(compress(sheet.lines, is_kept.tolist())))])
-    unwanted = () if scored else ["score"]
-    return read_rows(table, "", hints, unwanted), split
+    return _read_rows(table, hints, scored), split
 
 
 def _images_outside(rows: BoxRows, split: str) -> tuple[str, ...]:
@@ -102,8 +96,8 @@ def _name_parts(rows: BoxRows) -> list[tuple[Ints, list[str]]]:
             continue
         codes, names = rows.distinct(role)
         if role == "image" and "" in names:
-            place = rows.table.place(int(np.argmax(codes == names.index(""))))
-            raise InputError(f"{place}: the image is missing. Name it in every row.")
+            is_missing = codes == names.index("")
+            refuse_rows(rows.table, is_missing, "the image is missing. Name it in every row.")
         template = _NUMBERED_PLACES.get(role)
         spelt = [template.format(int(name)) if template and is_id(name) else name for name in names]
         parts.append((codes, spelt))
@@ -157,25 +151,15 @@ def _sizes(rows: BoxRows, image: Ints, count: int) -> Floats:
     return sizes
 
 
-def _reading(boxes: B, rows: BoxRows, **more: Any) -> list[Reading[B]]:
-    has_box = ~np.isnan(rows.box[:, 0])
-    boxes = boxes.take(has_box)
+def _reading(boxes: B, rows: BoxRows, images_by: ImageKey = "name") -> list[Reading[B]]:
+    boxes = boxes.take(rows.has_box)
     boxes = boxes.of_classes(np.flatnonzero(boxes.boxes_per_class).tolist())
-    reading = Reading(
-        boxes=boxes,
-        files=rows.table.files,
-        classes_by=rows.classes_by,
-        units_are_open=True,
-        facts=rows.facts,
-        decisions=rows.decisions,
-        **more,
-    )
-    return [reading]
+    return [rows.reading(boxes, images_by=images_by, units_are_open=True)]
 
 
 def _refuse_notes(rows: BoxRows) -> None:
     """A row without a box lists an image without objects, unless it is some other text."""
-    is_blank = np.isnan(rows.box[:, 0])
+    is_blank = ~rows.has_box
     if "image" not in rows.columns or not is_blank.any():
         return
     names = rows.columns["image"]
@@ -190,19 +174,14 @@ def _refuse_notes(rows: BoxRows) -> None:
 
 
 def _read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
-    all_rows = _read_rows(source, hints, scored=False)
+    all_rows = _read_rows(only_table(source, hints), hints, scored=False)
     rows, split = _of_split(all_rows, hints, scored=False)
     _refuse_notes(rows)
     image, images = _images(rows)
     if rows is not all_rows:
         images = replace(images, of_other_splits=_images_outside(all_rows, split))
-    truth = GroundTruth(
-        images=replace(images, complete=False, file_order=np.arange(len(images))),
-        image=image,
-        split=split,
-        **rows.truth_columns(),
-    )
-    truth = _with_image_attributes(truth, rows)
+    images = replace(images, complete=False, file_order=np.arange(len(images)))
+    truth = _with_image_attributes(rows.truth(images, image, split=split), rows)
     # The order of a table's rows means nothing, so it must not decide ties.
     by_name = sorted(range(len(images)), key=images.names.__getitem__)
     truth = truth.on_images(np.array(by_name, dtype=np.int64))
@@ -214,19 +193,13 @@ def _read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
 
 
 def _read_detections(source: Source, hints: Hints) -> list[Reading[Detections]]:
-    rows, _ = _of_split(_read_rows(source, hints, scored=True), hints, scored=True)
+    all_rows = _read_rows(only_table(source, hints), hints, scored=True)
+    rows, _ = _of_split(all_rows, hints, scored=True)
     image, images = _images(rows)
-    found = Detections(
-        images=images,
-        image=image,
-        score=rows.columns["score"],
-        runs_by=rows.runs_by,
-        **rows.box_columns(),
-    )
     images_by: ImageKey = "name or id" if images.ids_declared else "name"
     if rows.columns.keys().isdisjoint({"image", *PLACE_ROLES}) and images.ids_declared:
         images_by = "name or id" if "class" in rows.columns else "position"
-    return _reading(found, rows, images_by=images_by)
+    return _reading(rows.detections(images, image), rows, images_by)
 
 
 def _protocol(truth: GroundTruth) -> str:

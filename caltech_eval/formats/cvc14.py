@@ -2,19 +2,15 @@
 
 import re
 
-import numpy as np
-
-from caltech_eval.boxes import ClassList, GroundTruth, Images
+from caltech_eval.boxes import GroundTruth, Images
 from caltech_eval.errors import InputError
 from caltech_eval.files.source import Source
-from caltech_eval.formats.common.box_rows import check_finite
-from caltech_eval.formats.common.folders import first_row, text_table
+from caltech_eval.formats.common.box_rows import fixed_rows
+from caltech_eval.formats.common.folders import begins_with_numbers, text_table
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
-from caltech_eval.tables.cells import is_number
 
-_ORDER = "centre x, centre y, width, height, and seven further numbers"
+_EXPECTED = "centre x, centre y, width, height, and seven further numbers"
 _WIDTH = 11
-_BOX = range(4)
 _TIME = re.compile(r"\d{4}(_\d\d){5}_\d{6}_?")
 # Both cameras use the same names, and only these folders tell them apart.
 _RIVAL_FOLDERS = ({"visible", "fir"}, {"train", "newtest"})
@@ -22,10 +18,8 @@ _RIVAL_FOLDERS = ({"visible", "fir"}, {"train", "newtest"})
 
 def _recognises(source: Source, hints: Hints) -> bool:
     files = source.having(".txt")
-    if not files or not all(_TIME.fullmatch(file.stem) for file in files):
-        return False
-    row = first_row(source, hints)
-    return len(row) == _WIDTH and all(map(is_number, row))
+    has_its_names = bool(files) and all(_TIME.fullmatch(file.stem) for file in files)
+    return has_its_names and begins_with_numbers(source, hints, _WIDTH)
 
 
 def _read(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
@@ -37,18 +31,9 @@ def _read(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
                 f"{source.where} holds both {' and '.join(sorted(rivals))}. Give a folder with the "
                 "day's and the night's annotations of one camera and one split."
             )
-    cells = table.read(_WIDTH, range(_WIDTH), (), expected=_ORDER)
-    box = np.column_stack([cells[position] for position in _BOX])
-    check_finite(table, box)
-    truth = GroundTruth(
-        images=Images.named([file.stem for file in table.files]),
-        class_list=ClassList.named(["person"]),
-        image=table.file_of_row,
-        label=np.zeros_like(table.file_of_row),
-        box=box,
-        convention="cxcywh",
-    )
-    return [Reading(boxes=truth, files=table.files, images_by="file", decisions=table.decisions)]
+    rows = fixed_rows(table, "cx cy w h", _EXPECTED, _WIDTH)
+    truth = rows.truth(Images.named([file.stem for file in table.files])).as_one_class("person")
+    return [rows.reading(truth, images_by="file", classes_by="name")]
 
 
 CVC14 = Format("cvc14", truth=Reader("CVC-14's annotations", _recognises, _read), suffix=".txt")

@@ -4,29 +4,26 @@ A benchmark's folder has SEQUENCE/gt/gt.txt, SEQUENCE/det/det.txt and SEQUENCE/s
 are SEQUENCE.txt. Frames count from 1, and the image of a frame is called SEQUENCE/000001.
 """
 
-import configparser
 import os
-from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from caltech_eval.boxes import ClassList, Detections, Floats, GroundTruth, Images, Ints, encode
-from caltech_eval.boxes.classes import NO_CLASS
+from caltech_eval.boxes import Detections, Floats, GroundTruth, Images, encode
 from caltech_eval.errors import InputError, parsing
 from caltech_eval.files.file import File
 from caltech_eval.files.source import Source
-from caltech_eval.formats.common.box_rows import box_table, check_finite
+from caltech_eval.formats.common.box_rows import BoxRows, box_table, fixed_rows, refuse_rows
 from caltech_eval.formats.common.folders import text_files
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
 from caltech_eval.formats.common.frame_names import MAX_FRAMES
 from caltech_eval.messages import counted
 from caltech_eval.tables.cells import as_number, is_number
-from caltech_eval.tables.table import Table
 
-_ORDER = "frame, track, x, y, w, h, a score or a flag, and up to three more numbers"
-_FRAME, _BOX, _SCORE_OR_FLAG, _CLASS, _VISIBILITY = 0, slice(2, 6), 6, 7, 8
+_ORDER = "frame track x y w h score kind visibility"  # a ground truth has a flag for the score
+_EXPECTED = "frame, track, x, y, w, h, a score or a flag, and up to three more numbers"
 _WIDTH_WITH_CLASSES = 9  # of the ground truth since 2016
 _WIDTHS = range(7, 11)
 _NO_TRACK = -1
@@ -49,8 +46,8 @@ def _files(source: Source, own_name: str) -> list[File]:
     return [file for file in files if file.stem == own_name] or others
 
 
-def _has_its_rows(files: Sequence[File], hints: Hints) -> bool:
-    first = next((file for file in files if file.head().strip()), None)
+def _recognises(own_name: str, source: Source, hints: Hints) -> bool:
+    first = next((file for file in _files(source, own_name) if file.head().strip()), None)
     if first is None or hints.columns:
         return False
     table = box_table([first.cut_to_head()])
@@ -61,23 +58,19 @@ def _has_its_rows(files: Sequence[File], hints: Hints) -> bool:
     frame, track, *rest = map(as_number, filter(is_number, row))
     is_in_pixels = max(rest[:4]) > 1
     # VisDrone's rows end in a class, truncation and occlusion, which are whole and not negative.
-    is_visdrone = len(row) == max(_WIDTHS) and all(cell.isdecimal() for cell in row[_CLASS:])
+    is_visdrone = len(row) == max(_WIDTHS) and all(cell.isdecimal() for cell in row[-3:])
     has_tracks = len(row) >= _WIDTH_WITH_CLASSES and track.is_integer() and not is_visdrone
     return is_in_pixels and frame.is_integer() and (track == _NO_TRACK or has_tracks)
 
 
-def _read_rows(files: Sequence[File]) -> tuple[Table, Floats, Ints]:
-    """The table, its numbers and its frames."""
-    table = box_table(files)
+def _read_rows(source: Source, own_name: str) -> BoxRows:
+    table = box_table(_files(source, own_name) or source.expecting(".txt"))
     width = max(len(table.cells(0)) if len(table) else 0, min(_WIDTHS))
-    values = np.column_stack(list(table.read(width, range(width), expected=_ORDER).values()))
-    check_finite(table, values[:, :_SCORE_OR_FLAG])
-    frame = values[:, _FRAME].astype(np.int64)
-    is_frame = (frame == values[:, _FRAME]) & (frame >= 1) & (frame <= MAX_FRAMES)
-    if not is_frame.all():
-        place = table.place(int(np.argmin(is_frame)))
-        raise InputError(f"{place}: MOTChallenge's frames are whole numbers that count from 1.")
-    return table, values, frame
+    rows = fixed_rows(table, _ORDER, _EXPECTED, width)
+    frame = rows.columns["frame"]
+    is_frame = (frame == np.floor(frame)) & (frame >= 1) & (frame <= MAX_FRAMES)
+    refuse_rows(table, ~is_frame, "MOTChallenge's frames are whole numbers that count from 1.")
+    return rows
 
 
 def _folder_of_sequence(file: File) -> str:
@@ -97,6 +90,8 @@ def _sequence(source: Source, file: File, last_frame: int) -> _Sequence:
     info = next((one for one in nearby if one.full_name == f"{folder}/{_INFO}"), None)
     if info is None or file.stem not in _OWN_NAMES:
         return _Sequence(name, last_frame, (0, 0))
+    import configparser
+
     with parsing(info.where, "a seqinfo.ini with seqLength, imWidth and imHeight"):
         parser = configparser.ConfigParser(interpolation=None)
         parser.read_string(info.text())
@@ -112,14 +107,13 @@ def _image_name(sequence: str, frame: int) -> str:
 
 
 def _read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
-    files = _files(source, "gt") or source.expecting(".txt")
-    table, values, frame = _read_rows(files)
-    is_flag = np.isin(values[:, _SCORE_OR_FLAG], (0, 1))
-    if not is_flag.all():
-        raise InputError(
-            f"{table.place(int(np.argmin(is_flag)))}: this row has a score, so these are "
-            "MOTChallenge's results. Give the ground truth first, and then the detections."
-        )
+    rows = _read_rows(source, "gt")
+    table = rows.table
+    files = table.files
+    frame = rows.frames()
+    flag = rows.columns["score"]
+    advice = "Give the ground truth first, and then the detections."
+    refuse_rows(table, ~np.isin(flag, (0, 1)), f"this row has a score, as results do. {advice}")
     last_frames = np.zeros(len(files), dtype=np.int64)
     np.maximum.at(last_frames, table.file_of_row, frame)
     sequences = [_sequence(source, *pair) for pair in zip(files, last_frames.tolist(), strict=True)]
@@ -131,27 +125,24 @@ def _read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     names = [_image_name(one.name, number + 1) for one in sequences for number in range(one.length)]
     images = Images.named(names, np.repeat([one.size for one in sequences], lengths, axis=0))
     videos = np.array([one.name for one in sequences], dtype=object).repeat(lengths)
+    images = replace(images, attributes={"video": videos})
 
     first_images = lengths.cumsum() - lengths
-    truth = GroundTruth(
-        images=replace(images, attributes={"video": videos}),
-        class_list=ClassList.named(["person"]),
-        image=first_images[table.file_of_row] + frame - 1,
-        label=np.zeros_like(frame),
-        box=values[:, _BOX],
-        ignore=values[:, _SCORE_OR_FLAG] == 0,
-    )
-    facts = []
-    if values.shape[1] == _WIDTH_WITH_CLASSES and (values[:, _CLASS] > 0).any():
-        _refuse_own_classes(source, values[:, _CLASS])
-        is_ignored = np.isin(values[:, _CLASS], _IGNORED_PEOPLE)
-        is_person = is_ignored | (values[:, _CLASS] == _PEDESTRIAN)
+    image = first_images[table.file_of_row] + frame - 1
+    truth = rows.truth(images, image, ignore=flag == 0, visibility=None).as_one_class("person")
+    facts: tuple[str, ...] = ()
+    has_kinds = len(table) and len(table.cells(0)) == _WIDTH_WITH_CLASSES
+    if has_kinds and (rows.columns["kind"] > 0).any():
+        kind = rows.columns["kind"]
+        _refuse_own_classes(source, kind)
+        is_ignored = np.isin(kind, _IGNORED_PEOPLE)
+        is_person = is_ignored | (kind == _PEDESTRIAN)
         ignore = truth.flag("ignore") | is_ignored
-        truth = replace(truth, ignore=ignore, visibility=values[:, _VISIBILITY]).take(is_person)
+        truth = replace(truth, ignore=ignore, visibility=rows.columns["visibility"]).take(is_person)
         if not is_person.all():
             others = counted(int((~is_person).sum()), "box", "boxes")
-            facts.append(f"{others} of vehicles, occluders and crowds removed")
-    return [Reading(boxes=truth, files=files, decisions=table.decisions, facts=tuple(facts))]
+            facts = (f"{others} of vehicles, occluders and crowds removed",)
+    return [rows.reading(truth, classes_by="name", facts=facts)]
 
 
 def _refuse_own_classes(source: Source, classes: Floats) -> None:
@@ -165,35 +156,19 @@ def _refuse_own_classes(source: Source, classes: Floats) -> None:
 
 
 def _read_detections(source: Source, hints: Hints) -> list[Reading[Detections]]:
-    files = _files(source, "det") or source.expecting(".txt")
-    table, values, frame = _read_rows(files)
-    sequences = list(map(_sequence_name, files))
+    rows = _read_rows(source, "det")
+    sequences = list(map(_sequence_name, rows.table.files))
     scored = hints.scored_images.videos if hints.scored_images else None
-    if len(files) == 1 and scored is not None and len(scored[1]) == 1:
+    if len(sequences) == 1 and scored is not None and len(scored[1]) == 1:
         sequences = list(scored[1])  # the results of a lone sequence may have any name
-    image, pairs = encode(zip(table.file_of_row.tolist(), frame.tolist(), strict=True))
-    found = Detections(
-        images=Images.named([_image_name(sequences[file], number) for file, number in pairs]),
-        class_list=ClassList.named([NO_CLASS]),
-        image=image,
-        label=np.zeros_like(image),
-        box=values[:, _BOX],
-        score=values[:, _SCORE_OR_FLAG],
-    )
-    return [Reading(boxes=found, files=files, decisions=table.decisions)]
-
-
-def _recognises_truth(source: Source, hints: Hints) -> bool:
-    return _has_its_rows(_files(source, "gt"), hints)
-
-
-def _recognises_detections(source: Source, hints: Hints) -> bool:
-    return _has_its_rows(_files(source, "det"), hints)
+    image, pairs = encode(zip(rows.table.file_of_row.tolist(), rows.frames().tolist(), strict=True))
+    images = Images.named([_image_name(sequences[file], number) for file, number in pairs])
+    return [rows.reading(rows.detections(images, image), classes_by="name")]
 
 
 MOT = Format(
     "mot",
-    truth=Reader("MOTChallenge's ground truth", _recognises_truth, _read_truth),
-    detections=Reader("MOTChallenge's results", _recognises_detections, _read_detections),
+    truth=Reader("MOTChallenge's ground truth", partial(_recognises, "gt"), _read_truth),
+    detections=Reader("MOTChallenge's results", partial(_recognises, "det"), _read_detections),
     why_no_protocol="MOTChallenge's own score uses another matcher, and is not offered.",
 )

@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from caltech_eval.boxes import Array, B, Bools, Detections, Floats, GroundTruth, Images
+from caltech_eval.boxes import Array, B, Detections, GroundTruth, Images
 from caltech_eval.errors import InputError
 from caltech_eval.files.source import Source
 from caltech_eval.files.writing import Written
@@ -18,6 +18,7 @@ from caltech_eval.formats.common.box_rows import (
     BOX_NUMBERS,
     BoxRows,
     check_finite,
+    ends_in,
     names_and_numbers,
     numbers_at_end,
     read_rows,
@@ -59,7 +60,7 @@ def ends_in_number(name: str) -> bool:
     return " " in name and is_number(name.rpartition(" ")[2])
 
 
-def _name_number(table: Table, names: Array, values: Floats) -> str:
+def _name_number(table: Table, names: Array, count: int) -> str:
     """The first place where a class name ends in a number, as "speed limit 30" does.
 
     That number may just as well begin the box, and the row have one column too many.
@@ -75,60 +76,46 @@ def _name_number(table: Table, names: Array, values: Floats) -> str:
         stem, _, number = names[row].rpartition(" ")
         if is_number(stem.split()[0]) or not number.isdecimal() or stem in distinct:
             raise WrongRowError(
-                f"{table.place(row)}: there are more than {values.shape[1]} numbers after the "
+                f"{table.place(row)}: there are more than {count} numbers after the "
                 f"class. If the class is called {names[row]!r}, put that in quotes. "
                 "If one of them is a score, these are detections, which come second."
             )
     return table.place(rows[0]) if rows else ""
 
 
-def _reading(boxes: B, rows: BoxRows, name_number: str = "") -> Reading[B]:
-    return Reading(
-        boxes=boxes,
-        files=rows.table.files,
-        images_by="file",
-        classes_by=rows.classes_by,
-        convention_is_open=not rows.declared,
-        units_are_open=True,
-        facts=rows.facts,
-        decisions=rows.decisions,
-        name_number=name_number,
-    )
+def _reading(boxes: B, rows: BoxRows, name_number: str) -> Reading[B]:
+    reading = rows.reading(boxes, images_by="file", name_number=name_number)
+    return replace(reading, convention_is_open=not rows.declared, units_are_open=True)
 
 
 def _read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     table = text_table(source, hints)
-    difficult: Bools | None
     if _has_named_columns(table, hints):
         rows = read_rows(table, _TRUTH_ORDER, hints, unwanted=["score"])
         difficult = rows.flag("difficult")
         name_number = ""
     else:
         expected = "class, four numbers, and perhaps the word difficult"
-        names, box, difficult = names_and_numbers(table, BOX_NUMBERS, expected, _DIFFICULT)
-        check_finite(table, box)
-        rows = BoxRows(table, {"class": names}, box, "xyxy")
-        name_number = _name_number(table, names, box)
-    truth = GroundTruth(
-        images=annotated_images(table.files, hints, complete=False),
-        image=table.file_of_row,
-        **rows.truth_columns(),
-    )
-    truth = replace(truth, difficult=difficult)
+        difficult = ends_in(table, _DIFFICULT, expected)
+        columns = names_and_numbers(table, BOX_NUMBERS, expected, marked=difficult)
+        rows = BoxRows.in_order(table, _TRUTH_ORDER, columns)
+        check_finite(table, rows.box)
+        name_number = _name_number(table, rows.columns["class"], BOX_NUMBERS)
+    truth = rows.truth(annotated_images(table.files, hints, complete=False), difficult=difficult)
     return [_reading(truth, rows, name_number)]
 
 
-def _scored_rows(source: Source, hints: Hints) -> tuple[Array, Floats, str]:
+def _scored_columns(source: Source, hints: Hints) -> tuple[list[Array], str]:
     table = text_table(source, hints)
     if len(table) and table.widths.max() <= _SCORED_NUMBERS:
         raise no_scores_error(source)
     try:
-        names, values, _ = names_and_numbers(table, _SCORED_NUMBERS, "class, score, four numbers")
+        columns = names_and_numbers(table, _SCORED_NUMBERS, "class, score, four numbers")
     except InputError:
         if all(numbers_at_end(table.cells(row)) == BOX_NUMBERS for row in range(len(table))):
             raise no_scores_error(source) from None
         raise
-    return names, values, _name_number(table, names, values)
+    return columns, _name_number(table, columns[0], _SCORED_NUMBERS)
 
 
 def no_scores_error(source: Source) -> InputError:
@@ -146,18 +133,9 @@ def _read_detections(order: str, source: Source, hints: Hints) -> list[Reading[D
     if _has_named_columns(table, hints):
         rows = read_rows(table, order, hints)
     else:
-        names, values, name_number = source.remember(_scored_rows, hints)
-        score_column = 0 if order == _SCORE_FIRST else BOX_NUMBERS
-        box = np.delete(values, score_column, axis=1)
-        columns = {"class": names, "score": values[:, score_column]}
-        rows = BoxRows(table, columns, box, "xyxy")
-    found = Detections(
-        images=source.remember(_images, hints),
-        image=table.file_of_row,
-        score=rows.columns["score"],
-        runs_by=rows.runs_by,
-        **rows.box_columns(),
-    )
+        columns, name_number = source.remember(_scored_columns, hints)
+        rows = BoxRows.in_order(table, order, columns)
+    found = rows.detections(source.remember(_images, hints))
     if order == _SCORE_LAST:
         found = replace(found, pixels_from_zero=True)
     return [_reading(found, rows, name_number)]

@@ -167,27 +167,15 @@ def _read_detections(source: Source, hints: Hints) -> list[Reading[Detections]]:
     if table.header:
         rows = read_rows(table, _RESULT_ORDER, hints, unwanted=["class"])
     else:
-        image_names, values, _ = names_and_numbers(table, _RESULT_NUMBERS, _RESULT_ORDER)
-        check_finite(table, values[:, 1:])
-        rows = BoxRows(table, {"image": image_names, "score": values[:, 0]}, values[:, 1:], "xyxy")
-    image, distinct_images = rows.distinct("image")
-    found = Detections(
-        images=Images.named(distinct_images),
-        class_list=ClassList.named(names),
-        image=image,
-        label=class_of_file[table.file_of_row],
-        box=rows.box,
-        convention=rows.convention,
-        score=rows.columns["score"],
+        columns = names_and_numbers(table, _RESULT_NUMBERS, _RESULT_ORDER)
+        rows = BoxRows.in_order(table, _RESULT_ORDER, columns)
+        check_finite(table, rows.box)
+    image, image_names = rows.distinct("image")
+    found = rows.detections(Images.named(image_names), image)
+    found = replace(
+        found, class_list=ClassList.named(names), label=class_of_file[table.file_of_row]
     )
-    reading = Reading(
-        boxes=found,
-        files=files,
-        classes_by="name or number",
-        facts=rows.facts,
-        decisions=rows.decisions,
-    )
-    return [reading]
+    return [rows.reading(found)]
 
 
 def _write_truth(truth: GroundTruth) -> Iterator[Written]:

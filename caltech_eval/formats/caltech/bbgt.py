@@ -5,20 +5,19 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from caltech_eval.boxes import ClassList, GroundTruth
+from caltech_eval.boxes import GroundTruth
 from caltech_eval.errors import InputError
 from caltech_eval.files.source import Source
 from caltech_eval.files.writing import Written
-from caltech_eval.formats.common.box_rows import check_finite, distinct_names
+from caltech_eval.formats.common.box_rows import BoxRows, check_finite
 from caltech_eval.formats.common.folders import (
     annotated_images,
-    first_row,
+    begins_with_numbers,
     text_files,
     text_table,
 )
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
 from caltech_eval.formats.common.text_writing import file_per_image
-from caltech_eval.tables.cells import is_number
 from caltech_eval.tables.sheet import Sheet
 from caltech_eval.tables.table import Table
 
@@ -37,8 +36,7 @@ def _recognises(source: Source, hints: Hints) -> bool:
     table = text_table(source, hints)
     if not text_files(source) or table.header:
         return False
-    row = first_row(source, hints)
-    has_its_row = len(row) in _WIDTHS and not is_number(row[0]) and all(map(is_number, row[1:]))
+    has_its_row = any(begins_with_numbers(source, hints, width, named=True) for width in _WIDTHS)
     return has_its_row or any(version is not None for version in _versions(table))
 
 
@@ -57,13 +55,8 @@ def _read(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
         for position in range(1, width):
             values[rows, position - 1] = cells[position]
     check_finite(table, values)
-    label, names = distinct_names(class_names)
-    truth = GroundTruth(
-        images=annotated_images(table.files, hints),
-        class_list=ClassList.named(names),
-        image=table.file_of_row,
-        label=label,
-        box=values[:, 0:4],
+    truth = BoxRows.in_order(table, "class x y w h", [class_names, *values.T]).truth(
+        annotated_images(table.files, hints),
         occluded=values[:, 4],
         visible_box=values[:, 5:9],
         ignore=values[:, 9] > 0,

@@ -17,12 +17,17 @@ from caltech_eval.files.file import File
 from caltech_eval.files.source import Source
 from caltech_eval.files.writing import Written
 from caltech_eval.formats.common.box_rows import BoxRows, box_table, read_rows
-from caltech_eval.formats.common.folders import first_row, same_image_error, text_files
+from caltech_eval.formats.common.folders import (
+    begins_with_numbers,
+    first_row,
+    same_image_error,
+    text_files,
+)
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
 from caltech_eval.formats.common.frame_names import by_video, known_frames, parse_frames, video_of
 from caltech_eval.formats.common.text_writing import rows_text
 from caltech_eval.messages import counted, listed, option
-from caltech_eval.tables.cells import as_number, is_number
+from caltech_eval.tables.cells import as_number
 
 _VIDEO_ORDER = "frame x y w h score"
 _FRAME_ORDER = "x y w h score"
@@ -35,11 +40,10 @@ def _recognises(source: Source, hints: Hints) -> bool:
     files = text_files(source)
     if not files or parse_frames([files[0].full_name]) is None:
         return False
-    row = first_row(source, hints)
-    if len(row) != len(_FRAME_ORDER.split()) or not all(map(is_number, row)):
+    if not begins_with_numbers(source, hints, len(_FRAME_ORDER.split())):
         return False
     # YOLO's labels have five numbers too, but the last four are fractions.
-    return max(as_number(cell) for cell in row[1:]) > 1
+    return max(as_number(cell) for cell in first_row(source, hints)[1:]) > 1
 
 
 def _frame_files(files: list[File], videos: set[int]) -> dict[File, Frames]:
@@ -59,15 +63,11 @@ def _frame_files(files: list[File], videos: set[int]) -> dict[File, Frames]:
 def _read_video_files(files: dict[int, File], hints: Hints) -> tuple[BoxRows, Ints, Frames]:
     table = box_table(list(files.values()), hints.columns)
     rows = read_rows(table, _VIDEO_ORDER, hints)
-    number = rows.columns["frame"]
-    whole_number = number.astype(np.int64)
-    if (number != whole_number).any():
-        place = table.place(int(np.argmax(number != whole_number)))
-        raise InputError(f"{place}: the frame must be a whole number. Each row is: {_VIDEO_ORDER}.")
+    number = rows.frames()
     video = np.array(list(files), dtype=np.int64)[table.file_of_row]
     # Rows of one frame follow one another, so each run of them is looked up only once.
-    starts_run = run_starts(video) | run_starts(whole_number)
-    return rows, np.cumsum(starts_run) - 1, Frames(video[starts_run], whole_number[starts_run], 1)
+    starts_run = run_starts(video) | run_starts(number)
+    return rows, np.cumsum(starts_run) - 1, Frames(video[starts_run], number[starts_run], 1)
 
 
 def _read(source: Source, hints: Hints) -> list[Reading[Detections]]:

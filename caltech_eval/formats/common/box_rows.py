@@ -1,20 +1,25 @@
 """The rows of a box table, with their columns by role."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from caltech_eval.boxes import (
     FLAGS,
     Array,
+    B,
     Bools,
     ClassList,
     Convention,
     Decision,
+    Detections,
     Floats,
+    GroundTruth,
+    Images,
     Ints,
     Texts,
     encode,
@@ -30,11 +35,12 @@ from caltech_eval.formats.common.column_roles import (
     Layout,
     check_unused_columns,
     chosen_columns,
+    convention_of,
     find_layout,
     may_tell_runs,
     names_a_box,
 )
-from caltech_eval.formats.common.format import ClassKey, Hints, used_option
+from caltech_eval.formats.common.format import Hints, Reading, used_option
 from caltech_eval.messages import listed
 from caltech_eval.tables.cells import as_number, count_numbers, heading_key, is_number, plain_name
 from caltech_eval.tables.columns import ColumnChoice, is_numbered
@@ -123,28 +129,53 @@ def _has_box(line: str) -> bool:
 @dataclass(frozen=True, eq=False)
 class BoxRows:
     table: Table
-    columns: dict[str, Array]  # by role, apart from the box
-    box: Floats
-    convention: Convention
+    columns: dict[str, Array]  # by role
     declared: bool = False  # the header or the user named the box's columns
     facts: tuple[str, ...] = ()
-    used_columns: tuple[str, ...] = ()  # of those that the user named
+    used_options: tuple[Decision, ...] = ()  # for the columns that the user named
     attributes: Mapping[str, Texts] = field(default_factory=dict)  # the columns without a role
     runs_by: tuple[str, ...] = ()  # those of them that may tell runs apart
 
+    @classmethod
+    def in_order(cls, table: Table, order: str, columns: Iterable[Array]) -> Self:
+        """`order` has the roles of the first columns, such as "class x y w h"."""
+        return cls(table, dict(zip(order.split(), columns, strict=False)))
+
     def __len__(self) -> int:
-        return len(self.box)
+        return len(self.table)
+
+    @property
+    def convention(self) -> Convention:
+        convention = convention_of(self.columns)
+        assert convention is not None
+        return convention
+
+    @cached_property
+    def box(self) -> Floats:
+        return np.column_stack([self.columns[role] for role in BOX_ROLES[self.convention]])
+
+    @property
+    def has_box(self) -> Bools:
+        """A row that names an image and has no box says that the image has no objects."""
+        return ~np.isnan(self.box[:, 0])
 
     @property
     def decisions(self) -> tuple[Decision, ...]:
-        used = [used_option(f"columns:{column}") for column in self.used_columns]
-        return (*self.table.decisions, *used)
+        return (*self.table.decisions, *self.used_options)
+
+    def frames(self) -> Ints:
+        number = self.columns["frame"]
+        whole = number.astype(np.int64)
+        refuse_rows(self.table, number != whole, "the number of a frame or an image must be whole.")
+        return whole
 
     def distinct(self, role: str) -> tuple[Ints, tuple[str, ...]]:
         """A text column, as each row's place among the column's distinct values."""
         if role not in self.columns:
             return np.zeros(len(self), dtype=np.int64), ("",)
-        return distinct_names(self.columns[role])
+        spelling, spellings = encode(self.columns[role].tolist())
+        name_of_spelling, names = encode(map(plain_name, spellings))
+        return name_of_spelling[spelling], names
 
     def flag(self, role: str) -> Bools | None:
         if role not in self.columns:
@@ -152,8 +183,7 @@ class BoxRows:
         codes, values = self.distinct(role)
         for code, value in enumerate(values):
             if value.casefold() not in _TRUE | _FALSE:
-                place = self.table.place(int(np.argmax(codes == code)))
-                raise InputError(f"{place}: {role} is {value!r}. Write 0 or 1.")
+                refuse_rows(self.table, codes == code, f"{role} is {value!r}. Write 0 or 1.")
         return np.array([value.casefold() in _TRUE for value in values], dtype=bool)[codes]
 
     def amounts(self, role: str) -> Floats:
@@ -163,8 +193,8 @@ class BoxRows:
             return np.array(self.flag(role), dtype=np.float64)
         return np.array([max(as_number(value), 0) for value in values])[codes]
 
-    def truth_columns(self) -> dict[str, Any]:
-        """As `box_columns`, with what only a ground truth has."""
+    def truth(self, images: Images, image: Ints | None = None, **more: Any) -> GroundTruth:
+        """Without `image`, each file has the rows of one image."""
         columns: dict[str, Any] = {flag: self.flag(flag) for flag in FLAGS}
         columns["visibility"] = self.columns.get("visibility")
         if "occluded" in self.columns:
@@ -176,12 +206,29 @@ class BoxRows:
                 columns["occluded_percent"] = _as_percent(occluded)
         if "truncated" in self.columns:
             columns["truncated_percent"] = _as_percent(self.amounts("truncated"))
-        return columns | self.box_columns()
+        return GroundTruth(images=images, **self._shared_columns(image), **(columns | more))
 
-    def box_columns(self) -> dict[str, Any]:
-        """The arguments that GroundTruth and Detections share, but for the images."""
+    def detections(self, images: Images, image: Ints | None = None) -> Detections:
+        columns = self._shared_columns(image)
+        return Detections(
+            images=images, score=self.columns["score"], runs_by=self.runs_by, **columns
+        )
+
+    def reading(self, boxes: B, **more: Any) -> Reading[B]:
+        """With what there is to say about the table, and `more` of the format's own."""
+        reading = Reading(
+            boxes=boxes,
+            files=self.table.files,
+            classes_by="name" if "class_id" in self.columns else "name or number",
+            facts=self.facts,
+            decisions=self.decisions,
+        )
+        return replace(reading, **more)
+
+    def _shared_columns(self, image: Ints | None) -> dict[str, Any]:
         label, class_list = self._classes()
         return {
+            "image": self.table.file_of_row if image is None else image,
             "box": self.box,
             "convention": self.convention,
             "label": label,
@@ -189,18 +236,11 @@ class BoxRows:
             "attributes": self.attributes,
         }
 
-    @property
-    def classes_by(self) -> ClassKey:
-        return "name" if "class_id" in self.columns else "name or number"
-
     def _classes(self) -> tuple[Ints, ClassList]:
         label, names = self.distinct("class")
-        has_box = ~np.isnan(self.box[:, 0])
         if len(names) > 1 and NO_CLASS in names:
-            lacks_class = has_box & (label == names.index(NO_CLASS))
-            if lacks_class.any():
-                place = self.table.place(int(np.argmax(lacks_class)))
-                raise InputError(f"{place}: the class is missing. Give every box its class.")
+            lacks_class = self.has_box & (label == names.index(NO_CLASS))
+            refuse_rows(self.table, lacks_class, "the class is missing. Give every box its class.")
         if "class_id" not in self.columns:
             return label, ClassList.named(names)
         # With both columns, the id says which class it is, since two may share a name.
@@ -214,12 +254,6 @@ class BoxRows:
 def _as_percent(shares: Floats) -> Floats:
     """They are fractions unless one is above 1."""
     return shares if (shares > 1).any() else (100 * shares).round(_PERCENT_DECIMALS)
-
-
-def distinct_names(cells: Array) -> tuple[Ints, tuple[str, ...]]:
-    spelling, spellings = encode(cells.tolist())
-    name_of_spelling, names = encode(map(plain_name, spellings))
-    return name_of_spelling[spelling], names
 
 
 def read_rows(table: Table, order: str, hints: Hints, unwanted: Collection[str] = ()) -> BoxRows:
@@ -236,25 +270,42 @@ def read_rows(table: Table, order: str, hints: Hints, unwanted: Collection[str] 
         blanks=bool(header),
     )
     layout = check_unused_columns(table, layout, cells)
-    columns = {role: cells[position] for role, position in layout.roles.items()}
-    box = np.column_stack([columns.pop(role) for role in BOX_ROLES[layout.convention]])
-    _check_numbers(table, box, columns)
-    used = [choice for choice in hints.columns if chosen_columns(header, [choice])]
-    return BoxRows(
+    used = [choice.column for choice in hints.columns if chosen_columns(header, [choice])]
+    rows = BoxRows(
         table,
-        columns,
-        box,
-        layout.convention,
-        layout.declared,
-        _unused_fact(layout, header),
-        tuple(choice.column for choice in used),
-        {
+        columns={role: cells[position] for role, position in layout.roles.items()},
+        declared=layout.declared,
+        facts=_unused_fact(layout, header),
+        used_options=tuple(used_option(f"columns:{column}") for column in used),
+        attributes={
             header[at]: _tidied(cells[at])
             for at in (*layout.unknown, *layout.dismissed)
             if heading_key(header[at]) not in _ROW_NUMBERS
         },
-        tuple(header[at] for at in layout.unknown if may_tell_runs(header[at])),
+        runs_by=tuple(header[at] for at in layout.unknown if may_tell_runs(header[at])),
     )
+    _check_numbers(rows)
+    return rows
+
+
+def _check_numbers(rows: BoxRows) -> None:
+    box = rows.box
+    if "image" in rows.columns and len(rows):
+        if rows.columns["image"][-1].strip().casefold() in ("total", "sum"):
+            raise InputError(f"{rows.table.place(len(rows) - 1)} is a row of totals. Remove it.")
+        box = np.where(np.isnan(box).all(axis=1, keepdims=True), 0, box)
+    check_finite(rows.table, box)
+    if "frame" in rows.columns:
+        check_finite(rows.table, rows.columns["frame"][:, None])
+
+
+def fixed_rows(table: Table, order: str, expected: str, width: int) -> BoxRows:
+    """For a format that has no header, and so many columns. All but the class are numbers."""
+    texts = [0] if order.startswith("class") else []
+    cells = table.read(width, range(len(texts), width), texts, expected=expected)
+    rows = BoxRows.in_order(table, order, (cells[position] for position in range(width)))
+    check_finite(table, rows.box)
+    return rows
 
 
 def _tidied(cells: Array) -> Texts:
@@ -268,17 +319,9 @@ def _unused_fact(layout: Layout, header: list[str]) -> tuple[str, ...]:
     return (f"columns not used: {listed(names)}",) if names else ()
 
 
-def _check_numbers(table: Table, box: Floats, columns: dict[str, Array]) -> None:
-    checked = [box]
-    if "frame" in columns:
-        checked.append(columns["frame"][:, None])
-    if "image" in columns and len(box):
-        if columns["image"][-1].strip().casefold() in ("total", "sum"):
-            raise InputError(f"{table.place(len(box) - 1)} is a row of totals. Remove it.")
-        # A row that names an image and has no box says that the image has no objects.
-        checked[0] = np.where(np.isnan(box).all(axis=1, keepdims=True), 0, box)
-    for values in checked:
-        check_finite(table, values)
+def refuse_rows(table: Table, is_wrong: Bools, problem: str) -> None:
+    if is_wrong.any():
+        raise InputError(f"{table.place(int(np.argmax(is_wrong)))}: {problem}")
 
 
 def check_finite(table: Table, values: Floats) -> None:
@@ -299,15 +342,16 @@ def numbers_at_end(cells: list[str]) -> int:
 
 
 def names_and_numbers(
-    table: Table, count: int, expected: str, mark: str = ""
-) -> tuple[Array, Floats, Bools]:
-    """Rows of a name, which may have several words, and then `count` numbers.
+    table: Table, count: int, expected: str, marked: Bools | None = None
+) -> list[Array]:
+    """The columns of rows with a name, which may have several words, and then `count` numbers.
 
-    The third column says which rows end in the word `mark`.
+    The rows that are `marked` end in a further word.
     """
     names = np.empty(len(table), dtype=object)
     values = np.empty((len(table), count))
-    marked = _ends_in(table, mark, expected) if mark else np.zeros(len(table), dtype=bool)
+    if marked is None:
+        marked = np.zeros(len(table), dtype=bool)
     for width, same_width in table.rows_by_width().items():
         for has_mark in (False, True):
             rows = same_width[marked[same_width] == has_mark]
@@ -322,10 +366,10 @@ def names_and_numbers(
             for word in range(1, words):
                 names[rows] += " " + cells[word]
             values[rows] = np.column_stack([cells[position] for position in numbers])
-    return names, values, marked
+    return [names, *values.T]
 
 
-def _ends_in(table: Table, mark: str, expected: str) -> Bools:
+def ends_in(table: Table, mark: str, expected: str) -> Bools:
     marked = np.zeros(len(table), dtype=bool)
     for width, rows in table.rows_by_width().items():
         last = table.read(width, (), [width - 1], rows=rows, expected=expected)[width - 1]

@@ -87,7 +87,7 @@ _SECOND_ROLES = {"class": "class_id", "image": "image_id"}
 # ---- By their headings
 
 
-def convention_of(roles: Sequence[str] | dict[str, object]) -> Convention | None:
+def convention_of(roles: Collection[str]) -> Convention | None:
     for convention, needed in BOX_ROLES.items():
         if all(role in roles for role in needed):
             return convention
@@ -127,7 +127,7 @@ def chosen_columns(header: Sequence[str], choices: Sequence[ColumnChoice]) -> di
 def names_a_box(cells: Sequence[str], choices: tuple[ColumnChoice, ...]) -> bool:
     """Whether these cells are a header. Columns that were chosen by number say nothing of that."""
     by_heading = tuple(choice for choice in choices if not choice.column.isdecimal())
-    return convention_of(list(candidate_columns(tuple(cells), by_heading))) is not None
+    return convention_of(candidate_columns(tuple(cells), by_heading)) is not None
 
 
 def may_tell_runs(heading: str) -> bool:
@@ -158,7 +158,6 @@ def _keys(header: Sequence[str]) -> list[str]:
 class Layout:
     width: int
     roles: dict[str, int]  # each role's column
-    convention: Convention
     declared: bool  # the header or the user named the box's columns
     rivals: dict[int, str] = field(default_factory=dict)  # columns that also fit a filled role
     unknown: tuple[int, ...] = ()  # columns whose headings fit no role
@@ -180,22 +179,21 @@ def find_layout(
         return _headed_layout(table, header, usual, choices, unwanted)
 
     chosen = {role: found[0] for role, found in chosen_columns([], choices).items()}
-    declared = convention_of(list(chosen)) is not None
+    declared = convention_of(chosen) is not None
     kept = {role: at for role, at in usual.items() if not (declared and role in _SIDES)}
     roles = {role: at for role, at in kept.items() if at not in chosen.values()} | chosen
     roles.pop(UNUSED, None)
-    convention = convention_of(list(roles))
     missing = usual.keys() - _SIDES - roles.keys()
     if declared and len(table) and len(chosen) == len(table.cells(0)):
         missing.discard("class")  # the user has named every column
-    if convention is None or missing:
+    if convention_of(roles) is None or missing:
         raise InputError(
             f"{table.files[0].where} has no header that names its columns, such as "
             "image,class,x,y,w,h or image,class,x1,y1,x2,y2. Add one, or name each column by its "
             f"number, as in {option('columns', {'image': '1'})}."
         )
     width = max(len(table.cells(0)) if len(table) else 0, max(roles.values()) + 1)
-    return Layout(width, roles, convention, declared)
+    return Layout(width, roles, declared)
 
 
 def _headed_layout(
@@ -211,7 +209,7 @@ def _headed_layout(
     called_unused = tuple(candidates.get(UNUSED, ()))
     dismissed = [at for role in (UNUSED, *unwanted) for at in candidates.pop(role, [])]
     _add_vague_headings(candidates, header, dismissed)
-    convention = convention_of(list(candidates))
+    convention = convention_of(candidates)
     assert convention is not None  # or the line would be no header
     for side in _SIDES - set(BOX_ROLES[convention]):
         _set_aside(side, candidates, dismissed)
@@ -229,22 +227,25 @@ def _headed_layout(
             continue
         # A column under a heading that we do not know keeps its usual place.
         if position in taken or position >= len(header):
-            raise InputError(
-                f"{table.files[0].where} has no {role} column. Add one, or name it with "
-                f"{option('columns', {role: 'HEADING'})}."
-            )
+            raise missing_column(table, role)
         candidates[role] = [position]
         taken.add(position)
 
     return Layout(
         width=len(header),
         roles={role: positions[0] for role, positions in candidates.items()},
-        convention=convention,
         declared=True,
         rivals={at: role for role, positions in candidates.items() for at in positions[1:]},
         unknown=tuple(at for at in range(len(header)) if at not in taken),
         dismissed=called_unused,
         class_is_wanted=class_is_wanted and (not usual or "class" in usual),
+    )
+
+
+def missing_column(table: Table, role: str) -> InputError:
+    return InputError(
+        f"{table.files[0].where} has no {role} column. Add one, or name it with "
+        f"{option('columns', {role: 'HEADING'})}."
     )
 
 

@@ -16,6 +16,7 @@ from caltech_eval.formats.common.box_rows import begins_with_box, box_table, has
 from caltech_eval.formats.common.format import Hints
 from caltech_eval.formats.common.splits import choose_split, split_decision
 from caltech_eval.messages import listed, option
+from caltech_eval.tables.cells import is_number
 from caltech_eval.tables.columns import ColumnChoice
 from caltech_eval.tables.table import Table
 
@@ -90,12 +91,25 @@ def text_table(source: Source, hints: Hints) -> Table:
     return source.remember(_text_table, hints.columns)
 
 
+def only_table(source: Source, hints: Hints) -> Table:
+    """For a format that has all its rows in one file."""
+    if len(text_files(source)) != 1:
+        source.only(".txt", *_TABLES)
+    return text_table(source, hints)
+
+
 def _text_table(source: Source, columns: tuple[ColumnChoice, ...]) -> Table:
     return box_table(text_files(source), columns)
 
 
 def first_row(source: Source, hints: Hints) -> list[str]:
     return list(source.remember(_first_row, hints))
+
+
+def begins_with_numbers(source: Source, hints: Hints, width: int, named: bool = False) -> bool:
+    """Whether the first row has so many cells, and all are numbers but for a name in front."""
+    row = first_row(source, hints)
+    return list(map(is_number, row)) == [not named] + [True] * (width - 1)
 
 
 def _first_row(source: Source, hints: Hints) -> list[str]:
