@@ -102,11 +102,17 @@ def decode_list(file: File, item: Any, simplest: str = "") -> Iterator[list[Any]
 
 
 def decode_inner_list(
-    raw: msgspec.Raw, item: Any, decode_whole: Callable[[], list[Any]]
+    file: File, key: str, raw: msgspec.Raw, item: Any, simplest: str
 ) -> Iterator[list[Any]]:
-    """The same for a list within a file. `decode_whole` must give it, or name the fault."""
+    """The same for the list that the file has under that key."""
     data = memoryview(raw)
     blocks = (bytes(data[at : at + _PART_BYTES]) for at in range(0, len(data), _PART_BYTES))
+
+    def decode_whole() -> list[Any]:
+        """Only so can an error name its place in the file."""
+        shape = msgspec.defstruct("shape", [(key, list[item])])
+        return getattr(decode(file, shape, simplest), key)
+
     return _in_parts(blocks, item, decode_whole)
 
 

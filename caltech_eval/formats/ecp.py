@@ -2,19 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 import msgspec
 import numpy as np
 
-from caltech_eval.boxes import Bools, ClassList, Detections, GroundTruth, encode, owners
+from caltech_eval.boxes import Bools, Detections, GroundTruth, owners
 from caltech_eval.errors import InputError
 from caltech_eval.files import json_files
 from caltech_eval.files.file import File
 from caltech_eval.files.source import Source
 from caltech_eval.formats.common.folders import annotated_images, files_of_images, images_of
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
-from caltech_eval.formats.common.records import Box, box_column
+from caltech_eval.formats.common.records import Box, Columns, box_column, named_classes
 
 _OLD_CLASS_NAMES = {"cyclist": "rider"}
 
@@ -69,19 +68,13 @@ def _recognises(source: Source, hints: Hints) -> bool:
     return "children" in keys and keys.isdisjoint({"images", "annotations", "categories"})
 
 
-def _read_items(files: Sequence[File]) -> tuple[list[_Item], dict[str, Any]]:
+def _read_items(files: Sequence[File]) -> tuple[list[_Item], Columns]:
     """The objects of all the files, and the columns that ground truth and detections share."""
     frames = [json_files.decode(file, _Frame).children for file in files]
     items = [item for frame in frames for item in frame]
-    label, names = encode(_OLD_CLASS_NAMES.get(item.identity, item.identity) for item in items)
-    columns = {
-        "image": owners(frames),
-        "box": box_column(item.corners for item in items),
-        "convention": "xyxy",
-        "label": label,
-        "class_list": ClassList.named(names),
-    }
-    return items, columns
+    columns = named_classes(_OLD_CLASS_NAMES.get(item.identity, item.identity) for item in items)
+    box = box_column(item.corners for item in items)
+    return items, columns | {"image": owners(frames), "box": box, "convention": "xyxy"}
 
 
 def _tagged(items: list[_Item], *tags: str) -> Bools:

@@ -5,12 +5,13 @@ This format is never guessed. It lets detections be converted without a ground t
 
 import numpy as np
 
-from caltech_eval.boxes import ClassList, Decision, GroundTruth
+from caltech_eval.boxes import Decision, GroundTruth
 from caltech_eval.files.pictures import PICTURES
 from caltech_eval.files.source import Source
 from caltech_eval.formats.common.folders import annotated_images
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
 from caltech_eval.formats.common.image_lists import read_image_list
+from caltech_eval.formats.common.records import named_classes
 
 
 def _read(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
@@ -23,13 +24,7 @@ def _read(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
         files = [source.only(".txt", ".csv")]
         images, decisions = read_image_list(files[0], count_known=lambda names: 0)
     no_rows = np.zeros(0, dtype=np.int64)
-    truth = GroundTruth(
-        images=images,
-        class_list=ClassList.named([]),
-        image=no_rows,
-        label=no_rows,
-        box=np.zeros((0, 4)),
-    )
+    truth = GroundTruth(images=images, image=no_rows, box=np.zeros((0, 4)), **named_classes([]))
     return [Reading(boxes=truth, files=files, pictures=pictures, decisions=decisions)]
 
 

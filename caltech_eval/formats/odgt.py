@@ -6,16 +6,22 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from caltech_eval.boxes import Array, ClassList, Detections, GroundTruth, Images
+from caltech_eval.boxes import Detections, GroundTruth, Images
 from caltech_eval.boxes.classes import NO_CLASS
 from caltech_eval.errors import InputError
 from caltech_eval.files import json_files
 from caltech_eval.files.file import File
 from caltech_eval.files.source import Source
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
-from caltech_eval.formats.common.records import Box, box_column, refuse_repeated_images
+from caltech_eval.formats.common.records import (
+    Box,
+    Columns,
+    box_column,
+    joined_parts,
+    one_class,
+    refuse_repeated_images,
+)
 
-Columns = dict[str, Array]
 _SUFFIXES = (".odgt", ".jsonl", ".json")
 _ABSENT = (np.nan, np.nan, np.nan, np.nan)
 
@@ -58,9 +64,7 @@ def _recognises(source: Source, hints: Hints) -> bool:
     return has_its_keys or bool(source.having(".odgt", ".jsonl"))
 
 
-def _read(
-    file: File, shape: type, columns_of: Callable[[list[Any]], Columns]
-) -> tuple[Images, dict[str, Any]]:
+def _read(file: File, shape: type, columns_of: Callable[[list[Any]], Columns]) -> Columns:
     decode = json_files.decode_list if json_files.is_list(file) else json_files.decode_lines
     names: list[str] = []
     sizes = []
@@ -72,10 +76,9 @@ def _read(
         counts += [len(line.boxes) for line in lines]
         parts.append(columns_of([box for line in lines for box in line.boxes]))
     refuse_repeated_images(names, file.where)
-    columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    columns["image"] = np.arange(len(names)).repeat(counts)
-    columns["label"] = np.zeros_like(columns["image"])
-    return Images.named(names, sizes), columns
+    columns = joined_parts(parts)
+    image = np.arange(len(names)).repeat(counts)
+    return columns | one_class(NO_CLASS, image) | {"images": Images.named(names, sizes)}
 
 
 def _people_columns(people: list[_Person]) -> Columns:
@@ -91,10 +94,11 @@ def _people_columns(people: list[_Person]) -> Columns:
 
 def _read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     file = source.only(*_SUFFIXES)
-    images, columns = _read(file, _TruthLine, _people_columns)
-    whole = {name: column for name, column in columns.items() if not np.isnan(column).any()}
-    truth = GroundTruth(images=images, class_list=ClassList.named(["person"]), **whole)
-    return [Reading(boxes=truth, files=[file])]
+    columns = _read(file, _TruthLine, _people_columns)
+    for name in ("visible_box", "head_box"):
+        if np.isnan(columns[name]).any():
+            del columns[name]
+    return [Reading(boxes=GroundTruth(**columns).as_one_class("person"), files=[file])]
 
 
 def _read_detections(source: Source, hints: Hints) -> list[Reading[Detections]]:
@@ -108,10 +112,9 @@ def _read_detections(source: Source, hints: Hints) -> list[Reading[Detections]]:
             "score": np.array([item.score for item in found], dtype=np.float64),
         }
 
-    images, columns = _read(file, _ResultLine, found_columns)
+    found = Detections(**_read(file, _ResultLine, found_columns))
     if len(tags - {None}) > 1:
         raise InputError(f"{file.where} has detections with several tags. Keep only the people.")
-    found = Detections(images=images, class_list=ClassList.named([NO_CLASS]), **columns)
     return [Reading(boxes=found, files=[file])]
 
 

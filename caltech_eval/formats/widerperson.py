@@ -21,6 +21,7 @@ from caltech_eval.files.source import Source
 from caltech_eval.formats.caltech.evaluations import hdf5_cells
 from caltech_eval.formats.common.folders import annotated_images, images_of, text_files
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading, used_option
+from caltech_eval.formats.common.records import one_class
 from caltech_eval.tables.cells import is_number
 
 CLASSES = ("pedestrian", "rider", "partly visible", "ignore region", "crowd")  # from 1
@@ -103,12 +104,10 @@ def _read_detections(source: Source, hints: Hints) -> list[Reading[Detections]]:
     image, rows = _read_rows(files)
     found = Detections(
         images=images_of(files),
-        class_list=ClassList.named([NO_CLASS]),
-        image=image,
-        label=np.zeros_like(image),
         box=rows[:, :4],
         convention="xyxy",
         score=rows[:, 4],
+        **one_class(NO_CLASS, image),
     )
     return [Reading(boxes=found, files=files, images_by="file", convention_is_open=True)]
 

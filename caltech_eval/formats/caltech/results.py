@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from caltech_eval.boxes import ClassList, Detections, Frames, Images, Ints
+from caltech_eval.boxes import Detections, Frames, Images, Ints
 from caltech_eval.boxes.classes import NO_CLASS
 from caltech_eval.boxes.images import video_name
 from caltech_eval.engine.ranking import run_starts
@@ -25,6 +25,7 @@ from caltech_eval.formats.common.folders import (
 )
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
 from caltech_eval.formats.common.frame_names import by_video, known_frames, parse_frames, video_of
+from caltech_eval.formats.common.records import one_class
 from caltech_eval.formats.common.text_writing import rows_text
 from caltech_eval.messages import counted, listed, option
 from caltech_eval.tables.cells import as_number
@@ -98,13 +99,11 @@ def _read(source: Source, hints: Hints) -> list[Reading[Detections]]:
         raise InputError(f"The files in {source.where} have different headers. Make them equal.")
     found = Detections(
         images=Images.numbered(np.arange(len(frames.video)), frames),
-        class_list=ClassList.named([NO_CLASS]),
-        image=image,
-        label=np.zeros_like(image),
         box=np.concatenate([part.box for part in parts]),
         convention=parts[0].convention,
         score=np.concatenate([part.columns["score"] for part in parts]),
         from_frame_file=np.arange(len(image)) >= len(rows) if frame_files else None,
+        **one_class(NO_CLASS, image),
     )
     facts = [fact for part in parts for fact in part.facts]
     if len(all_video_files) > len(video_files):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from caltech_eval.boxes import ClassList, GroundTruth, encode
+from caltech_eval.boxes import GroundTruth
 from caltech_eval.boxes.conventions import first_non_finite
 from caltech_eval.boxes.images import VIDEOS_PER_SET, video_name
 from caltech_eval.errors import InputError, parsing
@@ -17,6 +17,7 @@ from caltech_eval.files.source import Source
 from caltech_eval.files.writing import Written
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
 from caltech_eval.formats.common.frame_names import MAX_FRAMES, by_video, frame_images, known_frames
+from caltech_eval.formats.common.records import named_classes
 
 _VERSIONS = (0.06, 1.0, 1.1, 1.2, 1.3, 1.4)
 _FIRST_WITH_VISIBLE_BOX = 1.2
@@ -148,15 +149,13 @@ def _join(videos: Mapping[int, Video], step: int, where: str) -> GroundTruth:
         tables.append(table)
         labels += video.labels
     rows = np.concatenate(tables)
-    label, names = encode(labels)
     return GroundTruth(
         images=frame_images({number: video.frame_count for number, video in videos.items()}, step),
-        class_list=ClassList.named(names),
         image=rows[:, 0].astype(np.int64),
-        label=label,
         box=rows[:, 1:5],
         visible_box=rows[:, 5:9],
         occluded=rows[:, 9],
+        **named_classes(labels),
     )
 
 

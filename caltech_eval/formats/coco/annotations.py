@@ -1,9 +1,7 @@
 """COCO's annotation file, with the further keys that the pedestrian benchmarks put in it."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import chain
 from operator import attrgetter
 from typing import Any
@@ -11,24 +9,20 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from caltech_eval.boxes import (
-    Array,
-    Bools,
-    ClassList,
-    Codes,
-    Floats,
-    GroundTruth,
-    Images,
-    Ints,
-    Texts,
-)
+from caltech_eval.boxes import FLAGS, ClassList, Codes, Floats, GroundTruth, Images, Ints, Texts
 from caltech_eval.boxes.arrays import NOT_FOUND, look_up
 from caltech_eval.errors import InputError
 from caltech_eval.files import json_files
 from caltech_eval.files.file import Path
 from caltech_eval.files.source import Source, open_file
 from caltech_eval.formats.common.format import Hints, Reading
-from caltech_eval.formats.common.records import Box, attribute_columns, box_column
+from caltech_eval.formats.common.records import (
+    Box,
+    Columns,
+    attribute_columns,
+    box_column,
+    joined_parts,
+)
 from caltech_eval.messages import counted, listed
 
 Id = int | str
@@ -78,6 +72,16 @@ class _Annotation(msgspec.Struct, gc=False):
     occluded: Any = None  # NightOwls' flag
 
 
+# The optional columns, each with its key.
+OPTIONAL_KEYS = {
+    "ignore": "ignore",
+    "difficult": "difficult",
+    "occluded": "occlusion",
+    "visible_box": "vis_bbox",
+    "visibility": "vis_ratio",
+    "height": "height",
+    "area": "area",
+}
 _OTHERS_FLAGS = ("occl", "occluded")  # other tools put anything there, so only true and 1 count
 
 
@@ -102,13 +106,6 @@ def _attributes(raw: msgspec.Raw) -> dict[str, Texts]:
     """The further keys of a list of records. Most files have none, and are not decoded again."""
     keys = json_files.sampled_keys(raw) - _USUAL_KEYS
     return attribute_columns(json_files.decode_keys(raw, sorted(keys))) if keys else {}
-
-
-class _Annotations(msgspec.Struct):
-    """The whole file, so that an error can name its place."""
-
-    images: list[Image]
-    annotations: list[_Annotation]
 
 
 def integers(ids: Sequence[Any], where: str) -> Ints:
@@ -156,68 +153,41 @@ def _floats(values: Sequence[Any]) -> Floats:
     return np.fromiter(values, np.float64, len(values))
 
 
-def _numbers(records: Sequence[_Annotation], keys: Sequence[str]) -> dict[str, Floats]:
-    found = {}
+def _columns(records: Sequence[_Annotation], image_codes: Codes[Id], where: str) -> Columns:
+    """Of one part of the list. The optional ones go by their keys, and are NaN where missing."""
+    columns = {
+        "image": image_codes.of([one.image_id for one in records]),
+        "category": integers([one.category_id for one in records], where),
+        "box": box_column([one.bbox for one in records]),
+        "id": _floats([None if type(one.id) is str else one.id for one in records]),
+    }
+    keys = ["iscrowd", "area"]
+    if _have_further_keys(records):
+        keys += ["ignore", "difficult", "height", "vis_ratio", "occlusion"]
+        for key in _OTHERS_FLAGS:
+            if any(map(attrgetter(key), records)):
+                columns[key] = _floats([getattr(one, key) == 1 for one in records])
+        visible = [one.vis_bbox or one.bbox_vis or one.vbox for one in records]
+        if any(visible):
+            columns["vis_bbox"] = box_column([box or (0, 0, 0, 0) for box in visible])
     for key in keys:
         values = list(map(attrgetter(key), records))
         if any(value is not None for value in values):
-            found[key] = _floats(values)
-    return found
+            columns[key] = _floats(values)
+    return columns
 
 
-def _further_columns(records: Sequence[_Annotation]) -> dict[str, Floats]:
-    found = _numbers(records, ("ignore", "difficult", "height", "vis_ratio", "occlusion"))
-    for key in _OTHERS_FLAGS:
-        if any(map(attrgetter(key), records)):
-            found[key] = np.array([getattr(one, key) == 1 for one in records], dtype=np.float64)
-    visible = [one.vis_bbox or one.bbox_vis or one.vbox for one in records]
-    if any(visible):
-        found["vis_bbox"] = box_column([box or (0, 0, 0, 0) for box in visible])
-    return found
-
-
-class _AnnotationColumns:
-    """The annotations' keys, gathered a part at a time. A number that is missing is NaN."""
-
-    def __init__(self, listed_ids: Sequence[Id]) -> None:
-        self.image_codes = Codes[Id]()
-        self.image_codes.of(listed_ids)
-        self.count = 0
-        self._parts: dict[str, list[tuple[int, Array]]] = defaultdict(list)
-
-    def add(self, records: Sequence[_Annotation], where: str) -> None:
-        found = {
-            "image_id": self.image_codes.of([one.image_id for one in records]),
-            "category_id": integers([one.category_id for one in records], where),
-            "bbox": box_column([one.bbox for one in records]),
-            "id": _floats([None if type(one.id) is str else one.id for one in records]),
-        }
-        found |= _numbers(records, ("iscrowd", "area"))
-        if _have_further_keys(records):
-            found |= _further_columns(records)
-        for key, column in found.items():
-            self._parts[key].append((self.count, column))
-        self.count += len(records)
-
-    def __getitem__(self, key: str) -> Array:
-        return np.concatenate([part for _, part in self._parts[key]])
-
-    def optional(self, key: str, default: Any) -> Floats | None:
-        """None if no annotation has the key."""
-        if key not in self._parts:
-            return None
-        column = np.full((self.count, *self._parts[key][0][1].shape[1:]), np.nan)
-        for start, part in self._parts[key]:
-            column[start : start + len(part)] = part
-        return np.where(np.isnan(column), default, column)
-
-    def flag(self, key: str) -> Bools | None:
-        column = self.optional(key, 0)
-        return None if column is None else column != 0
-
-    def occlusion(self) -> Floats | None:
-        keys = [key for key in ("occlusion", *_OTHERS_FLAGS) if key in self._parts]
-        return self.optional(keys[0], 0) if keys else None
+def _optional_columns(columns: Columns) -> dict[str, Any]:
+    """Those that some annotation has, with a default for the others."""
+    _, _, width, height = columns["box"].T
+    defaults = {"area": width * height, "height": height, "visibility": 1}
+    occlusion = next((key for key in ("occlusion", *_OTHERS_FLAGS) if key in columns), "")
+    optional = {}
+    for name, key in (OPTIONAL_KEYS | {"crowd": "iscrowd", "occluded": occlusion}).items():
+        if key in columns:
+            column = np.where(np.isnan(columns[key]), defaults.get(name, 0), columns[key])
+            optional[name] = column != 0 if name in FLAGS else column
+    return optional
 
 
 def _images(
@@ -244,58 +214,51 @@ def _images(
 def read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     file = source.only(".json")
     content = json_files.decode(file, _File, _SIMPLEST)
-    decode_whole = partial(json_files.decode, file, _Annotations, _SIMPLEST)
-    listing = list(
-        chain.from_iterable(
-            json_files.decode_inner_list(content.images, Image, lambda: decode_whole().images)
-        )
-    )
+    parts = json_files.decode_inner_list(file, "images", content.images, Image, _SIMPLEST)
+    listing = list(chain.from_iterable(parts))
     images, listed_ids = _images(listing, _attributes(content.images), file.where)
-    columns = _AnnotationColumns(listed_ids)
-    for records in json_files.decode_inner_list(
-        content.annotations, _Annotation, lambda: decode_whole().annotations
-    ):
-        columns.add(records, file.where)
-    for image_id in list(columns.image_codes)[len(listed_ids) :]:
+    image_codes = Codes[Id]()
+    image_codes.of(listed_ids)
+    parts = json_files.decode_inner_list(
+        file, "annotations", content.annotations, _Annotation, _SIMPLEST
+    )
+    columns = joined_parts([_columns(records, image_codes, file.where) for records in parts])
+    if unlisted := list(image_codes)[len(listed_ids) :]:
         raise InputError(
-            f"{file.where} annotates the image {image_id!r}, but does not list it. Add it."
+            f"{file.where} annotates the image {unlisted[0]!r}, but does not list it. Add it."
         )
-    image = columns["image_id"]
-    box = columns["bbox"]
-    category = columns["category_id"]
+    category = columns["category"]
     class_list = category_list(content.categories, file.where)
     if not content.categories:
         class_list = ClassList.numbered(np.unique(category).tolist(), "id")
 
-    height = columns.optional("height", box[:, 3])
-    # Some converters write the image's height into each annotation.
-    if height is not None and _is_image_height(height, box[:, 3], images.sizes[image, 1]):
-        height = None
     truth = GroundTruth(
         images=images,
         class_list=class_list,
-        image=image,
+        image=columns["image"],
         label=look_up(category, integers(class_list.ids, file.where)),
-        box=box,
+        box=columns["box"],
         annotation_id=columns["id"],
-        crowd=columns.flag("iscrowd"),
-        ignore=columns.flag("ignore"),
-        difficult=columns.flag("difficult"),
-        occluded=columns.occlusion(),
-        area=columns.optional("area", box[:, 2] * box[:, 3]),
-        visibility=columns.optional("vis_ratio", 1),
-        height=height,
-        visible_box=columns.optional("vis_bbox", 0),
         attributes=_attributes(content.annotations),
+        **_optional_columns(columns),
     )
-    truth = _without_unlisted(truth, category)
-    return [Reading(boxes=truth, files=[file], keys=_dialect_keys(listing, truth))]
+    truth = _without_unlisted(_without_image_height(truth), category)
+    keys = {key for name, key in OPTIONAL_KEYS.items() if name in truth.columns()}
+    if any(image.im_name for image in listing):
+        keys.add("im_name")
+    return [Reading(boxes=truth, files=[file], keys=frozenset(keys))]
 
 
-def _is_image_height(height: Floats, box_height: Floats, image_height: Floats) -> bool:
-    if not np.isnan(image_height).any():
-        return bool((height == image_height).all())
-    return bool((height == height[0]).all() and (height > box_height + 1).any())
+def _without_image_height(truth: GroundTruth) -> GroundTruth:
+    """Some converters write the image's height into each annotation."""
+    height = truth.height
+    if height is None:
+        return truth
+    image_height = truth.images.sizes[truth.image, 1]
+    is_the_images = (height == image_height).all()
+    if np.isnan(image_height).any():
+        is_the_images = (height == height[0]).all() and (height > truth.box[:, 3] + 1).any()
+    return replace(truth, height=None) if is_the_images else truth
 
 
 def _without_unlisted(truth: GroundTruth, category: Ints) -> GroundTruth:
@@ -306,14 +269,3 @@ def _without_unlisted(truth: GroundTruth, category: Ints) -> GroundTruth:
         f"Not scored, as in pycocotools: {counted(int(unlisted.sum()), 'annotation')} of "
         f"categories that the file does not list ({listed(np.unique(category[unlisted]))})."
     )
-
-
-def _dialect_keys(listing: list[Image], truth: GroundTruth) -> frozenset[str]:
-    present = {
-        "im_name": any(image.im_name for image in listing),
-        "ignore": truth.ignore is not None,
-        "height": truth.height is not None,
-        "vis_ratio": truth.visibility is not None,
-        "occlusion": truth.occluded is not None,
-    }
-    return frozenset(key for key, is_present in present.items() if is_present)

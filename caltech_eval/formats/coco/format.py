@@ -29,5 +29,5 @@ COCO = Format(
     protocol="coco",
     write_truth=writing.write_truth,
     write_detections=writing.write_detections,
-    written_columns=tuple(writing.OPTIONAL_KEYS),
+    written_columns=tuple(annotations.OPTIONAL_KEYS),
 )

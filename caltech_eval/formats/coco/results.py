@@ -14,7 +14,7 @@ from caltech_eval.files import json_files
 from caltech_eval.files.source import Source
 from caltech_eval.formats.coco.annotations import Category, Id, Image, category_list, integers
 from caltech_eval.formats.common.format import ClassKey, Hints, ImageKey, Reading
-from caltech_eval.formats.common.records import Box, box_column, enclosed_fact
+from caltech_eval.formats.common.records import Box, box_column, enclosed_fact, joined_parts
 
 _SIMPLEST = (
     '[{"image_id": 1, "category_id": 1, "bbox": [x, y, w, h], "score": 0.9}]. Every detection '
@@ -76,30 +76,24 @@ def read_detections(source: Source, hints: Hints) -> list[Reading[Detections]]:
         image_keys = [record.image_id for record in records]
         if keys & {"file_name", "image_name"} and not content.images:
             image_keys = [(one.image_id, one.file_name or one.image_name) for one in records]
-        part = (
-            image_codes.of(image_keys),
-            class_codes.of([record.category_id for record in records]),
-            box_column([record.bbox for record in records]),
-            np.fromiter([record.score for record in records], np.float64, len(records)),
-        )
+        part = {
+            "image": image_codes.of(image_keys),
+            "label": class_codes.of([record.category_id for record in records]),
+            "box": box_column([record.bbox for record in records]),
+            "score": np.fromiter([record.score for record in records], np.float64, len(records)),
+        }
         columns.append(part)
-    image, label, box, score = map(np.concatenate, zip(*columns, strict=True))
 
     images, images_by = _images(list(image_codes), content.images, file.where)
     class_list, classes_by = _classes(list(class_codes), content.categories, file.where)
-    found = Detections(
-        images=images, class_list=class_list, image=image, label=label, box=box, score=score
-    )
+    found = Detections(images=images, class_list=class_list, **joined_parts(columns))
     if _MASK.search(file.head()):
         found = found.with_caveat(_MASK_CAVEAT)
     if "keypoints" in keys and not content.categories:
         found = found.with_caveat(_KEYPOINT_CAVEAT)
+    facts = enclosed_fact(len(found), "rotated box") if is_oriented else ()
     reading = Reading(
-        boxes=found,
-        files=[file],
-        images_by=images_by,
-        classes_by=classes_by,
-        facts=enclosed_fact(len(found), "rotated box") if is_oriented else (),
+        boxes=found, files=[file], images_by=images_by, classes_by=classes_by, facts=facts
     )
     return [reading]
 

@@ -8,18 +8,8 @@ import numpy as np
 
 from caltech_eval.boxes import Array, Boxes, ClassList, Detections, GroundTruth
 from caltech_eval.errors import InputError
+from caltech_eval.formats.coco.annotations import OPTIONAL_KEYS
 from caltech_eval.formats.common.folders import without_extension
-
-# The optional columns that are written, each with its key.
-OPTIONAL_KEYS = {
-    "ignore": "ignore",
-    "difficult": "difficult",
-    "occluded": "occlusion",
-    "visible_box": "vis_bbox",
-    "visibility": "vis_ratio",
-    "height": "height",
-    "area": "area",
-}
 
 
 def category_ids(class_list: ClassList) -> list[int]:

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from caltech_eval.boxes import ClassList, Floats, GroundTruth, Images, Texts, encode, owners
+from caltech_eval.boxes import ClassList, Floats, GroundTruth, Images, Ints, Texts, encode, owners
 from caltech_eval.boxes.conventions import enclosing_corners
 from caltech_eval.errors import InputError
 from caltech_eval.messages import counted, spell
 
 Box = tuple[float, float, float, float]
+Columns = dict[str, Any]  # of boxes, by name
 _FOUR_DOUBLES = struct.Struct("4d")
 
 
@@ -22,10 +23,25 @@ def box_column(boxes: Iterable[Sequence[float]]) -> Floats:
     return np.frombuffer(bytearray().join(starmap(_FOUR_DOUBLES.pack, boxes))).reshape(-1, 4)
 
 
-def named_classes(names: Iterable[str]) -> dict[str, Any]:
+def named_classes(names: Iterable[str]) -> Columns:
     """The columns for boxes of which each has the name of its class."""
     label, distinct = encode(names)
     return {"label": label, "class_list": ClassList.named(distinct)}
+
+
+def one_class(name: str, image: Ints) -> Columns:
+    """The columns for boxes that are on these images, and all of one class."""
+    return {"image": image, "label": np.zeros_like(image), "class_list": ClassList.named([name])}
+
+
+def joined_parts(parts: Sequence[Columns]) -> Columns:
+    """Columns that were gathered a part at a time. A part that lacks one has NaN there."""
+    examples = {name: column for part in parts for name, column in part.items()}
+    for name, example in examples.items():
+        for part in parts:
+            if name not in part:
+                part[name] = np.full((len(part["box"]), *example.shape[1:]), np.nan)
+    return {name: np.concatenate([part[name] for part in parts]) for name in examples}
 
 
 def refuse_repeated_images(names: Sequence[object], where: str) -> None:

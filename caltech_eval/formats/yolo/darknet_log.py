@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
-from caltech_eval.boxes import ClassList, Detections, Images, encode
+from caltech_eval.boxes import Detections, Images
 from caltech_eval.errors import InputError
 from caltech_eval.files.source import Source
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
-from caltech_eval.formats.common.records import refuse_repeated_images
+from caltech_eval.formats.common.records import named_classes, refuse_repeated_images
 
 _IMAGE = re.compile(r"(?:Enter Image Path: *)*(.+): Predicted in ")
 _BOX = re.compile(
@@ -38,14 +38,12 @@ def _read(source: Source, hints: Hints) -> list[Reading[Detections]]:
             )
     refuse_repeated_images(image_names, file.where)
     table = np.array(rows).reshape(-1, 6)
-    label, names = encode(class_names)
     found = Detections(
         images=Images.named(image_names),
-        class_list=ClassList.named(names),
         image=table[:, 0].astype(np.int64),
-        label=label,
         score=table[:, 1] / 100,
         box=table[:, 2:],
+        **named_classes(class_names),
     )
     return [Reading(boxes=found, files=[file])]
 
