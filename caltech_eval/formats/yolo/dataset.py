@@ -19,7 +19,7 @@ from caltech_eval.files.pictures import PICTURES
 from caltech_eval.files.source import Source, open_file, open_source
 from caltech_eval.formats.common.box_rows import box_table
 from caltech_eval.formats.common.class_lists import read_yaml
-from caltech_eval.formats.common.folders import annotated_images
+from caltech_eval.formats.common.folders import annotated_images, images_of
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading, WrongFormatError
 from caltech_eval.formats.common.splits import choose_split, split_decision
 from caltech_eval.formats.yolo.labels import YAML, keypoint_numbers, read_labels
@@ -180,23 +180,13 @@ def _read(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     table = box_table(list(labelled.values()))
     hints = replace(hints, keypoint_numbers=keypoint_numbers(file) or 0, images=file.where)
     try:
-        columns, is_first, facts = read_labels(table, hints)
+        reading = read_labels(table, images_of(table.files), hints)
     except WrongFormatError as error:  # the labels can be in no other format
         raise InputError(str(error)) from None
-    columns["image"] = np.array(list(labelled), dtype=np.int64)[columns["image"]]
-    truth = GroundTruth(
-        images=annotated_images(pictures, hints), split=split, other_splits=other_splits, **columns
-    )
-    reading = Reading(
-        boxes=truth.take(is_first),
-        files=[file],
-        classes_by="index",
-        facts=facts,
-        decisions=(decision, *table.decisions),
-        pictures=pictures,
-        class_file=file,
-    )
-    return [reading]
+    truth = reading.boxes.over(annotated_images(pictures, hints), np.array(list(labelled)))
+    truth = replace(truth, split=split, other_splits=other_splits)
+    reading = replace(reading, boxes=truth, decisions=(decision, *reading.decisions))
+    return [replace(reading, files=[file], images_by="name", pictures=pictures, class_file=file)]
 
 
 def _recognises(source: Source, hints: Hints) -> bool:

@@ -2,11 +2,10 @@
 
 import math
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from caltech_eval.boxes import Bools, Floats, GroundTruth, Ints, convert
+from caltech_eval.boxes import Floats, GroundTruth, Images, Ints, convert
 from caltech_eval.errors import InputError, parsing
 from caltech_eval.files.file import File
 from caltech_eval.files.source import Source
@@ -22,6 +21,7 @@ from caltech_eval.formats.yolo.rows import (
     enclosing_box,
     is_polygon,
     read_blocks,
+    yolo_reading,
 )
 from caltech_eval.messages import counted, option
 from caltech_eval.tables.table import Table
@@ -40,8 +40,8 @@ def keypoint_numbers(file: File | None) -> int | None:
         return math.prod(map(int, shape)) if shape else None
 
 
-def read_labels(table: Table, hints: Hints) -> tuple[dict[str, Any], Bools, tuple[str, ...]]:
-    """The columns of the labels, which rows are no repeats, and what there is to say."""
+def read_labels(table: Table, images: Images, hints: Hints) -> Reading[GroundTruth]:
+    """There is an image for each file of the table."""
     index, blocks = read_blocks(table)
     box = np.zeros((len(table), BOX_NUMBERS))
     is_first = np.zeros(len(table), dtype=bool)
@@ -75,8 +75,9 @@ def read_labels(table: Table, hints: Hints) -> tuple[dict[str, Any], Bools, tupl
         facts.append(
             f"{counted(int((~is_first).sum()), 'repeated row')} removed, as in Ultralytics"
         )
-    columns = box_columns(table, index, box) | {"keypoint_numbers": keypoint_numbers}
-    return columns, is_first, tuple(facts)
+    columns = box_columns(table, index, box)
+    truth = GroundTruth(images=images, keypoint_numbers=keypoint_numbers, **columns)
+    return yolo_reading(truth.take(is_first), table, facts)
 
 
 def _first_occurrences(rows: Floats) -> Ints:
@@ -115,17 +116,7 @@ def read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     if hints.keypoint_numbers is None:
         class_file = own_class_file(source, CLASS_LIST_LEVELS)
         hints = replace(hints, keypoint_numbers=keypoint_numbers(class_file))
-    columns, is_first, facts = read_labels(table, hints)
-    truth = GroundTruth(images=annotated_images(table.files, hints, complete=False), **columns)
-    reading = Reading(
-        boxes=truth.take(is_first),
-        files=table.files,
-        images_by="file",
-        classes_by="index",
-        facts=facts,
-        decisions=table.decisions,
-    )
-    return [reading]
+    return [read_labels(table, annotated_images(table.files, hints, complete=False), hints)]
 
 
 def read_polygon_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:

@@ -21,6 +21,7 @@ from caltech_eval.formats.yolo.rows import (
     enclosing_box,
     is_polygon,
     read_blocks,
+    yolo_reading,
 )
 from caltech_eval.messages import option
 
@@ -112,15 +113,8 @@ def read_detections(source: Source, hints: Hints) -> list[Reading[Detections]]:
             box[block.rows] = block.values[:, :BOX_NUMBERS]
             if as_polygons and block.length > BOX_NUMBERS + 1:
                 box[block.rows] = enclosing_box(block.values[:, :-1])
-        return Reading(
-            boxes=Detections(images=images, score=score, **box_columns(table, index, box)),
-            files=table.files,
-            images_by="file",
-            classes_by="index",
-            format_name=format_name,
-            facts=(*facts, *more_facts),
-            decisions=table.decisions,
-        )
+        found = Detections(images=images, score=score, **box_columns(table, index, box))
+        return replace(yolo_reading(found, table, [*facts, *more_facts]), format_name=format_name)
 
     lengths = {block.length - 1 for block in blocks}  # without the confidence
     if lengths <= {BOX_NUMBERS}:

@@ -7,15 +7,16 @@
 A prediction has its confidence next and, if it was tracked, then its track id.
 """
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from caltech_eval.boxes import Bools, ClassList, Floats, Ints, convert
+from caltech_eval.boxes import B, Bools, ClassList, Floats, Ints, convert
 from caltech_eval.boxes.conventions import enclosing_corners
 from caltech_eval.errors import InputError
 from caltech_eval.formats.common.box_rows import BOX_NUMBERS
-from caltech_eval.formats.common.format import WrongRowError
+from caltech_eval.formats.common.format import Reading, WrongRowError
 from caltech_eval.tables.table import Table
 
 CLASS_FILE = "classes.txt"
@@ -76,3 +77,14 @@ def box_columns(table: Table, index: Ints, box: Floats) -> dict[str, Any]:
         "convention": "cxcywh",
         "relative": True,
     }
+
+
+def yolo_reading(boxes: B, table: Table, facts: Iterable[str]) -> Reading[B]:
+    return Reading(
+        boxes=boxes,
+        files=table.files,
+        images_by="file",
+        classes_by="index",
+        facts=tuple(facts),
+        decisions=table.decisions,
+    )
