@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caltech_eval.boxes import Decision, Detections, GroundTruth
+from caltech_eval.boxes import Decision, Detections, Floats, GroundTruth
 from caltech_eval.errors import InputError
 from caltech_eval.files.source import Source
 from caltech_eval.formats.common.folders import text_files
@@ -72,7 +72,7 @@ def read_candidates(
         if all(format.plain_rows for format in formats):
             refuse_other_side(source, hints, of_truth=False)
         raise next((error for error in errors if isinstance(error, WrongRowError)), errors[0])
-    candidates = combine(_with_plausible_scores(readings), truth, options, source.where)
+    candidates = combine(_with_plausible_scores(readings), truth, options)
     if not candidates:
         raise InputError(
             f"Most rows of {source.where} make no proper box, however they are read. Say what the "
@@ -82,7 +82,7 @@ def read_candidates(
 
 
 def combine(
-    readings: list[Reading[Detections]], truth: GroundTruth, options: Options, where: str
+    readings: list[Reading[Detections]], truth: GroundTruth, options: Options
 ) -> list[Candidate]:
     joins: dict[tuple[str, ...], list[ImageJoin]] = {}
     candidates = []
@@ -90,7 +90,7 @@ def combine(
         # Formats that read the same files have the same images, and joining those is slow.
         images = (reading.images_by, *reading.boxes.images.names)
         if images not in joins:
-            joins[images] = image_joins(reading, truth, options, where)
+            joins[images] = image_joins(reading, truth, options)
         for meaning in conventions.detection_meanings(reading, options):
             candidates += [Candidate(reading, meaning, join) for join in joins[images]]
     # Of the documented readings, those that need no guess at the convention come first.
@@ -117,8 +117,7 @@ def _read_as(
     for reading in DETECTION_READERS[format.name].read(source, hints):
         _check_numbered_names(reading, truth)
         found = replace(reading.boxes, name=source.name, format=reading.format_name or format.name)
-        found = conventions.with_units(replace(reading, boxes=found), options, source.where)
-        yield replace(reading, boxes=found)
+        yield conventions.with_units(replace(reading, boxes=found, where=source.where), options)
 
 
 def _check_numbered_names(reading: Reading[Detections], truth: GroundTruth) -> None:
@@ -148,29 +147,36 @@ def _with_plausible_scores(readings: list[Reading[Detections]]) -> list[Reading[
 
 
 def choose_candidate(
-    candidates: list[Candidate], truth: GroundTruth, options: Options, where: str
+    candidates: list[Candidate], truth: GroundTruth, options: Options
 ) -> Candidate:
     if truth.may_be_xywh:
-        _refuse_truth_as_xywh(candidates, truth, options, where)
+        _refuse_truth_as_xywh(candidates, truth, options)
     if len(candidates) == 1:
         chosen, reason = candidates[0], _ONLY_ONE
     else:
-        readings = [candidate.boxes(truth) for candidate in candidates]
-        sample = Sample(truth, readings)
-        prepare = partial(conventions.in_final_units, options=options)
-        qualities = [sample.fit(found, prepare).quality for found in readings]
+        qualities, possible_matches = _fits(candidates, truth, options)
         default = 0 if candidates[0].is_default else None
-        choice = best_fitting(qualities, sample.possible_matches, default)
+        choice = best_fitting(qualities, possible_matches, default)
         if choice is None:
-            raise candidates[0].join.error or question(candidates, where)
+            raise candidates[0].join.error or question(candidates)
         chosen, reason = candidates[choice[0]], choice[1]
     if chosen.join.error is not None:
         raise chosen.join.error
     return _with_reason(chosen, reason, candidates)
 
 
+def _fits(
+    candidates: list[Candidate], truth: GroundTruth, options: Options
+) -> tuple[list[Floats], int]:
+    """How well each matches the boxes of a sample, and how many of those could be matched."""
+    readings = [candidate.boxes(truth) for candidate in candidates]
+    sample = Sample(truth, readings)
+    prepare = partial(conventions.in_final_units, options=options)
+    return [sample.fit(found, prepare).quality for found in readings], sample.possible_matches
+
+
 def _refuse_truth_as_xywh(
-    candidates: list[Candidate], truth: GroundTruth, options: Options, where: str
+    candidates: list[Candidate], truth: GroundTruth, options: Options
 ) -> None:
     """The ground truth's reading is never chosen by the detections, but they can put it in doubt.
 
@@ -183,19 +189,16 @@ def _refuse_truth_as_xywh(
     )
     if has_corners:
         candidates = [one for one in candidates if one.meaning.convention == "xyxy"]
-    readings = [candidate.boxes(truth) for candidate in candidates]
-    if not readings:
+    if not candidates:
         return
-    prepare = partial(conventions.in_final_units, options=options)
-    qualities = []
-    for read_as in (truth, replace(truth, convention="xywh")):
-        sample = Sample(read_as, readings)
-        qualities.append(
-            max((sample.fit(found, prepare).quality for found in readings), key=np.sum)
-        )
-    choice = best_fitting(qualities, sample.possible_matches, default=0)
+    as_corners, _ = _fits(candidates, truth, options)
+    as_xywh, possible_matches = _fits(candidates, replace(truth, convention="xywh"), options)
+    best_of_each = [max(qualities, key=np.sum) for qualities in (as_corners, as_xywh)]
+    choice = best_fitting(best_of_each, possible_matches, default=0)
     if choice is not None and choice[0] == 1:
-        doubt = f"every row can be corners, but {where} fits x y w h much better"
+        doubt = (
+            f"every row can be corners, but {candidates[0].reading.where} fits x y w h much better"
+        )
         raise conventions.question(truth.name, ["xywh", "xyxy"], doubt)
 
 
@@ -213,7 +216,7 @@ def _with_reason(chosen: Candidate, reason: str, candidates: list[Candidate]) ->
     return chosen
 
 
-def question(candidates: list[Candidate], where: str) -> InputError:
+def question(candidates: list[Candidate]) -> InputError:
     several_formats = len({one.reading.boxes.format for one in candidates}) > 1
     several_meanings = len({one.meaning.convention for one in candidates}) > 1
     several_joins = len({one.join.choice for one in candidates}) > 1
@@ -233,6 +236,6 @@ def question(candidates: list[Candidate], where: str) -> InputError:
             options.append(candidate.join.choice)
         lines.append(f"\n  {' '.join(options)}   for {', '.join(words)}")
     return InputError(
-        f"{where} can be read in several ways, and the ground truth does not settle which. "
-        f"Give one of these:{''.join(lines)}"
+        f"{candidates[0].reading.where} can be read in several ways, and the ground truth does not "
+        f"settle which. Give one of these:{''.join(lines)}"
     )

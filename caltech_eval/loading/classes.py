@@ -15,7 +15,7 @@ from caltech_eval.boxes.class_names import ClassIndex
 from caltech_eval.boxes.classes import NO_CLASS, is_unnamed
 from caltech_eval.boxes.images import is_id
 from caltech_eval.errors import InputError
-from caltech_eval.formats.common.format import ClassKey
+from caltech_eval.formats.common.format import ClassKey, Reading
 from caltech_eval.loading.best_reading import Sample, best_fitting, is_beyond_chance
 from caltech_eval.loading.options import ASKED, BY_FORMAT, Options
 from caltech_eval.messages import counted, listed, option
@@ -54,9 +54,11 @@ class Numbers:
         index: ClassIndex,
     ) -> None:
         self.numbers = numbers
+        self.has_listing = listing is not None
         self.target = listing or truth.class_list
         self._truth = truth.class_list
         self._index = index
+        self._known_titles = set(self._truth.titles)
         self._is_truths_list = self.target.names == self._truth.names
         # Without a list, the numbers that the ground truth happens to use say nothing of others.
         self._is_open_ended = not self.target.declared
@@ -86,19 +88,18 @@ class Numbers:
     def read(self, way: str) -> Numbering:
         titles = []
         strays = []
-        known_titles = set(self._truth.titles)
         for number in self.numbers:
-            title = self._title(way, number, known_titles)
+            title = self._title(way, number)
             if title is None:
                 strays.append(number)
-                title = self._unknown(number, known_titles)
+                title = self._unknown(number)
             titles.append(title)
         return Numbering(way, titles, strays)
 
-    def _title(self, way: str, number: int, known_titles: set[str]) -> str | None:
+    def _title(self, way: str, number: int) -> str | None:
         if way == "name":
             title = self._index.title(str(number))
-            return title if title in known_titles else None
+            return title if title in self._known_titles else None
         if way == "id" and self.target.numbering == "index":
             place = self._truth.place_of_id.get(number)
             return None if place is None else self._truth.titles[place]
@@ -113,39 +114,33 @@ class Numbers:
         if way in ("from-0", "from-1", "coco91") and not self._is_open_ended:
             place = wanted if 0 <= wanted < len(self.target) else None
         if place is None:
-            return (
-                self._unknown(wanted, known_titles) if self._is_open_ended and wanted >= 0 else None
-            )
+            return self._unknown(wanted) if self._is_open_ended and wanted >= 0 else None
         if self._is_truths_list:
             return self._truth.titles[place]
         return self._index.title(self.target.names[place], self.target.ids[place])
 
-    @staticmethod
-    def _unknown(number: int, known_titles: set[str]) -> str:
+    def _unknown(self, number: int) -> str:
         """A name for a class that only the detector has. It must not be a known class's."""
-        return f"id {number}" if str(number) in known_titles else str(number)
+        return f"id {number}" if str(number) in self._known_titles else str(number)
 
 
 def join_classes(
-    found: Detections,
-    key: ClassKey,
-    listing: ClassList | None,
-    truth: GroundTruth,
-    options: Options,
-    where: str,
+    reading: Reading[Detections], listing: ClassList | None, truth: GroundTruth, options: Options
 ) -> Detections:
     """The detections with their classes named as in the ground truth.
 
     Classes that cannot be joined stay as they are, because a pedestrian protocol may not need
     them. `unjoined_classes` then holds the error for the protocols that do.
     """
+    found = reading.boxes
+    key = reading.classes_by
     own = found.class_list
     if not len(own) or own.names == (NO_CLASS,):
         return found
-    index = ClassIndex.of(truth, where, options.exact_names)
+    index = ClassIndex.of(truth, reading.where, options.exact_names)
     if key in ("index", "id") or (key == "name or number" and _are_numbers(own.names, truth)):
         numbers = Numbers([int(name) for name in own.names], listing, truth, index)
-        return _by_number(found, key, numbers, listing is not None, truth, options, where)
+        return _by_number(reading, numbers, truth, options)
 
     titles = [
         index.title(_listed_name(name, listing, key), class_id)
@@ -154,7 +149,7 @@ def join_classes(
     truth_has_no_names = truth.used_classes and all(map(is_unnamed, truth.used_classes))
     both_have_numbers = all(map(is_id, [*titles, *truth.classes]))
     if truth_has_no_names and set(truth.classes).isdisjoint(titles) and not both_have_numbers:
-        return _lone_or_unjoined(retitled(found, titles), truth, where)
+        return _lone_or_unjoined(retitled(found, titles), truth, reading.where)
     return retitled(found, titles)
 
 
@@ -187,14 +182,11 @@ def retitled(found: Detections, titles: Sequence[str], *decisions: Decision) -> 
 
 
 def _by_number(
-    found: Detections,
-    key: ClassKey,
-    numbers: Numbers,
-    has_listing: bool,
-    truth: GroundTruth,
-    options: Options,
-    where: str,
+    reading: Reading[Detections], numbers: Numbers, truth: GroundTruth, options: Options
 ) -> Detections:
+    found = reading.boxes
+    key = reading.classes_by
+    where = reading.where
     found = replace(found, class_list=replace(found.class_list, ids=tuple(numbers.numbers)))
 
     def joined(numbering: Numbering, reason: str) -> Detections:
@@ -205,23 +197,22 @@ def _by_number(
         numbering = numbers.read(options.match_classes)
         _refuse_strays(numbering, numbers, where)
         return joined(numbering, ASKED)
-    if truth.people_labels is not None and len(numbers.numbers) == 1 and not has_listing:
+    if truth.people_labels is not None and len(numbers.numbers) == 1 and not numbers.has_listing:
         # On a pedestrian benchmark, a detector's only class is the person, whatever its number.
         return _unjoined(found, truth, where)
     is_fixed = options.own_numbering and numbers.target.numbering != "none"
     if is_fixed or _shares_numbering(key, numbers, found, truth):
         numbering = numbers.read(numbers.own_way())
-        if has_listing or key == "index":
+        if numbers.has_listing or key == "index":
             _refuse_strays(numbering, numbers, where)
         return joined(numbering, BY_FORMAT)
 
     numberings = _distinct([numbers.read(way) for way in numbers.possible_ways(key)])
     if not numberings:
-        if has_listing:
+        if numbers.has_listing:
             _refuse_strays(numbers.read(numbers.own_way()), numbers, where)
         return _lone_or_unjoined(found, truth, where)
-    trusted_ways = _trusted_ways(key, numbers.target, has_listing)
-    choice = _choose(numberings, trusted_ways, _as_spelt(key, numbers), found, truth)
+    choice = _choose(numberings, key, numbers, found, truth)
     if choice is None:
         ways = "; ".join(
             f"{option('match_classes', one.way)} for {DESCRIPTIONS[one.way]}" for one in numberings
@@ -280,12 +271,13 @@ def _as_spelt(key: ClassKey, numbers: Numbers) -> list[str] | None:
 
 def _choose(
     numberings: list[Numbering],
-    trusted_ways: set[str],
-    as_spelt: list[str] | None,
+    key: ClassKey,
+    numbers: Numbers,
     found: Detections,
     truth: GroundTruth,
 ) -> tuple[Numbering, str] | None:
     """A way that is not trusted must not be contradicted by any class's matches."""
+    trusted_ways = _trusted_ways(key, numbers)
     if len(numberings) == 1 and numberings[0].way in trusted_ways:
         return numberings[0], _ONLY_ONE
     sample = Sample(truth, [found])
@@ -294,6 +286,7 @@ def _choose(
     agreements = [_agreement(one, matched_class, sample.truth) for one in numberings]
     qualities = [agrees.astype(float) for agrees in agreements]
     readings = [numbering.titles for numbering in numberings]
+    as_spelt = _as_spelt(key, numbers)
     default = readings.index(as_spelt) if as_spelt in readings else 0
     choice = best_fitting(qualities, int(is_matched.sum()), default)
     if choice is None:
@@ -310,9 +303,9 @@ def _choose(
     return numberings[place], reason
 
 
-def _trusted_ways(key: ClassKey, target: ClassList, has_listing: bool) -> set[str]:
+def _trusted_ways(key: ClassKey, numbers: Numbers) -> set[str]:
     """A model's own order of classes need not be that of the ground truth's ids."""
-    if has_listing or target.numbering != "id" or not target.declared:
+    if numbers.has_listing or numbers.target.numbering != "id" or not numbers.target.declared:
         return set(DESCRIPTIONS)
     return set() if key == "index" else {"id", "name"}
 

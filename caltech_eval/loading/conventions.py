@@ -45,37 +45,39 @@ def with_meaning(boxes: B, meaning: Meaning) -> B:
     return boxes.deciding(decision)
 
 
-def with_units(reading: Reading[B], options: Options, where: str) -> B:
-    """The reading's boxes, marked as pixels or as fractions of the image."""
+def with_units(reading: Reading[B], options: Options) -> Reading[B]:
+    """With its boxes marked as pixels or as fractions of the image."""
     boxes = reading.boxes
     row = first_non_finite(boxes.box)
     if row is not None:
         image = boxes.images.names[boxes.image[row]] or boxes.images.ids[boxes.image[row]]
         raise WrongFormatError(
-            f"{where}, image {image}: {boxes.box[row].tolist()} is not finite. Fix or remove it."
+            f"{reading.where}, image {image}: {boxes.box[row].tolist()} is not finite. "
+            "Fix or remove it."
         )
-    if options.relative is not None:
-        return replace(boxes, relative=options.relative)
-    if not len(boxes) or not (reading.units_are_open or boxes.relative):
-        return boxes
+    relative = _are_fractions(reading) if options.relative is None else options.relative
+    return replace(reading, boxes=replace(boxes, relative=relative))
 
+
+def _are_fractions(reading: Reading[B]) -> bool:
+    boxes = reading.boxes
+    if not len(boxes) or not (reading.units_are_open or boxes.relative):
+        return boxes.relative
     is_small = _all_within(boxes.box, -_LARGEST_FRACTION, _LARGEST_FRACTION)
     if is_small.all():
-        has_fractions = bool((boxes.box != np.floor(boxes.box)).any())
-        return replace(boxes, relative=boxes.relative or has_fractions)
+        return boxes.relative or bool((boxes.box != np.floor(boxes.box)).any())
     small = boxes.box[is_small]
     fractions = np.count_nonzero((small % 1).any(axis=1) & small[:, 2:].all(axis=1))
     of_truth = isinstance(boxes, GroundTruth)
     if boxes.relative or fractions > (0 if of_truth else _STRAY_SHARE * len(boxes)):
-        names = (boxes.images.names[boxes.image[np.argmax(rows)]] for rows in (is_small, ~is_small))
+        examples = boxes.image[[np.argmax(is_small), np.argmin(is_small)]]
+        one, other = boxes.images.take(examples).names
         raise WrongFormatError(
-            "{} has boxes as fractions of the image (as in {}) and in pixels (as in {}). ".format(
-                where, *names
-            )
-            + f"Make them all alike, or give {option('relative', True, of_truth)} or "
+            f"{reading.where} has boxes as fractions of the image (as in {one}) and in pixels (as "
+            f"in {other}). Make them all alike, or give {option('relative', True, of_truth)} or "
             f"{option('relative', False, of_truth)}."
         )
-    return boxes
+    return False
 
 
 def are_mostly_fractions(box: Floats) -> bool:
@@ -122,14 +124,15 @@ def _fixed_meaning(reading: Reading[B], options: Options) -> Meaning | None:
     return Meaning(reading.boxes.convention, DECLARED if has_header else BY_FORMAT)
 
 
-def truth_meaning(reading: Reading[GroundTruth], options: Options, where: str) -> Meaning:
+def truth_meaning(reading: Reading[GroundTruth], options: Options) -> Meaning:
     """The ground truth has no score to go by, so a reading must be the only one that is left."""
     truth = reading.boxes
+    where = reading.where
     meaning = _fixed_meaning(reading, options)
+    if meaning is None and truth.relative:
+        return _fraction_meaning(truth.box, where)
     if meaning is None:
-        return (
-            _fraction_meaning(truth.box, where) if truth.relative else _pixel_meaning(truth, where)
-        )
+        return _pixel_meaning(truth, where)
     is_bare_yolo = reading.classes_by == "index" and not (options.format or reading.class_file)
     if is_bare_yolo and len(truth) and not options.boxes:
         in_image = _are_possible(truth.box, "cxcywh", relative=True)

@@ -135,7 +135,7 @@ def _recognise(reading: Reading[GroundTruth], truth: GroundTruth) -> tuple[DataS
 
 
 def with_benchmark(
-    reading: Reading[GroundTruth], truth: GroundTruth, options: Options, where: str
+    reading: Reading[GroundTruth], truth: GroundTruth, options: Options
 ) -> GroundTruth:
     """The ground truth with its data set, if it is a benchmark's, and its usual protocol."""
     truth = with_frames(_with_names_of_rows(reading, truth), options)
@@ -145,10 +145,10 @@ def with_benchmark(
         if frames is None:
             raise InputError(
                 f"{option('dataset')} and {option('step')} need video frames, and the images of "
-                f"{where} are not named as such."
+                f"{reading.where} are not named as such."
             )
         usual = recognised[0].name if recognised else ""
-        chosen = select_videos(set(frames.video.tolist()), options, where, usual)
+        chosen = select_videos(set(frames.video.tolist()), options, reading.where, usual)
         is_scored = np.isin(frames.video, chosen.videos) & (frames.from_one % chosen.step == 0)
         return with_videos(as_dataset(truth, chosen.dataset).on_images(is_scored), chosen, options)
     if recognised is None:

@@ -111,13 +111,13 @@ def read_detections(path: Path | Source, truth: GroundTruth, options: Options) -
         split=truth.split or None,
     )
     candidates = read_candidates(source, truth, options, hints)
-    candidates = [_within_part(candidate, truth, options, source) for candidate in candidates]
-    chosen = choose_candidate(candidates, truth, options, source.where)
-    _refuse_other_split(chosen.reading, truth, source.where)
+    candidates = [_within_part(candidate, truth) for candidate in candidates]
+    chosen = choose_candidate(candidates, truth, options)
+    _refuse_other_split(chosen.reading, truth)
     chosen, truth = with_unannotated(chosen, truth)
     reading = chosen.reading
     listing, decisions = _class_listing(reading, source, options)
-    found = finish(chosen, listing, truth, options, source.where)
+    found = finish(chosen, listing, truth, options)
 
     found = found.deciding(*decisions, *reading.decisions)
     if reading.videos_by_frame:
@@ -136,7 +136,7 @@ def read_detections(path: Path | Source, truth: GroundTruth, options: Options) -
 
 
 def finish(
-    chosen: Candidate, listing: ClassList | None, truth: GroundTruth, options: Options, where: str
+    chosen: Candidate, listing: ClassList | None, truth: GroundTruth, options: Options
 ) -> Detections:
     """The chosen reading in the ground truth's units, and with its classes."""
     found = chosen.boxes(truth)
@@ -146,14 +146,15 @@ def finish(
         found = replace(found, images=replace(found.images, sizes=unknown))
     found = conventions.in_final_units(found, options)
     if len(found) and len(truth) and found.relative != truth.relative:
+        where = chosen.reading.where if found.relative else "The ground truth"
         raise InputError(
-            f"{where if found.relative else 'The ground truth'} has boxes as fractions of the "
-            f"image, and the image sizes are unknown. Give {ways_to_sizes(truth)}."
+            f"{where} has boxes as fractions of the image, and the image sizes are unknown. "
+            f"Give {ways_to_sizes(truth)}."
         )
-    return join_classes(found, chosen.reading.classes_by, listing, truth, options, where)
+    return join_classes(replace(chosen.reading, boxes=found), listing, truth, options)
 
 
-def _refuse_other_split(reading: Reading[Detections], truth: GroundTruth, where: str) -> None:
+def _refuse_other_split(reading: Reading[Detections], truth: GroundTruth) -> None:
     if not truth.other_splits or not len(reading.boxes):
         return
     images = reading.boxes.images
@@ -164,7 +165,7 @@ def _refuse_other_split(reading: Reading[Detections], truth: GroundTruth, where:
         stems = {name.lstrip("0") for name in shared_names}  # an id has lost its zeros
         if stems.issuperset(without_extension(name).lstrip("0") for name in names):
             raise InputError(
-                f"The images of {where} are named like those of two splits. Give "
+                f"The images of {reading.where} are named like those of two splits. Give "
                 f"{option('split', truth.split)} or {option('split', split)}."
             )
 
@@ -204,16 +205,14 @@ def _class_listing(
     return read_class_list(file), [decision]
 
 
-def _within_part(
-    candidate: Candidate, truth: GroundTruth, options: Options, source: Source
-) -> Candidate:
+def _within_part(candidate: Candidate, truth: GroundTruth) -> Candidate:
     """A kit may write a file for each part of its data set, such as the night, counted from 1."""
     reading = candidate.reading
     frames = truth.images.frames
     dataset = DATASETS.get(truth.dataset)
     if dataset is None or frames is None or reading.images_by != "position":
         return candidate
-    ending = source.name.lower().replace("_", "-").rpartition("-")[2]
+    ending = reading.boxes.name.lower().replace("_", "-").rpartition("-")[2]
     if ending not in dataset.parts:
         return candidate
     in_part = np.flatnonzero(np.isin(frames.video, dataset.parts[ending]))

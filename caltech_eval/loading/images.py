@@ -40,23 +40,23 @@ class _Names(NamedTuple):
 
 
 def image_joins(
-    reading: Reading[Detections], truth: GroundTruth, options: Options, where: str
+    reading: Reading[Detections], truth: GroundTruth, options: Options
 ) -> list[ImageJoin]:
     """The default comes first."""
     key = reading.images_by
     if key == "row":
-        return [_by_row(reading, truth, where)]
+        return [_by_row(reading, truth)]
     if key == "frame":
-        return [_by_frame(reading, truth, options, where)]
+        return [_by_frame(reading, truth, options)]
     if key in ("id", "position"):
         numbers = reading.boxes.images.ids
-        return number_joins(numbers, key == "position", truth, options, where)
+        return number_joins(numbers, key == "position", truth, options, reading.where)
     if key == "name or id" and options.match_images not in _BY_NAME:
-        return _by_name_or_id(reading, truth, options, where)
-    return [_by_name(reading, truth, options, where)]
+        return _by_name_or_id(reading, truth, options)
+    return [_by_name(reading, truth, options)]
 
 
-def _by_row(reading: Reading[Detections], truth: GroundTruth, where: str) -> ImageJoin:
+def _by_row(reading: Reading[Detections], truth: GroundTruth) -> ImageJoin:
     count = len(reading.boxes.images)
     whole = truth.images.whole
     if count != len(truth.images) and whole is not None and count == len(whole):
@@ -64,7 +64,7 @@ def _by_row(reading: Reading[Detections], truth: GroundTruth, where: str) -> Ima
         return ImageJoin(place, Decision("images by position among all", BY_FORMAT, ""))
     if count != len(truth.images):
         message = (
-            f"{where} has {count:,} images and the ground truth has {len(truth.images):,}. "
+            f"{reading.where} has {count:,} images and the ground truth has {len(truth.images):,}. "
             "They are paired by position, so both need the same images in the same order."
         )
         if count < len(truth.images):
@@ -78,16 +78,14 @@ def _by_row(reading: Reading[Detections], truth: GroundTruth, where: str) -> Ima
     return ImageJoin(np.arange(count), Decision("images by position", BY_FORMAT, ""))
 
 
-def _by_frame(
-    reading: Reading[Detections], truth: GroundTruth, options: Options, where: str
-) -> ImageJoin:
+def _by_frame(reading: Reading[Detections], truth: GroundTruth, options: Options) -> ImageJoin:
     found = reading.boxes
     frames = found.images.frames
     assert frames is not None
     if frames.number.min(initial=1) <= 0:
         has_real_box = np.bincount(found.image, found.box[:, 3] > 0, len(frames.video)) > 0
-        refuse_frame_zero(frames, has_real_box, options, where)
-    located = locate_frames(frames, truth, options, where)
+        refuse_frame_zero(frames, has_real_box, options, reading.where)
+    located = locate_frames(frames, truth, options, reading.where)
     unknown = (located.place == NOT_FOUND) & ~located.left_out & (frames.from_one > 0)
     if truth.images.complete or truth.images.is_chosen or not unknown.any():
         return ImageJoin(located.place, located.decision)
@@ -98,7 +96,7 @@ def _by_frame(
     if not passes_over(truth.images):
         first = next(iter(names))
         raise InputError(
-            f"{where} has detections for frame {frames.number[first]} of "
+            f"{reading.where} has detections for frame {frames.number[first]} of "
             f"{video_name(frames.video[first])}, which the ground truth lacks. "
             f"{unannotated_advice(truth)} To name all the images, give {option('images')}."
         )
@@ -106,15 +104,15 @@ def _by_frame(
 
 
 def _by_name_or_id(
-    reading: Reading[Detections], truth: GroundTruth, options: Options, where: str
+    reading: Reading[Detections], truth: GroundTruth, options: Options
 ) -> list[ImageJoin]:
     images = reading.boxes.images
-    by_number = number_joins(images.ids, False, truth, options, where)
+    by_number = number_joins(images.ids, False, truth, options, reading.where)
     are_numbers = all(map(is_id, images.names))
     if options.match_images or (are_numbers and options.frame_base is not None):
         return by_number
     try:
-        by_name = _by_name(reading, truth, options, where)
+        by_name = _by_name(reading, truth, options)
     except InputError as error:
         if are_numbers:
             return by_number
@@ -155,14 +153,12 @@ def is_named_after_an_image(name: str, truth: GroundTruth) -> bool:
     return is_frame or bool(NameIndex(truth.images.names).candidates(own, location))
 
 
-def _by_name(
-    reading: Reading[Detections], truth: GroundTruth, options: Options, where: str
-) -> ImageJoin:
+def _by_name(reading: Reading[Detections], truth: GroundTruth, options: Options) -> ImageJoin:
     names = _names_of(reading)
     scored = truth.images.frames
     frames = parse_frames(names.whole) if scored and scored.base is not None else None
     if frames is not None and (frames.base is not None or options.frame_base is not None):
-        place, is_unknown, decision = _places_of_frames(names, truth, options, where)
+        place, is_unknown, decision = _places_of_frames(names, truth, options, reading.where)
     else:
         index = NameIndex(truth.images.names)
         place = index.places(names.own, names.location, options.match_images == "file-name")
@@ -171,12 +167,12 @@ def _by_name(
         is_unknown = place == NOT_FOUND
         # A bare frame number is no name: every video has it.
         if frames and scored and (is_unknown.any() or (frames.video != scored.video[place]).any()):
-            place, is_unknown, decision = _places_of_frames(names, truth, options, where)
+            place, is_unknown, decision = _places_of_frames(names, truth, options, reading.where)
         elif options.match_images in _BY_NAME:
             decision = asked("images by name", "match_images")
         else:
             decision = Decision("images by name", DECLARED, "")
-    unknown = _further_images(names, place, is_unknown, truth, where)
+    unknown = _further_images(names, place, is_unknown, truth, reading.where)
     _refuse_twins(names, place)
     return ImageJoin(place, decision, unknown=unknown)
 

@@ -30,8 +30,8 @@ def describe_truth(
 ) -> GroundTruth:
     """With its classes named and in order, and its images marked as frames if they are."""
     options = Options(relative=relative)
-    reading = Reading(boxes=truth, files=[], units_are_open=True)
-    truth = conventions.with_units(reading, options, where)
+    reading = Reading(boxes=truth, files=[], where=where, units_are_open=True)
+    truth = conventions.with_units(reading, options).boxes
     truth = conventions.refuse_inverted_truth(truth, where)
     if len(truth) and (truth.box.max(axis=1) <= 0).any():
         raise InputError(f"{where} has a box of zeros or less. If it is padding, leave it out.")
@@ -50,19 +50,19 @@ def attach_detections(
     options = replace(options or Options(), own_numbering=True)
     if options.relative is None and reading.units_are_open:
         options = replace(options, relative=conventions.are_mostly_fractions(reading.boxes.box))
-    reading = replace(reading, boxes=conventions.with_units(reading, options, where))
-    chosen = _only_possible(combine([reading], truth, options, where), where)
+    reading = conventions.with_units(replace(reading, where=where), options)
+    chosen = _only_possible(combine([reading], truth, options))
     chosen, truth = with_unannotated(chosen, truth)
-    return finish(chosen, listing, truth, options, where), chosen.join.place
+    return finish(chosen, listing, truth, options), chosen.join.place
 
 
-def _only_possible(candidates: list[Candidate], where: str) -> Candidate:
+def _only_possible(candidates: list[Candidate]) -> Candidate:
     possible = [one for one in candidates if one.join.error is None]
     if not possible:
         assert candidates[0].join.error is not None
         raise candidates[0].join.error
     if len(possible) > 1 and possible[0].join.is_by_position:
-        raise OpenNumberingError(str(question(possible, where)))
+        raise OpenNumberingError(str(question(possible)))
     return possible[0]
 
 

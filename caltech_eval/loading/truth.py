@@ -159,26 +159,22 @@ def _read_as(
     (reading,) = format.truth.read(source, hints)
     if not len(reading.boxes.images):
         raise _no_images(source)
-
-    def reading_of(truth: GroundTruth) -> Reading[GroundTruth]:
-        return replace(reading, boxes=truth)
-
     truth = replace(reading.boxes, name=source.name, format=format.name)
     if of_other_splits:
         truth = replace(truth, images=replace(truth.images, of_other_splits=of_other_splits))
-    truth = conventions.with_units(reading_of(truth), options, source.where)
-    _check_numbered_names(reading_of(truth), options)
-    meaning = conventions.truth_meaning(reading_of(truth), options, source.where)
+    reading = conventions.with_units(replace(reading, boxes=truth, where=source.where), options)
+    _check_numbered_names(reading, options)
+    meaning = conventions.truth_meaning(reading, options)
     is_unmoved = not (options.scale or options.offset)
-    truth = replace(truth, may_be_xywh=meaning.may_be_xywh and is_unmoved)
+    truth = replace(reading.boxes, may_be_xywh=meaning.may_be_xywh and is_unmoved)
     truth = conventions.with_meaning(truth, meaning)
     if format.videos is None:
         truth = conventions.refuse_inverted_truth(truth, source.where)
-    truth = name_truth_classes(reading_of(truth), source, options)
-    truth = in_frame_order(reading_of(truth))
-    truth = describe_images(reading_of(truth), source, options)
+    truth = name_truth_classes(replace(reading, boxes=truth), source, options)
+    truth = in_frame_order(replace(reading, boxes=truth))
+    truth = describe_images(replace(reading, boxes=truth), source, options)
     if chosen is None:
-        truth = with_benchmark(reading, truth, options, source.where)
+        truth = with_benchmark(reading, truth, options)
     else:
         truth = with_videos(truth, chosen, options)
     if not len(truth.images):

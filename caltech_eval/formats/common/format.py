@@ -70,6 +70,7 @@ class Reading(Generic[B]):
 
     boxes: B
     files: Sequence[File]  # those that were read
+    where: str = ""  # the source, for messages; `loading` fills it in
     images_by: ImageKey = "name"
     classes_by: ClassKey = "name"
     convention_is_open: bool = False  # otherwise the boxes' convention is declared
