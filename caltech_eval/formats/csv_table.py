@@ -61,11 +61,11 @@ def _of_split(rows: BoxRows, hints: Hints, scored: bool) -> tuple[BoxRows, str]:
     return _read_rows(table, hints, scored), split
 
 
-def _images_outside(rows: BoxRows, split: str) -> tuple[str, ...]:
+def _images_outside(rows: BoxRows, split: str) -> Images:
     code, splits = rows.distinct("split")
     image, images = _images(rows)
     outside = np.unique(image[code != splits.index(split)])
-    return images.take(outside).names
+    return images.take(outside)
 
 
 def _with_image_attributes(truth: GroundTruth, rows: BoxRows) -> GroundTruth:

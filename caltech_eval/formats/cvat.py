@@ -155,10 +155,10 @@ def _read(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
             raise ValueError("it has both images and tracks; export it for images")
         subsets = sorted({picture.subset for picture in pictures} - {""})
         split = ""
-        others: tuple[str, ...] = ()
+        others = None
         if subsets and (hints.split or hints.images is None):
             split = choose_split(subsets, hints.split, file.where)
-            others = tuple(picture.name for picture in pictures if picture.subset != split)
+            others = Images.named([picture.name for picture in pictures if picture.subset != split])
             pictures = [picture for picture in pictures if picture.subset == split]
         drawings = list(map(_drawing, pictures))
     images = Images.named(_names(pictures, file.where))

@@ -8,7 +8,7 @@ from caltech_eval.boxes import Bools, Decision, Frames, GroundTruth, Ints
 from caltech_eval.boxes.arrays import NOT_FOUND, look_up
 from caltech_eval.boxes.images import video_name
 from caltech_eval.errors import FrameShiftError, InputError
-from caltech_eval.formats.common.frame_names import known_frames
+from caltech_eval.formats.common.frame_names import known_frames, parse_frames, scheme_of
 from caltech_eval.loading.options import BY_FORMAT, Options, asked
 from caltech_eval.messages import listed, option
 
@@ -38,7 +38,12 @@ def locate_frames(frames: Frames, truth: GroundTruth, options: Options, where: s
         raise _no_scored_frame(frames, scored, base, where)
     _refuse_mixed_bases(frames, scored, base, is_annotated, place, where)
     is_between = is_annotated & (frames._replace(base=base).from_one % scored.step != 0)
-    return Located(place, is_between | np.isin(frames.video, list(truth.other_videos)), decision)
+    left_out = is_between | np.isin(frames.video, list(truth.other_videos))
+    if truth.images.is_open_split and (others := truth.images.of_other_splits):
+        of_others = parse_frames(list(filter(scheme_of, others.names)))
+        if of_others is not None:
+            left_out |= _places(frames, base, of_others._replace(base=scored.base)) != NOT_FOUND
+    return Located(place, left_out, decision)
 
 
 def _first_frame(

@@ -174,7 +174,7 @@ def in_other_splits(names: Sequence[str], images: Images) -> set[str]:
     """None of them if each split numbers its images anew, for a name then tells nothing."""
     if not names or not images.of_other_splits:
         return set()
-    others = NameIndex(images.of_other_splits)
+    others = NameIndex(images.of_other_splits.names)
     if any(others.candidates(name, any_folder=True) for name in images.names):
         return set()
     return {name for name in names if others.candidates(name, any_folder=True)}

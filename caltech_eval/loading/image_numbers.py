@@ -1,7 +1,7 @@
 """Which image a number means: an id, the number in an image's name, or a position."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +37,16 @@ def passes_over(images: Images) -> bool:
     return images.is_chosen or images.unannotated is not None
 
 
+def are_all_listed(images: Images) -> bool:
+    """Whether the user's choice names every image to score. Any other is then left out."""
+    return images.is_chosen and images.complete
+
+
+def must_ask(images: Images) -> bool:
+    """Whether it is open what becomes of detections on an image that nobody has annotated."""
+    return images.unannotated is None and not are_all_listed(images)
+
+
 def unannotated_advice(truth: GroundTruth) -> str:
     advice = (
         f"If such an image has no objects, give {option('unannotated', 'empty')}. If it was never "
@@ -46,6 +56,8 @@ def unannotated_advice(truth: GroundTruth) -> str:
         advice += (
             f" If it is of another split ({listed(truth.other_splits)}), give {option('split')}."
         )
+    if not are_all_listed(truth.images):
+        advice += f" To name all the images, give {option('images')}."
     return advice
 
 
@@ -56,7 +68,7 @@ class _Numbering(NamedTuple):
     description: str
     way: str
     base: int | None = None
-    left_out: Ints | None = None  # the numbers of the annotated images that are not scored
+    of_whole: Ints | None = None  # the numbers of all the annotated images, if some are not scored
 
 
 def _numbered(images: Images) -> list[tuple[int, int]]:
@@ -148,29 +160,13 @@ def number_joins(
     joins: list[ImageJoin] = []
     for numbering in numberings:
         place = look_up(numbers, numbering.numbers)
-        is_unknown = (place == NOT_FOUND) & ~np.isin(
-            numbers, [] if numbering.left_out is None else numbering.left_out
-        )
-        error = (
-            _unknown_number(numbers[is_unknown][0], numbering, truth, where)
-            if is_unknown.any()
-            else None
-        )
-        # A position beyond the last image, or an id that is one off, is no further image.
-        may_be_further = numbering.base is None and not isinstance(error, FrameShiftError)
-        if (
-            passes_over(truth.images)
-            and may_be_further
-            and not truth.images.undecided
-            and not joins
-        ):
-            error = None
-            if is_unknown.any() and truth.images.lacks_ids and numbering.way == "id":
-                error = _id_without_name(numbers[is_unknown][0], where)
+        is_unknown = (place == NOT_FOUND) & ~np.isin(numbers, _left_out(numbering, truth.images))
+        error = None
+        if is_unknown.any():
+            error = _stray_error(numbers[is_unknown][0], numbering, not joins, truth, where)
         if error is None and len(numbers) and (place == NOT_FOUND).all():
             error = none_left(where)
-        is_whole = error is None
-        if joins and (not is_whole or any((place == join.place).all() for join in joins)):
+        if joins and (error is not None or any((place == join.place).all() for join in joins)):
             continue
         choice = option("match_images", numbering.way)
         if numbering.base == 0:
@@ -178,10 +174,45 @@ def number_joins(
         used_option = "match_images" if options.frame_base is None else "frame_base"
         decision = Decision(numbering.description, ASKED if is_asked else BY_FORMAT, used_option)
         unknown = {at: str(numbers[at]) for at in np.flatnonzero(is_unknown).tolist()}
-        further = {} if truth.images.is_chosen else unknown
+        further = {} if are_all_listed(truth.images) else unknown
         is_by_position = numbering.base is not None
         joins.append(ImageJoin(place, decision, not joins, choice, error, further, is_by_position))
     return joins
+
+
+def _left_out(numbering: _Numbering, images: Images) -> Sequence[int] | Ints:
+    """The numbers of the images that are annotated and not scored."""
+    if numbering.of_whole is not None:
+        return numbering.of_whole
+    others = images.of_other_splits
+    if others is None or not images.is_open_split:
+        return []
+    numbers: list[int] = []
+    if numbering.way == "name":
+        numbers = [number for number, _ in _numbered(others)]
+    elif numbering.way == "id" and others.ids_declared:
+        numbers = others.ids.tolist()
+    # If each split numbers its images anew, a number tells nothing.
+    return [] if np.isin(numbers, numbering.numbers).any() else numbers
+
+
+def _stray_error(
+    stray: int, numbering: _Numbering, is_default: bool, truth: GroundTruth, where: str
+) -> InputError | None:
+    """None if the number is a further image, and the user has said what becomes of those."""
+    images = truth.images
+    error = _unknown_number(stray, numbering, truth, where)
+    # A position beyond the last image, or an id that is one off, is no further image.
+    may_be_further = numbering.base is None and not isinstance(error, FrameShiftError)
+    if not (is_default and may_be_further) or must_ask(images) or images.undecided:
+        return error
+    if images.lacks_ids and numbering.way == "id":
+        return InputError(
+            f"{where} has detections for the image id {stray}, which may be one of the images "
+            f"without annotations: nothing says what their ids are. For {option('images')}, give "
+            "a list with the id after each name."
+        )
+    return None
 
 
 def _among(numbering: _Numbering, whole: Images, chosen: Images) -> _Numbering:
@@ -189,15 +220,7 @@ def _among(numbering: _Numbering, whole: Images, chosen: Images) -> _Numbering:
     number_of = dict(zip(whole.names, numbering.numbers.tolist(), strict=True))
     numbers = np.array([number_of.get(name, _NO_NUMBER) for name in chosen.names])
     description = numbering.description + (" among all" if numbering.base is not None else "")
-    return numbering._replace(numbers=numbers, description=description, left_out=numbering.numbers)
-
-
-def _id_without_name(stray: int, where: str) -> InputError:
-    return InputError(
-        f"{where} has detections for the image id {stray}, which may be one of the images without "
-        f"annotations: nothing says what their ids are. For {option('images')}, give a list with "
-        "the id after each name."
-    )
+    return numbering._replace(numbers=numbers, description=description, of_whole=numbering.numbers)
 
 
 def none_left(where: str) -> InputError:
@@ -212,8 +235,8 @@ def _unknown_number(
 ) -> InputError:
     known = numbering.numbers
     names = truth.images.names
-    if numbering.left_out is not None and truth.images.whole is not None:
-        known = numbering.left_out
+    if numbering.of_whole is not None and truth.images.whole is not None:
+        known = numbering.of_whole
         names = truth.images.whole.names
     start = f"{where} has detections for the image id {stray}"
     if (known == _NO_NUMBER).all():

@@ -16,6 +16,8 @@ from caltech_eval.loading.frames import locate_frames, refuse_frame_zero
 from caltech_eval.loading.image_names import NameIndex, are_compatible, in_other_splits
 from caltech_eval.loading.image_numbers import (
     ImageJoin,
+    are_all_listed,
+    must_ask,
     name_numbers,
     none_left,
     number_joins,
@@ -87,18 +89,18 @@ def _by_frame(reading: Reading[Detections], truth: GroundTruth, options: Options
         refuse_frame_zero(frames, has_real_box, options, reading.where)
     located = locate_frames(frames, truth, options, reading.where)
     unknown = (located.place == NOT_FOUND) & ~located.left_out & (frames.from_one > 0)
-    if truth.images.complete or truth.images.is_chosen or not unknown.any():
+    if truth.images.complete or not unknown.any():
         return ImageJoin(located.place, located.decision)
     names = {
         at: frame_name(frames.video[at], frames.from_one[at] - 1)
         for at in np.flatnonzero(unknown).tolist()
     }
-    if not passes_over(truth.images):
+    if must_ask(truth.images):
         first = next(iter(names))
         raise InputError(
             f"{reading.where} has detections for frame {frames.number[first]} of "
             f"{video_name(frames.video[first])}, which the ground truth lacks. "
-            f"{unannotated_advice(truth)} To name all the images, give {option('images')}."
+            f"{unannotated_advice(truth)}"
         )
     return ImageJoin(located.place, located.decision, unknown=names)
 
@@ -198,18 +200,15 @@ def _further_images(
             names.own[0], names.location
         )
         raise none_left(where) if is_annotated else _unknown_image(names, unknown[0], truth, where)
-    if images.is_open_split:
-        elsewhere = in_other_splits([names.own[at] for at in unknown], images)
-        further = [at for at in unknown if names.own[at] not in elsewhere]
-        if further and images.unannotated is None:
-            raise _unknown_image(names, further[0], truth, where)
-        return {at: names.own[at] for at in further}
+    if are_all_listed(images):
+        return {}
+    strays = [names.own[at] for at in unknown]
+    elsewhere = in_other_splits(strays, images) if images.is_chosen else set()
     annotated = NameIndex(images.whole.names if images.whole else ())
-    further = [
-        at
-        for at in unknown
-        if not images.is_chosen and not annotated.candidates(names.own[at], names.location)
-    ]
+    further = [at for at in unknown if names.own[at] not in elsewhere]
+    further = [at for at in further if not annotated.candidates(names.own[at], names.location)]
+    if further and must_ask(images):
+        raise _unknown_image(names, further[0], truth, where)
     return {at: names.own[at] for at in further}
 
 
@@ -280,11 +279,7 @@ def _unknown_image(names: _Names, position: int, truth: GroundTruth, where: str)
         )
     (nearest,) = get_close_matches(without_extension(name), known[:_SUGGESTED_FROM], 1, 0)
     start += f", which the ground truth lacks; the nearest name there is {nearest!r}."
-    if truth.images.is_open_split and truth.images.unannotated is None:
-        advice = f"To name all the images of the split, give {option('images')}."
-        return InputError(f"{start} {unannotated_advice(truth)} {advice}")
-    if passes_over(truth.images) and not truth.images.undecided:
+    if not must_ask(truth.images) and not truth.images.undecided:
         advice = f", or check {option('split')}" if truth.split else ""
         return InputError(f"{start} Use the same names in both{advice}.")
-    advice = "" if truth.images.is_chosen else f" To name all the images, give {option('images')}."
-    return InputError(f"{start} {unannotated_advice(truth)}{advice}")
+    return InputError(f"{start} {unannotated_advice(truth)}")

@@ -5,13 +5,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from caltech_eval.boxes import Decision, GroundTruth
+from caltech_eval.boxes import GroundTruth, Images
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import File, Path
 from caltech_eval.files.source import Source, open_input
 from caltech_eval.formats.common.class_lists import Classes
 from caltech_eval.formats.common.folders import folder_of_split
 from caltech_eval.formats.common.format import Format, Hints, Reading, WrongFormatError
+from caltech_eval.formats.common.splits import split_decision
 from caltech_eval.formats.registry import FORMATS
 from caltech_eval.formats.text import ends_in_number
 from caltech_eval.loading import accounting, conventions
@@ -126,30 +127,27 @@ def load_ground_truth(
 def read_truth(path: Path | Source, options: Options) -> GroundTruth:
     """`load_ground_truth`, without the check that each option had an effect."""
     whole = open_input(path)
-    source, of_split = folder_of_split(whole, options.split)
-    other_files = _names_left_out(whole, source) if of_split else ()
+    source, split = folder_of_split(whole, options.split)
+    others = _images_left_out(whole, source) if split else None
     errors = []
     for format in possible_formats(source, options, of_truth=True):
         try:
-            return _read_as(format, source, options, of_split, other_files)
+            return _read_as(format, source, options, split, others)
         except WrongFormatError as error:
             errors.append(error)
     refuse_other_side(source, options.hints, of_truth=True)
     raise errors[-1]
 
 
-def _names_left_out(whole: Source, part: Source) -> tuple[str, ...]:
+def _images_left_out(whole: Source, part: Source) -> Images:
     kept = {file.name for file in part.files}
-    return tuple(file.name for file in whole.files if file.name not in kept)
+    return Images.named([file.name for file in whole.files if file.name not in kept])
 
 
 def _read_as(
-    format: Format,
-    source: Source,
-    options: Options,
-    of_split: Sequence[Decision],
-    of_other_splits: tuple[str, ...],
+    format: Format, source: Source, options: Options, split: str, others: Images | None
 ) -> GroundTruth:
+    """`split` is the folder that was chosen, if any, and `others` are the images outside it."""
     assert format.truth is not None
     hints = options.hints
     chosen = None
@@ -160,8 +158,8 @@ def _read_as(
     if not len(reading.boxes.images):
         raise _no_images(source)
     truth = replace(reading.boxes, name=source.name, format=format.name)
-    if of_other_splits:
-        truth = replace(truth, images=replace(truth.images, of_other_splits=of_other_splits))
+    if others:
+        truth = replace(truth, images=replace(truth.images, of_other_splits=others))
     reading = conventions.with_units(replace(reading, boxes=truth, where=source.where), options)
     _check_numbered_names(reading, options)
     meaning = conventions.truth_meaning(reading, options)
@@ -182,7 +180,9 @@ def _read_as(
     truth = with_attributes(with_blacklist(truth, options), options)
     truth = conventions.in_final_units(truth, options)
 
-    truth = truth.deciding(*of_split, *reading.decisions)
+    if split:
+        truth = truth.deciding(split_decision(split, options.split))
+    truth = truth.deciding(*reading.decisions)
     unread = accounting.unread_files(reading, source, partial(_annotates_an_image, hints=hints))
     amount = f"{counted(len(truth), 'box', 'boxes')} in {counted(len(truth.images), 'image')}"
     facts = [*reading.facts, *unread]

@@ -97,7 +97,8 @@ def _on_own_list(
     truth = _on_list(truth, lists[split], _BESIDE, are_empty)
     kept = set(truth.images.names)
     others = [name for name in annotated if name not in kept]
-    truth = _changing_images(truth, of_other_splits=(*truth.images.of_other_splits, *others))
+    in_other_folders = truth.images.of_other_splits or Images.named([])
+    truth = _changing_images(truth, of_other_splits=in_other_folders.extended(others))
     return replace(truth, split=split).deciding(split_decision(split, options.split))
 
 

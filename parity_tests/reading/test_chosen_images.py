@@ -125,3 +125,47 @@ def test_empty_images_need_ids_where_the_results_have_no_names():
     arguments = *files, "--unannotated", "empty", "--images"
     assert "the id after each name" in refusal("evaluate", *arguments, write("names.txt", "a\nb"))
     assert counts(*arguments, write("ids.txt", "a 7\nb 20")) == [(2, 1, 1, 1)]
+
+
+def split_table(numbers):
+    rows = [f"{number},{split},{BOX}" for split in numbers for number in numbers[split]]
+    return write("truth.csv", "\n".join(["image,split,x,y,w,h", *rows]))
+
+
+def split_folders(numbers):
+    for split in numbers:
+        for number in numbers[split]:
+            write(f"labels/{split}/{number:06}.txt", "person 0 0 20 50")
+    return "labels"
+
+
+def results_by_id(ids):
+    found = [{"image_id": one, "bbox": [0, 0, 20, 50], "score": 0.9} for one in ids]
+    return write("found.json", json.dumps(found))
+
+
+@pytest.mark.parametrize("make_truth", [split_table, split_folders])
+def test_an_id_that_no_split_has_is_asked_about(make_truth):
+    truth = make_truth({"val": [10, 20], "train": [30, 40]})
+    assert counts(truth, results_by_id([10, 20, 30]), "--split", "val") == [(2, 2, 2, 0)]
+    arguments = truth, results_by_id([10, 20, 30, 15]), "--split", "val"
+    message = refusal("evaluate", *arguments)
+    assert "image id 15" in message
+    assert "--unannotated empty" in message
+    assert counts(*arguments, "--unannotated", "empty") == [(3, 2, 2, 1)]
+    assert counts(*arguments, "--unannotated", "skip") == [(2, 2, 2, 0)]
+
+
+def test_a_frame_that_no_split_has_is_asked_about():
+    for split, frame in [("val", 29), ("val", 59), ("train", 89)]:
+        write(f"labels/{split}/set06_V000_I{frame:05}.txt", "person 100 100 141 200")
+
+    def arguments(*frames):
+        write("found/set06/V000.txt", "".join(f"{one},100,100,41,100,0.9\n" for one in frames))
+        return "labels", "found", "--split", "val", "--protocol", "generic"
+
+    assert counts(*arguments(30, 60, 90)) == [(2, 2, 2, 0)]
+    with_stray = arguments(30, 60, 90, 120)
+    assert "frame 120 of set06/V000" in refusal("evaluate", *with_stray)
+    assert counts(*with_stray, "--unannotated", "empty") == [(3, 2, 2, 1)]
+    assert counts(*with_stray, "--unannotated", "skip") == [(2, 2, 2, 0)]

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from caltech_eval.boxes import Decision, Images
+from caltech_eval.boxes import Images
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import File
 from caltech_eval.files.input_log import log_picture_folder
@@ -14,7 +14,7 @@ from caltech_eval.files.pictures import PICTURES
 from caltech_eval.files.source import Source
 from caltech_eval.formats.common.box_rows import begins_with_box, box_table, has_box_rows
 from caltech_eval.formats.common.format import Hints
-from caltech_eval.formats.common.splits import choose_split, split_decision
+from caltech_eval.formats.common.splits import choose_split
 from caltech_eval.messages import listed, option
 from caltech_eval.tables.cells import is_number
 from caltech_eval.tables.columns import ColumnChoice
@@ -175,11 +175,10 @@ def files_of_split(files: Sequence[File], wanted: str | None) -> list[File]:
     return [file for file in files if splits.get(file.folder, split) == split]
 
 
-def folder_of_split(source: Source, wanted: str | None) -> tuple[Source, list[Decision]]:
-    """The source with only the split's files. It stops if the folders are all of other splits."""
+def folder_of_split(source: Source, wanted: str | None) -> tuple[Source, str]:
+    """The source with only the split's files, and its name, if any folder is a split's."""
     splits = _splits(source.files) if wanted else {}
     if not splits:
-        return source, []
+        return source, ""
     split = choose_split(dict.fromkeys(splits.values()), wanted, source.where)
-    files = files_of_split(source.files, split)
-    return replace(source, files=files), [split_decision(split, wanted)]
+    return replace(source, files=files_of_split(source.files, split)), split
