@@ -169,3 +169,10 @@ def test_a_frame_that_no_split_has_is_asked_about():
     assert "frame 120 of set06/V000" in refusal("evaluate", *with_stray)
     assert counts(*with_stray, "--unannotated", "empty") == [(3, 2, 2, 1)]
     assert counts(*with_stray, "--unannotated", "skip") == [(2, 2, 2, 0)]
+
+
+def test_a_column_that_serves_for_slices_is_not_called_unused():
+    truth = write("truth.csv", f"image,x,y,w,h,weather\na,{BOX},rain\nb,{BOX},sun")
+    said = run("evaluate", truth, table("found.csv", "ab"), "--by", "weather").stderr
+    assert "columns without a role: weather" in said
+    assert "not used" not in said

@@ -316,7 +316,7 @@ def _tidied(cells: Array) -> Texts:
 def _unused_fact(layout: Layout, header: list[str]) -> tuple[str, ...]:
     unused = sorted(set(range(layout.width)) - set(layout.roles.values()))
     names = [header[at] if header and header[at] else str(at + 1) for at in unused]
-    return (f"columns not used: {listed(names)}",) if names else ()
+    return (f"columns without a role: {listed(names)}",) if names else ()
 
 
 def refuse_rows(table: Table, is_wrong: Bools, problem: str) -> None:
