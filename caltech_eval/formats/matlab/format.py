@@ -9,13 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from caltech_eval.boxes import Boxes, Detections, GroundTruth
+from caltech_eval.boxes import Boxes
 from caltech_eval.errors import InputError, missing_extra
 from caltech_eval.files.isolation import parse_apart
 from caltech_eval.files.source import Source
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading, used_option
-from caltech_eval.formats.matlab import tables
-from caltech_eval.formats.matlab.objects import object_truth
 from caltech_eval.messages import listed, option
 
 _VARIABLES_NAMED = 30
@@ -44,7 +42,7 @@ def workspace_of(variables: Mapping[str, Any], is_truth: bool) -> Workspace:
     workspace = Workspace(list(variables), {}, {})
     for name, value in variables.items():
         try:
-            boxes = _as_truth(value) if is_truth else _as_detections(value)
+            boxes = _boxes_of(value, is_truth)
         except InputError as error:
             workspace.refused[name] = str(error)
             continue
@@ -53,19 +51,19 @@ def workspace_of(variables: Mapping[str, Any], is_truth: bool) -> Workspace:
     return workspace
 
 
-def _as_truth(value: Any) -> GroundTruth | None:
+def _boxes_of(value: Any, is_truth: bool) -> Boxes | None:
+    from caltech_eval.formats.matlab import objects, tables  # only a run on such a file needs them
+
     columns = tables.columns_of(value)
-    if tables.lists_label_definitions(columns):
+    are_definitions = tables.lists_label_definitions(columns)
+    if not is_truth:
+        return None if are_definitions else tables.table_detections(columns)
+    if are_definitions:
         raise InputError(
             "it is a table of label definitions, which has no boxes. In the labeler, export the "
             "labels, and save that groundTruth object."
         )
-    return tables.table_truth(columns) if columns else object_truth(value)
-
-
-def _as_detections(value: Any) -> Detections | None:
-    columns = tables.columns_of(value)
-    return None if tables.lists_label_definitions(columns) else tables.table_detections(columns)
+    return tables.table_truth(columns) if columns else objects.object_truth(value)
 
 
 def choose_variable(workspace: Workspace, name: str | None, is_truth: bool, where: str) -> str:
