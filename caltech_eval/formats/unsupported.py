@@ -5,6 +5,8 @@ import re
 from caltech_eval.errors import InputError
 from caltech_eval.files import json_files
 from caltech_eval.files.source import Source
+from caltech_eval.formats.common.folders import text_table
+from caltech_eval.formats.common.format import Hints
 from caltech_eval.messages import option
 from caltech_eval.tables.cells import as_number, is_number
 from caltech_eval.tables.table import Table
@@ -51,9 +53,10 @@ def refuse_other_tools(source: Source) -> None:
         raise InputError(f"{source.where} is a spreadsheet. Save the sheet as CSV.")
 
 
-def refuse_other_rows(table: Table, has_named_columns: bool) -> None:
+def refuse_other_rows(source: Source, hints: Hints) -> None:
     """For plain rows of numbers, which a format of ours could take for its own."""
-    if len(table) and not table.header and not has_named_columns:
+    table = text_table(source, hints)
+    if len(table) and not table.header and not hints.columns:
         _refuse_visdrone(table)
         _refuse_class_last(table)
 

@@ -18,7 +18,7 @@ _SIMPLEST = "The simplest layout that is read is a CSV file with the header imag
 
 def possible_formats(source: Source, options: Options, of_truth: bool) -> Iterator[Format]:
     """One format that says what it is, or all the formats of plain rows that the source may be."""
-    readers: Mapping[str, Reader[Any]] = TRUTH_READERS if of_truth else DETECTION_READERS
+    readers = _readers(of_truth)
     unsupported.refuse_pickles(source)
     if options.format:
         yield FORMATS[choose(options.format, readers, f"format of {_side(of_truth)}")]
@@ -34,9 +34,10 @@ def possible_formats(source: Source, options: Options, of_truth: bool) -> Iterat
                 yield FORMATS[name]
             return
         has_plain_rows = True
-        _refuse_other_rows(source, hints)
+        unsupported.refuse_other_rows(source, hints)
         yield FORMATS[name]
     if not has_plain_rows:
+        refuse_other_side(source, hints, of_truth, plain_too=True)
         raise _unknown_format(source, hints, of_truth)
 
 
@@ -44,41 +45,34 @@ def _says_what_it_is(format: Format, source: Source, of_truth: bool) -> bool:
     return not format.plain_rows or bool(format.is_named and format.is_named(source, of_truth))
 
 
-def _refuse_other_rows(source: Source, hints: Hints) -> None:
-    unsupported.refuse_other_rows(text_table(source, hints), bool(hints.columns))
+def _readers(of_truth: bool) -> Mapping[str, Reader[Any]]:
+    return TRUTH_READERS if of_truth else DETECTION_READERS
 
 
 def _side(of_truth: bool) -> str:
     return "ground truth" if of_truth else "detections"
 
 
-def refuse_other_side(source: Source, hints: Hints, of_truth: bool) -> None:
-    """For plain rows that could not be read: they may be the other input's, in a known format."""
-    others: Mapping[str, Reader[Any]] = DETECTION_READERS if of_truth else TRUTH_READERS
-    for name, reader in others.items():
-        if not FORMATS[name].plain_rows and reader.recognises(source, hints):
-            raise _wrong_side(source, _side(of_truth), reader)
-
-
-def _wrong_side(source: Source, side: str, reader: Reader[Any]) -> InputError:
-    return InputError(
-        f"{source.where} is not {side}, but {reader.description}. "
-        "Give the ground truth first, and then the detections."
-    )
+def refuse_other_side(
+    source: Source, hints: Hints, of_truth: bool, plain_too: bool = False
+) -> None:
+    """For a source that could not be read: it may be the other input, in a known format."""
+    for name, reader in _readers(not of_truth).items():
+        if (plain_too or not FORMATS[name].plain_rows) and reader.recognises(source, hints):
+            raise InputError(
+                f"{source.where} is not {_side(of_truth)}, but {reader.description}. "
+                "Give the ground truth first, and then the detections."
+            )
 
 
 def _unknown_format(source: Source, hints: Hints, of_truth: bool) -> InputError:
     side = _side(of_truth)
-    others: Mapping[str, Reader[Any]] = DETECTION_READERS if of_truth else TRUTH_READERS
-    for reader in others.values():
-        if reader.recognises(source, hints):
-            return _wrong_side(source, side, reader)
     if source.having(".yaml", ".yml") and not text_files(source):
         return InputError(f"{source.where} is not {side}. For YOLO, name the data.yaml itself.")
     simplest = _SIMPLEST + ("." if of_truth else ",score.")
     if source.alone and source.having(".json"):
         return InputError(f"{source.where} is JSON in a layout that is not read. {simplest}")
-    _refuse_other_rows(source, hints)
+    unsupported.refuse_other_rows(source, hints)
     row = first_row(source, hints)
     if row and not text_table(source, hints).header:
         return InputError(
@@ -87,7 +81,7 @@ def _unknown_format(source: Source, hints: Hints, of_truth: bool) -> InputError:
         )
     kinds = Counter(file.suffix or "other" for file in source.files).most_common()
     holds = listed((f"{count:,} {kind}" for kind, count in kinds), 4) or "no"
-    names = listed(TRUTH_READERS if of_truth else DETECTION_READERS, 30)
+    names = listed(_readers(of_truth), 30)
     return InputError(
         f"{source.where} is not {side} in a known format; it holds {holds} file(s). "
         f"Check the path, or name the format with {option('format', of_truth=of_truth)}: {names}."
