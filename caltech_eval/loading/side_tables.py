@@ -12,7 +12,7 @@ from caltech_eval.files.source import open_file
 from caltech_eval.formats.common.image_lists import read_attributes
 from caltech_eval.loading.image_names import NameIndex, count_known
 from caltech_eval.loading.options import Options, asked
-from caltech_eval.loading.truth_images import further_names
+from caltech_eval.loading.truth_images import unknown_names
 from caltech_eval.messages import counted, listed
 from caltech_eval.scoring.attributes import OF_OBJECTS
 from caltech_eval.tables.cells import heading_key
@@ -26,7 +26,7 @@ def with_attributes(truth: GroundTruth, options: Options) -> GroundTruth:
     index = NameIndex(truth.images.names)
     table = read_attributes(file, partial(count_known, index=index))
     place = index.places(table.names)
-    further_names(truth, table.names, place, file.where)  # it refuses names that do not fit
+    unknown_names(truth, table.names, place, file.where)  # it refuses names that do not fit
     rows = np.flatnonzero(place != NOT_FOUND)
     uses = np.bincount(place[rows], minlength=len(truth.images))
     if uses.max() > 1:

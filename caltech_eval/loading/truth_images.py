@@ -116,10 +116,7 @@ def _on_chosen_images(
         return _on_videos(truth, source)
     pictures = files_of_split(pictures, split) or pictures
     place = picture_places(pictures, truth.images.names)
-    names = images_of(pictures).names
-    further = further_names(truth, names, place, source.where)
-    elsewhere = in_other_splits(further, truth.images)
-    further = [name for name in further if name not in elsewhere]
+    further = _further_names(truth, images_of(pictures).names, place, source.where)
     known = np.unique(place[place != NOT_FOUND])
     chosen_truth = _on_images(truth, known, further if are_empty else [])
     place = picture_places(pictures, chosen_truth.images.names)
@@ -148,22 +145,18 @@ def _on_names(
     """In the list's order, unless the ground truth's ids or frames give an order of their own."""
     known = truth.images
     place = NameIndex(known.names).places(wanted.names)
-    further = further_names(truth, wanted.names, place, where)
-    if elsewhere := in_other_splits(further, truth.images):
-        further = [name for name in further if name not in elsewhere]
-        is_of_split = np.array([name not in elsewhere for name in wanted.names])
-        wanted = wanted.take(is_of_split)
-        place = place[is_of_split]
+    further = _further_names(truth, wanted.names, place, where)
     is_known = place != NOT_FOUND
     if len(np.unique(place[is_known])) < is_known.sum():
         raise InputError(f"{where} lists an image twice, in different spellings. List it once.")
-    if not are_empty:
-        wanted = wanted.take(is_known)
-        place = place[is_known]
+    empty = further if are_empty else []
+    added = set(empty)
+    is_scored = is_known | np.array([name in added for name in wanted.names])
+    wanted = wanted.take(is_scored)
     if known.ids_declared and known.complete and not wanted.ids_declared:
-        chosen = _on_images(truth, np.sort(place[place != NOT_FOUND]), further if are_empty else [])
+        chosen = _on_images(truth, np.sort(place[is_known]), empty)
     else:
-        chosen = _in_order_of(truth, wanted, place)
+        chosen = _in_order_of(truth, wanted, place[is_scored], empty)
     chosen = _with_listed_sizes(chosen, wanted)
     return _accounted(chosen, truth, further, where, reason, are_empty)
 
@@ -179,11 +172,11 @@ def _with_listed_sizes(truth: GroundTruth, wanted: Images) -> GroundTruth:
     return _changing_images(truth, sizes=np.where(np.isnan(sizes), truth.images.sizes, sizes))
 
 
-def _in_order_of(truth: GroundTruth, wanted: Images, place: Ints) -> GroundTruth:
-    is_new = place == NOT_FOUND
-    further = [name for name, new in zip(wanted.names, is_new.tolist(), strict=True) if new]
+def _in_order_of(
+    truth: GroundTruth, wanted: Images, place: Ints, further: list[str]
+) -> GroundTruth:
     order = place.copy()
-    order[is_new] = len(truth.images) + np.arange(len(further))
+    order[place == NOT_FOUND] = len(truth.images) + np.arange(len(further))
     listed_truth = with_empty_images(truth, further).on_images(order)
     images = replace(listed_truth.images, complete=True, file_order=None)
     keeps_ids = not further and (truth.images.complete or truth.images.ids_declared)
@@ -215,7 +208,14 @@ def with_empty_images(truth: GroundTruth, names: Sequence[str]) -> GroundTruth:
     return replace(truth, images=images)
 
 
-def further_names(truth: GroundTruth, names: Sequence[str], place: Ints, where: str) -> list[str]:
+def _further_names(truth: GroundTruth, names: Sequence[str], place: Ints, where: str) -> list[str]:
+    """Those that the ground truth lacks, and its other splits too."""
+    further = unknown_names(truth, names, place, where)
+    elsewhere = in_other_splits(further, truth.images)
+    return [name for name in further if name not in elsewhere]
+
+
+def unknown_names(truth: GroundTruth, names: Sequence[str], place: Ints, where: str) -> list[str]:
     """Those that the ground truth lacks."""
     further = [name for name, at in zip(names, place.tolist(), strict=True) if at == NOT_FOUND]
     if not names:
