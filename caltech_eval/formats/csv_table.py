@@ -18,7 +18,7 @@ from caltech_eval.formats.common.column_roles import (
 )
 from caltech_eval.formats.common.folders import has_extension, only_table, text_files, text_table
 from caltech_eval.formats.common.format import Format, Hints, ImageKey, Reader, Reading
-from caltech_eval.formats.common.splits import choose_split, split_decision
+from caltech_eval.formats.common.splits import choose_split
 from caltech_eval.tables.cells import is_number
 from caltech_eval.tables.table import Table
 
@@ -187,8 +187,6 @@ def _read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     truth = truth.on_images(np.array(by_name, dtype=np.int64))
     if not images.ids_declared:
         truth = replace(truth, images=replace(truth.images, ids=images.ids))
-    if split:
-        truth = truth.deciding(split_decision(split, hints.split))
     return _reading(truth, rows)
 
 

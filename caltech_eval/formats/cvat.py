@@ -15,7 +15,7 @@ from caltech_eval.files.xml_files import parse_xml
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
 from caltech_eval.formats.common.frame_names import MAX_FRAMES
 from caltech_eval.formats.common.records import Drawing, Shape, attribute_columns, drawn_truth
-from caltech_eval.formats.common.splits import choose_split, split_decision
+from caltech_eval.formats.common.splits import choose_split
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -171,7 +171,6 @@ def _read(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
         files=[file],
         classes_by="name or number",
         facts=facts,
-        decisions=(split_decision(split, hints.split),) if split else (),
         listed_classes_only=True,
     )
     return [reading]

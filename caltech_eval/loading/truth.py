@@ -5,14 +5,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from caltech_eval.boxes import GroundTruth, Images
+from caltech_eval.boxes import Decision, GroundTruth, Images
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import File, Path
 from caltech_eval.files.source import Source, open_input
 from caltech_eval.formats.common.class_lists import Classes
 from caltech_eval.formats.common.folders import folder_of_split
 from caltech_eval.formats.common.format import Format, Hints, Reading, WrongFormatError
-from caltech_eval.formats.common.splits import split_decision
 from caltech_eval.formats.registry import FORMATS
 from caltech_eval.formats.text import ends_in_number
 from caltech_eval.loading import accounting, conventions
@@ -180,8 +179,9 @@ def _read_as(
     truth = with_attributes(with_blacklist(truth, options), options)
     truth = conventions.in_final_units(truth, options)
 
-    if split:
-        truth = truth.deciding(split_decision(split, options.split))
+    if split := truth.split or split:
+        reason = "you named it" if options.split else "the default"
+        truth = truth.deciding(Decision(f"the split {split}", reason, "split"))
     truth = truth.deciding(*reading.decisions)
     unread = accounting.unread_files(reading, source, partial(_annotates_an_image, hints=hints))
     amount = f"{counted(len(truth), 'box', 'boxes')} in {counted(len(truth.images), 'image')}"

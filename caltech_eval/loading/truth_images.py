@@ -19,7 +19,7 @@ from caltech_eval.formats.common.folders import files_of_split, images_of
 from caltech_eval.formats.common.format import Reading, used_option
 from caltech_eval.formats.common.frame_names import by_video, parse_frames
 from caltech_eval.formats.common.image_lists import read_image_list
-from caltech_eval.formats.common.splits import choose_split, split_decision
+from caltech_eval.formats.common.splits import choose_split
 from caltech_eval.formats.registry import FORMATS
 from caltech_eval.loading.image_names import NameIndex, count_known, in_other_splits, picture_places
 from caltech_eval.loading.options import ASKED, Options, asked
@@ -99,7 +99,7 @@ def _on_own_list(
     others = [name for name in annotated if name not in kept]
     in_other_folders = truth.images.of_other_splits or Images.named([])
     truth = _changing_images(truth, of_other_splits=in_other_folders.extended(others))
-    return replace(truth, split=split).deciding(split_decision(split, options.split))
+    return replace(truth, split=split)
 
 
 def _on_chosen_images(

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 
-from caltech_eval.boxes import Decision
 from caltech_eval.errors import InputError
 from caltech_eval.messages import choose, listed, option
 
@@ -17,7 +16,3 @@ def choose_split(splits: Collection[str], wanted: str | None, where: str) -> str
             f"{option('split', example)}, or list its images for {option('images')}."
         )
     return next(iter(splits))
-
-
-def split_decision(split: str, wanted: str | None, otherwise: str = "the only one") -> Decision:
-    return Decision(f"the split {split}", "you named it" if wanted else otherwise, "split")

@@ -21,7 +21,7 @@ from caltech_eval.formats.common.box_rows import box_table
 from caltech_eval.formats.common.class_lists import read_yaml
 from caltech_eval.formats.common.folders import annotated_images, images_of
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading, WrongFormatError
-from caltech_eval.formats.common.splits import choose_split, split_decision
+from caltech_eval.formats.common.splits import choose_split
 from caltech_eval.formats.yolo.labels import YAML, keypoint_numbers, read_labels
 from caltech_eval.messages import listed, option
 
@@ -168,7 +168,6 @@ def _read(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     other_splits = _names_in_other_splits(paths, content, file) if is_open else {}
     if not hints.split:
         _refuse_other_pictures(paths, hints.chosen_files(*PICTURES), source.where)
-    decision = split_decision(split, hints.split, "the default")
     pictures = [file_on_disk(path.replace(os.sep, "/"), path) for path in paths]
     labels = {place: _label_file(path) for place, path in enumerate(paths)}
     labelled = {place: label for place, label in labels.items() if label}
@@ -185,8 +184,8 @@ def _read(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
         raise InputError(str(error)) from None
     truth = reading.boxes.over(annotated_images(pictures, hints), np.array(list(labelled)))
     truth = replace(truth, split=split, other_splits=other_splits)
-    reading = replace(reading, boxes=truth, decisions=(decision, *reading.decisions))
-    return [replace(reading, files=[file], images_by="name", pictures=pictures, class_file=file)]
+    reading = replace(reading, boxes=truth, files=[file], images_by="name")
+    return [replace(reading, pictures=pictures, class_file=file)]
 
 
 def _recognises(source: Source, hints: Hints) -> bool:
