@@ -19,7 +19,7 @@ _STRAY_FRAMES = 2  # a row on an unscored frame is the kit's way to say "no dete
 
 class Located(NamedTuple):
     place: Ints  # among the ground truth's images, or NOT_FOUND
-    left_out: Bools  # the ground truth leaves this frame out on purpose
+    is_unknown: Bools  # neither scored, nor left out by the ground truth on purpose
     decision: Decision
 
 
@@ -43,7 +43,7 @@ def locate_frames(frames: Frames, truth: GroundTruth, options: Options, where: s
         of_others = parse_frames(list(filter(scheme_of, others.names)))
         if of_others is not None:
             left_out |= _places(frames, base, of_others._replace(base=scored.base)) != NOT_FOUND
-    return Located(place, left_out, decision)
+    return Located(place, (place == NOT_FOUND) & ~left_out, decision)
 
 
 def _first_frame(

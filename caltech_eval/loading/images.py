@@ -88,7 +88,7 @@ def _by_frame(reading: Reading[Detections], truth: GroundTruth, options: Options
         has_real_box = np.bincount(found.image, found.box[:, 3] > 0, len(frames.video)) > 0
         refuse_frame_zero(frames, has_real_box, options, reading.where)
     located = locate_frames(frames, truth, options, reading.where)
-    unknown = (located.place == NOT_FOUND) & ~located.left_out & (frames.from_one > 0)
+    unknown = located.is_unknown & (frames.from_one > 0)
     if truth.images.complete or not unknown.any():
         return ImageJoin(located.place, located.decision)
     names = {
@@ -160,7 +160,7 @@ def _by_name(reading: Reading[Detections], truth: GroundTruth, options: Options)
     scored = truth.images.frames
     frames = parse_frames(names.whole) if scored and scored.base is not None else None
     if frames is not None and (frames.base is not None or options.frame_base is not None):
-        place, is_unknown, decision = _places_of_frames(names, truth, options, reading.where)
+        place, is_unknown, decision = locate_frames(frames, truth, options, reading.where)
     else:
         index = NameIndex(truth.images.names)
         place = index.places(names.own, names.location, options.match_images == "file-name")
@@ -169,7 +169,7 @@ def _by_name(reading: Reading[Detections], truth: GroundTruth, options: Options)
         is_unknown = place == NOT_FOUND
         # A bare frame number is no name: every video has it.
         if frames and scored and (is_unknown.any() or (frames.video != scored.video[place]).any()):
-            place, is_unknown, decision = _places_of_frames(names, truth, options, reading.where)
+            place, is_unknown, decision = locate_frames(frames, truth, options, reading.where)
         elif options.match_images in _BY_NAME:
             decision = asked("images by name", "match_images")
         else:
@@ -220,16 +220,6 @@ def _without_leading_zeros(place: Ints, names: _Names, truth: GroundTruth) -> In
         place = place.copy()
         place[lost] = [known.get(int(names.own[at]), NOT_FOUND) for at in lost]
     return place
-
-
-def _places_of_frames(
-    names: _Names, truth: GroundTruth, options: Options, where: str
-) -> tuple[Ints, Bools, Decision]:
-    """Each name's image, and whether nothing is known of it."""
-    frames = parse_frames(names.whole)
-    assert frames is not None
-    located = locate_frames(frames, truth, options, where)
-    return located.place, (located.place == NOT_FOUND) & ~located.left_out, located.decision
 
 
 def _first_stray(names: _Names, unknown: list[int]) -> int:
