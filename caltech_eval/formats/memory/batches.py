@@ -10,12 +10,7 @@ from caltech_eval.boxes import Array
 from caltech_eval.engine.ranking import run_starts
 from caltech_eval.errors import InputError
 from caltech_eval.formats.memory import target_attributes
-from caltech_eval.formats.memory.arrays import (
-    as_array,
-    as_boxes,
-    as_column,
-    whole_numbers,
-)
+from caltech_eval.formats.memory.arrays import as_array, as_boxes, as_column, whole_numbers
 from caltech_eval.formats.memory.entries import OWN_PATH
 from caltech_eval.formats.memory.image_rows import BoxColumns, ImageId, ImageRows, by_image
 from caltech_eval.formats.memory.target_attributes import Values
@@ -75,12 +70,12 @@ def image_size(entry: Mapping[str, Any]) -> list[float]:
 def _record(entry: Mapping[str, Any], keys: Mapping[str, str], where: str) -> BoxColumns:
     """The entry's columns. They are copied, since a loop may use its buffers again."""
     are_detections = "scores" in keys
-    if are_detections:  # the further keys of a target are attributes
-        for key in entry.keys() - keys.keys() - _OTHER_KEYS:
-            raise InputError(
-                f"{where}: the key {key!r} is unknown. "
-                f"The keys are image_id, image_size, {listed(keys, 20)}."
-            )
+    # The further keys of a target are attributes.
+    if are_detections and (unknown := entry.keys() - keys.keys() - _OTHER_KEYS):
+        raise InputError(
+            f"{where}: the key {unknown.pop()!r} is unknown. "
+            f"The keys are image_id, image_size, {listed(keys, 20)}."
+        )
     record = {"box": as_boxes(entry.get("boxes"), where).copy()}
     count = len(record["box"])
     for key in entry.keys() & keys.keys() - {"boxes"}:
