@@ -7,17 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from caltech_eval.boxes import (
-    Array,
-    ClassList,
-    Detections,
-    Floats,
-    GroundTruth,
-    Images,
-    Ints,
-    encode,
-    owners,
-)
+from caltech_eval.boxes import ClassList, Detections, GroundTruth, Images, encode, owners
 from caltech_eval.boxes.classes import NO_CLASS
 from caltech_eval.boxes.conventions import first_non_finite
 from caltech_eval.errors import InputError
@@ -39,22 +29,21 @@ def frame_columns(frame: Any) -> ImageTable:
     return columns
 
 
-def _stack(blocks: Sequence[Array], what: str) -> tuple[Ints, Floats]:
-    """Each box's image, and all the boxes."""
+def _box_columns(cells: Iterable[Any], what: str) -> dict[str, Any]:
+    """From the boxes of each image."""
+    blocks = [as_boxes(boxes, f"{what}, image {number}") for number, boxes in enumerate(cells, 1)]
     box = np.concatenate([np.zeros((0, 4)), *blocks], dtype=np.float64, casting="unsafe")
     image = owners(blocks)
     row = first_non_finite(box)
     if row is not None:
         raise InputError(f"{what}, image {image[row] + 1}: {box[row].tolist()} is not finite.")
-    return image, box
+    images = Images.named([str(number + 1) for number in range(len(blocks))])
+    none_is_double = all(block.dtype != np.float64 for block in blocks if block.size)
+    return {"images": images, "image": image, "box": box, "single": none_is_double}
 
 
-def _none_is_double(blocks: Sequence[Array]) -> bool:
-    return all(block.dtype != np.float64 for block in blocks if block.size)
-
-
-def _numbered_images(count: int) -> Images:
-    return Images.named([str(number + 1) for number in range(count)])
+def _box_counts(columns: dict[str, Any]) -> list[int]:
+    return np.bincount(columns["image"], minlength=len(columns["images"])).tolist()
 
 
 def truth_by_class(columns: Mapping[Any, Sequence[Any]]) -> GroundTruth:
@@ -64,19 +53,14 @@ def truth_by_class(columns: Mapping[Any, Sequence[Any]]) -> GroundTruth:
         raise InputError(
             "The ground truth needs at least one class, and one entry per image in every class."
         )
-    blocks_of_class = [
-        [as_boxes(boxes, f"Ground truth, image {number}") for number, boxes in enumerate(column, 1)]
-        for column in columns.values()
-    ]
-    stacked = [_stack(blocks, "Ground truth") for blocks in blocks_of_class]
-    images_of_class = [image for image, _ in stacked]
+    parts = [_box_columns(column, "Ground truth") for column in columns.values()]
     return GroundTruth(
-        images=_numbered_images(lengths.pop()),
+        images=parts[0]["images"],
         class_list=replace(ClassList.named(map(label_text, columns)), declared=True),
-        image=np.concatenate(images_of_class),
-        label=owners(images_of_class),
-        box=np.concatenate([box for _, box in stacked]),
-        single=all(map(_none_is_double, blocks_of_class)),
+        image=np.concatenate([part["image"] for part in parts]),
+        label=owners([part["image"] for part in parts]),
+        box=np.concatenate([part["box"] for part in parts]),
+        single=all(part["single"] for part in parts),
     )
 
 
@@ -91,37 +75,30 @@ def truth_by_image(rows: Sequence[Sequence[Any]]) -> GroundTruth:
     """From boxes and labels for each image. The classes are the labels' categories, if any."""
     if not rows:
         raise InputError("The ground truth needs an entry for each image, and has none.")
-    blocks = []
+    box_cells, label_cells = zip(*rows, strict=True)
+    columns = _box_columns(box_cells, "Ground truth")
     labels: list[str] = []
-    for number, (boxes, own_labels) in enumerate(rows, 1):
+    for number, (cell, count) in enumerate(zip(label_cells, _box_counts(columns), strict=True), 1):
         where = f"Ground truth, image {number}"
-        blocks.append(as_boxes(boxes, where))
-        labels += map(label_text, as_column(own_labels, len(blocks[-1]), "labels", where).tolist())
-    image, box = _stack(blocks, "Ground truth")
-    categories = categories_of(own_labels for _, own_labels in rows)
-    label, names = encode(labels, categories or sorted(set(labels)))
-    return GroundTruth(
-        images=_numbered_images(len(rows)),
-        class_list=replace(ClassList.named(names), declared=True),
-        image=image,
-        label=label,
-        box=box,
-        single=_none_is_double(blocks),
-    )
+        labels += map(label_text, as_column(cell, count, "labels", where).tolist())
+    label, names = encode(labels, categories_of(label_cells) or sorted(set(labels)))
+    class_list = replace(ClassList.named(names), declared=True)
+    return GroundTruth(class_list=class_list, label=label, **columns)
 
 
 def detections_by_image(rows: Sequence[Sequence[Any]]) -> Detections:
     """From boxes, scores and perhaps labels for each image."""
-    blocks = []
+    for number, row in enumerate(rows, 1):
+        if not isinstance(row, tuple | list) or len(row) not in (2, 3):
+            raise InputError(
+                f"Detections, image {number}: give (boxes, scores) or (boxes, scores, labels)."
+            )
+    columns = _box_columns([row[0] for row in rows], "Detections")
     scores = []
     labels: list[str] = []
     label_cells = []
-    for number, row in enumerate(rows, 1):
+    for number, (row, count) in enumerate(zip(rows, _box_counts(columns), strict=True), 1):
         where = f"Detections, image {number}"
-        if not isinstance(row, tuple | list) or len(row) not in (2, 3):
-            raise InputError(f"{where}: give (boxes, scores) or (boxes, scores, labels).")
-        blocks.append(as_boxes(row[0], where))
-        count = len(blocks[-1])
         if not count:
             continue
         score = as_column(row[1], count, "scores", where)
@@ -133,18 +110,9 @@ def detections_by_image(rows: Sequence[Sequence[Any]]) -> Detections:
         labels += map(label_text, as_column(own_labels, count, "labels", where).tolist())
         label_cells.append(own_labels)
 
-    image, box = _stack(blocks, "Detections")
     score = np.concatenate([np.zeros(0), *scores])
     if any(own.dtype != np.float64 for own in scores):
         # MATLAB joins singles with doubles into singles, which can create ties.
         score = score.astype(np.float32).astype(np.float64)
     label, names = encode(labels, sorted(categories_of(label_cells)))
-    return Detections(
-        images=_numbered_images(len(rows)),
-        class_list=ClassList.named(names),
-        image=image,
-        label=label,
-        box=box,
-        single=_none_is_double(blocks),
-        score=score,
-    )
+    return Detections(class_list=ClassList.named(names), label=label, score=score, **columns)
