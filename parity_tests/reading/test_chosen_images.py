@@ -176,3 +176,10 @@ def test_a_column_that_serves_for_slices_is_not_called_unused():
     said = run("evaluate", truth, table("found.csv", "ab"), "--by", "weather").stderr
     assert "columns without a role: weather" in said
     assert "not used" not in said
+
+
+def test_a_voc_result_file_with_two_runs():
+    rows = "image,score,x1,y1,x2,y2,model\na,0.9,0,0,20,50,small\na,0.8,0,0,20,50,large"
+    arguments = table("truth.csv", "a"), write("comp4_det_test_person.txt", rows)
+    assert "--where model=small" in refusal("evaluate", *arguments)
+    assert counts(*arguments, "--where", "model=large") == [(1, 1, 1, 0)]
