@@ -70,7 +70,7 @@ def origin_of(content, *addresses):
 
 
 def serve_reference_data(server, public, monkeypatch):
-    """Each file under its origin's path. Four originals are not in public/, and are made again."""
+    """Each file under its origin's path. Those that public/ may have only in part get stand-ins."""
     for name, origin in origins().items():
         server.files[origin.addresses[0]] = public / name
         if (public / f"{name}.gz").exists():
@@ -79,7 +79,9 @@ def serve_reference_data(server, public, monkeypatch):
             )
 
     scores = "caltech/matlab-caches/pytools-near/UsaTestRocScale=near.txt"
+    coco = "coco/val2014_100/gt.json"  # the maintainers' copy lacks the masks
     stand_ins = {
+        coco: (public / coco).read_bytes(),
         scores: b"a first line\n" + (public / scores).read_bytes(),
         "caltech/matlab-caches/AR-Ped/dt-SDS-RCNN.mat": cache_of(public / "caltech/res/SDS-RCNN"),
     }
