@@ -40,7 +40,7 @@ def places_with_detections(detections: Detections) -> Places:
     label, image = np.divmod(pairs, image_count)
     labels, starts = np.unique(label, return_index=True)
     names = [detections.classes[one] for one in labels.tolist()]
-    return dict(zip(names, np.split(image, starts[1:]), strict=False))
+    return dict(zip(names, np.split(image.astype(np.int32), starts[1:]), strict=False))
 
 
 def refuse_parts_of_one_run(runs: Mapping[str, Places]) -> None:

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
-from math import nan
+from math import isnan, nan
 from typing import Any, NamedTuple
 
 from caltech_eval.analysis.runs import mean_and_sd, place_of_best
@@ -206,9 +205,12 @@ class Scorebook(Remembering):
         if name not in self.paper.detectors:
             return self.published(name, column, with_curve=False)
         score = PaperScore(name, column, runs=tuple(self.runs(name, Need(column))))
-        for first, second in combinations(score.summaries, 2):
-            if (first.metrics, first.counts) == (second.metrics, second.counts):
-                self.notes.warn(f"{first.detector} and {second.detector} score alike. A copy?")
+        runs_with: dict[str, list[str]] = {}
+        for one in score.summaries:
+            runs_with.setdefault(repr((one.metrics, one.counts)), []).append(one.detector)
+        for first, *alike in runs_with.values():
+            if alike and not isnan(score.value):
+                self.notes.warn(f"{first} and {listed(alike, 3)} score alike. A copy?")
         return score
 
     def _quote(self, name: str, column: Column) -> Baseline | None:
