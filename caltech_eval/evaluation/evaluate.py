@@ -142,8 +142,8 @@ def evaluate_with(
     result = score(truth, detections, protocol, subset, settings)
     if detector:
         result = replace(result, detector=detector)
-    warnings = notes.warnings(result, truth, detections)
     routine = notes.routine(result, truth, detections, settings)
+    said = [*notes.warnings(result, truth, detections), *routine]
     faults = [
         fault.description
         for fault in result.definition.faults
@@ -153,11 +153,11 @@ def evaluate_with(
         faulty_settings = {**settings, "bug_for_bug": True}
         with suppress(InputError):  # where the reference fails, it has no score to report
             faulty = score(truth, detections, result.definition, result.subset, faulty_settings)
-            warnings += notes.about_faults(result, faulty, faults)
+            said += notes.about_faults(result, faulty, faults)
     if predecessor := result.definition.predecessor:
         earlier = score(truth, detections, predecessor, None, settings)
-        routine += notes.about_predecessor(result, earlier)
-    return replace(result, notes=(*warnings, *routine), routine_notes=tuple(routine))
+        said += notes.about_predecessor(result, earlier)
+    return replace(result, notes=tuple(said), routine_notes=tuple(routine))
 
 
 def score(

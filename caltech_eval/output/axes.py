@@ -68,7 +68,8 @@ def draw(
         y = line.y.clip(min=_LEAST_IN_GRID) if panel.grid and panel.lower_is_better else line.y
         if is_one_point:
             keywords["marker"] = keywords["marker"] or "o"
-        elif keywords["marker"]:  # each line begins elsewhere, so that markers hide no others
+        elif np.isfinite(line.x + line.y).any():
+            # Each line's markers begin elsewhere, so that they hide no others.
             keywords["markevery"] = (_MARKER_SPACING * place / len(panel.lines), _MARKER_SPACING)
         drawn += ax.plot(line.x, y, **keywords)
         if line.band is not None:

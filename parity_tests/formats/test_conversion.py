@@ -71,7 +71,7 @@ def test_a_converted_copy_is_the_same_under_protocols_that_know_only_classes():
         for t in (convert("coco", TRUTH)[0], TRUTH)
     )
     assert (ours, list(ours[0]["per_class"])) == (
-        [theirs[0] | {"notes": ours[0]["notes"]}],
+        [theirs[0] | {key: ours[0][key] for key in ("notes", "warnings")}],
         ["person"],
     )
 

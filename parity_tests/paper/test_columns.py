@@ -149,7 +149,7 @@ def test_kaists_nine_columns_fit_a_page(ours, public):
 
 
 def test_a_recomputed_baseline_has_its_miss_rate_at_an_fppi(public):
-    text = f"[truth.c]\npath = '{public}/caltech/annotations'\n"
+    text = f"[truth.c]\npath = '{public / 'caltech/annotations'}'\n"
     text += "[column.at]\nscore = 'c:R'\nfppi = 0.1\n"
     said = build(text + table("at", "c:R", more="rows = ['RPN+BF', 'LDCF']")).stderr
     result = ce.evaluate(*load(public / "caltech/annotations", public / "caltech/res/RPN+BF"))
