@@ -50,7 +50,7 @@ MODULES_OF_TESTS = {
     ),
     (*PEOPLE, *OBJECTS[1:]): "scoring.rules scoring.metrics engine.summaries",
     ("reference/test_confusion.py", "segmentation"): "segmentation.protocols",
-    (MATCHER, *OBJECTS): "engine.iou engine.match_all engine.outcomes",
+    (MATCHER, *OBJECTS): "engine.iou engine.match_all engine.outcomes engine.ranked_matches",
     ("commands/test_errors.py", "commands/test_report.py"): "engine.error_kinds",
 }
 MODULES = {name: tests for tests, names in MODULES_OF_TESTS.items() for name in names.split()}

@@ -1,6 +1,5 @@
 """A detector's trade-off in two forms: every point, and its true positives alone."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -8,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from caltech_eval.boxes import Array, Bools, Floats, Ints
-from caltech_eval.engine.ranking import place_in_run, running_total
+from caltech_eval.engine.ranking import running_total
 
 
 def ratio(part: Array | float, whole: Array | float) -> Floats:
@@ -149,7 +148,7 @@ class TruePositives:
     place_in_group: Ints  # the detections of the same image and class that rank higher
     counted: Ints  # the counted boxes of each class
     images: Ints  # what each class's FPPI divides by
-    false_in_all: Callable[[], Ints] | None = None  # of each class; few scores need them
+    false_in_all: Ints | None = None  # of each class
 
     @cached_property
     def class_starts(self) -> Ints:
@@ -159,7 +158,7 @@ class TruePositives:
     @cached_property
     def true_so_far(self) -> Ints:
         """1, 2, 3, ... within each class."""
-        return place_in_run(self.label) + 1
+        return np.arange(1, len(self.label) + 1) - self.each(self.class_starts)
 
     @property
     def precision(self) -> Floats:

@@ -7,7 +7,8 @@ import numpy as np
 from caltech_eval.boxes import Detections, Ints
 from caltech_eval.engine.match_input import MatchInput, group_of
 from caltech_eval.engine.matching import ANY_OVERLAP, MAX_RUNS, Matching, Role, match, runs_where
-from caltech_eval.engine.outcomes import Matches, Outcomes
+from caltech_eval.engine.outcomes import Outcomes
+from caltech_eval.engine.ranked_matches import Matches
 from caltech_eval.engine.ranking import falling, place_in_run, running_total, stable_order
 
 # The order of equal scores: by image and then by row; by row alone; or by falling image, with

@@ -1,52 +1,24 @@
 """What happened to every box. Curves, scores and the bootstrap all derive from this."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from typing import NamedTuple, Self
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from caltech_eval.boxes import Array, Bools, Detections, Floats, GroundTruth, Ints
+from caltech_eval.boxes import Bools, Detections, Floats, GroundTruth, Ints
 from caltech_eval.boxes.arrays import NOT_FOUND
 from caltech_eval.boxes.columns import Remembering
 from caltech_eval.engine.curves import Curve, Curves, TruePositives
 from caltech_eval.engine.iou import Pairs
 from caltech_eval.engine.match_input import MatchInput, group_of
-from caltech_eval.engine.matching import Role, run_bit
-from caltech_eval.engine.ranking import falling, running_total, stable_order, start_of_run
+from caltech_eval.engine.ranked_matches import Matches, RankedMatches
+from caltech_eval.engine.ranking import falling, stable_order
 
 # The outcomes, as in the last column of bbGt's evalRes.
 MATCHED = 1
 UNMATCHED = 0  # a missed box, or a false positive
 IGNORED = -1
-
-
-def _less(of_class: Ints, label: Ints, weights: Array, chosen: Ints) -> Ints:
-    """Each class's number, less the weights of its chosen rows."""
-    return of_class - np.bincount(label[chosen], weights[chosen], len(of_class)).astype(np.int64)
-
-
-class Matches(NamedTuple):
-    """The detections that matched a box at some of the IoU thresholds, in the ranking's order."""
-
-    rank: Ints  # the detection's place in the ranking
-    box: Ints
-    runs: Ints  # a bit for each area range and threshold; see `matching`
-    place_in_group: Ints  # how many detections of its image and class rank higher
-    threshold_count: int
-
-    def in_run(self, area_range: int, threshold: int) -> Ints:
-        bit = run_bit(area_range, threshold, self.threshold_count)
-        return np.flatnonzero((self.runs & bit).astype(bool))
-
-    def take(self, chosen: Ints) -> "Matches":
-        columns = (self.box[chosen], self.runs[chosen], self.place_in_group[chosen])
-        return Matches(self.rank[chosen], *columns, self.threshold_count)
-
-    def reranked(self, new_rank: Ints) -> "Matches":
-        rank = new_rank[self.rank]
-        order = np.argsort(rank, kind="stable")
-        return self._replace(rank=rank).take(order[rank[order] != NOT_FOUND])
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +31,7 @@ class Outcomes(Remembering):
     _passes: tuple[Matches, ...]  # the IoU thresholds, as many at a time as the matcher takes
     over_cap: int = 0  # the number of detections that a cap left out
     _weights: Ints | None = None  # how often each image counts
-    _ranked_weights: Ints | None = None  # the same, for each ranked detection
+    _unweighted: "Outcomes | None" = None  # it keeps the work that the weights do not change
 
     @property
     def truth(self) -> GroundTruth:
@@ -158,29 +130,39 @@ class Outcomes(Remembering):
     @cached_property
     def curves(self) -> Curves:
         """One for each class."""
-        copies = self._points_on_curve
-        starts = running_total(copies)[self._class_starts]
+        rows = self._on_curve(self._ranking)
+        labels = np.arange(len(self._class_starts))
+        starts = np.searchsorted(self.detections.label[rows], labels)
         totals = self.true_positives()
-        return self._curves(self._ranking.repeat(copies), starts, totals.counted, totals.images)
+        return self._curves(rows, starts, totals.counted, totals.images)
 
     @cached_property
     def joint_curve(self) -> Curve:
         """All the classes on one curve, as under one score threshold."""
-        rows = self._ranking.repeat(self._points_on_curve)
-        if len(self.truth.class_list) > 1:
-            rows = rows[stable_order(*falling(self.detections.score[rows]))]
+        rows = self._on_curve(self._plain._joint_ranking)
         counted = np.array([self.image_weights[self.truth.image[self.counted]].sum()])
         images = np.array([self.image_weights.sum()])
         return self._curves(rows, np.array([0, len(rows)]), counted, images).curve(0)
 
     @property
-    def _points_on_curve(self) -> Ints:
-        """For each ranked detection: none if it is ignored, and else its image's weight."""
-        is_scored = self.detection_outcome[self._ranking] != IGNORED
-        return is_scored if self._ranked_weights is None else is_scored * self._ranked_weights
+    def _plain(self) -> "Outcomes":
+        return self._unweighted or self
+
+    @cached_property
+    def _joint_ranking(self) -> Ints:
+        if len(self.truth.class_list) == 1:
+            return self._ranking
+        return self._ranking[stable_order(*falling(self.detections.score[self._ranking]))]
+
+    def _on_curve(self, rows: Ints) -> Ints:
+        """Without the ignored detections, and each as often as its image counts."""
+        rows = rows[self._plain.detection_outcome[rows] != IGNORED]
+        if self._weights is None:
+            return rows
+        return rows.repeat(self._weights[self.detections.image[rows]])
 
     def _curves(self, rows: Ints, starts: Ints, counted: Ints, images: Ints) -> Curves:
-        is_true = self.detection_outcome[rows] == MATCHED
+        is_true = self._plain.detection_outcome[rows] == MATCHED
         return Curves.of(self.detections.score[rows], is_true, starts, counted, images)
 
     def true_positives(self) -> TruePositives:
@@ -191,83 +173,43 @@ class Outcomes(Remembering):
         return self.remember(Outcomes._find_true_positives, area_range)
 
     def _find_true_positives(self, area_range: int) -> list[TruePositives]:
-        weights = self.image_weights
-        box_weight = weights[self.truth.image] * (self.roles[area_range] == Role.COUNTED)
-        counted = np.bincount(self.truth.label, box_weight, len(self.truth.class_list))
-        counted = counted.astype(np.int64)
-        images = self._images_per_class(box_weight)
+        if self._unweighted is None:
+            return list(self._ranked_matches(area_range).true_positives(self.image_weights, None))
+        matches = self._unweighted.remember(Outcomes._ranked_matches, area_range)
+        ranked_weights = self.image_weights.take(self._unweighted._ranked_images)
+        return list(matches.true_positives(self.image_weights, ranked_weights))
 
-        # Take every detection for a false positive first, and then take back the few that matched.
-        is_false = self._ranked_weights
-        if is_false is None:
-            is_false = np.ones(len(self._ranking), dtype=bool)
-        if self.given.in_range is not None:
-            is_false = is_false * self.given.in_range[area_range].take(self._ranking)
-        false_before = running_total(is_false)
-
-        false_if_unmatched = np.diff(false_before[self._class_starts])
-
-        found = []
-        for matches in self._passes:
-            # Any other match is of an ignored box with a detection that is ignored anyway.
-            matters = (is_false[matches.rank] > 0) | (box_weight[matches.box] > 0)
-            matches = matches.take(np.flatnonzero(matters))
-            match_is_false = is_false[matches.rank]
-            match_weight = box_weight[matches.box]
-            label = self.truth.label[matches.box]
-            false_in_class = false_before[matches.rank] - false_before[self._class_starts[label]]
-            for threshold in range(matches.threshold_count):
-                chosen = matches.in_run(area_range, threshold)
-                taken_back = running_total(match_is_false[chosen])[:-1]  # above each match
-                first_of_class = start_of_run(label[chosen])
-                taken_back_in_class = taken_back - taken_back[first_of_class]
-                # A match with an ignored box has no copy. In a bootstrap, one may have several.
-                true = self._copies(match_weight[chosen])
-                match = chosen[true]
-                true_positives = TruePositives(
-                    label=label[match],
-                    false_before=false_in_class[match] - taken_back_in_class[true],
-                    place_in_group=matches.place_in_group[match],
-                    counted=counted,
-                    images=images,
-                    false_in_all=partial(_less, false_if_unmatched, label, match_is_false, chosen),
-                )
-                found.append(true_positives)
-        return found
-
-    def _copies(self, weights: Ints) -> Ints:
-        """Each position, as many times as its weight."""
-        if self._weights is None:
-            return np.flatnonzero(weights > 0)
-        return np.arange(len(weights)).repeat(weights)
-
-    def _images_per_class(self, box_weight: Ints) -> Ints:
-        class_count = len(self.truth.class_list)
-        if not self.given.fppi_by_class:
-            return np.full(class_count, self.image_weights.sum())
-        boxes = np.flatnonzero(box_weight)
-        _, first_of_group = np.unique(group_of(self.truth)[boxes], return_index=True)
-        boxes = boxes[first_of_group]
-        images = np.bincount(self.truth.label[boxes], box_weight[boxes], class_count)
-        return images.astype(np.int64)
+    def _ranked_matches(self, area_range: int) -> RankedMatches:
+        return RankedMatches.of(
+            self.given, self._ranking, self._class_starts, self._passes, area_range
+        )
 
     def weighted(self, weights: Ints) -> Self:
         """As if each image were there that many times."""
-        return replace(self, _weights=weights, _ranked_weights=weights[self._ranked_images])
+        return replace(self, _weights=weights, _unweighted=self._plain)
 
     @cached_property
     def _ranked_images(self) -> Ints:
         return self.detections.image[self._ranking]
 
-    def without(self, false_positives: Bools) -> Self:
+    def without(self, false_positives: Bools) -> "Outcomes":
         """As if the detector had not made these false positives."""
         in_range = ~false_positives[None]
         if self.given.in_range is not None:
             in_range = in_range & self.given.in_range
-        return replace(self, given=replace(self.given, in_range=in_range))
+        return self._weighted_alike(
+            replace(self._plain, given=replace(self.given, in_range=in_range))
+        )
 
-    def pooled(self) -> Self:
+    def _weighted_alike(self, other: "Outcomes") -> "Outcomes":
+        return other if self._weights is None else other.weighted(self._weights)
+
+    def pooled(self) -> "Outcomes":
         """The classes that have counted boxes, ranked together. A tie goes to the later class."""
+        return self._weighted_alike(self._plain._pooled)
+
+    @cached_property
+    def _pooled(self) -> "Outcomes":
         class_count = len(self.truth.class_list)
         has_counted = np.bincount(self.truth.label, self.counted, class_count) > 0
         label = self.detections.label[self._ranking]
@@ -275,10 +217,9 @@ class Outcomes(Remembering):
         order = order[has_counted[label[order]]]
         new_rank = np.full(len(label), NOT_FOUND)
         new_rank[order] = np.arange(len(order))
-        pooled = type(self)(
+        return Outcomes(
             replace(self.given, truth=self.truth.as_one_class("")),
             self._ranking[order],
             np.array([0, len(order)]),
             tuple(matches.reranked(new_rank) for matches in self._passes),
         )
-        return pooled if self._weights is None else pooled.weighted(self._weights)

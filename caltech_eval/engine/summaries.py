@@ -69,16 +69,25 @@ def _envelope(label: Ints, precision: Floats) -> Floats:
 
 
 def mean_of_envelope(found: TruePositives, recalls: Floats, epsilon: float = 0.0) -> Floats:
-    """The mean of `best_precisions`, without a value for every class at every recall."""
+    """The mean of `best_precisions` at evenly spaced recalls from 0 to 1.
+
+    It makes no value for every class at every recall, since there may be thousands of classes.
+    """
     precision = _precision(found, epsilon)
-    reached = np.searchsorted(recalls, found.true_so_far / found.each(found.counted), "right")
+    reached = _levels_reached(found.true_so_far / found.each(found.counted), recalls)
     # A true positive stands for the recalls that it is the first of its class to reach.
     newly_reached = np.where(found.true_so_far == 1, reached, np.diff(reached, prepend=0))
-    steps = np.flatnonzero(newly_reached)
+    steps = np.flatnonzero(newly_reached > 0)
     label = found.label[steps]
     envelope = _envelope(label, np.maximum.reduceat(precision, steps))
     sums = np.bincount(label, envelope * newly_reached[steps], len(found.counted))
     return np.where(found.counted > 0, sums / len(recalls), np.nan)
+
+
+def _levels_reached(recall: Floats, levels: Floats) -> Ints:
+    """How many of the evenly spaced levels each recall reaches. Only the nearest is in doubt."""
+    nearest = (recall * (len(levels) - 1) + 0.5).astype(np.int64).clip(max=len(levels) - 1)
+    return nearest + (recall >= levels.take(nearest))
 
 
 def area_under_envelope(found: TruePositives) -> Floats:
@@ -103,7 +112,7 @@ def area_at_recalls(found: TruePositives, recalls: Floats, run_out: float) -> Fl
     The curve falls to 0 at `run_out` past its last recall.
     """
     assert found.false_in_all is not None
-    false_in_all = found.false_in_all()
+    false_in_all = found.false_in_all
     areas = np.where(found.counted > 0, 0.0, np.nan)
     for label in np.flatnonzero(np.diff(found.class_starts)).tolist():
         false_before = found.false_before[slice(*found.class_starts[label : label + 2])]
