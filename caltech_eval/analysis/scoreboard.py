@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from math import inf
 from typing import Literal, NamedTuple
 
-from caltech_eval.analysis.bootstrap import RESAMPLES, interval
+from caltech_eval.analysis.bootstrap import interval
 from caltech_eval.analysis.likely_causes import with_likely_causes
 from caltech_eval.analysis.requirements import Gate, Requirement
+from caltech_eval.analysis.resampling import RESAMPLES
 from caltech_eval.analysis.runs import (
     RunSummary,
     badness,

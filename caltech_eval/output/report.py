@@ -9,10 +9,11 @@ from typing import NamedTuple, Unpack
 import jinja2
 from matplotlib.figure import Figure
 
-from caltech_eval.analysis.bootstrap import RESAMPLES, interval
+from caltech_eval.analysis.bootstrap import interval
 from caltech_eval.analysis.breakdown import Breakdown, break_down
 from caltech_eval.analysis.disagreement import disagreement_of
 from caltech_eval.analysis.panels import Subject, panels_by_subset
+from caltech_eval.analysis.resampling import RESAMPLES
 from caltech_eval.analysis.scoreboard import best_first
 from caltech_eval.analysis.summary import Summary, summarise, summarise_baseline
 from caltech_eval.engine.operating_points import PointKeywords

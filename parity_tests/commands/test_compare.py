@@ -6,7 +6,7 @@ import pytest
 import scipy.stats
 
 import caltech_eval as ce
-from caltech_eval.analysis.bootstrap import sampling_units
+from caltech_eval.analysis.resampling import sampling_units
 from caltech_eval.boxes import ClassList, Images
 from caltech_eval.formats.common.frame_names import frame_images
 from support import FIXTURES, RESULTS, TRUTH, close, load, run, run_json
