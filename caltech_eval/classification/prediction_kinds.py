@@ -83,8 +83,8 @@ def kind_of(predictions: Samples, truth: Samples) -> tuple[Kind, str]:
             return "scores", "the array has several columns, and its type is not integer"
         _refuse_models_labels(predictions, truth)
         if is_zero_or_one(values):
-            if predictions.width == 2 and len(truth.column_classes) != 2:
-                raise _unclear(where, "two scores or two ranked labels", "scores", "labels")
+            if predictions.width == 2:
+                raise _unclear(where, "one-hot marks, or two ranked labels", "scores", "labels")
             return "scores", "they are marks of 0 and 1"
         if _repeats_a_label(values):
             return "scores", "a ranked list would not repeat a class"
@@ -113,6 +113,7 @@ def _refuse_models_labels(predictions: Samples, truth: Samples) -> None:
     if not predictions.from_text or truth.has_names or truth.width > 1:
         return
     is_one_hot = is_zero_or_one(values) and (values.sum(axis=1) == 1).all()
+    is_one_hot &= not is_zero_or_one(truth.values)  # two classes do not have three marks
     has_repeats = (np.diff(np.sort(values, axis=1), axis=1) == 0).any()
     if has_repeats and not is_one_hot and np.isin(values, truth.values).all():
         raise _several_models(predictions)

@@ -146,6 +146,21 @@ QUESTIONS = {
         "--column label=0",
         ["--column", "label=0"],
     ),
+    "one-hot rows or two ranks, which are ranks": (
+        ("1,0\n0,1\n1,0\n0,1", "0,1\n1,0\n1,0\n1,0"),
+        "one-hot marks, or two ranked labels. Give --kind scores or --kind labels",
+        ["--kind", "labels"],
+    ),
+    "one-hot rows or two ranks, which are marks": (
+        ("1,0\n0,1\n1,0\n0,1", "1,0\n0,1\n0,1\n0,1"),
+        "one-hot marks, or two ranked labels. Give --kind scores or --kind labels",
+        ["--kind", "scores"],
+    ),
+    "one-hot rows or three models": (
+        ("1\n0\n0\n1", "0,1,0\n1,0,0\n0,1,0\n0,1,0"),
+        "another model's. If so, score one with --column prediction=",
+        ["--column", "prediction=2"],
+    ),
     "two unknown columns": (
         ("Sex,Stage\nm,0\nf,1\nm,0\nm,2", "0\n1\n1\n2"),
         "--column label=NAME",
