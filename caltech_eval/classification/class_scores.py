@@ -15,8 +15,9 @@ from caltech_eval.classification.labels import (
     numbered_for,
     respelt,
 )
+from caltech_eval.classification.options import Options
 from caltech_eval.classification.predictions import Predictions, refuse_unusable_scores
-from caltech_eval.classification.samples import Options, Samples
+from caltech_eval.classification.samples import Samples
 from caltech_eval.engine import class_scores
 from caltech_eval.engine.curves import Curve
 from caltech_eval.errors import InputError
@@ -42,8 +43,7 @@ def from_scores(
     refuse_unusable_scores(predictions)
     columns = class_columns(truth, predictions, options)
     scores = predictions.values
-    if predictions.stated_labels is not None:
-        _refuse_other_labels(predictions.stated_labels, predictions, columns.classes)
+    _refuse_other_labels(predictions, columns.classes)
     return Predictions(
         classes=columns.classes,
         truth=columns.of_truth,
@@ -156,18 +156,16 @@ def _first_class(truth: Samples, predictions: Samples, shift: int | None) -> tup
     )
 
 
-def _refuse_other_labels(labels: Array, predictions: Samples, classes: Sequence[str]) -> None:
+def _refuse_other_labels(predictions: Samples, classes: Sequence[str]) -> None:
     """A column of predicted labels beside the scores must agree with them."""
     column_of: dict[str, int] = {}
     for names in (predictions.column_classes, classes):
         column_of |= {loose_name(name): column for column, name in enumerate(names)}
-    stated = [plain_name(name) for name in labels.tolist()]
-    best = predictions.values.argmax(axis=1).tolist()
-    for row, name in enumerate(stated):
-        if column_of.get(loose_name(name), best[row]) != best[row]:
+    for name, best in sorted(predictions.stated_labels):
+        if column_of.get(loose_name(plain_name(name)), best) != best:
             raise InputError(
                 f"In {predictions.where}, a predicted label ({name}) is not the class with the "
-                f"highest score ({classes[best[row]]}). Choose the columns to score with "
+                f"highest score ({classes[best]}). Choose the columns to score with "
                 f"{option('kind', 'labels')} or {option('kind', 'scores')}."
             )
 

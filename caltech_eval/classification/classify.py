@@ -10,6 +10,7 @@ import numpy as np
 from caltech_eval.boxes import Bools, Decision, Ints
 from caltech_eval.classification.class_scores import class_columns, from_scores, ranks
 from caltech_eval.classification.inputs import read_pair
+from caltech_eval.classification.options import KINDS, ROLES, Kind, Options
 from caltech_eval.classification.prediction_kinds import NUMBERS_PER_BOX_GUESS, kind_of, true_labels
 from caltech_eval.classification.predictions import (
     Predictions,
@@ -18,7 +19,6 @@ from caltech_eval.classification.predictions import (
     positive_class,
     refuse_unusable_scores,
 )
-from caltech_eval.classification.samples import KINDS, ROLES, Kind, Options
 from caltech_eval.engine import class_scores
 from caltech_eval.engine.confusion import Confusion
 from caltech_eval.engine.curves import Curve, defined_mean
@@ -154,6 +154,12 @@ def classify(
         raise InputError(f"{option('positive')} needs scores, and two classes.")
 
     result = _count(found, has_label, top)
+    if given.other_column and result.metrics["overall_accuracy"] == 1:
+        raise InputError(
+            f"The column {given.headings[0]} of {given.where} equals the ground truth, so it may "
+            f"be a copy. Give {option('columns', {'prediction': given.other_column})}, or "
+            f"{option('columns', {'prediction': given.headings[0]})} if it is no copy."
+        )
     decisions = (*truth.decisions, *given.decisions, read_as, *found.decisions)
     result = replace(result, decisions=decisions)
     if found.curves:

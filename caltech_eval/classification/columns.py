@@ -1,337 +1,273 @@
 """Which columns of a text file hold the true labels, and which the predictions."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from caltech_eval.boxes import Decision
 from caltech_eval.boxes.classes import loose_name
-from caltech_eval.classification.headings import Role, family, marked_class, role_of
-from caltech_eval.classification.id_columns import Known, find_in, id_columns
-from caltech_eval.classification.label_table import LabelTable, Row
-from caltech_eval.classification.labels import classes_in
-from caltech_eval.classification.samples import (
-    IdColumn,
-    Options,
-    Samples,
-    are_probabilities,
-    filled,
-    is_zero_or_one,
+from caltech_eval.classification.headings import (
+    Known,
+    Role,
+    class_headings,
+    mark_and_class,
+    role_of,
 )
+from caltech_eval.classification.label_table import Column, LabelTable
+from caltech_eval.classification.options import Options
+from caltech_eval.classification.samples import Samples, are_probabilities
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed, option
-from caltech_eval.tables.cells import (
-    as_number,
-    count_numbers,
-    heading_key,
-    is_fraction,
-    is_number,
-    plain_name,
-)
+from caltech_eval.tables.cells import as_number, is_fraction, is_number, plain_name
 
 _CHOSEN = "the option says so"
 _HEADED = "the header says so"
 _ONLY = "no other column is left"
-_UNHEADED = "there is no header"
 
 
-def read_truth(table: LabelTable, options: Options) -> Samples:
-    ids = id_columns(table, options, options.class_names)
-    free = _free_columns(table, ids)
-    columns, reason = _chosen(table, options, "label"), _CHOSEN
-    if not columns:
-        columns, reason = _true_columns(table, free)
-    if not columns or any(map(table.has_fractions, columns[:1] if table.glue else columns)):
+def read_truth(table: LabelTable, ids: list[Column], options: Options) -> Samples:
+    free = table.columns_besides(ids)
+    marks = [column for column in free if column.role is not Role.REMARK]
+    if columns := _chosen(table, options, "label"):
+        reason = _CHOSEN
+    elif not table.header:
+        columns, reason = _without_header(table, free, classes=())
+    elif _are_marks(marks) and are_probabilities(table.numbers(marks)):
+        columns, reason = marks, "each row has one 1"  # even if a class is called "target"
+    elif headed := _having(free, Role.TRUTH) or _having(free, Role.LABEL):
+        columns, reason = _one_family(table, headed, "label"), _HEADED
+    else:
+        columns, reason = _having(free, Role.UNKNOWN), _ONLY
+        if len(columns) != 1 and not _are_marks(columns):
+            raise _unclear(table, free, "label")
+    if not columns or any(column.has_fractions for column in columns):
         raise InputError(
-            f"{table.where} has no column of true labels, which are names or whole numbers. "
-            f"Give the ground truth first, or choose its column with {_example('label')}."
+            f"{table.where} has no column of true labels, which are names or whole numbers. Give "
+            f"the ground truth first, or choose its column with {_example('label')}."
         )
-    read = _numbers if _are_marks(table, columns) else _labels
-    return _with_ids(read(table, columns, "true labels", reason), ids, columns)
-
-
-def _true_columns(table: LabelTable, free: list[int]) -> tuple[list[int], str]:
-    if not table.header:
-        return free, _UNHEADED
-    headed = _having(table, free, Role.TRUTH) or _having(table, free, Role.LABEL)
-    if headed:
-        return _one_family(table, headed, "label"), _HEADED
-    unknown = _having(table, free, Role.UNKNOWN)
-    if len(unknown) == 1 or _are_marks(table, unknown):
-        return unknown, _ONLY
-    raise _unclear(table, free, "label")
+    return _read(columns, "true labels", reason, by_class=_are_marks(columns))
 
 
 def read_predictions(
-    table: LabelTable, options: Options, truth: Samples, is_truth_file: bool
+    table: LabelTable, taken: list[Column], options: Options, truth: Samples, classes: Known
 ) -> Samples:
-    classes = classes_in(truth) | options.class_names
-    ids = id_columns(table, options, classes, truth.ids[0].values if truth.ids else ())
-    free = _free_columns(table, ids)
-    if is_truth_file:
-        free = [column for column in free if table.title(column) not in truth.headings]
-    labels = _chosen(table, options, "prediction")
-    scores = _chosen(table, options, "score")
-    if labels:
-        samples = _predicted(table, labels, _CHOSEN)
-    elif scores:
-        samples = _scores(table, scores, _CHOSEN, classes)
-    elif table.header:
-        samples = _headed_predictions(table, free, options, truth, classes)
-    elif not options.kind and _end_in_confidences(table, free, classes):
-        without = replace(table, rows=[row[:-1] for row in table.rows])
-        reason = "each row is a class and its confidence"
-        samples = _labels(without, free[:-1], "predicted labels", reason, table)
-    else:
-        samples = _predicted(table, free, _UNHEADED)
-    return _with_ids(samples, ids, labels + scores)
+    """From the first of these that the file has. `taken` are the columns that serve otherwise."""
+    free = table.columns_besides(taken)
+    if labels := _chosen(table, options, "prediction"):
+        return _predicted(table, labels, _CHOSEN)
+    if scores := _chosen(table, options, "score"):
+        return _scores(scores, _CHOSEN, classes)
+    if not table.header:
+        return _predicted(table, *_without_header(table, free, () if options.kind else classes))
 
+    if options.kind != "labels" and (scores := _class_scores(table, free, options, classes)):
+        samples = _scores(scores, _HEADED, classes)
+        stated = [column for column in _having(free, Role.PREDICTION) if column not in scores]
+        if len(stated) != 1 or options.kind or stated[0].has_fractions:
+            return samples
+        best = samples.values.argmax(axis=1).tolist()
+        return replace(samples, stated_labels=set(zip(stated[0].texts, best, strict=True)))
 
-def _headed_predictions(
-    table: LabelTable, free: list[int], options: Options, truth: Samples, classes: Known
-) -> Samples:
-    """The first of these that the file has."""
-    scores = [] if options.kind == "labels" else _class_scores(table, free, options, classes)
-    free = [column for column in free if column not in scores]
-    predicted = _having(table, free, Role.PREDICTION)
-    if scores:
-        samples = _scores(table, scores, _HEADED, classes)
-        if len(predicted) == 1 and not options.kind and not table.has_fractions(predicted[0]):
-            return replace(samples, stated_labels=filled([table.texts(predicted[0])])[0])
-        return samples
-
-    single_scores = _having(table, free, Role.SCORE)
-    if options.kind == "scores" and len(single_scores) == 1:
-        return _scores(table, single_scores, _HEADED, classes)
-    if predicted:
-        samples = _predicted(table, _one_family(table, predicted, "prediction"), _HEADED)
-        are_ranks = len(predicted) > 1 and family(samples.headings[0]).startswith("top")
+    scores = _having(free, Role.SCORE)
+    if options.kind == "scores" and len(scores) == 1:
+        return _scores(scores, _HEADED, classes)
+    if labels := _having(free, Role.PREDICTION):
+        samples = _predicted(table, _one_family(table, labels, "prediction"), _HEADED)
+        are_ranks = len(labels) > 1 and labels[0].key.startswith("top")
         return replace(samples, declared_kind="labels" if are_ranks else None)
 
-    true_keys = set(map(heading_key, truth.headings))
-    labels = [column for column in free if heading_key(table.header[column]) in true_keys]
-    labels = labels or _having(table, free, Role.LABEL)
-    unknown = [column for column in _having(table, free, Role.UNKNOWN) if column not in labels]
-    copies_truth = bool(single_scores or unknown) and bool(_having(table, labels, Role.TRUTH))
-    if labels and not copies_truth:
+    unknown = _having(free, Role.UNKNOWN)
+    true_keys = {column.key for column in truth.columns if column.key}
+    if labels := [column for column in free if column.key in true_keys] or _having(
+        free, Role.LABEL
+    ):
         samples = _predicted(table, _one_family(table, labels, "prediction"), _HEADED)
-        others = [at for at in single_scores if "conf" not in heading_key(table.header[at])]
-        others += unknown
-        return replace(samples, other_column=table.title(others[0]) if others else "")
-
-    if len(single_scores) == 1 and not unknown:
-        return _scores(table, single_scores, _HEADED, classes)
-    are_ranks = all(table.header[column].isdecimal() for column in unknown)  # as pandas heads them
-    is_label = len(unknown) == 1 and not table.has_fractions(unknown[0])
-    if len(free) == 1 or is_label or (unknown and are_ranks):
+        # These labels may be a copy of the truth, unless they come with their confidence.
+        if labels[0].role is not Role.TRUTH:
+            scores = [column for column in scores if "conf" not in column.key]
+        others = [column.title for column in scores + unknown if column not in labels]
+        return replace(samples, other_column=others[0] if others else "")
+    if len(scores) == 1 and not unknown:
+        return _scores(scores, _HEADED, classes)
+    is_label = len(unknown) == 1 and not unknown[0].has_fractions
+    if len(free) == 1 or is_label or (unknown and _are_numbered(unknown)):
         return _predicted(table, unknown or free, _ONLY)
     raise _unclear(table, free, "prediction")
 
 
-def _end_in_confidences(table: LabelTable, free: list[int], classes: Known) -> bool:
-    if len(free) < 2 or table.is_wide or (len(free) > 2 and not table.glue):
-        return False
-    last = [row[-1] for row in table.rows]
-    are_shares = all(is_number(cell) and 0 <= as_number(cell) <= 1 for cell in last)
-    if not are_shares or not any(map(is_fraction, last)) or table.has_fractions(free[0]):
-        return False
-    names = {loose_name(plain_name(table.glue.join(row[free[0] : -1]))) for row in table.rows}
-    return not names.isdisjoint(classes) and not names <= {"0", "1"}
+def _without_header(
+    table: LabelTable, free: list[Column], classes: Known
+) -> tuple[list[Column], str]:
+    """The words of a row are one label. A confidence may follow one of the `classes`."""
+    reason = "there is no header"
+    start = table.width - len(free)
+    if len(free) < 2 or table.columns[start:] != free or table.is_wide or free[0].has_fractions:
+        return free, reason
+    if (table.glue or len(free) == 2) and _are_confidences({row[-1] for row in table.rows}):
+        labels = table.joined(table.glue, start, -1).columns[start]
+        names = {loose_name(plain_name(name)) for name in set(labels.cells)}
+        if not names.isdisjoint(classes) and not names <= {"0", "1"}:
+            return [labels], "each row is a class and its confidence"
+        if free[0].is_numeric:
+            return free, reason
+    if table.glue and not all(map(is_number, {cell for row in table.rows for cell in row[start:]})):
+        return table.joined(table.glue, start).columns[start:], reason
+    return free, reason
 
 
-# ---- A score for each class
-
-
-def _class_of(heading: str, classes: Known) -> str:
-    """A class may itself be called "top hat"."""
-    if loose_name(plain_name(heading)) in classes:
-        return plain_name(heading)
-    return marked_class(heading, classes) or heading
+def _are_confidences(cells: set[str]) -> bool:
+    are_shares = all(is_number(cell) and 0 <= as_number(cell) <= 1 for cell in cells)
+    return are_shares and any(map(is_fraction, cells))
 
 
 def _class_scores(
-    table: LabelTable, free: list[int], options: Options, classes: Known
-) -> list[int]:
+    table: LabelTable, free: list[Column], options: Options, classes: Known
+) -> list[Column]:
     """The columns that are headed by classes, bare or with one mark: cat, dog; p_cat, p_dog."""
-    families = defaultdict(list)
-    for column in filter(table.is_numeric, free):
-        heading = table.header[column]
-        if _class_of(heading, classes) != heading and not is_number(heading):
-            families[family(heading, classes)].append(column)
-        elif loose_name(heading) in classes or role_of(heading) is Role.UNKNOWN:
-            families[""].append(column)
+    families: dict[str, list[Column]] = defaultdict(list)
+    named = set()
+    for column in free:
+        mark, name = mark_and_class(column.heading, classes)
+        if loose_name(name) in classes:
+            named.add(column)
+        if column.is_numeric and (mark or column in named or column.role is Role.UNKNOWN):
+            families[mark].append(column)
     bare = families.pop("", [])
-    marked = [one for one in families.values() if _are_marked_scores(table, one, classes)]
+    marked = [one for mark, one in families.items() if _are_scores(mark, one, named, free)]
     if len(marked) > 1:
         raise _unclear_scores(table, [column for columns in marked for column in columns])
     if marked:
         return marked[0]
-
-    # Other columns with unknown headings may be classes that are never true, or features.
-    named = [at for at in bare if loose_name(plain_name(table.header[at])) in classes]
     if len(bare) < 2:
         return []
-    if all(table.header[column].isdecimal() for column in bare):
-        is_scores = options.kind == "scores" or any(map(table.has_fractions, bare))
-        return bare if is_scores or is_zero_or_one(table.numbers(bare)) else []
-    if bare == named or (len(named) > 1 and options.classes):
-        return named
-    for columns in (bare, named):
+    if _are_numbered(bare):  # pandas heads ranked labels so too
+        has_fractions = any(column.has_fractions for column in bare)
+        return bare if has_fractions or options.kind or _are_marks(bare) else []
+
+    # Columns with unknown headings may be classes that are never true, or features.
+    known = [column for column in bare if column in named]
+    if known == bare or (len(known) > 1 and options.classes):
+        return known
+    for columns in (bare, known):
         if len(columns) > 1 and are_probabilities(table.numbers(columns)):
             return columns
-    has_other_roles = any(
-        role_of(table.header[at]) is not Role.REMARK for at in free if at not in bare
-    )
-    if not named and has_other_roles:
+    if not known and any(column.role is not Role.REMARK for column in free if column not in bare):
         return []
-    if options.kind == "scores" and not named:
+    if not known and options.kind:
         return bare
-    raise _unclear_scores(table, [column for column in bare if column not in named])
+    raise _unclear_scores(table, [column for column in bare if column not in known])
 
 
-def _are_marked_scores(table: LabelTable, columns: list[int], classes: Known) -> bool:
-    """Unlike top1, top2, which are ranks, and pred_forest, pred_svm, which are models."""
-    names = [marked_class(table.header[column], classes) for column in columns]
-    mark = family(table.header[columns[0]], classes).replace("*", " ")
-    if len(columns) < 2 or role_of(mark) is Role.TRUTH or mark.startswith("top"):
+def _are_scores(mark: str, family: list[Column], named: set[Column], free: list[Column]) -> bool:
+    """Unlike pred_1, prob_1, pred_2, prob_2, which are ranks, and pred_svm, which is a model."""
+    if len(family) < 2 or role_of(mark) is Role.TRUTH or mark.startswith("top"):
         return False
-    other_names = {
-        marked_class(heading) for at, heading in enumerate(table.header) if at not in columns
-    }
-    if names[0] == "1" and set(names) <= other_names:  # pred_1, prob_1, pred_2, prob_2
+    labels = _having(free, Role.PREDICTION) + _having(free, Role.LABEL)
+    if _number(family[0]) == 1 and any(
+        _number(one) == 1 and not one.has_fractions for one in labels
+    ):
         return False
-    has_class = any(loose_name(name) in classes for name in names)
-    is_score = role_of(mark) is Role.SCORE
-    has_fractions = any(map(table.has_fractions, columns))
-    if has_class and (is_score or has_fractions):
+    has_class = not named.isdisjoint(family)
+    has_fractions = any(column.has_fractions for column in family)
+    if has_class and (has_fractions or role_of(mark) is Role.SCORE):
         return True
-    is_one_hot = has_class and names[0] != "1"
-    return (has_fractions or is_one_hot) and are_probabilities(table.numbers(columns))
+    return (has_class or has_fractions) and are_probabilities(family[0].table.numbers(family))
 
 
-# ---- From columns to samples
-
-
-def _with_ids(samples: Samples, ids: dict[int, IdColumn], used: Collection[int]) -> Samples:
-    return replace(samples, ids=[ids[at] for at in ids if ids[at].values and at not in used])
-
-
-def _scores(table: LabelTable, columns: list[int], reason: str, classes: Known) -> Samples:
-    samples = _numbers(table, columns, "scores", reason, classes)
-    return replace(samples, declared_kind="scores")
-
-
-def _predicted(table: LabelTable, columns: list[int], reason: str) -> Samples:
-    if not columns:
-        raise _unclear(table, columns, "prediction")
-    has_words = not table.header and table.glue and not table.is_numeric(columns[0])
-    has_fractions = not has_words and any(map(table.has_fractions, columns))
-    if not has_fractions and not (table.is_wide and len(columns) > 1):
-        return _labels(table, columns, "predictions", reason)
-    if not all(map(table.is_numeric, columns)):
-        raise _unclear(table, columns, "prediction")
-    return _numbers(table, columns, "predictions", reason)
-
-
-def _labels(
-    table: LabelTable, columns: list[int], what: str, reason: str, whole: LabelTable | None = None
-) -> Samples:
-    """`whole` is the table with any cells that were cut from its rows."""
-    cells = zip(*map(table.texts, columns), strict=True)
-    rows: list[Row] = [list(filter(None, row)) for row in cells]
-    if [] in rows:
-        raise InputError(f"{table.sheet.place(rows.index([]))}: the label is missing. Fill it in.")
-    may_be_names = len(columns) > 1 and not table.header and table.glue
-    if may_be_names and any(count_numbers(row) < len(row) for row in rows):
-        rows = [[table.glue.join(row)] for row in rows]  # as "Boeing 737", or "cat dog"
-    return Samples(
-        filled(rows),
-        table.where,
-        from_text=True,
-        has_short_rows=len(set(map(len, rows))) > 1,
-        headings=[table.title(column) for column in columns],
-        place=table.sheet.place,
-        decisions=_decisions(whole or table, columns, what, reason),
-    )
-
-
-def _numbers(
-    table: LabelTable, columns: list[int], what: str, reason: str, classes: Known = ()
-) -> Samples:
-    headings = [table.title(column) for column in columns]
-    return Samples(
-        table.numbers(columns),
-        table.where,
-        from_text=True,
-        headings=headings,
-        column_classes=[_class_of(heading, classes) for heading in headings if table.header],
-        place=table.sheet.place,
-        decisions=_decisions(table, columns, what, reason),
-    )
-
-
-def _decisions(table: LabelTable, columns: list[int], what: str, reason: str) -> list[Decision]:
-    dropped = [
-        one._replace(value=f"{table.where} with {one.value}") for one in table.table.decisions
-    ]
-    if len(columns) == table.width:
-        return dropped
-    others = [table.title(column) for column in range(table.width) if column not in columns]
-    value = f"the {what} from column {listed(map(table.title, columns))} of {table.where}"
-    return [*dropped, Decision(f"{value}, and not from {listed(others)}", reason, "columns")]
-
-
-def _chosen(table: LabelTable, options: Options, role: str) -> list[int]:
+def _chosen(table: LabelTable, options: Options, role: str) -> list[Column]:
     names = options.columns.get(role, ())
     if len(names) == 1 and names[0] not in table.header:
         names = [name.strip() for name in names[0].split(",")]
     columns = []
     for name in names:
-        column = find_in(table, name)
+        column = table.find(name)
         if column is None:
-            choices = listed(map(table.title, range(table.width)), 40)
+            choices = _titles(table.columns, 40)
             raise InputError(f"{table.where} has no column {name!r}. Choose from: {choices}.")
         columns.append(column)
     return list(dict.fromkeys(columns))
 
 
-def _free_columns(table: LabelTable, ids: Collection[int]) -> list[int]:
-    def is_empty(column: int) -> bool:
-        has_heading = bool(table.header and table.header[column])
-        return not has_heading and not any(table.first_cells(column))
-
-    return [column for column in range(table.width) if column not in ids and not is_empty(column)]
+def _having(columns: list[Column], role: Role) -> list[Column]:
+    return [column for column in columns if column.role is role]
 
 
-def _having(table: LabelTable, columns: Sequence[int], role: Role) -> list[int]:
-    return [column for column in columns if role_of(table.header[column]) is role]
-
-
-def _are_marks(table: LabelTable, columns: list[int]) -> bool:
+def _are_marks(columns: list[Column]) -> bool:
     """Whether there is a column for each class, with 1 where the sample has it."""
-    cells = {cell for column in columns for cell in table.first_cells(column)}
-    return len(columns) > 1 and set(map(plain_name, cells)) <= {"0", "1"}
+    cells = (cell for column in columns for cell in set(column.cells))
+    return len(columns) > 1 and all(plain_name(cell) in ("0", "1") for cell in cells)
 
 
-def _one_family(table: LabelTable, columns: list[int], role: str) -> list[int]:
+def _are_numbered(columns: list[Column]) -> bool:
+    return all(column.heading.isdecimal() for column in columns)
+
+
+def _number(column: Column) -> int:
+    """2 for "top2", and -1 for a heading without a number."""
+    _, name = mark_and_class(column.heading)
+    return int(name) if name.isdecimal() else -1
+
+
+def _one_family(table: LabelTable, columns: list[Column], role: str) -> list[Column]:
     """Columns such as top1, top2 and top3 belong together. Between others, the user must choose."""
-    if len(columns) == 1:
-        return columns
-    numbers = [marked_class(table.header[column]) for column in columns]
-    if len({family(table.header[column]) for column in columns}) == 1:
-        if role == "label" and _are_marks(table, columns):
+    marks = {mark_and_class(column.heading)[0] or column for column in columns}
+    if len(marks) == 1:
+        if len(columns) == 1 or (role == "label" and _are_marks(columns)):
             return columns
-        if all(number.isdecimal() for number in numbers):
-            return [column for _, column in sorted(zip(map(int, numbers), columns, strict=True))]
+        if min(map(_number, columns)) >= 0:
+            return sorted(columns, key=_number)
     raise _unclear(table, columns, role)
+
+
+# ---- From columns to samples
+
+
+def _scores(columns: list[Column], reason: str, classes: Known) -> Samples:
+    return replace(_read(columns, "scores", reason, True, classes), declared_kind="scores")
+
+
+def _predicted(table: LabelTable, columns: list[Column], reason: str) -> Samples:
+    has_fractions = any(column.has_fractions for column in columns)
+    are_numbers = has_fractions or (table.is_wide and len(columns) > 1)
+    if not columns or (are_numbers and not all(column.is_numeric for column in columns)):
+        raise _unclear(table, columns, "prediction")
+    return _read(columns, "predictions", reason, by_class=are_numbers)
+
+
+def _read(
+    columns: list[Column], what: str, reason: str, by_class: bool, classes: Known = ()
+) -> Samples:
+    """Labels or, `by_class`, a number for each class."""
+    table = columns[0].table
+    if by_class:
+        names = class_headings([column.heading for column in columns if table.header], classes)
+        samples = Samples(table.numbers(columns), table.where, column_classes=names)
+    else:
+        cells = zip(*(column.texts for column in columns), strict=True)
+        rows = [list(filter(None, row)) for row in cells]
+        if [] in rows:
+            place = table.sheet.place(rows.index([]))
+            raise InputError(f"{place}: the label is missing. Fill it in.")
+        samples = Samples.of_rows(rows, table.where)
+
+    for dropped in table.table.decisions:
+        samples = samples.noting(dropped._replace(value=f"{table.where} with {dropped.value}"))
+    if len(columns) < table.width:
+        others = _titles([column for column in table.columns if column not in columns])
+        value = f"the {what} from column {_titles(columns)} of {table.where}, and not from {others}"
+        samples = samples.noting(Decision(value, reason, "columns"))
+    return replace(samples, from_text=True, columns=columns)
+
+
+def _titles(columns: list[Column], most: int = 8) -> str:
+    return listed((column.title for column in columns), most)
 
 
 def _example(role: str) -> str:
     return option("columns", {role: "NAME"})
 
 
-def _unclear(table: LabelTable, columns: list[int], role: str) -> InputError:
-    choices = listed(map(table.title, columns or range(table.width)))
+def _unclear(table: LabelTable, columns: list[Column], role: str) -> InputError:
+    choices = _titles(columns or table.columns)
     fix = _example(role)
     if role == "prediction":
         fix += f", or {_example('score')} for scores"
@@ -340,10 +276,10 @@ def _unclear(table: LabelTable, columns: list[int], role: str) -> InputError:
     )
 
 
-def _unclear_scores(table: LabelTable, columns: list[int]) -> InputError:
+def _unclear_scores(table: LabelTable, columns: list[Column]) -> InputError:
     return InputError(
         f"It is not clear whether these columns of {table.where} hold class scores: "
-        f"{listed(map(table.title, columns))}. Name all the columns of scores with "
+        f"{_titles(columns)}. Name all the columns of scores with "
         f"{option('columns', {'score': 'A,B,C'})}, or the predicted label with "
         f"{_example('prediction')}."
     )

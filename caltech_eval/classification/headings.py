@@ -5,7 +5,9 @@ from collections.abc import Collection
 from enum import Enum, auto
 
 from caltech_eval.boxes.classes import loose_name
-from caltech_eval.tables.cells import heading_key, heading_words
+from caltech_eval.tables.cells import heading_key, heading_words, plain_name
+
+Known = Collection[str]  # the classes that are known so far, as `loose_name` gives them
 
 
 class Role(Enum):
@@ -19,6 +21,7 @@ class Role(Enum):
     UNKNOWN = auto()
 
 
+ID_ROLES = (Role.ID, Role.ROW_NUMBER)
 LABEL_ROLES = (Role.TRUTH, Role.LABEL, Role.PREDICTION)
 
 # In order: "predicted_probability" is a score, and "true_class_id" is the ground truth.
@@ -78,21 +81,22 @@ def is_one_heading(text: str) -> bool:
     return _ONE_HEADING.fullmatch(heading_key(text)) is not None
 
 
-def marked_class(heading: str, classes: Collection[str] = ()) -> str:
-    """The class in a heading such as "prob_class_0", "P(cat)" or "cat score". Otherwise "".
+def mark_and_class(heading: str, classes: Known = ()) -> tuple[str, str]:
+    """("prob_*", "cat") for "prob_cat", and ("", "cat") for "cat". So for "P(cat)" and "top1".
 
-    `classes` are the known ones. They keep "top hat" whole in "prob_top hat".
+    A class that is itself called "top hat" stays whole.
     """
     match = _CLASS_AFTER_ONE_MARK.fullmatch(heading)
     if not match or loose_name(match[1]) not in classes:
         match = _CLASS_AFTER_MARKS.fullmatch(heading) or _CLASS_BEFORE_MARK.fullmatch(heading)
-    return match[1] if match else ""
+    if not match or loose_name(heading) in classes:
+        return "", plain_name(heading)
+    return f"{heading[: match.start(1)]}*{heading[match.end(1) :]}".casefold(), match[1]
 
 
-def family(heading: str, classes: Collection[str] = ()) -> str:
-    """The same for "prob_cat" and "prob_dog", and for "top1" and "top2"."""
-    name = marked_class(heading, classes)
-    if not name:
-        return heading_key(heading)
-    before, _, after = heading.rpartition(name)
-    return f"{before}*{after}".casefold()
+def class_headings(headings: list[str], classes: Known = ()) -> list[str]:
+    """Without the mark that they all have. In "cat, top hat", the word "top" is none."""
+    parts = [mark_and_class(heading, classes) for heading in headings]
+    if len({mark for mark, _ in parts}) > 1:
+        return list(map(plain_name, headings))
+    return [name for _, name in parts]

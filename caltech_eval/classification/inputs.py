@@ -10,11 +10,11 @@ from caltech_eval.boxes import Array, Decision
 from caltech_eval.boxes.classes import loose_name
 from caltech_eval.classification import labels as names
 from caltech_eval.classification.columns import read_predictions, read_truth
-from caltech_eval.classification.headings import marked_class
-from caltech_eval.classification.id_columns import find_in
-from caltech_eval.classification.label_table import LabelTable, read_label_table
-from caltech_eval.classification.pairing import in_order_of_truth
-from caltech_eval.classification.samples import Options, Samples, filled
+from caltech_eval.classification.headings import mark_and_class
+from caltech_eval.classification.ids import id_columns, in_order_of_truth
+from caltech_eval.classification.label_table import Column, LabelTable, read_label_table
+from caltech_eval.classification.options import Options
+from caltech_eval.classification.samples import Samples
 from caltech_eval.errors import InputError, parsing
 from caltech_eval.files.npy import NPY_MAGIC, load_npy
 from caltech_eval.files.objects import frame_as_csv
@@ -36,14 +36,16 @@ def read_pair(labels: Any, predictions: Any, options: Options) -> tuple[Samples,
     _refuse_idle_options(first, second, options)
     _refuse_one_line_of_samples(first, options)
 
-    truth = read_truth(first, options) if isinstance(first, LabelTable) else first
-    truth = names.tidied(replace(truth, decisions=[*decisions, *truth.decisions]))
+    truth, true_ids = _truth(first, options)
+    truth = replace(truth, decisions=[*decisions, *truth.decisions])
+    ids: list[Column] = []
     if isinstance(second, LabelTable):
-        is_one_file = isinstance(first, LabelTable) and _is_one_table(first, second, truth, options)
-        predicted = read_predictions(second, options, truth, is_one_file)
-    else:
-        predicted = second
-    predicted = names.tidied(in_order_of_truth(truth, predicted, options))
+        classes = names.classes_in(truth) | options.class_names
+        ids = id_columns(second, options, classes, true_ids)
+        is_one_table = labels is predictions or first.where == second.where
+        taken = ids + _true_columns(second, ids, truth, options) if is_one_table else ids
+        second = read_predictions(second, taken, options, truth, classes)
+    predicted = names.tidied(second)
 
     headed = (*truth.column_classes, *predicted.column_classes)
     declared = {*options.class_names, *map(loose_name, headed)}
@@ -51,13 +53,15 @@ def read_pair(labels: Any, predictions: Any, options: Options) -> tuple[Samples,
     predicted = names.split_cells_of_labels(predicted, truth, declared)
     truth = names.as_numbers_if_all_are(split_truth, declared)
     predicted = names.as_numbers_if_all_are(predicted, declared)
-    if predicted.other_column and np.array_equal(truth.values, predicted.values):
-        raise InputError(
-            f"The column {predicted.headings[0]} of {predicted.where} equals the ground truth, so "
-            f"it may be a copy. Give {option('columns', {'prediction': predicted.other_column})}, "
-            f"or {option('columns', {'prediction': predicted.headings[0]})} if it is no copy."
-        )
+    predicted = in_order_of_truth(truth, true_ids, predicted, ids, options)
     return truth, predicted
+
+
+def _truth(given: Input, options: Options) -> tuple[Samples, list[Column]]:
+    if isinstance(given, Samples):
+        return names.tidied(given), []
+    ids = id_columns(given, options, options.class_names, [])
+    return names.tidied(read_truth(given, ids, options)), ids
 
 
 def _refuse_one_line_of_samples(truth: Input, options: Options) -> None:
@@ -104,9 +108,9 @@ def _may_have_header(table: LabelTable, other: Input, options: Options) -> bool:
     known = {*options.class_names, *_BOOLEANS}
     if isinstance(other, LabelTable):
         known |= other.labels_of(other.rows[1:] if other.first_row_may_be_header() else other.rows)
-        scored = [name for at, name in enumerate(other.header) if other.has_fractions(at)]
+        scored = [one.heading for one in other.columns if one.heading and one.has_fractions]
         if len(scored) > 1:  # the headings of scores are classes
-            known |= {loose_name(marked_class(name) or name) for name in scored}
+            known |= {loose_name(mark_and_class(name)[1]) for name in scored}
     elif other.has_names:
         known |= set(map(loose_name, names.distinct(other.values)))
     words = [cell for cell in table.rows[0] if not cell.isdecimal()]
@@ -121,16 +125,18 @@ def _header_or_sample(table: LabelTable) -> InputError:
     )
 
 
-def _is_one_table(first: LabelTable, second: LabelTable, truth: Samples, options: Options) -> bool:
-    """Whether one file serves as both inputs, with other columns for the predictions."""
-    if first.where != second.where:
-        return False
-    if truth.width > 1 and not first.header and not options.columns:
+def _true_columns(
+    table: LabelTable, ids: list[Column], truth: Samples, options: Options
+) -> list[Column]:
+    """Of a file that serves as both inputs, if it has other columns for the predictions."""
+    free = table.columns_besides(ids)
+    if len(free) > 1 and not table.header and not options.columns:
         raise InputError(
-            f"{first.where} is both inputs, but has no header. Add one, or give "
+            f"{table.where} is both inputs, but has no header. Add one, or give "
             f"{option('columns', {'label': '1', 'prediction': '2'})}."
         )
-    return first.width > len(truth.headings) + len(truth.ids)
+    columns = list(filter(truth.uses, free))
+    return columns if columns != free else []
 
 
 def _refuse_idle_options(first: Input, second: Input, options: Options) -> None:
@@ -142,7 +148,7 @@ def _refuse_idle_options(first: Input, second: Input, options: Options) -> None:
             raise InputError(f"{given.where} is an array, so it has no {role} column to choose.")
     if not options.by_position:
         for name in options.columns.get("id", ()):
-            if all(table.width == 1 or find_in(table, name) is None for table in tables):
+            if all(table.width == 1 or table.find(name) is None for table in tables):
                 raise InputError(f"Neither input has a column {name!r} for the ids.")
 
 
@@ -159,8 +165,8 @@ def _open(given: Any, what: str, options: Options) -> Input:
         return read_label_table(file, options, known_header=file.text().partition("\n")[0])
     if isinstance(given, list | tuple) and given:
         if all(isinstance(row, list | tuple) and row for row in given):
-            has_short_rows = len(set(map(len, given))) > 1
-            return replace(_from_array(filled(given), what), has_short_rows=has_short_rows)
+            rows = Samples.of_rows(given, what)
+            return replace(rows, values=_from_array(rows.values, what).values)
         with parsing(what, "an array"):
             given = np.asarray(given)  # whole numbers stay whole
     return _from_array(as_array(given), what)

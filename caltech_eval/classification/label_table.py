@@ -1,22 +1,25 @@
 """A text file of labels or scores: what its rows and its header look like."""
 
 import re
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from caltech_eval.boxes import Floats
 from caltech_eval.boxes.classes import loose_name
 from caltech_eval.classification.headings import (
+    ID_ROLES,
     LABEL_ROLES,
     Role,
     is_one_heading,
     is_usual_heading,
     role_of,
 )
-from caltech_eval.classification.samples import Options
+from caltech_eval.classification.options import Options
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import File
 from caltech_eval.tables.cells import (
@@ -30,7 +33,7 @@ from caltech_eval.tables.cells import (
     is_number,
     split_cells,
 )
-from caltech_eval.tables.columns import is_numbered
+from caltech_eval.tables.columns import find_column, is_numbered
 from caltech_eval.tables.sheet import Line, Sheet, read_sheets
 from caltech_eval.tables.table import Table
 
@@ -175,6 +178,50 @@ def _stands_above_numbers(cells: Row, below: Sequence[Row]) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
+class Column:
+    table: "LabelTable"
+    position: int
+    heading: str
+
+    @property
+    def title(self) -> str:
+        """As the user can name it: by its heading, or by its number from 1."""
+        return self.heading or str(self.position + 1)
+
+    @property
+    def key(self) -> str:
+        return heading_key(self.heading)
+
+    @cached_property
+    def role(self) -> Role:
+        return role_of(self.heading) if self.table.header else Role.UNKNOWN
+
+    @cached_property
+    def cells(self) -> list[str]:
+        """Of a wide table, only the first ones. `texts` has them all."""
+        return _column(self.table.rows, self.position)
+
+    @cached_property
+    def texts(self) -> list[str]:
+        table, at = self.table, self.position
+        if not table.is_wide:
+            return self.cells
+        read = table.table.read(table.width, (), [at], expected="like the first", blanks=True)
+        return [cell.strip() for cell in read[at].tolist()]
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        """A few damaged cells do not make it a column of text. They are reported when read."""
+        cells = list(filter(None, self.cells[:_ROWS_OF_WIDE_TABLE]))
+        return bool(cells) and 2 * count_numbers(cells) >= len(cells)
+
+    @cached_property
+    def has_fractions(self) -> bool:
+        cells = (cell for cell in self.cells if not cell.isdecimal())
+        return self.is_numeric and any(map(is_fraction, cells))
+
+
+@dataclass(frozen=True, eq=False)
 class LabelTable:
     sheet: Sheet
     rows: list[Row]  # the cells of its lines; of a wide table, only of the first lines
@@ -210,36 +257,30 @@ class LabelTable:
         is_prose = all(line.count(",") == line.count(", ") for line in self.sheet.lines)
         return ", " if self.sheet.delimiter == "," and is_prose else ""
 
-    def title(self, column: int) -> str:
-        """The column as the user can name it: by its heading, or by its number from 1."""
-        if self.header and self.header[column]:
-            return self.header[column]
-        return str(column + 1)
+    @cached_property
+    def columns(self) -> list[Column]:
+        headings = self.header + [""] * (self.width - len(self.header))
+        return [Column(self, position, heading) for position, heading in enumerate(headings)]
 
-    def first_cells(self, column: int) -> list[str]:
-        return _column(self.rows, column)
+    def columns_besides(self, taken: list[Column]) -> list[Column]:
+        """And without those that are empty."""
+        return [one for one in self.columns if one not in taken and (one.heading or any(one.cells))]
 
-    def texts(self, column: int) -> list[str]:
-        if not self.is_wide:
-            return self.first_cells(column)
-        read = self.table.read(self.width, (), [column], expected="like the first", blanks=True)
-        return [cell.strip() for cell in read[column].tolist()]
+    def find(self, name: str) -> Column | None:
+        position = find_column(self.header, name)
+        return self.columns[position] if position is not None and position < self.width else None
 
-    def is_numeric(self, column: int) -> bool:
-        """A few damaged cells do not make it a column of text. They are reported when read."""
-        cells = list(filter(None, self.first_cells(column)[:_ROWS_OF_WIDE_TABLE]))
-        return bool(cells) and 2 * count_numbers(cells) >= len(cells)
+    def joined(self, glue: str, start: int, stop: int = sys.maxsize) -> Self:
+        """With these cells of each row as one."""
+        rows = [[*row[:start], glue.join(row[start:stop]), *row[stop:]] for row in self.rows]
+        return replace(self, rows=rows)
 
-    def has_fractions(self, column: int) -> bool:
-        cells = (cell for cell in self.first_cells(column) if not cell.isdecimal())
-        return self.is_numeric(column) and any(map(is_fraction, cells))
-
-    def numbers(self, columns: Sequence[int]) -> Floats:
+    def numbers(self, columns: list[Column]) -> Floats:
         expected = "the same number of scores"
         width = len(self.header or self.rows[0])
-        held = [column for column in columns if column < width]  # a longer row is reported
+        held = [one.position for one in columns if one.position < width]  # a longer row is reported
         read = self.table.read(width, held, expected=expected, blanks=True)
-        values = np.column_stack([read[column] for column in columns])
+        values = np.column_stack([read[column.position] for column in columns])
         is_missing = np.isnan(values).any(axis=1)
         if is_missing.any():
             place = self.sheet.place(int(is_missing.argmax()))
@@ -254,7 +295,7 @@ class LabelTable:
         if first == ["0"] and self.sheet.file.suffix == ".csv":
             return True  # pandas heads a series so
         if all(cell.isdecimal() for cell in first):  # class numbers above their scores
-            return len(set(first)) == len(first) and self.has_fractions(0)
+            return len(set(first)) == len(first) and self.columns[0].has_fractions
         is_typed = is_number(first[0]) or is_file_name(first[0]) or any(map(is_fraction, first))
         return not is_typed and self.labels_of(others).isdisjoint(self.labels_of([first]))
 
@@ -293,8 +334,8 @@ def _below_header(table: LabelTable) -> LabelTable:
     widths = set(map(len, table.rows))
     if max(widths) <= len(header):
         return table
-    has_row_names = len(set(table.first_cells(0))) == len(table.rows)
-    names_an_id = role_of(header[0]) in (Role.ID, Role.ROW_NUMBER)
+    has_row_names = len(set(table.columns[0].cells)) == len(table.rows)
+    names_an_id = role_of(header[0]) in ID_ROLES
     lacks_heading = _have_row_names(table.sheet.lines) or (len(header) > 1 and not names_an_id)
     if widths == {len(header) + 1} and has_row_names and lacks_heading:
         return replace(table, sheet=replace(table.sheet, header=["", *header]))  # as R writes them
@@ -307,6 +348,4 @@ def _below_header(table: LabelTable) -> LabelTable:
             "quotes."
         )
     # The last column holds several labels, or a name with the delimiter in it.
-    last = len(header) - 1
-    glue = f"{table.sheet.delimiter or ''} "
-    return replace(table, rows=[[*row[:last], glue.join(row[last:])] for row in table.rows])
+    return table.joined(f"{table.sheet.delimiter or ''} ", len(header) - 1)

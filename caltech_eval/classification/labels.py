@@ -8,7 +8,7 @@ import numpy as np
 from caltech_eval.boxes import Array, ClassList, Decision
 from caltech_eval.boxes.class_names import ClassIndex, refuse_two_spellings
 from caltech_eval.boxes.classes import is_wordnet_code, loose_name
-from caltech_eval.classification.samples import Samples, filled
+from caltech_eval.classification.samples import Samples
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed, option
 from caltech_eval.tables.cells import as_number, is_number, plain_name
@@ -76,13 +76,10 @@ def split_cells_of_labels(samples: Samples, other: Samples, declared: set[str]) 
         if samples.has_short_rows:
             cells = dict.fromkeys(cells)
         rows.append([part for cell in cells for part in _parts(cell, separator)])
-    decision = Decision(f"several labels in a cell of {samples.where}", reason, "classes")
-    return replace(
-        samples,
-        values=filled(rows),
-        has_short_rows=len(set(map(len, rows))) > 1,
-        decisions=[*samples.decisions, decision],
-    )
+    split = Samples.of_rows(rows, samples.where)
+    samples = replace(samples, values=split.values, has_short_rows=split.has_short_rows)
+    value = f"several labels in a cell of {samples.where}"
+    return samples.noting(Decision(value, reason, "classes"))
 
 
 def _reason_to_split(

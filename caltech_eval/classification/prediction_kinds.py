@@ -6,13 +6,8 @@ import numpy as np
 
 from caltech_eval.boxes import Array, Bools, Decision
 from caltech_eval.classification.labels import are_numbers
-from caltech_eval.classification.samples import (
-    Kind,
-    Samples,
-    are_probabilities,
-    is_whole,
-    is_zero_or_one,
-)
+from caltech_eval.classification.options import Kind
+from caltech_eval.classification.samples import Samples, are_probabilities, is_whole, is_zero_or_one
 from caltech_eval.errors import InputError
 from caltech_eval.formats.memory.arrays import whole_numbers
 from caltech_eval.messages import option
@@ -50,13 +45,8 @@ def true_labels(truth: Samples) -> tuple[Samples, Bools]:
     decision = Decision(f"{truth.where} as {form} rows", "it holds only 0 and 1", "columns")
     names = truth.column_classes or [str(number) for number in range(truth.width)]
     classes = np.array(names, dtype=np.int64 if are_numbers(names) else str)
-    marks = replace(
-        truth,
-        values=classes[np.where(is_marked, marked_first, marked_first[:, :1])],
-        column_classes=names,
-        decisions=[*truth.decisions, decision],
-    )
-    return marks, counts > 0
+    labels = classes[np.where(is_marked, marked_first, marked_first[:, :1])]
+    return replace(truth, values=labels, column_classes=names).noting(decision), counts > 0
 
 
 def kind_of(predictions: Samples, truth: Samples) -> tuple[Kind, str]:

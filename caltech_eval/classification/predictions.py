@@ -17,7 +17,8 @@ from caltech_eval.classification.labels import (
     respelt,
     title_of,
 )
-from caltech_eval.classification.samples import Options, Samples
+from caltech_eval.classification.options import Options
+from caltech_eval.classification.samples import Samples
 from caltech_eval.engine import class_scores
 from caltech_eval.engine.curves import Curve
 from caltech_eval.errors import InputError

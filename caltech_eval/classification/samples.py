@@ -1,57 +1,17 @@
-"""What one input of `classify` holds, and the user's options for reading it."""
+"""What one input of `classify` holds."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Literal, NamedTuple
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
-from caltech_eval.boxes import Array, ClassList, Decision
-from caltech_eval.boxes.classes import loose_name
-
-Kind = Literal["labels", "scores", "localisation"]
-KINDS = ("labels", "scores", "localisation")
-ROLES = ("id", "label", "prediction", "score")
-NO_ID = "none"  # as the name of the id column: pair the rows by position
+from caltech_eval.boxes import Array, Decision
+from caltech_eval.classification.label_table import Column
+from caltech_eval.classification.options import Kind
 
 _ROUNDING_PER_CLASS = 0.005  # probabilities may be written with two decimals
 _MAX_ROUNDING = 0.05
-
-
-@dataclass(frozen=True)
-class Options:
-    kind: Kind | None = None
-    classes: ClassList | None = None
-    columns: Mapping[str, Sequence[str]] = field(default_factory=dict)  # names for each role
-    no_header: bool = False
-    shift: int | None = None
-
-    @cached_property
-    def class_names(self) -> frozenset[str]:
-        """The names and codes of the class list, as `loose_name` gives them."""
-        if self.classes is None:
-            return frozenset()
-        return frozenset(map(loose_name, (*self.classes.names, *self.classes.codes)))
-
-    def lists(self, name: str) -> bool:
-        return loose_name(name) in self.class_names
-
-    @property
-    def chosen_headings(self) -> list[str]:
-        """Columns are numbered from 1, so 0 is a heading: that of pandas."""
-        names = [name for names in self.columns.values() for name in names if name != NO_ID]
-        return [name for name in names if name == "0" or not name.isdecimal()]
-
-    @property
-    def by_position(self) -> bool:
-        return list(self.columns.get("id", ())) == [NO_ID]
-
-
-class IdColumn(NamedTuple):
-    heading: str
-    values: list[str]
-    is_row_number: bool = False  # those may be lost between two files
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,14 +20,24 @@ class Samples:
     where: str
     from_text: bool = False
     has_short_rows: bool = False
-    ids: Sequence[IdColumn] = ()
-    headings: Sequence[str] = ()  # of the columns of `values`
+    columns: Sequence[Column] = ()  # of a text file, those that the values come from
     column_classes: Sequence[str] = ()  # the class of each column, if a header names them
     declared_kind: Kind | None = None
-    stated_labels: Array | None = None  # predicted labels that stand beside the scores
+    stated_labels: Collection[tuple[str, int]] = ()  # beside scores: each with its best column
     other_column: str = ""  # the column to score instead, if these labels only copy the truth
-    place: Callable[[int], str] | None = None  # a row's file and line, for messages
     decisions: Sequence[Decision] = ()
+
+    @classmethod
+    def of_rows(cls, rows: Sequence[Sequence[object]], where: str) -> Self:
+        """Rows of any length as one array. To repeat a row's first label changes no score."""
+        widths = set(map(len, rows))
+        if len(widths) > 1:
+            width = max(widths)
+            rows = [[*row, *[row[0]] * (width - len(row))] for row in rows]
+        return cls(np.array(rows), where, has_short_rows=len(widths) > 1)
+
+    def noting(self, decision: Decision) -> Self:
+        return replace(self, decisions=[*self.decisions, decision])
 
     def __len__(self) -> int:
         return len(self.values)
@@ -80,16 +50,17 @@ class Samples:
     def width(self) -> int:
         return int(self.values.shape[1])
 
+    @property
+    def headings(self) -> list[str]:
+        return [column.title for column in self.columns]
+
+    def uses(self, column: Column) -> bool:
+        return any(column.position == own.position for own in self.columns)
+
     def place_of(self, row: int) -> str:
-        if self.place is None:
+        if not self.columns:
             return f"{self.where}, sample {row + 1}"
-        return self.place(row)
-
-
-def filled(rows: Sequence[Sequence[object]]) -> Array:
-    """Rows of any length as one array. To repeat a row's first label changes no score."""
-    width = max(map(len, rows))
-    return np.array([[*row, *[row[0]] * (width - len(row))] for row in rows])
+        return self.columns[0].table.sheet.place(row)
 
 
 def is_whole(values: Array) -> bool:

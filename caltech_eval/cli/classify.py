@@ -1,7 +1,7 @@
 import click
 
 from caltech_eval.classification.classify import USUAL_TOP, classify
-from caltech_eval.classification.samples import KINDS, Kind
+from caltech_eval.classification.options import KINDS, Kind
 from caltech_eval.cli.label_output import check_output_options, output_options, present
 from caltech_eval.cli.options import SectionedCommand, pairs
 

@@ -103,6 +103,18 @@ READABLE = {
         "image,dog,cat,bird\na,0,1,0\nb,1,0,0\nc,0,1,0\nd,0,0,1",
         "image,bird,cat,dog\na,.1,.8,.1\nb,.1,.1,.8\nc,.1,.3,.6\nd,.9,0,.1",
     ),
+    "one-hot below names that are like headings": (
+        "target,top hat,bird\n0,1,0\n1,0,0\n0,1,0\n0,0,1",
+        "pred\ntop hat\ntarget\ntarget\nbird",
+    ),
+    "one-hot below numbers, beside pandas' index": (
+        ",1,2,3\n0,1,0,0\n1,0,1,0\n2,1,0,0\n3,0,0,1",
+        ",pred\n3,3\n2,2\n1,2\n0,1",
+    ),
+    "the true labels' heading, with a confidence": (
+        "target\n0\n1\n0\n1",
+        "target,confidence\n0,.9\n1,.8\n1,.7\n1,.6",
+    ),
     "one score for a named class": ("a\nb\na\nb", "prob_a\n0,9\n0,2\n0,3\n0,1"),
     "one score in a pandas series": ("y\n0\n1\n0\n1", "0\n.1\n.9\n.6\n.8"),
     "row numbers before scores": (NUMBERS, "0,.8,.1,.1\n1,.1,.8,.1\n2,.3,.6,.1\n3,0,.1,.9"),
@@ -185,6 +197,11 @@ QUESTIONS = {
         ("0\n1\n0\n1", "label,score\n0,.1\n1,.9\n0,.6\n1,.8"),
         "may be a copy",
         ["--column", "score=score"],
+    ),
+    "a copy of the truth in other letters": (
+        ("y_true\nno\nyes\nno\nyes", "y_true,confidence\nNO,.1\nYES,.9\nNO,.6\nYES,.8"),
+        "may be a copy",
+        ["--column", "score=confidence"],
     ),
     "labels against their scores": (
         (NUMBERS, "pred,p0,p1,p2\n0,.8,.1,.1\n1,.8,.1,.1\n1,.8,.1,.1\n2,.8,.1,.1"),
@@ -320,6 +337,11 @@ def test_data_frames_are_read_by_their_headings():
     truth = pd.DataFrame({"id": [7, 8, 9], "species": ["a", "b", "a"]})
     predictions = pd.DataFrame({"id": [9, 8, 7], "species": ["b", "b", "a"]})
     assert ce.classify(truth, predictions).matrix.tolist() == [[1, 1], [0, 1]]
+
+
+def test_one_data_frame_holds_both_sides():
+    frame = pd.DataFrame({"y_true": [0, 1, 0, 1], "score": [0.1, 0.9, 0.6, 0.8]})
+    assert ce.classify(frame, frame).metrics["overall_accuracy"] == 0.75
 
 
 def test_decisions_are_printed_and_in_the_json():
