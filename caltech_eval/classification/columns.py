@@ -249,13 +249,12 @@ def _read(
             raise InputError(f"{place}: the label is missing. Fill it in.")
         samples = Samples.of_rows(rows, table.where)
 
-    for dropped in table.table.decisions:
-        samples = samples.noting(dropped._replace(value=f"{table.where} with {dropped.value}"))
-    if len(columns) < table.width:
-        others = _titles([column for column in table.columns if column not in columns])
-        value = f"the {what} from column {_titles(columns)} of {table.where}, and not from {others}"
-        samples = samples.noting(Decision(value, reason, "columns"))
-    return replace(samples, from_text=True, columns=columns)
+    samples = replace(samples, from_text=True, columns=columns, decisions=table.decisions)
+    if len(columns) == table.width:
+        return samples
+    others = _titles([column for column in table.columns if column not in columns])
+    value = f"the {what} from column {_titles(columns)} of {table.where}, and not from {others}"
+    return samples.noting(Decision(value, reason, "columns"))
 
 
 def _titles(columns: list[Column], most: int = 8) -> str:

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from caltech_eval.boxes import Array, Decision
+from caltech_eval.boxes import Array
 from caltech_eval.boxes.classes import loose_name
 from caltech_eval.classification import labels as names
 from caltech_eval.classification.columns import read_predictions, read_truth
-from caltech_eval.classification.headings import mark_and_class
+from caltech_eval.classification.header import Input, read_label_table, with_header_settled
 from caltech_eval.classification.ids import id_columns, in_order_of_truth
-from caltech_eval.classification.label_table import Column, LabelTable, read_label_table
+from caltech_eval.classification.label_table import Column, LabelTable
 from caltech_eval.classification.options import Options
 from caltech_eval.classification.samples import Samples
 from caltech_eval.errors import InputError, parsing
@@ -23,21 +23,20 @@ from caltech_eval.formats.memory.arrays import as_array
 from caltech_eval.messages import option
 
 _OTHER_FORMATS = (".json", ".jsonl", ".xml", ".yaml", ".yml", ".xlsx", ".mat", ".pt", ".pkl")
-_BOOLEANS = {"true", "false"}
 _FEWEST_ON_ONE_LINE = 3  # fewer may be the words of one name
-
-Input = LabelTable | Samples
 
 
 def read_pair(labels: Any, predictions: Any, options: Options) -> tuple[Samples, Samples]:
     first = _open(labels, "labels", options)
     second = _open(predictions, "predictions", options)
-    first, second, decisions = _settle_first_rows(first, second, options)
+    first, second = (
+        with_header_settled(first, second, options),
+        with_header_settled(second, first, options),
+    )
     _refuse_idle_options(first, second, options)
     _refuse_one_line_of_samples(first, options)
 
     truth, true_ids = _truth(first, options)
-    truth = replace(truth, decisions=[*decisions, *truth.decisions])
     ids: list[Column] = []
     if isinstance(second, LabelTable):
         classes = names.classes_in(truth) | options.class_names
@@ -72,57 +71,6 @@ def _refuse_one_line_of_samples(truth: Input, options: Options) -> None:
             f"{truth.where} has all its labels on one line, which makes them one sample's. "
             f"Write a line for each sample or, if there is only one, give {option('kind')}."
         )
-
-
-def _settle_first_rows(
-    first: Input, second: Input, options: Options
-) -> tuple[Input, Input, list[Decision]]:
-    """A first row that may be a header is one if the other input or the class list says so."""
-    doubtful = [
-        given
-        for given, other in ((first, second), (second, first))
-        if isinstance(given, LabelTable) and _may_have_header(given, other, options)
-    ]
-    headed = {}
-    decisions = []
-    for table in doubtful:
-        other = second if table is first else first
-        if options.lists(table.rows[1][-1]) and not table.rows[0][0].isdecimal():
-            reason = "it names no class of the list"
-        elif len(table) == len(other) + 1:
-            reason = "the other input has one row less"
-        elif len(doubtful) > 1 and len(table) == len(other):
-            raise _header_or_sample(table)
-        else:
-            continue
-        headed[id(table)] = read_label_table(table.sheet.file, options, table.sheet.lines[0])
-        decisions.append(
-            Decision(f"the first line of {table.where} as a header", reason, "no_header")
-        )
-    return headed.get(id(first), first), headed.get(id(second), second), decisions
-
-
-def _may_have_header(table: LabelTable, other: Input, options: Options) -> bool:
-    if options.no_header or not table.first_row_may_be_header():
-        return False
-    known = {*options.class_names, *_BOOLEANS}
-    if isinstance(other, LabelTable):
-        known |= other.labels_of(other.rows[1:] if other.first_row_may_be_header() else other.rows)
-        scored = [one.heading for one in other.columns if one.heading and one.has_fractions]
-        if len(scored) > 1:  # the headings of scores are classes
-            known |= {loose_name(mark_and_class(name)[1]) for name in scored}
-    elif other.has_names:
-        known |= set(map(loose_name, names.distinct(other.values)))
-    words = [cell for cell in table.rows[0] if not cell.isdecimal()]
-    return known.isdisjoint(map(loose_name, [*words, " ".join(words)]))
-
-
-def _header_or_sample(table: LabelTable) -> InputError:
-    return InputError(
-        f"{table.sheet.place(0)}: {table.sheet.lines[0][:60]!r} may be a header or a sample. If it "
-        f"is a header, name the columns, as in {option('columns', {'label': table.rows[0][-1]})}. "
-        f"If not, give {option('no_header', True)}."
-    )
 
 
 def _true_columns(

@@ -33,10 +33,9 @@ class Options:
         return loose_name(name) in self.class_names
 
     @property
-    def chosen_headings(self) -> list[str]:
-        """Columns are numbered from 1, so 0 is a heading: that of pandas."""
-        names = [name for names in self.columns.values() for name in names if name != NO_ID]
-        return [name for name in names if name == "0" or not name.isdecimal()]
+    def chosen(self) -> list[str]:
+        """The headings and numbers of the columns, whatever their roles."""
+        return [name for names in self.columns.values() for name in names if name != NO_ID]
 
     @property
     def by_position(self) -> bool:

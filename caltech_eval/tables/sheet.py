@@ -198,8 +198,10 @@ def _with_rows(
     """The lines from `start` on, without blank ones, comments and repeats of the header."""
     rows = list(filter(None, lines[start:]))
     sheet = replace(sheet, lines=rows, header=header.cells if header else [])
-    # Below one heading, the same word is a label.
-    repeats = {header.text, f"\N{BOM}{header.text}"} if header and len(header.cells) > 1 else set()
+    repeats = set()
+    # Below one heading, the same word is a label. Below 0,1, the same line is a one-hot row.
+    if header and len(header.cells) > 1 and set(header.cells) != {"0", "1"}:
+        repeats = {header.text, f"\N{BOM}{header.text}"}
     all_begin_plainly = _IDLE_STARTS.isdisjoint(map(itemgetter(0), rows))
     if all_begin_plainly and (not repeats or repeats.isdisjoint(rows)):
         return sheet  # as most files are; the loop below is slow

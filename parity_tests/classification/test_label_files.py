@@ -173,6 +173,11 @@ QUESTIONS = {
         "another model's. If so, score one with --column prediction=",
         ["--column", "prediction=2"],
     ),
+    "pandas' headings or a one-hot row": (
+        ("0,1\n1,0\n0,1\n1,0\n0,1", "0,1\n.9,.1\n.2,.8\n.4,.6\n.3,.7"),
+        "If it is a header, name the columns, as in --column label=0,1",
+        ["--column", "label=0,1"],
+    ),
     "two unknown columns": (
         ("Sex,Stage\nm,0\nf,1\nm,0\nm,2", "0\n1\n1\n2"),
         "--column label=NAME",
