@@ -31,7 +31,7 @@ def read_truth(table: LabelTable, ids: list[Column], options: Options) -> Sample
         reason = _CHOSEN
     elif not table.header:
         columns, reason = _without_header(table, free, classes=())
-    elif _are_marks(marks) and are_probabilities(table.numbers(marks)):
+    elif _are_marks(marks) and _add_up(marks):
         columns, reason = marks, "each row has one 1"  # even if a class is called "target"
     elif headed := _having(free, Role.TRUTH) or _having(free, Role.LABEL):
         columns, reason = _one_family(table, headed, "label"), _HEADED
@@ -42,7 +42,8 @@ def read_truth(table: LabelTable, ids: list[Column], options: Options) -> Sample
     if not columns or any(column.has_fractions for column in columns):
         raise InputError(
             f"{table.where} has no column of true labels, which are names or whole numbers. Give "
-            f"the ground truth first, or choose its column with {_example('label')}."
+            "the ground truth first, or choose its column with "
+            f"{option('columns', {'label': 'NAME'})}."
         )
     return _read(columns, "true labels", reason, by_class=_are_marks(columns))
 
@@ -88,8 +89,11 @@ def read_predictions(
         return replace(samples, other_column=others[0] if others else "")
     if len(scores) == 1 and not unknown:
         return _scores(scores, _HEADED, classes)
+    if options.kind == "scores" and unknown and not scores:
+        return _scores(unknown, _ONLY, classes)
     is_label = len(unknown) == 1 and not unknown[0].has_fractions
-    if len(free) == 1 or is_label or (unknown and _are_numbered(unknown)):
+    are_ranks = bool(unknown) and all(column.heading.isdecimal() for column in unknown)
+    if len(free) == 1 or is_label or are_ranks:
         return _predicted(table, unknown or free, _ONLY)
     raise _unclear(table, free, "prediction")
 
@@ -131,46 +135,50 @@ def _class_scores(
             named.add(column)
         if column.is_numeric and (mark or column in named or column.role is Role.UNKNOWN):
             families[mark].append(column)
-    bare = families.pop("", [])
-    marked = [one for mark, one in families.items() if _are_scores(mark, one, named, free)]
-    if len(marked) > 1:
-        raise _unclear_scores(table, [column for columns in marked for column in columns])
-    if marked:
-        return marked[0]
-    if len(bare) < 2:
-        return []
-    if _are_numbered(bare):  # pandas heads ranked labels so too
-        has_fractions = any(column.has_fractions for column in bare)
-        return bare if has_fractions or options.kind or _are_marks(bare) else []
 
-    # Columns with unknown headings may be classes that are never true, or features.
-    known = [column for column in bare if column in named]
-    if known == bare or (len(known) > 1 and options.classes):
-        return known
-    for columns in (bare, known):
-        if len(columns) > 1 and are_probabilities(table.numbers(columns)):
-            return columns
-    if not known and any(column.role is not Role.REMARK for column in free if column not in bare):
-        return []
-    if not known and options.kind:
-        return bare
-    raise _unclear_scores(table, [column for column in bare if column not in known])
+    found = {}
+    for mark, family in families.items():
+        known = [column for column in family if column in named]
+        if (
+            len(family) == 1
+            or (mark and _are_ranks(family, free))
+            or _are_labels(mark, family, known)
+        ):
+            continue
+        # Other headings may be classes that are never true, or features, or models.
+        is_numbered = not mark and min(map(_number, family)) >= 0
+        if known == family or (mark and known) or is_numbered or _add_up(family):
+            found[mark] = family
+        elif len(known) > 1 and (options.classes or _add_up(known)):
+            found[mark] = known
+        elif known:
+            found[mark] = []
+    marked = [family for mark, family in found.items() if mark] or list(found.values())
+    if len(marked) > 1 or [] in marked:
+        raise _unclear(table, free, "prediction")
+    return marked[0] if marked else []
 
 
-def _are_scores(mark: str, family: list[Column], named: set[Column], free: list[Column]) -> bool:
-    """Unlike pred_1, prob_1, pred_2, prob_2, which are ranks, and pred_svm, which is a model."""
-    if len(family) < 2 or role_of(mark) is Role.TRUTH or mark.startswith("top"):
-        return False
+def _are_ranks(family: list[Column], free: list[Column]) -> bool:
+    """As pred_1, pred_2, and the prob_1, prob_2 beside them."""
     labels = _having(free, Role.PREDICTION) + _having(free, Role.LABEL)
-    if _number(family[0]) == 1 and any(
-        _number(one) == 1 and not one.has_fractions for one in labels
-    ):
-        return False
-    has_class = not named.isdisjoint(family)
-    has_fractions = any(column.has_fractions for column in family)
-    if has_class and (has_fractions or role_of(mark) is Role.SCORE):
+    has_first_rank = any(_number(column) == 1 and not column.has_fractions for column in labels)
+    return has_first_rank and _number(family[0]) == 1
+
+
+def _are_labels(mark: str, family: list[Column], known: list[Column]) -> bool:
+    """As true_cat, true_dog; as pred_svm, pred_tree; as pandas' 0, 1, 2 above ranked labels."""
+    if role_of(mark) is Role.TRUTH or mark.startswith("top"):
         return True
-    return (has_class or has_fractions) and are_probabilities(family[0].table.numbers(family))
+    if any(column.has_fractions for column in family):
+        return False
+    if mark:
+        return not known or (role_of(mark) is not Role.SCORE and not _add_up(family))
+    return min(map(_number, family)) >= 0 and not _are_marks(family)
+
+
+def _add_up(columns: list[Column]) -> bool:
+    return are_probabilities(columns[0].table.numbers(columns))
 
 
 def _chosen(table: LabelTable, options: Options, role: str) -> list[Column]:
@@ -195,10 +203,6 @@ def _are_marks(columns: list[Column]) -> bool:
     """Whether there is a column for each class, with 1 where the sample has it."""
     cells = (cell for column in columns for cell in set(column.cells))
     return len(columns) > 1 and all(plain_name(cell) in ("0", "1") for cell in cells)
-
-
-def _are_numbered(columns: list[Column]) -> bool:
-    return all(column.heading.isdecimal() for column in columns)
 
 
 def _number(column: Column) -> int:
@@ -261,24 +265,11 @@ def _titles(columns: list[Column], most: int = 8) -> str:
     return listed((column.title for column in columns), most)
 
 
-def _example(role: str) -> str:
-    return option("columns", {role: "NAME"})
-
-
 def _unclear(table: LabelTable, columns: list[Column], role: str) -> InputError:
-    choices = _titles(columns or table.columns)
-    fix = _example(role)
+    fix = option("columns", {role: "NAME"})
     if role == "prediction":
-        fix += f", or {_example('score')} for scores"
+        fix += f" or, for scores, name all their columns with {option('columns', {'score': 'A,B'})}"
     return InputError(
-        f"It is not clear which column of {table.where} holds the {role}s: {choices}. Give {fix}."
-    )
-
-
-def _unclear_scores(table: LabelTable, columns: list[Column]) -> InputError:
-    return InputError(
-        f"It is not clear whether these columns of {table.where} hold class scores: "
-        f"{_titles(columns)}. Name all the columns of scores with "
-        f"{option('columns', {'score': 'A,B,C'})}, or the predicted label with "
-        f"{_example('prediction')}."
+        f"It is not clear which column of {table.where} holds the {role}s: "
+        f"{_titles(columns or table.columns)}. Give {fix}."
     )
