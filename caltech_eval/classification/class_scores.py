@@ -9,11 +9,10 @@ from caltech_eval.boxes import Array, Bools, Decision, Ints
 from caltech_eval.boxes.classes import loose_name
 from caltech_eval.classification.labels import (
     are_numbers,
-    class_index,
     distinct,
     names_of,
     numbered_for,
-    respelt,
+    spelt_alike,
 )
 from caltech_eval.classification.options import Options
 from caltech_eval.classification.predictions import Predictions, refuse_unusable_scores
@@ -61,27 +60,18 @@ def ranks(truth: Ints, scores: Array) -> Ints:
 
 def class_columns(truth: Samples, predictions: Samples, options: Options) -> ClassColumns:
     where = predictions.where
-    labels = truth.values
     of_columns, reason, keyword = _classes_of_columns(truth, predictions, options)
     if len(of_columns) != predictions.width:
         raise InputError(
             f"{where} has {predictions.width} columns of scores for {len(of_columns)} classes. "
             f"Give it a header, or correct {option('classes')}."
         )
-    are_named = of_columns.dtype.kind == "U"
-    if are_named and options.shift is not None:
-        raise InputError(f"{option('shift')} has no effect, because the columns have names.")
-    if are_named or truth.has_names:
-        labels = names_of(labels, options.classes, truth.where)
-        spell = class_index(distinct(labels), options.classes, truth.where, where).title
-        labels = respelt(labels, spell)
-        of_columns = respelt(names_of(of_columns, options.classes, where), spell)
-
+    labels, of_columns = spelt_alike(truth, of_columns, where, options.classes)
     if len(distinct(of_columns)) < len(of_columns):
         raise InputError(f"Two columns of {where} are of one class. Give each its own heading.")
     missing = labels[~np.isin(labels, of_columns)]
     if len(missing):
-        fix = "" if are_named else f" If they count from another number, give {option('shift')}."
+        fix = f" If they count otherwise, give {option('shift')}." if keyword == "shift" else ""
         raise InputError(
             f"{where} has no column of scores for {listed(distinct(missing))}. "
             f"Its {len(of_columns)} columns are {listed(of_columns.tolist())}.{fix}"
@@ -123,7 +113,10 @@ def _classes_of_columns(
         )
     if class_list is not None and (truth.has_names or len(class_list) != predictions.width):
         return np.array(class_list.titles), "the class list names them", "classes"
-    if class_list is not None and options.shift is None and not truth.column_classes:
+    if truth.column_classes and options.shift is None:
+        numbers = min(map(int, truth.column_classes)) + np.arange(len(truth.column_classes))
+        return numbers, "the true labels' columns count so", "shift"
+    if class_list is not None and options.shift is None:
         ids = np.array(numbered_for(class_list, truth.values, truth.where).ids)
         if not np.array_equal(ids, from_zero):
             return ids, "the class list numbers them", "classes"
@@ -135,13 +128,6 @@ def _first_class(truth: Samples, predictions: Samples, shift: int | None) -> tup
     labels = truth.values
     if shift is not None:
         return shift, "the option says so"
-    if truth.column_classes:
-        if len(truth.column_classes) != predictions.width:
-            raise InputError(
-                f"{predictions.where} has {predictions.width} columns, "
-                f"for {len(truth.column_classes)} classes."
-            )
-        return min(map(int, truth.column_classes)), "the true labels' columns count so"
     if labels.max() == predictions.width:
         return 1, "the labels reach the number of columns"
     if labels.min() <= 0 or labels.max() > predictions.width:

@@ -132,8 +132,8 @@ def classify(
     read_as = Decision(f"the predictions as {kind}, {given.width:,} a sample", reason, "kind")
 
     has_one_score = kind == "scores" and given.width == 1
-    if threshold is not None and (not has_one_score or isnan(threshold)):
-        raise InputError(f"{option('threshold')} needs a number, and one score for each sample.")
+    if threshold is not None and isnan(threshold):
+        raise InputError(f"{option('threshold')} needs a number.")
     if has_one_score and (truth.width > 1 or not has_label.all()):
         raise InputError(
             f"One score for each sample needs one true label for each, unlike {truth.where}. "
@@ -150,6 +150,10 @@ def classify(
     else:
         guesses = replace(given, values=given.values[:, ::NUMBERS_PER_BOX_GUESS])
         found = from_labels(truth, guesses, options)
+    decided = {decision.option for decision in found.decisions}
+    for name, value in (("shift", shift), ("threshold", threshold)):
+        if value is not None and name not in decided:
+            raise InputError(f"{option(name)} has no effect on {read_as.value}. Leave it out.")
     if positive is not None and (not found.curves or len(found.classes) != 2):
         raise InputError(f"{option('positive')} needs scores, and two classes.")
 

@@ -1,6 +1,6 @@
 """What a label is: a number, a name or several names in a cell, and of which class."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -164,15 +164,20 @@ def names_of(labels: Array, classes: ClassList | None, where: str) -> Array:
     return respelt(labels, lambda number: title_of(numbered, int(number)))
 
 
-def class_index(
-    true_names: Sequence[str], listing: ClassList | None, truth_where: str, where: str
-) -> ClassIndex:
-    """The listed classes, and those that the ground truth has besides."""
-    listing = listing or ClassList.named([])
-    listed_classes = ClassIndex(listing, truth_where)
-    unlisted = [name for name in true_names if name not in listed_classes]
-    refuse_two_spellings(unlisted, truth_where)
-    return ClassIndex(listing.extended(unlisted), where)
+def spelt_alike(
+    truth: Samples, others: Array, where: str, classes: ClassList | None
+) -> tuple[Array, Array]:
+    """Both as numbers, or else both as names, in the class list's or the truth's spelling."""
+    if not truth.has_names and others.dtype.kind != "U":
+        return truth.values, others
+    labels = names_of(truth.values, classes, truth.where)
+    others = names_of(others, classes, where)
+    classes = classes or ClassList.named([])
+    listed_classes = ClassIndex(classes, truth.where)
+    unlisted = [name for name in distinct(labels) if name not in listed_classes]
+    refuse_two_spellings(unlisted, truth.where)
+    index = ClassIndex(classes.extended(unlisted), where)
+    return respelt(labels, index.title), respelt(others, index.title)
 
 
 def title_of(classes: ClassList | None, number: int) -> str:

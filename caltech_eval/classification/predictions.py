@@ -1,6 +1,7 @@
 """A classifier's labels, ranked lists or single scores, brought to one form."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +11,11 @@ from caltech_eval.boxes.class_names import ClassIndex
 from caltech_eval.boxes.classes import PERSON_NAMES
 from caltech_eval.classification.labels import (
     are_numbers,
-    class_index,
     distinct,
     names_of,
     numbered_for,
     respelt,
+    spelt_alike,
     title_of,
 )
 from caltech_eval.classification.options import Options
@@ -43,29 +44,31 @@ class Predictions(NamedTuple):
 
 def from_labels(truth: Samples, predictions: Samples, options: Options) -> Predictions:
     """One label for each sample, or a ranked list."""
-    labels = truth.values
     guesses = predictions.values
-    if predictions.has_names and options.shift is not None:
-        raise InputError(f"{option('shift')} is for class numbers, and the predictions are names.")
+    where = predictions.where
+    decisions = []
     if not predictions.has_names:
-        guesses = whole_numbers(guesses, f"The labels in {predictions.where}").astype(np.int64)
-        guesses = guesses + (options.shift or 0)
-    if truth.has_names != predictions.has_names and options.classes is None:
-        labels = _booleans_as_numbers(labels)
+        guesses = whole_numbers(guesses, f"The labels in {where}").astype(np.int64)
+        if options.shift is not None:
+            guesses += options.shift
+            value = f"the predicted classes plus {options.shift}"
+            decisions.append(Decision(value, "the option says so", "shift"))
+    class_list = options.classes
+    if truth.has_names != predictions.has_names and class_list is None:
+        truth = replace(truth, values=_booleans_as_numbers(truth.values))
         guesses = _booleans_as_numbers(guesses)
 
-    class_list = options.classes
-    if "U" in (labels.dtype.kind, guesses.dtype.kind):
-        labels, guesses = _as_names(labels, guesses, class_list, truth.where, predictions.where)
-        classes = np.unique(np.r_[labels.ravel(), guesses[:, 0]])
-        names = classes.tolist()
+    labels, guesses = spelt_alike(truth, guesses, where, class_list)
+    classes = np.unique(np.r_[labels.ravel(), guesses[:, 0]])
+    names = classes.tolist()
+    if labels.dtype.kind == "U":
+        _refuse_other_names(distinct(labels), distinct(guesses), where, options)
     else:
         if options.shift is None:
-            _refuse_shifted(labels, guesses, predictions.where)
-        classes = np.unique(np.r_[labels.ravel(), guesses[:, 0]])
+            _refuse_shifted(labels, guesses, where)
         if class_list is not None:
             class_list = numbered_for(class_list, labels, truth.where)
-        names = [title_of(class_list, number) for number in classes.tolist()]
+        names = [title_of(class_list, number) for number in names]
 
     is_same = labels[:, :, None] == guesses[:, None, :]
     return Predictions(
@@ -74,6 +77,7 @@ def from_labels(truth: Samples, predictions: Samples, options: Options) -> Predi
         predicted=np.searchsorted(classes, guesses[:, 0]),
         rank=np.where(is_same.any(axis=2), is_same.argmax(axis=2), _NOT_GUESSED),
         depth=guesses.shape[1],
+        decisions=decisions,
     )
 
 
@@ -83,20 +87,20 @@ def _booleans_as_numbers(labels: Array) -> Array:
     return labels
 
 
-def _as_names(
-    labels: Array, guesses: Array, classes: ClassList | None, truth_where: str, where: str
-) -> tuple[Array, Array]:
-    labels = names_of(labels, classes, truth_where)
-    guesses = names_of(guesses, classes, where)
-    index = class_index(distinct(labels), classes, truth_where, where)
-    has_one_class = len(distinct(labels)) == 1 and not are_numbers(distinct(guesses))
-    if not any(name in index for name in distinct(guesses)) and not has_one_class:
+def _refuse_other_names(
+    labels: list[str], guesses: list[str], where: str, options: Options
+) -> None:
+    has_one_class = len(labels) == 1 and not are_numbers(guesses)
+    if (
+        set(labels).isdisjoint(guesses)
+        and not has_one_class
+        and not any(map(options.lists, guesses))
+    ):
         raise InputError(
-            f"No label of {where} ({listed(distinct(guesses), 3)}) is a class of {truth_where} "
-            f"({listed(distinct(labels), 3)}). To join numbers and names, give "
-            f"{option('classes')}. To choose other columns, give {option('columns')}."
+            f"No label of {where} ({listed(guesses, 3)}) is a true class ({listed(labels, 3)}). "
+            f"To join numbers and names, give {option('classes')}. To choose other columns, give "
+            f"{option('columns')}."
         )
-    return respelt(labels, index.title), respelt(guesses, index.title)
 
 
 def _refuse_shifted(labels: Array, guesses: Array, where: str) -> None:
@@ -149,10 +153,10 @@ def from_one_score(
     threshold: float | None,
 ) -> Predictions:
     refuse_unusable_scores(predictions)
-    if options.shift is not None:
-        raise InputError(f"{option('shift')} has no effect on one score for each sample.")
-    classes, index = _two_classes(truth, options.classes)
-    if positive is None and list(predictions.headings) != ["0"]:  # pandas heads any series 0
+    labels, _ = spelt_alike(truth, truth.values[0], truth.where, options.classes)
+    present, index = np.unique(labels[:, 0], return_inverse=True)
+    classes = names_of(present, options.classes, truth.where).tolist()
+    if positive is None and predictions.headings != ["0"]:  # pandas heads any series 0
         named = ClassIndex(ClassList.named(classes), predictions.where)
         heading = "".join(predictions.column_classes)
         positive = named.title(heading) if heading in named else None
@@ -178,15 +182,6 @@ def from_one_score(
         curves={chosen: class_scores.score_curve(np.sort(score), score[index == chosen])},
         decisions=[Decision(value, reason, "threshold")],
     )
-
-
-def _two_classes(truth: Samples, class_list: ClassList | None) -> tuple[list[str], Ints]:
-    labels = truth.values[:, 0]
-    if truth.has_names:
-        known = class_index(distinct(labels), class_list, truth.where, truth.where)
-        labels = respelt(labels, known.title)
-    present, index = np.unique(labels, return_inverse=True)
-    return names_of(present, class_list, truth.where).tolist(), index
 
 
 def _usual_threshold(score: Array, where: str) -> tuple[float, str]:

@@ -252,7 +252,7 @@ def test_a_question_names_the_option_that_settles_it(case):
         ("0\n1\n0", ".2,.1\n.9,.7\n.4,.3", "another model's"),
         ("b,a\n0,1\n1,0", "0\n1", "To join numbers and names"),
         ("a\nb", "a,A,b\n.5,.4,.1\n.1,.1,.8", "are of one class"),
-        ("1,0,0\n0,1,0", ".9,.1\n.2,.8", "2 columns, for 3 classes"),
+        ("1,0,0\n0,1,0", ".9,.1\n.2,.8", "2 columns of scores for 3 classes"),
         ("0 1 1 0", "0 1 0 0", "on one line"),
         ("0 1 2 1 2\n2 0", "0 1 2 2 2\n2 0", "one sample's labels on each line"),
         ("cat dog dog cat", "cat dog cat cat", "on one line"),
