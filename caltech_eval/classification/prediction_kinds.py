@@ -55,23 +55,27 @@ def kind_of(predictions: Samples, truth: Samples) -> tuple[Kind, str]:
     where = predictions.where
     if predictions.declared_kind:
         return predictions.declared_kind, "the columns are named so"
-    if predictions.has_names:
-        return "labels", "they are names"
     if _are_guesses_with_boxes(values):
         if values.size >= _FEWEST_BOXES * NUMBERS_PER_BOX_GUESS:
             return "localisation", "each label is followed by a box"
         if not is_whole(values) or _repeats_a_label(values):
             raise _unclear(where, "labels with boxes, or scores", "localisation", "scores")
+    if predictions.from_text and _may_be_several_models(predictions, truth):
+        raise InputError(
+            f"The columns of {where} may each be another model's. If so, score one with "
+            f"{option('columns', {'prediction': 'NUMBER'})}. If not, say what they hold with "
+            f"{option('kind', 'scores')} or {option('kind', 'labels')}."
+        )
+    if predictions.has_names:
+        return "labels", "they are names"
     if not is_whole(values):
         _refuse_mixed_columns(predictions)
-        _refuse_models_scores(predictions, truth)
         return "scores", "they are not all whole numbers"
     if _begins_with_row_numbers(values) and len(np.unique(truth.values)) < len(values):
         raise InputError(f"The first column of {where} holds row numbers. Remove it.")
     if predictions.width > 1 and not predictions.has_short_rows:
         if values.dtype.kind in "fb" and not predictions.from_text:
             return "scores", "the array has several columns, and its type is not integer"
-        _refuse_models_labels(predictions, truth)
         if is_zero_or_one(values):
             if predictions.width == 2:
                 raise _unclear(where, "one-hot marks, or two ranked labels", "scores", "labels")
@@ -89,34 +93,25 @@ def _unclear(where: str, readings: str, first: Kind, second: Kind) -> InputError
     )
 
 
-def _several_models(predictions: Samples) -> InputError:
-    return InputError(
-        f"The columns of {predictions.where} may each be another model's. If so, score one with "
-        f"{option('columns', {'prediction': 'NUMBER'})}. If there is one for each class, give "
-        f"{option('kind', 'scores')}."
-    )
-
-
-def _refuse_models_labels(predictions: Samples, truth: Samples) -> None:
-    """Models agree on many samples. A ranked list repeats no label, and marks have one 1."""
+def _may_be_several_models(predictions: Samples, truth: Samples) -> bool:
     values = predictions.values
-    if not predictions.from_text or truth.has_names or truth.width > 1:
-        return
-    is_one_hot = is_zero_or_one(values) and (values.sum(axis=1) == 1).all()
-    is_one_hot &= not is_zero_or_one(truth.values)  # two classes do not have three marks
-    has_repeats = (np.diff(np.sort(values, axis=1), axis=1) == 0).any()
-    if has_repeats and not is_one_hot and np.isin(values, truth.values).all():
-        raise _several_models(predictions)
-
-
-def _refuse_models_scores(predictions: Samples, truth: Samples) -> None:
-    """Of two classes' scores, one rises where the other falls. Models' scores rise together."""
+    if predictions.width == 1 or predictions.has_short_rows:
+        return False
     classes, label = np.unique(truth.values[:, 0], return_inverse=True)
-    if not predictions.from_text or predictions.width == 1 or len(classes) != 2:
-        return
-    first, second = (predictions.values[label == at].mean(axis=0) for at in (0, 1))
-    if (first < second).all() or (first > second).all():
-        raise _several_models(predictions)
+    if not predictions.has_names and not is_whole(values):
+        if len(classes) != 2:
+            return False
+        # Of two classes' scores, one rises where the other falls. Models' scores rise together.
+        first, second = (values[label == at].mean(axis=0) for at in (0, 1))
+        return bool((first < second).all() or (first > second).all())
+    if truth.width > 1 or truth.has_names != predictions.has_names:
+        return False
+    # Models agree on many samples. A ranked list repeats no label, and marks have one 1.
+    ordered = np.sort(values, axis=1)
+    has_repeats = (ordered[:, 1:] == ordered[:, :-1]).any()
+    is_one_hot = is_zero_or_one(values) and (values.sum(axis=1) == 1).all()
+    are_marks = is_one_hot and not is_zero_or_one(classes)  # two classes do not have three marks
+    return bool(has_repeats and not are_marks and np.isin(values, classes).all())
 
 
 def _repeats_a_label(values: Array) -> bool:

@@ -249,6 +249,7 @@ def test_a_question_names_the_option_that_settles_it(case):
         (NUMBERS, "0,.8,.1,.1\n1,.1,.8,.1\n1,.3,.6,.1\n2,0,.1,.9", "may hold ids or labels"),
         ("hot dog\nhot_dog\ndog\nhot dog", NAMES, "differ only in"),
         ("0\n1\n0", "1,1,0\n1,1,1\n0,0,0", "another model's"),
+        ("a\nb\na", "b,b,a\nb,b,b\na,a,a", "another model's"),
         ("0\n1\n0", ".2,.1\n.9,.7\n.4,.3", "another model's"),
         ("b,a\n0,1\n1,0", "0\n1", "To join numbers and names"),
         ("a\nb", "a,A,b\n.5,.4,.1\n.1,.1,.8", "are of one class"),
@@ -319,6 +320,12 @@ def test_multi_hot_rows_against_scikit_learn():
     result = ce.classify(marks, scores)
     assert result.metrics["mean_average_precision"] == close(average_precision_score(marks, scores))
     assert result.matrix.sum() == marks.any(axis=1).sum() < len(marks)
+
+
+def test_boxes_whose_corners_are_class_numbers_are_not_several_models():
+    labels = "".join(f"{label}\n" for label in range(30))
+    guesses = "".join(f"{label} 1 1 9 9\n" for label in [0, *range(29)])
+    assert scored(labels, guesses)["metrics"]["top_1_error"] == close(29 / 30)
 
 
 def test_a_wide_table_is_checked_to_its_last_row():
