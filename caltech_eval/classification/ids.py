@@ -17,7 +17,7 @@ from caltech_eval.errors import InputError
 from caltech_eval.messages import counted, listed, option
 from caltech_eval.tables.cells import as_number, heading_key, is_number, plain_name
 
-_FEWEST_IDS = 3  # fewer values differ by chance
+_FEWEST_IDS = 3  # fewer values differ by chance, as in two one-hot rows
 _MANY_ROWS = 30  # so many labels in a row hardly ever all differ
 _TOTALS = ("total", "grandtotal")
 
@@ -60,19 +60,19 @@ def _begins_with_ids(table: LabelTable, classes: Known, true_ids: list[Column]) 
     values = _keys([first])
     if all(map(is_file_name, values)) or set(values) == set(_keys(true_ids[:1])):
         return True
-    known = sum(loose_name(value) in classes for value in values)
-    if len(set(values)) < len(values) or len(values) < _FEWEST_IDS or known == len(values):
+    if len(set(values)) < len(values) or len(values) < min(_FEWEST_IDS, table.width):
         return False
+    known = sum(loose_name(value) in classes for value in values)
     precede_labels = len(set(second.cells)) < len(second.cells)
     if all(map(is_number, values)):
         numbers = list(map(as_number, values))
-        are_consecutive = max(numbers) - min(numbers) == len(numbers) - 1
+        are_numbered = max(numbers) - min(numbers) < len(values) or len(values) >= _MANY_ROWS
         precede_samples = second.has_fractions or (precede_labels and 2 * known <= len(values))
-        if precede_samples and (are_consecutive or len(values) >= _MANY_ROWS):
+        if are_numbered and precede_samples and known < len(values):
             return True
     elif all(re.search(r"\d", value) for value in values) and not is_wordnet_code(values[0]):
         return not known
-    elif known or not precede_labels:
+    elif known or not (precede_labels or len(values) >= _MANY_ROWS):
         return False
     raise InputError(
         f"The first column of {table.where} may hold ids or labels. Add a header, or give "

@@ -247,6 +247,8 @@ def test_a_question_names_the_option_that_settles_it(case):
         ("0\n1\n0", "score\n0.1\nnan\n0.3", "line 3: a score is missing or NaN"),
         ("0\n1\n0", "0.9,0.1\n0.2,O.8\n0.7,0.3", "line 2: 'O.8' is not a number"),
         (NUMBERS, "0,.8,.1,.1\n1,.1,.8,.1\n1,.3,.6,.1\n2,0,.1,.9", "may hold ids or labels"),
+        ("0,1\n1,0", "1\n0", "may hold ids or labels. Add a header, or give --column id=1"),
+        ("1\n2\n0", "0,1\n1,2\n2,0", "may hold ids or labels"),
         ("hot dog\nhot_dog\ndog\nhot dog", NAMES, "differ only in"),
         ("0\n1\n0", "1,1,0\n1,1,1\n0,0,0", "another model's"),
         ("a\nb\na", "b,b,a\nb,b,b\na,a,a", "another model's"),
