@@ -31,7 +31,7 @@ def read_truth(table: LabelTable, ids: list[Column], options: Options) -> Sample
         reason = _CHOSEN
     elif not table.header:
         columns, reason = _without_header(table, free, classes=())
-    elif _are_marks(marks) and _add_up(marks):
+    elif _having(marks, Role.UNKNOWN) and _are_marks(marks) and _add_up(marks):
         columns, reason = marks, "each row has one 1"  # even if a class is called "target"
     elif headed := _having(free, Role.TRUTH) or _having(free, Role.LABEL):
         columns, reason = _one_family(table, headed, "label"), _HEADED
@@ -78,9 +78,8 @@ def read_predictions(
 
     unknown = _having(free, Role.UNKNOWN)
     true_keys = {column.key for column in truth.columns if column.key}
-    if labels := [column for column in free if column.key in true_keys] or _having(
-        free, Role.LABEL
-    ):
+    headed_as_truth = [column for column in free if column.key in true_keys]
+    if labels := headed_as_truth or _having(free, Role.LABEL):
         samples = _predicted(table, _one_family(table, labels, "prediction"), _HEADED)
         # These labels may be a copy of the truth, unless they come with their confidence.
         if labels[0].role is not Role.TRUTH:
@@ -92,8 +91,7 @@ def read_predictions(
     if options.kind == "scores" and unknown and not scores:
         return _scores(unknown, _ONLY, classes)
     is_label = len(unknown) == 1 and not unknown[0].has_fractions
-    are_ranks = bool(unknown) and all(column.heading.isdecimal() for column in unknown)
-    if len(free) == 1 or is_label or are_ranks:
+    if len(free) == 1 or is_label or (unknown and _are_numbered(unknown)):
         return _predicted(table, unknown or free, _ONLY)
     raise _unclear(table, free, "prediction")
 
@@ -136,27 +134,25 @@ def _class_scores(
         if column.is_numeric and (mark or column in named or column.role is Role.UNKNOWN):
             families[mark].append(column)
 
-    found = {}
-    for mark, family in families.items():
+    def scores_in(mark: str, family: list[Column]) -> list[Column]:
+        """Other headings may be classes that are never true, or features, or models."""
         known = [column for column in family if column in named]
-        if (
-            len(family) == 1
-            or (mark and _are_ranks(family, free))
-            or _are_labels(mark, family, known)
-        ):
-            continue
-        # Other headings may be classes that are never true, or features, or models.
-        is_numbered = not mark and min(map(_number, family)) >= 0
-        if known == family or (mark and known) or is_numbered or _add_up(family):
-            found[mark] = family
-        elif len(known) > 1 and (options.classes or _add_up(known)):
-            found[mark] = known
-        elif known:
-            found[mark] = []
-    marked = [family for mark, family in found.items() if mark] or list(found.values())
-    if len(marked) > 1 or [] in marked:
+        if len(family) < 2 or _are_labels(mark, family, known):
+            return []
+        if known == family or (mark and known) or _are_numbered(family) or _add_up(family):
+            return family
+        if len(known) > 1 and (options.classes or _add_up(known)):
+            return known
+        if known:
+            raise _unclear(table, free, "prediction")
+        return []
+
+    bare = families.pop("", [])
+    marked = [scores_in(mark, one) for mark, one in families.items() if not _are_ranks(one, free)]
+    marked = list(filter(None, marked))
+    if len(marked) > 1:
         raise _unclear(table, free, "prediction")
-    return marked[0] if marked else []
+    return marked[0] if marked else scores_in("", bare)
 
 
 def _are_ranks(family: list[Column], free: list[Column]) -> bool:
@@ -174,7 +170,7 @@ def _are_labels(mark: str, family: list[Column], known: list[Column]) -> bool:
         return False
     if mark:
         return not known or (role_of(mark) is not Role.SCORE and not _add_up(family))
-    return min(map(_number, family)) >= 0 and not _are_marks(family)
+    return _are_numbered(family) and not _are_marks(family)
 
 
 def _add_up(columns: list[Column]) -> bool:
@@ -203,6 +199,10 @@ def _are_marks(columns: list[Column]) -> bool:
     """Whether there is a column for each class, with 1 where the sample has it."""
     cells = (cell for column in columns for cell in set(column.cells))
     return len(columns) > 1 and all(plain_name(cell) in ("0", "1") for cell in cells)
+
+
+def _are_numbered(columns: list[Column]) -> bool:
+    return all(column.heading.isdecimal() for column in columns)
 
 
 def _number(column: Column) -> int:

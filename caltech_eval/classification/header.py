@@ -81,7 +81,8 @@ class _LabelVocabulary:
             return False
         if line.delimiter != _header_delimiter(line):
             return False
-        if line.position == 0 and is_numbered(cells) and ",".join(cells) in self.options.chosen:
+        is_zero_chosen = any("0" in names.split(",") for names in self.options.chosen)
+        if is_zero_chosen and line.position == 0 and cells[0] == "0":
             return True  # columns are numbered from 1, so 0 is a heading: that of pandas
         # A header that is repeated whole comes from joining two files.
         below = [row for row in line.below if row != cells or len(cells) == 1]

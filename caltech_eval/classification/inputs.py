@@ -41,7 +41,8 @@ def read_pair(labels: Any, predictions: Any, options: Options) -> tuple[Samples,
     if isinstance(second, LabelTable):
         classes = names.classes_in(truth) | options.class_names
         ids = id_columns(second, options, classes, true_ids)
-        is_one_table = labels is predictions or first.where == second.where
+        is_one_file = bool(truth.columns) and first.where == second.where
+        is_one_table = is_one_file or labels is predictions
         taken = ids + _true_columns(second, ids, truth, options) if is_one_table else ids
         second = read_predictions(second, taken, options, truth, classes)
     predicted = names.tidied(second)

@@ -89,6 +89,10 @@ READABLE = {
         NAMES,
         "age,cat,dog,bird\n2.5,.8,.1,.1\n2.5,.1,.8,.1\n3.5,.3,.6,.1\n2.5,0,.1,.9",
     ),
+    "features with gaps beside marked scores": (
+        NAMES,
+        "age,fare,p_cat,p_dog,p_bird\n,2.5,.8,.1,.1\n3,1.5,.1,.8,.1\n4,,.3,.6,.1\n5,2,0,.1,.9",
+    ),
     "numbered scores out of order": (
         NUMBERS,
         "prob_2,prob_0,prob_1\n.1,.8,.1\n.1,.1,.8\n.1,.3,.6\n.9,0,.1",
@@ -351,6 +355,12 @@ def test_data_frames_are_read_by_their_headings():
     truth = pd.DataFrame({"id": [7, 8, 9], "species": ["a", "b", "a"]})
     predictions = pd.DataFrame({"id": [9, 8, 7], "species": ["b", "b", "a"]})
     assert ce.classify(truth, predictions).matrix.tolist() == [[1, 1], [0, 1]]
+
+
+def test_pandas_headings_can_be_chosen():
+    options = "--column", "label=0", "--column", "prediction=1"
+    result = scored("0,1\n0,0\n1,1\n0,1\n2,2", None, *options)
+    assert result["metrics"]["overall_accuracy"] == 0.75
 
 
 def test_one_data_frame_holds_both_sides():
