@@ -79,12 +79,12 @@ def _true_columns(
 ) -> list[Column]:
     """Of a file that serves as both inputs, if it has other columns for the predictions."""
     free = table.columns_besides(ids)
-    if len(free) > 1 and not table.header and not options.columns:
-        raise InputError(
-            f"{table.where} is both inputs, but has no header. Add one, or give "
-            f"{option('columns', {'label': '1', 'prediction': '2'})}."
-        )
     columns = list(filter(truth.uses, free))
+    if len(free) > 1 and not options.columns and (columns == free or not table.header):
+        raise InputError(
+            f"{table.where} is both inputs, but has no header that tells the true labels from the "
+            f"predictions. Add one, or give {option('columns', {'label': '1', 'prediction': '2'})}."
+        )
     return columns if columns != free else []
 
 

@@ -197,6 +197,11 @@ QUESTIONS = {
         "no header",
         ["--column", "label=1", "--column", "prediction=2"],
     ),
+    "one file with unknown headings above 0 and 1": (
+        ("Survived,svm\n0,0\n1,1\n0,1\n1,1", None),
+        "is both inputs",
+        ["--column", "label=1", "--column", "prediction=2"],
+    ),
     "a feature or a class": (
         (NAMES, "cat,dog,bird,age\n3.5,1,1,9\n1,3.5,1,9\n1,3.5,1,9\n1,1,3.5,9"),
         "--column score=",
