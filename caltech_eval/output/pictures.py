@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
 from caltech_eval.boxes import Bools, Boxes, Floats, Images, Ints
+from caltech_eval.boxes.arrays import NOT_FOUND
 from caltech_eval.engine.operating_points import reaches
 from caltech_eval.engine.outcomes import IGNORED, MATCHED, UNMATCHED
 from caltech_eval.errors import parsing
@@ -29,6 +30,67 @@ _CROP_MARGIN = 0.5  # of the box's longer side
 _SMALLEST_EXTENT = 16  # pixels of the image
 
 
+class Pictures:
+    """The scored images among a source's files or in its .seq videos. Only `open` decodes any."""
+
+    def __init__(self, source: Source, images: Images) -> None:
+        self._frames = images.frames
+        self._videos = {} if images.frames is None else by_video(source.having(".seq"))
+        files = source.having(*PICTURES)
+        places = picture_places(files, images.names).tolist()
+        self._file_of_image = dict(zip(places, files, strict=True))
+        self._file_of_image.pop(NOT_FOUND, None)
+        self._image_count = len(images)
+
+    def exist(self) -> Bools:
+        """For each image, whether it has a picture."""
+        exists = np.zeros(self._image_count, dtype=bool)
+        exists[list(self._file_of_image)] = True
+        if (frames := self._frames) is not None:
+            for video in self._videos.keys() & set(frames.video.tolist()):
+                length = seq.frame_count(self._videos[video])
+                exists |= (frames.video == video) & (frames.from_one <= length)
+        return exists
+
+    def open(self, wanted: set[int]) -> Iterator[tuple[int, Image.Image]]:
+        """Those of the wanted images that have a picture."""
+        for image in sorted(wanted & self._file_of_image.keys()):
+            file = self._file_of_image[image]
+            yield image, _decode(file.read(), file.where)
+
+        frames = self._frames
+        if frames is None:
+            return
+        remaining = wanted - self._file_of_image.keys()
+        from_zero = frames.from_one - 1
+        for video, file in self._videos.items():
+            image_of = {int(from_zero[at]): at for at in remaining if frames.video[at] == video}
+            if not image_of:
+                continue
+            for number, _, data in seq.frames(file, frames.step):
+                if number in image_of:
+                    yield image_of.pop(number), _decode(data, file.where)
+                if not image_of:
+                    break
+
+
+class Judged(NamedTuple):
+    boxes: Boxes
+    outcomes: Ints  # MATCHED, UNMATCHED or IGNORED
+
+
+def boxes_on(result: Result, image: int, is_kept: Bools) -> tuple[Judged, Judged]:
+    """All the image's ground truth, and those of its detections that are kept and scored."""
+    outcomes = result.outcomes
+    rows = np.flatnonzero(result.truth.image == image)
+    outcome = np.where(outcomes.found_with(is_kept)[rows], MATCHED, UNMATCHED)
+    outcome[~outcomes.counted[rows]] = IGNORED
+    truth = Judged(result.truth.take(rows), outcome)
+    rows = np.flatnonzero(result.detections.image == image)
+    rows = rows[is_kept[rows] & (outcomes.detection_outcome[rows] != IGNORED)]
+    return truth, Judged(result.detections.take(rows), outcomes.detection_outcome[rows])
+
+
 class Crop(NamedTuple):
     image: int
     corners: Floats
@@ -42,16 +104,9 @@ class _Canvas(NamedTuple):
     offset: Floats | float = 0.0
 
     def draw_result(self, result: Result, image: int, is_kept: Bools, labelled: bool) -> None:
-        """All the image's ground truth, and those of its detections that are kept and scored."""
-        outcomes = result.outcomes
-        rows = np.flatnonzero(result.truth.image == image)
-        outcome = np.where(outcomes.found_with(is_kept)[rows], MATCHED, UNMATCHED)
-        outcome[~outcomes.counted[rows]] = IGNORED
-        self._draw(result.truth.take(rows), outcome, _TRUTH_COLOURS, labelled)
-        rows = np.flatnonzero(result.detections.image == image)
-        rows = rows[is_kept[rows] & (outcomes.detection_outcome[rows] != IGNORED)]
-        found = result.detections.take(rows)
-        self._draw(found, outcomes.detection_outcome[rows], _DETECTION_COLOURS, labelled)
+        truth, detections = boxes_on(result, image, is_kept)
+        self._draw(*truth, _TRUTH_COLOURS, labelled)
+        self._draw(*detections, _DETECTION_COLOURS, labelled)
 
     def _draw(self, boxes: Boxes, outcomes: Ints, colours: dict[int, str], labelled: bool) -> None:
         pen = ImageDraw.Draw(self.picture)
@@ -76,7 +131,7 @@ def annotated(result: Result, source: Source) -> Iterator[tuple[int, bytes]]:
     """Each image that the source has, with its boxes, as a JPEG."""
     images = result.truth.images
     every = np.ones(len(result.detections), dtype=bool)
-    for image, picture in open_pictures(source, images, set(range(len(images)))):
+    for image, picture in Pictures(source, images).open(set(range(len(images)))):
         canvas = _Canvas(picture)
         canvas.draw_result(result, image, every, labelled=True)
         yield image, canvas.jpeg()
@@ -90,10 +145,8 @@ def crops(
     cropped = {}
     whole = {}
     wanted_images = {crop.image for crop in wanted}
-    for image, picture in open_pictures(source, result.truth.images, wanted_images):
-        # The pictures may have been resized since they were annotated.
-        annotated_size = (1, 1) if result.truth.relative else result.truth.images.sizes[image]
-        to_pixels = np.nan_to_num(np.divide(picture.size, annotated_size), nan=1)
+    for image, picture in Pictures(source, result.truth.images).open(wanted_images):
+        to_pixels = picture.size / annotated_size(result.truth, image, picture)
         for position, crop in enumerate(wanted):
             if crop.image == image:
                 canvas = _around(picture, crop.corners, to_pixels)
@@ -121,28 +174,12 @@ def _around(picture: Image.Image, corners: Floats, to_pixels: Floats) -> _Canvas
     return _Canvas(crop, to_pixels * zoom, -origin * zoom)
 
 
-def open_pictures(
-    source: Source, images: Images, wanted: set[int]
-) -> Iterator[tuple[int, Image.Image]]:
-    """Those of the wanted images that are among the source's files or in its .seq videos."""
-    files = source.having(*PICTURES)
-    file_of_image = dict(zip(picture_places(files, images.names).tolist(), files, strict=True))
-    for image in sorted(wanted & file_of_image.keys()):
-        file = file_of_image[image]
-        yield image, _decode(file.read(), file.where)
-
-    frames = images.frames
-    if frames is None:
-        return
-    remaining = wanted - file_of_image.keys()
-    from_zero = frames.from_one - 1
-    for video, file in by_video(source.having(".seq")).items():
-        image_of_frame = {int(from_zero[at]): at for at in remaining if frames.video[at] == video}
-        if not image_of_frame:
-            continue
-        for number, _, data in seq.frames(file, frames.step):
-            if number in image_of_frame:
-                yield image_of_frame[number], _decode(data, file.where)
+def annotated_size(truth: Boxes, image: int, picture: Image.Image) -> Floats:
+    """The whole picture in the units of the boxes. It may have been resized since."""
+    if truth.relative:
+        return np.ones(2)
+    size = truth.images.sizes[image]
+    return np.where(np.isnan(size), picture.size, size)
 
 
 def _decode(data: bytes, where: str) -> Image.Image:

@@ -43,6 +43,11 @@ def frames(file: File, step: int) -> Iterator[tuple[int, str, bytes]]:
                 size_bytes = stream.read(_SIZE_BYTES)
 
 
+def frame_count(file: File) -> int:
+    count, _ = _read_header(file)
+    return count or sum(1 for _ in frames(file, 1))
+
+
 def _read_header(file: File) -> tuple[int, str]:
     """The number of frames, and the extension of their files."""
     head = file.head()
