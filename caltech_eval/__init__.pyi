@@ -28,6 +28,7 @@ from .evaluation.confusion_matrix import ConfusionResult as ConfusionResult
 from .evaluation.evaluate import evaluate as evaluate
 from .loading.detections import load_detections as load_detections
 from .loading.truth import load_ground_truth as load_ground_truth
+from .output.drawing import draw as draw
 from .output.figures import save_plot as save_plot
 from .output.plots import plot as plot
 from .output.report import report as report

@@ -21,6 +21,7 @@ COMMANDS = {
         "demo": "Try it on a small synthetic data set.",
         "evaluate": "Give the benchmark's score for each detector.",
         "plot": "Draw the miss-rate or precision-recall plot.",
+        "draw": "Draw frames with their true, false and missed boxes.",
         "check": "Look for the usual mistakes behind a bad score.",
         "verify": "Check a paper's score, and explain a difference.",
         "compare": "Say whether two detectors really differ.",

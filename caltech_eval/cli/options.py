@@ -83,6 +83,32 @@ def wanted_baselines(every: bool, named: tuple[str, ...]) -> tuple[str, ...] | N
     return named if every or named else None
 
 
+def _width(text: str) -> str | float:
+    from caltech_eval.output.figure_options import COLUMN_WIDTHS  # only figures need it
+
+    return text.lower() if text.lower() in COLUMN_WIDTHS else float(text)
+
+
+def size_options(function: Function) -> Function:
+    width = click.option(
+        "--width", type=_width, metavar="WIDTH", help="In print: single, double or inches."
+    )
+    height = click.option(
+        "--figure-height", type=float, metavar="INCHES", help="By default, what is needed."
+    )
+    return width(height(function))
+
+
+def font_options(function: Function) -> Function:
+    font = click.option(
+        "--font", metavar="NAME", help="Such as STIXGeneral, which looks like Times."
+    )
+    size = click.option(
+        "--font-size", type=float, metavar="POINTS", help="8 by default; at least 6."
+    )
+    return font(size(function))
+
+
 def resampling_options(function: Function) -> Function:
     resamples = click.option(
         "--resamples",

@@ -10,16 +10,12 @@ from caltech_eval.cli.inputs import box_command
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.job import Job
 from caltech_eval.files.writing import check_outputs, write_file
-from caltech_eval.output.figure_options import COLUMN_WIDTHS, FigureOptions, LegendPlace
+from caltech_eval.output.figure_options import FigureOptions, LegendPlace
 from caltech_eval.output.figures import plot_format, save_plot
 from caltech_eval.output.plots import figure_of
 from caltech_eval.output.spreadsheets import curves_csv
 
 _LIMITS: dict[str, Any] = {"type": (float, float), "metavar": "MIN MAX"}
-
-
-def _width(text: str) -> str | float:
-    return text.lower() if text.lower() in COLUMN_WIDTHS else float(text)
 
 
 @box_command(main=("output", "baselines", "subset", "width", "pr", "names"))
@@ -41,8 +37,7 @@ def _width(text: str) -> str | float:
     help="What to call each detector. Those of one name are runs: a mean with a band.",
 )
 @options.baseline_options
-@click.option("--width", type=_width, metavar="WIDTH", help="In print: single, double or inches.")
-@click.option("--figure-height", type=float, metavar="INCHES", help="By default, what is needed.")
+@options.size_options
 @click.option("--panel-columns", type=int, metavar="N", help="So many panels in a row.")
 @click.option(
     "--legend",
@@ -52,8 +47,7 @@ def _width(text: str) -> str | float:
 @click.option("--title", "titles", multiple=True, help="For all panels, or each. '' for none.")
 @click.option("--xlim", help="By default, the axes fit the curves.", **_LIMITS)
 @click.option("--ylim", help="Miss rates are fractions here: 0.05 1.", **_LIMITS)
-@click.option("--font", metavar="NAME", help="Such as STIXGeneral, which looks like Times.")
-@click.option("--font-size", type=float, metavar="POINTS", help="8 by default; at least 6.")
+@options.font_options
 @click.option(
     "--colour", "--color", "colours", multiple=True, metavar="NAME=COLOUR", help="Of one line."
 )
