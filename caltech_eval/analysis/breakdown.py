@@ -1,7 +1,7 @@
 """Where a detector's errors are, and what each kind costs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from math import inf
 from typing import NamedTuple, Unpack
@@ -47,6 +47,19 @@ class Group(NamedTuple):
     false_positives: int = 0
 
 
+class Places(NamedTuple):
+    """The errors in every video, or else in every image."""
+
+    names: list[str]
+    counted: Ints
+    missed: Ints
+    false_positives: Ints
+
+    def group(self, place: int) -> Group:
+        numbers = (self.counted, self.missed, self.false_positives)
+        return Group(self.names[place], *(int(column[place]) for column in numbers))
+
+
 @dataclass(frozen=True)
 class Breakdown:
     thresholds: dict[str, OperatingPoint]  # the usual ones, and `point`
@@ -56,10 +69,15 @@ class Breakdown:
     by_visibility: list[Group]
     by_occlusion: list[Group]
     by_crowding: list[Group]
-    worst: list[Group]  # videos, or else images
+    places: Places = field(repr=False)
     false_rows: Ints  # of result.detections, from the highest score down
     false_kinds: list[str]  # of those rows
     missed_rows: Ints  # of result.truth, the tallest first
+
+    @property
+    def worst(self) -> list[Group]:
+        """The places with the most misses."""
+        return [group for (group,) in worst_for_all([self])]
 
     def _repr_html_(self) -> str:
         kinds = [[one.kind, one.number, percent(one.if_removed)] for one in self.false_positives]
@@ -139,7 +157,7 @@ def break_down(
         by_visibility=groups(_bins(truth.visibility, _VISIBILITIES, ".0%")),
         by_occlusion=groups(_occlusion_levels(result)),
         by_crowding=groups({"isolated": ~is_crowded, "crowded": is_crowded}),
-        worst=_worst(result, missed, false_rows),
+        places=_places(result, missed, false_rows),
         false_rows=false_rows,
         false_kinds=[KINDS[code] for code in kinds[false_rows].tolist()],
         missed_rows=tallest_first[missed[tallest_first]],
@@ -155,6 +173,14 @@ def counting_criterion(result: Result, metric: str | None) -> Criterion:
     last_fppi = _USUAL_FPPIS[-1]
     ends_sooner = result.joint_curve.fppi[-1] < last_fppi.value
     return EVERY_DETECTION if ends_sooner else last_fppi
+
+
+def at_one_kind_of_point(results: Sequence[Result], metric: str | None) -> list[Result]:
+    """For errors that stand side by side. If only some reach 1 FPPI, all are taken at 0.1."""
+    is_asked = any(result.criteria for result in results)
+    if is_asked or len({counting_criterion(result, metric) for result in results}) == 1:
+        return list(results)
+    return [replace(result, criteria=_USUAL_FPPIS[:1]) for result in results]
 
 
 def _usual_points(result: Result) -> list[OperatingPoint]:
@@ -206,15 +232,22 @@ def videos_or_images(images: Images) -> tuple[list[str], Ints]:
     return list(names), group_of_image
 
 
-def _worst(result: Result, missed: Bools, false_rows: Ints) -> list[Group]:
+def _places(result: Result, missed: Bools, false_rows: Ints) -> Places:
     names, group_of_image = videos_or_images(result.truth.images)
 
-    def per_group(image: Ints) -> list[int]:
-        return np.bincount(group_of_image[image], minlength=len(names)).tolist()
+    def per_group(image: Ints) -> Ints:
+        return np.bincount(group_of_image[image], minlength=len(names))
 
     counted_boxes = per_group(result.truth.image[result.outcomes.counted])
     misses = per_group(result.truth.image[missed])
     false_positives = per_group(result.detections.image[false_rows])
-    groups = list(map(Group, names, counted_boxes, misses, false_positives))
-    groups.sort(key=lambda group: (-group.missed, -group.false_positives))
-    return [group for group in groups[:_WORST_SHOWN] if group.missed or group.false_positives]
+    return Places(names, counted_boxes, misses, false_positives)
+
+
+def worst_for_all(errors: Sequence[Breakdown]) -> list[list[Group]]:
+    """The places where the detectors together miss most, with each detector's errors there."""
+    missed = np.sum([one.places.missed for one in errors], axis=0)
+    false_positives = np.sum([one.places.false_positives for one in errors], axis=0)
+    worst = np.lexsort((-false_positives, -missed))[:_WORST_SHOWN]
+    worst = worst[(missed + false_positives)[worst] > 0]
+    return [[one.places.group(place) for one in errors] for place in worst.tolist()]

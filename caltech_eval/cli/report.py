@@ -10,7 +10,8 @@ from caltech_eval.evaluation.job import Job, say_nothing
 from caltech_eval.files.pictures import PICTURES
 from caltech_eval.files.source import open_source
 from caltech_eval.files.writing import write_file
-from caltech_eval.output.report import report
+from caltech_eval.output.answers import Bootstrap
+from caltech_eval.output.report import report_page
 
 
 @box_command(main=("output", "pictures", "subset", "protocol"), at_point=True)
@@ -18,7 +19,7 @@ from caltech_eval.output.report import report
 @name_option
 @resampling_options
 def command(job: Job, output: str, names: tuple[str, ...], resamples: int, seed: int) -> None:
-    """Write one HTML page for a co-author: scores with intervals, curves, and the errors.
+    """Write one HTML page for a co-author: who is better, scores, curves, and the errors.
 
     With --pictures, which may also hold .seq videos, it shows the top false positives and misses.
 
@@ -29,7 +30,8 @@ def command(job: Job, output: str, names: tuple[str, ...], resamples: int, seed:
     if not output.lower().endswith((".html", ".htm")):
         raise InputError(f"The report is a web page, so {output} should end in .html.")
     pictures = job.truth_options.pictures or _pictures_among_images(job)
-    page = report(job.results(names), pictures, job.metric, resamples, seed)
+    results = (result for _, result in job.scored(names))
+    page = report_page(results, pictures, job.metric, Bootstrap(resamples, seed))
     write_file(output, page)
     say(f"Wrote {output}.")
 

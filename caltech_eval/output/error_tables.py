@@ -1,63 +1,120 @@
-"""A detector's errors, and the difference between two detectors, as tables."""
+"""Detectors' errors, and the difference between two detectors, as tables."""
 
 from collections.abc import Sequence
+from math import nan
 
-from caltech_eval.analysis.breakdown import CROWDED_IOU, Breakdown, Group
+from caltech_eval.analysis.breakdown import CROWDED_IOU, Breakdown, Group, worst_for_all
 from caltech_eval.analysis.disagreement import Disagreement
 from caltech_eval.engine.detection_confusion import NamedMatrix
 from caltech_eval.engine.error_kinds import NEAR_IOU
 from caltech_eval.engine.operating_points import EVERY_DETECTION, Criterion
-from caltech_eval.output.table_cells import Cell, Percent, threshold_cell
+from caltech_eval.output.table_cells import UNDEFINED, Cell, Percent, threshold_cell
 from caltech_eval.output.tables import Table
 from caltech_eval.scoring.result import Result
 
 MOST_CLASSES_IN_MATRIX = 12
 JOINED_CLASSES = "Mistakes among the other classes count on the diagonal."
+_FPPI_DECIMALS = 3
 
 
-def breakdown_tables(result: Result, errors: Breakdown, metric: str | None) -> list[Table]:
-    heading = result.metric(metric).heading
-    unit = "Video" if result.truth.images.videos else "Image"
-    points: list[list[Cell]] = [
-        [name, threshold_cell(point), *point.counts.values(), Percent(point.miss_rate)]
-        for name, point in errors.thresholds.items()
-    ]
-    kinds: list[list[Cell]] = [
-        [one.kind, one.number, Percent(one.if_removed)] for one in errors.false_positives
-    ]
-    meanings = [
-        f"{heading} is {Percent(result.value(metric))} with them all.",
-        f"Poor localisation has an IoU of {NEAR_IOU} or more with an object of its class.",
-        "A duplicate fits an object that is taken.",
-    ]
-    if len(result.truth.classes) > 1:
-        meanings.append("A wrong class fits an object of another class.")
+def breakdown_tables(
+    results: Sequence[Result], errors: Sequence[Breakdown], metric: str | None
+) -> list[Table]:
+    """The detectors side by side, in a column each. They have the same ground truth."""
+    names = [result.detector for result in results]
     crowded = f"A crowded object has an IoU of {CROWDED_IOU} or more with another."
     tables = [
-        Table(["For", "Score", "TP", "FP", "FN", "Miss rate, %"], points, "Score thresholds"),
-        Table(
-            ["Kind", "Number", f"{heading} without, %"],
-            kinds,
-            "False positives",
-            [" ".join([*meanings, "The rest is background."])],
-        ),
-        _misses("Misses by height", "Pixels", errors.by_height),
-        _misses("Misses by visibility", "Visible", errors.by_visibility),
-        _misses("Misses by occlusion", "Occlusion", errors.by_occlusion),
-        _misses("Misses by crowding", "Object", errors.by_crowding, crowded),
-        Table(
-            [unit, "Counted", "Missed", "False positives"], errors.worst, f"Worst {unit.lower()}s"
-        ),
+        _at_their_points(names, errors),
+        *_false_positives(results, errors, metric),
+        _misses("height", "Pixels", names, [one.by_height for one in errors]),
+        _misses("visibility", "Visible", names, [one.by_visibility for one in errors]),
+        _misses("occlusion", "Occlusion", names, [one.by_occlusion for one in errors]),
+        _misses("crowding", "Object", names, [one.by_crowding for one in errors], crowded),
+        _worst_places(results, errors),
+        _thresholds(names, errors),
     ]
     return [table for table in tables if table.rows]
 
 
-def _misses(title: str, heading: str, groups: Sequence[Group], *notes: str) -> Table:
+def _at_their_points(names: Sequence[str], errors: Sequence[Breakdown]) -> Table:
+    points = [one.point for one in errors]
     rows: list[list[Cell]] = [
-        [group.name, group.counted, group.missed, Percent(group.missed / group.counted)]
-        for group in groups
+        ["Score threshold", *map(threshold_cell, points)],
+        ["True positives", *(point.true_positives for point in points)],
+        ["False positives", *(point.false_positives for point in points)],
+        ["Missed", *(point.false_negatives for point in points)],
+        ["FPPI", *(round(point.fppi, _FPPI_DECIMALS) for point in points)],
+        ["Miss rate, %", *(Percent(point.miss_rate) for point in points)],
     ]
-    return Table([heading, "Counted", "Missed", "Miss rate, %"], rows, title, notes)
+    return Table(["", *names], rows, "At the operating point")
+
+
+def _thresholds(names: Sequence[str], errors: Sequence[Breakdown]) -> Table:
+    """At the usual FPPIs, as far as each curve goes."""
+    rows: list[list[Cell]] = []
+    for at in dict.fromkeys(at for one in errors for at in one.thresholds if at != one.point.at):
+        points = [one.thresholds.get(at) for one in errors]
+        cells: dict[str, list[Cell]] = {
+            "Score threshold": [threshold_cell(one) if one else nan for one in points],
+            "False positives": [one.false_positives if one else nan for one in points],
+            "Missed": [one.false_negatives if one else nan for one in points],
+            "Miss rate, %": [Percent(one.miss_rate if one else nan) for one in points],
+        }
+        rows += [[f"{at}: {what.lower()}", *own] for what, own in cells.items()]
+    return Table(["", *names], rows, "At other operating points")
+
+
+def _false_positives(
+    results: Sequence[Result], errors: Sequence[Breakdown], metric: str | None
+) -> list[Table]:
+    """Their numbers, and what they cost."""
+    of_detectors = [{one.kind: one for one in own.false_positives} for own in errors]
+    numbers: list[list[Cell]] = []
+    costs: list[list[Cell]] = [["nothing", *(Percent(one.value(metric)) for one in results)]]
+    # A detector that names no class but the ground truth's only one has no "wrong class".
+    for kind in dict.fromkeys(kind for own in of_detectors for kind in own):
+        numbers.append([kind, *(own[kind].number if kind in own else 0 for own in of_detectors)])
+        without = [own[kind].if_removed if kind in own else nan for own in of_detectors]
+        costs.append([kind, *map(Percent, without)])
+    meanings = [
+        f"Poor localisation has an IoU of {NEAR_IOU} or more with an object of its class.",
+        "A duplicate fits an object that is taken.",
+    ]
+    if any(len(result.truth.classes) > 1 for result in results):
+        meanings.append("A wrong class fits an object of another class.")
+    note = " ".join([*meanings, "The rest is background."])
+    names = [result.detector for result in results]
+    heading = results[0].metric(metric).heading
+    return [
+        Table(["Kind", *names], numbers, "False positives", [note]),
+        Table(["Without", *names], costs, f"{heading} without each kind of false positive, %"),
+    ]
+
+
+def _misses(
+    by: str, heading: str, names: Sequence[str], groups: Sequence[Sequence[Group]], *notes: str
+) -> Table:
+    """`groups` has those of each detector."""
+    cells = [{(one.name, one.counted): _missed_cell(one) for one in own} for own in groups]
+    every_group = dict.fromkeys(group for own in cells for group in own)
+    rows: list[list[Cell]] = [
+        [*group, *(own.get(group, UNDEFINED) for own in cells)] for group in every_group
+    ]
+    return Table([heading, "Counted", *names], rows, f"Misses by {by}", notes)
+
+
+def _missed_cell(group: Group) -> str:
+    return f"{group.missed:,} ({group.missed / group.counted:.1%})"
+
+
+def _worst_places(results: Sequence[Result], errors: Sequence[Breakdown]) -> Table:
+    unit = "Video" if results[0].truth.images.videos else "Image"
+    rows: list[list[Cell]] = []
+    for same in worst_for_all(errors):
+        cells = [f"{one.missed:,} / {one.false_positives:,}" for one in same]
+        rows.append([same[0].name, same[0].counted, *cells])
+    columns = [unit, "Counted", *(result.detector for result in results)]
+    return Table(columns, rows, f"Worst {unit.lower()}s: missed / false positives")
 
 
 def confusion_table(matrix: NamedMatrix, title: str = "") -> Table:

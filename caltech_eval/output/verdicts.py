@@ -1,7 +1,7 @@
 """The words for a diagnosis, a verification and a comparison."""
 
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from math import isnan
 from typing import Any
@@ -20,6 +20,7 @@ from caltech_eval.output.tables import Table, as_text
 from caltech_eval.scoring.protocol import Metric
 from caltech_eval.scoring.result import Result
 
+SLICES_BY_CHANCE = "Among many slices, about one in twenty differs by chance."
 _EXTRA_DECIMALS = 2
 _KIT_DECIMALS = 4  # it writes fractions with six
 _STALE_CACHE = (
@@ -128,18 +129,26 @@ def _differences_text(check: ExperimentCheck) -> str:
     return _lines(lines)
 
 
+def difference_text(comparison: Comparison, first: Result, second: Result) -> str:
+    heading = first.metric(comparison.metric).heading
+    return (
+        f"{first.detector} minus {second.detector}: {difference_cell(comparison)} points of "
+        f"{heading}, p = {comparison.p_value:.2g}."
+    )
+
+
+def difference_cell(comparison: Comparison) -> Percent:
+    return Percent(comparison.difference, interval=comparison.interval)
+
+
 def comparison_text(comparison: Comparison, first: Result, second: Result) -> str:
     metric = first.metric(comparison.metric)
-    difference = Percent(comparison.difference, interval=comparison.interval)
-    numbers = (
-        f"{first.detector} minus {second.detector}: {difference} points of {metric.heading}, "
-        f"p = {comparison.p_value:.2g}."
-    )
+    numbers = difference_text(comparison, first, second)
     table = as_text(score_table([summarise(one, metric.key) for one in (first, second)], [metric]))
     differences = disagreement_tables(
         comparison.finders, first.detector, second.detector, metric.heading
     )
-    verdict = _comparison_verdict(comparison, {"first": first.detector, "second": second.detector})
+    verdict = comparison_verdict(comparison, first, second)
     conclusion = _lines([numbers, verdict, str(comparison.resampling)])
     return "\n\n".join([table, *map(as_text, differences), conclusion])
 
@@ -149,16 +158,16 @@ def slice_comparison_text(comparisons: Sequence[Comparison], first: Result, seco
     rows: list[list[Cell]] = []
     for comparison, one, other in zip(comparisons, first.slices, second.slices, strict=True):
         scores = [Percent(result.value(comparison.metric)) for result in (one, other)]
-        difference = Percent(comparison.difference, interval=comparison.interval)
+        difference = difference_cell(comparison)
         worse = names[comparison.worse] if comparison.worse else ""
         rows.append([*one.slice.values(), one.counts.counted, *scores, difference, worse])
     columns = [*first.slices[0].slice, "Counted", *names.values(), "Difference", "Worse"]
     title = f"{first.metric(comparisons[0].metric).heading} of each slice"
-    note = "Among many slices, about one in twenty differs by chance."
-    return as_text(Table(columns, rows, title, footnotes=[note]))
+    return as_text(Table(columns, rows, title, footnotes=[SLICES_BY_CHANCE]))
 
 
-def _comparison_verdict(comparison: Comparison, names: Mapping[str, str]) -> str:
+def comparison_verdict(comparison: Comparison, first: Result, second: Result) -> str:
+    names = {"first": first.detector, "second": second.detector}
     if isnan(comparison.difference):
         return "The difference is undefined."
     if comparison.better:

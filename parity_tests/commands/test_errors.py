@@ -188,5 +188,5 @@ def test_the_report_covers_every_subset():
     run("report", TRUTH, RESULTS, other, *options, "-o", "page.html")
     page = Path("page.html").read_text()
     for subset in ("Reasonable", "All"):
-        assert all(f"{words} on {subset}" in page for words in ("Errors of B", "A and B"))
-    assert page.count("Misses by crowding") == 4
+        assert all(f"{words} on {subset}" in page for words in ("Errors of A, B", "A and B"))
+    assert page.count("Misses by crowding") == 2

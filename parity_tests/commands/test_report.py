@@ -1,14 +1,21 @@
 import csv
 import io
+import re
 import shutil
+import weakref
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
 import caltech_eval as ce
 from caltech_eval.analysis.breakdown import false_positive_kinds
+from caltech_eval.cli.demo import DATA
+from caltech_eval.output import report
+from caltech_eval.output.answers import Bootstrap
 from support import FIXTURES, RESULTS, TRUTH, close, run, scene, svg_texts, write, write_seq
 
 NAMES = ["a_b&c", "$x$", "_mine", "=1+1", "<img src=x onerror=alert(1)>|[red]*"]
@@ -126,12 +133,14 @@ def test_the_page_in_a_browser(width, browser):
     page.on("console", events.append), page.on("dialog", events.append)
     page.goto(Path("page.html").absolute().as_uri())
     assert [event for event in events if event != "data"] == ["file"]
-    assert page.locator("table").first.locator("tbody td:first-child").all_inner_texts() == NAMES
+    scores = page.locator("h2 + section table").first
+    assert scores.locator("tbody td:first-child").all_inner_texts() == NAMES
+    assert page.locator(".side-by-side").first.locator("th").all_inner_texts()[1:] == NAMES
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
     text = page.inner_text("body")
     for words in (
-        "50.94 [",
+        "has the best MR-2: 50.94",
         "truth=",
         "poor localisation",
         "Misses by visibility",
@@ -152,3 +161,111 @@ def test_several_classes(protocol):
     run("plot", *files, "--protocol", protocol, "--pr", "-o", "a.svg")
     assert {"recall", "0.00% never_found"} <= set(svg_texts("a.svg"))
     assert run("compare", *files, files[1], "--protocol", protocol, "--resamples", 20).stdout
+
+
+@pytest.fixture(scope="module")
+def demo():
+    """Three detectors, from the worst to the best."""
+    truth = ce.load_ground_truth(DATA / "annotations")
+    names = ("Sliding-window", "Two-stage", "Transformer")
+    return [ce.evaluate(truth, ce.load_detections(DATA / "res" / name, truth)) for name in names]
+
+
+def lead(page):
+    return page.partition("<h2>")[0]
+
+
+def intervals(text):
+    return re.findall(r"-?[\d.]+ \[-?[\d.]+, -?[\d.]+\]", text)
+
+
+def printed(value, bounds):
+    return "{:.2f} [{:.2f}, {:.2f}]".format(*(100 * one for one in (value, *bounds)))
+
+
+def rows_of(page, title):
+    table = page.partition(f"<h3>{title}")[2].partition("</table>")[0]
+    rows = [re.findall(r"<td.*?>(.*?)</td>", row) for row in table.split("<tr")[2:]]
+    return {name: cells for name, *cells in rows}
+
+
+def test_two_detectors_lead_with_what_compare_says():
+    files = DATA / "annotations", DATA / "res/Two-stage", DATA / "res/Transformer"
+    options = "--resamples=60", "--seed=3"
+    *_, numbers, verdict, _ = run("compare", *files, *options).stdout.splitlines()
+    run("report", *files, *options, "-o", "page.html")
+    page = Path("page.html").read_text("utf-8")
+    assert numbers in lead(page)
+    assert verdict in lead(page)
+    assert intervals(page) == intervals(numbers) != []
+
+
+def test_more_detectors_are_each_compared_with_the_best(demo):
+    compared = [ce.compare(one, demo[2], resamples=40) for one in (demo[1], demo[0])]
+    page = ce.report(demo, resamples=40)
+    assert "Transformer has the best MR-2" in lead(page)
+    assert intervals(page) == [printed(one.difference, one.interval) for one in compared]
+
+
+def test_one_detector_leads_with_its_interval(demo):
+    bounds = ce.interval(demo[0], resamples=40)
+    page = ce.report(demo[:1], resamples=40)
+    assert intervals(lead(page)) == [printed(bounds.value, bounds.interval)]
+
+
+def test_slices_get_paired_differences(demo):
+    pair = [ce.evaluate(*one.inputs, by="height=90") for one in demo[:2]]
+    slices = zip(*(one.slices for one in pair), strict=True)
+    compared = [ce.compare(*both, resamples=20) for both in [pair, *slices]]
+    page = ce.report(pair, resamples=20)
+    assert intervals(page) == [printed(one.difference, one.interval) for one in compared]
+    assert lead(ce.report(pair[0].slices, resamples=20)).count("Sliding-window has MR-2") == 2
+
+
+def test_answers_to_other_questions_are_kept_apart(demo):
+    page = ce.report([demo[0], ce.evaluate(*demo[1].inputs, overlap=0.7)], resamples=10)
+    assert "different settings: overlap" in lead(page)
+    assert "Errors of Two-stage on Reasonable (overlap=0.7)" in page
+
+
+def test_errors_stand_side_by_side_at_one_kind_of_point(demo):
+    truth, found = demo[1].inputs
+    short = ce.evaluate(truth, found.take(found.score > 0.8))
+    assert 0.1 < short.curve.fppi[-1] < 1 < demo[0].curve.fppi[-1]
+    for pair, fppi in (([demo[0], short], 0.1), (demo[:2], 1)):
+        page = ce.report(pair, resamples=5)
+        errors = [ce.break_down(one, fppi=fppi) for one in pair]
+        assert f"counted at the score threshold for {fppi} FPPI," in page
+        assert f"Each detector is at its score threshold for {fppi} FPPI" in page
+        missed = [str(one.point.false_negatives) for one in errors]
+        assert rows_of(page, "At the operating point")["Missed"] == missed
+        _, *cells = rows_of(page, "Misses by height")["50 to 80"]
+        assert [int(cell.split()[0]) for cell in cells] == [e.by_height[0].missed for e in errors]
+
+
+def test_each_f1_curve_has_its_own_score_axis(demo, monkeypatch):
+    truth, found = demo[0].inputs
+    narrow = ce.evaluate(truth, replace(found, score=0.99 + found.score / 1000, name="narrow"))
+    figures = []
+    monkeypatch.setattr(report, "_drawn", figures.append)
+    ce.report([demo[0], narrow], resamples=5)
+    limits = [one.axes[0].get_xlim() for one in figures if one.axes[0].get_ylabel() == "F1"]
+    scores = [one.curve.score[np.isfinite(one.curve.score)] for one in (demo[0], narrow)]
+    assert limits == [(min(own), max(own)) for own in scores]
+
+
+def test_of_many_detectors_only_the_first_and_the_best_are_kept(demo, monkeypatch):
+    monkeypatch.setattr(report, "MOST_DETAILED", 3)
+    alive = weakref.WeakSet()
+
+    def results():
+        for number, skill in enumerate([0, 1, 0, 2, 0, 0, 1, 2, 0]):
+            assert len(alive) <= 4
+            result = replace(demo[skill], detector=f"run{number}")
+            alive.add(result)
+            yield result
+
+    page = report.report_page(results(), None, None, Bootstrap(5, 0))
+    assert len(rows_of(page, "caltech, Reasonable")) == 9
+    assert "Errors of run0, run3, run7 on" in page
+    assert "has all 9 detectors" in lead(page)
