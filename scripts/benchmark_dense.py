@@ -12,12 +12,14 @@ import numpy as np
 
 import caltech_eval as ce
 from caltech_eval.boxes import ClassList, Images
+from caltech_eval.cli.demo import DATA
 from caltech_eval.conversion.convert import converted
 
 PUBLIC = Path(os.environ["CALTECH_EVAL_DATA"], "public")
 CALTECH_DETECTORS = ["MS-CNN", "SDS-RCNN", "ACF++", "RPN+BF", "F-DNN"]
 KAIST_DETECTORS = ["MBNet", "MLPD", "TFDet", "probEn", "MSDS-RCNN"]
 CHECKPOINTS = 30
+SMALL_RUNS = 300
 LABEL_CLASSES = 10_000
 
 PAPER = f"""
@@ -96,6 +98,10 @@ def main(seed):
     for number in range(CHECKPOINTS):
         name = CALTECH_DETECTORS[number % len(CALTECH_DETECTORS)]
         Path(f"checkpoints/epoch{number + 1}").symlink_to(PUBLIC / "caltech/res" / name)
+    os.mkdir("small-runs")
+    of_demo = sorted([*DATA.glob("res/*"), *DATA.glob("runs/*")])
+    for number in range(SMALL_RUNS):
+        Path(f"small-runs/run{number}").symlink_to(of_demo[number % len(of_demo)])
     Path("paper.toml").write_text(PAPER)
 
 

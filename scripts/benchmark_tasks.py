@@ -118,6 +118,7 @@ ON_MANY_CLASSES = {
     "report": "-o a.html",
 }
 CHECKPOINTS = [f"checkpoints/epoch{number}" for number in range(1, 31)]
+SMALL_RUNS = [f"small-runs/run{number}" for number in range(300)]
 THREE_SUBSETS = "--subset=Reasonable --subset=All --subset=Occ=heavy"
 RESULTS = "import json; t = ce.load_ground_truth('gt.json'); rows = json.load(open('dt.json'))"
 BY_IMAGE = (
@@ -232,6 +233,22 @@ TASKS = [
         f"report {CALTECH} -o a.html",
         (f"{SCORED}; ce.report", "ce.report([r]) and None"),
         (LOADMAT,),
+    ),
+    Task(
+        "report, 300 small detectors",
+        " ".join(["report example/annotations", *SMALL_RUNS, "-o a.html"]),
+        sizes=REAL,
+        smaller=(
+            "30 of them",
+            " ".join(["report example/annotations", *SMALL_RUNS[:30], "-o a.html"]),
+        ),
+    ),
+    Task(
+        "draw",
+        "draw example/annotations example/res/Two-stage example/res/Transformer "
+        "--pictures example/pictures -o a.pdf",
+        peers=(NUMPY,),
+        sizes=("small",),
     ),
     Task("convert", f"convert {CALTECH} --to coco -o a.json --force", peers=(LOADMAT,)),
     Task("dbeval", "dbeval --algorithm A", peers=(LOADMAT,)),
