@@ -1,5 +1,6 @@
 """How much a score owes to which videos or images happen to be in the test set."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import inf, isnan
 from typing import Literal, Unpack
@@ -14,6 +15,7 @@ from caltech_eval.analysis.resampling import (
     percentiles,
     resample,
 )
+from caltech_eval.boxes import Floats
 from caltech_eval.engine.operating_points import PointKeywords
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed, option
@@ -128,15 +130,43 @@ def compare(
     >>> ce.compare(result, other, resamples=200).p_value < 0.05
     True
     """
+    first, second = first.at(**point), second.at(**point)
+    (comparison,) = compare_each([first], second, metric, resamples, seed, margin)
+    return comparison
+
+
+def compare_each(
+    firsts: Sequence[Result],
+    second: Result,
+    metric: str | None,
+    resamples: int,
+    seed: int,
+    margin: float = MARGIN,
+) -> list[Comparison]:
+    """Several detectors with one, which is resampled only once."""
     if not 0 <= margin < inf:
         raise InputError(f"{option('margin')} is in percentage points, and must be 0 or more.")
-    first = first.at(**point)
-    second = second.at(**point)
-    _refuse_other_questions(first, second)
+    for first in firsts:
+        _refuse_other_questions(first, second)
+    resampled, resampling = resample([*firsts, second], metric, resamples, seed)
+    *of_firsts, of_second = resampled.T
+    return [
+        _comparison(first, second, metric, own - of_second, resampling, margin)
+        for first, own in zip(firsts, of_firsts, strict=True)
+    ]
+
+
+def _comparison(
+    first: Result,
+    second: Result,
+    metric: str | None,
+    resampled_differences: Floats,
+    resampling: Resampling,
+    margin: float,
+) -> Comparison:
     values = (first.value(metric), second.value(metric))
     difference = values[0] - values[1]
-    resampled, resampling = resample([first, second], metric, resamples, seed)
-    differences = corrected(difference, resampled[:, 0] - resampled[:, 1], resampling)
+    differences = corrected(difference, resampled_differences, resampling)
     # By chance alone, all the videos favour one detector or the other this often.
     p_value = max(p_value_of(differences), 2 * 0.5**resampling.units)
 

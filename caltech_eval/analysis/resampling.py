@@ -65,7 +65,7 @@ def sampling_units(images: Images) -> tuple[str, Ints]:
 def resample(
     results: Sequence[Result], metric: str | None, resamples: int, seed: int
 ) -> tuple[Floats, Resampling]:
-    """A row for each resample on which all the scores are defined, and a column for each result.
+    """A row for each resample, and a column for each result.
 
     The stored outcomes are given weights. Nothing is matched again.
     """
@@ -89,13 +89,12 @@ def resample(
     )
     is_large = len(results[0].detections) >= _FEWEST_DETECTIONS_FOR_THREADS
     values = np.array(list(_in_threads(scores, draws) if is_large else map(scores, draws)))
-    is_defined = ~np.isnan(values).any(axis=1)
     outcomes = results[0].outcomes
     per_unit = np.bincount(unit_of_image[outcomes.truth.image[outcomes.counted]])
     per_class = outcomes.counted_per_class[outcomes.counted_per_class > 0]
     widening = _widening_for_units(per_unit) * _widening_for_classes(per_class)
     resampling = Resampling(resamples, seed, unit_name, unit_count, widening, len(per_class))
-    return values[is_defined], resampling
+    return values, resampling
 
 
 def _in_threads(
@@ -129,6 +128,7 @@ def _widening_for_classes(objects: Ints) -> float:
 
 def corrected(value: float, resampled: Floats, resampling: Resampling) -> Floats:
     """Two rows: the corrected resamples as they are, and moved by the bias that they suggest."""
+    resampled = resampled[~np.isnan(resampled)]
     if not len(resampled):
         return np.full((2, 0), np.nan)
     spread = value + resampling.widening * (resampled - value)

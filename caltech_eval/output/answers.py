@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import isnan
 from typing import NamedTuple
 
-from caltech_eval.analysis.bootstrap import Interval, compare, interval
+from caltech_eval.analysis.bootstrap import Interval, compare, compare_each, interval
 from caltech_eval.analysis.runs import badness
 from caltech_eval.errors import InputError
 from caltech_eval.output.table_cells import Cell, Percent
@@ -77,7 +77,7 @@ def _of_two(first: Result, second: Result, metric: str | None, bootstrap: Bootst
 def _against_best(results: Sequence[Result], metric: str | None, bootstrap: Bootstrap) -> Answer:
     lead = results[0].metric(metric)
     best, *others = sorted(results, key=lambda one: badness(one.value(lead), lead.lower_is_better))
-    comparisons = [compare(other, best, metric, *bootstrap) for other in others]
+    comparisons = compare_each(others, best, metric, *bootstrap)
     rows: list[list[Cell]] = [
         [
             other.detector,
@@ -116,7 +116,9 @@ def slice_differences(
     rows: list[list[Cell]] = []
     for own in of_part.values():
         if pairs and all(name in own for pair in pairs for name in pair):
-            comparisons = [compare(own[a], own[b], metric, *bootstrap) for a, b in pairs]
+            _, second = pairs[0]  # the same in every pair
+            firsts = [own[first] for first, _ in pairs]
+            comparisons = compare_each(firsts, own[second], metric, *bootstrap)
             some = next(iter(own.values()))
             rows.append([*some.slice.values(), *map(difference_cell, comparisons)])
     if not rows:

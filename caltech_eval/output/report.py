@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from caltech_eval.analysis.bootstrap import Interval, interval
 from caltech_eval.analysis.breakdown import Breakdown, at_one_kind_of_point, break_down
 from caltech_eval.analysis.disagreement import disagreement_of
-from caltech_eval.analysis.panels import Subject, panels_by_subset, panels_of
+from caltech_eval.analysis.panels import Subject, panels_by_subset
 from caltech_eval.analysis.resampling import RESAMPLES
 from caltech_eval.analysis.runs import badness
 from caltech_eval.analysis.scoreboard import best_first
@@ -267,7 +267,7 @@ def _f1_plots(results: Sequence[Result]) -> list[Plot]:
     """One for each detector, since the scores of two may be on quite different scales."""
     plots = []
     for result in results:
-        (panel,) = panels_of(result, {result.detector: [result]}, Subject(f1=True))
+        (panel,), _ = panels_by_subset([(result.detector, result)], Subject(f1=True), None)
         (line,) = panel.lines
         best = at_best_f1(result.joint_curve)
         title = f"{result.detector}\nbest F1 {Percent(best.f1)}%"
