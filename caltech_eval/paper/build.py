@@ -13,11 +13,11 @@ from caltech_eval.files.file import Path
 from caltech_eval.files.input_log import logging_inputs
 from caltech_eval.files.writing import write_folder
 from caltech_eval.messages import command_line, listed
-from caltech_eval.output.latex import as_latex, macro
+from caltech_eval.output.latex import as_latex, macro, macro_name
 from caltech_eval.output.table_cells import Label
 from caltech_eval.output.tables import Table, as_csv, as_markdown
 from caltech_eval.paper.claims import Claim, check_claim, claims_to_check
-from caltech_eval.paper.file import VERSION, read_paper_file
+from caltech_eval.paper.file import VERSION, DrawingRecipe, read_paper_file
 from caltech_eval.paper.keys import KeyedError, refuse_unknown
 from caltech_eval.paper.notes import Listener, Notes
 from caltech_eval.paper.scorebook import PaperScore, Scorebook
@@ -102,18 +102,14 @@ def _build(book: Scorebook) -> Paper:
     # All say first what they will need, so that each run is read once.
     recipes = [PaperTable(name, book) for name in book.paper.tables]
     to_check = list(claims_to_check(book))
-    files: dict[str, str | bytes] = {}
-    if book.paper.figures:
-        from caltech_eval.paper.figures import figure_files
-
-        files.update(figure_files(book))
+    files, captions = _figures(book) if book.paper.figures else ({}, [])
     tables = {one.name: one.printed() for one in recipes}
     _refuse_unused_latex(book.paper.latex, list(tables.values()), book)
     for one in recipes:
         files[f"{one.name}.tex"] = as_latex(tables[one.name]) + "\n"
         files[f"{one.name}.md"] = as_markdown(tables[one.name]) + "\n"
         files[f"{one.name}.csv"] = as_csv(one.for_spreadsheet()) + "\n"
-    files[_NUMBERS] = "".join(f"{line}\n" for line in _macros(recipes))
+    files[_NUMBERS] = "".join(f"{line}\n" for line in [*_macros(recipes), *captions])
     claims = [check_claim(claim, book) for claim in to_check]
 
     scores = [score for score in book.scores.values() if score.kind]
@@ -122,6 +118,25 @@ def _build(book: Scorebook) -> Paper:
     record = {"version": VERSION, "results": results, "claims": claims, "files": [*files, _RESULTS]}
     files[_RESULTS] = msgspec.json.format(msgspec.json.encode(record)) + b"\n"
     return Paper(files, tables, results, claims, book.notes.every, book.notes.warnings)
+
+
+def _figures(book: Scorebook) -> tuple[dict[str, str | bytes], list[str]]:
+    """Their files, and a macro for the caption of each drawing."""
+    from caltech_eval.output.figures import render
+    from caltech_eval.paper.drawings import drawing
+    from caltech_eval.paper.plots import plots
+
+    figures = dict(plots(book))
+    captions = []
+    for name, (recipe, options) in book.paper.figures.items():
+        if isinstance(recipe, DrawingRecipe):
+            figures[name], caption = drawing(name, recipe, options, book)
+            book.notes.say(f"Figure {name}: {caption}")
+            captions.append(macro(macro_name(name, "Caption"), caption, f"figure {name}"))
+    files: dict[str, str | bytes] = {}
+    for name, (recipe, _) in book.paper.figures.items():
+        files |= {f"{name}.{kind}": render(figures[name], kind) for kind in recipe.formats}
+    return files, captions
 
 
 def _say_notes(scores: Sequence[PaperScore], notes: Notes) -> None:

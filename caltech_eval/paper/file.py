@@ -24,6 +24,7 @@ from caltech_eval.scoring.selection import KEYWORDS
 
 VERSION = 1
 _SECTIONS = ("truth", "detector", "quoted", "facts", "column", "table", "figure", "claims")
+_DRAWING_OPTIONS = ("width", "height", "font", "font_size", "legend")
 _FILE_NAME = re.compile(r"\w[\w.-]*", re.ASCII)
 _PLUS_MINUS = re.compile(r"±|\+/?-|\$?\\pm\$?")
 _SIGN = re.compile(r"\s*[-+\N{MINUS SIGN}]")
@@ -87,10 +88,12 @@ class Claims(NamedTuple):
     tolerance: float  # in points
 
 
-class PointRecipe(Struct, kw_only=True):
-    """An operating point. In a column, `score` has another meaning."""
-
-    threshold: float | None = None
+class ColumnRecipe(Struct, kw_only=True):
+    score: str
+    metric: str | None = None
+    heading: str | None = None
+    minus: str | None = None
+    threshold: float | None = None  # elsewhere called score
     precision: float | None = None
     fppi: float | None = None
     best_f1: bool = False
@@ -98,13 +101,6 @@ class PointRecipe(Struct, kw_only=True):
     @property
     def criteria(self) -> tuple[Criterion, ...]:
         return criteria_of(self.threshold, self.precision, self.fppi, self.best_f1)
-
-
-class ColumnRecipe(PointRecipe, kw_only=True):
-    score: str
-    metric: str | None = None
-    heading: str | None = None
-    minus: str | None = None
 
 
 class TableRecipe(Struct, kw_only=True):
@@ -118,14 +114,36 @@ class TableRecipe(Struct, kw_only=True):
     underline: bool = True
 
 
-class FigureRecipe(Struct, kw_only=True):
+class _AnyFigure(Struct, kw_only=True):
     panels: Some
     rows: RowNames | None = None
+    formats: Annotated[tuple[PlotFormat, ...], msgspec.Meta(min_length=1)] = ("pdf",)
+
+
+class PlotRecipe(_AnyFigure, kw_only=True):
     precision_recall: bool = False
     f1: bool = False
     per_class: bool | None = None
     against: str | None = None  # a fact
-    formats: Annotated[tuple[PlotFormat, ...], msgspec.Meta(min_length=1)] = ("pdf",)
+
+
+class DrawingRecipe(_AnyFigure, kw_only=True):
+    """Frames with their boxes."""
+
+    pictures: str
+    image: str | list[str] = []
+    frames: int | None = None
+    score: float | None = None
+    precision: float | None = None
+    fppi: float | None = None
+    best_f1: bool = False
+
+    @property
+    def criteria(self) -> tuple[Criterion, ...]:
+        return criteria_of(self.score, self.precision, self.fppi, self.best_f1)
+
+
+FigureRecipe = PlotRecipe | DrawingRecipe
 
 
 @dataclass(frozen=True)
@@ -334,10 +352,14 @@ def _scores(table: Toml, *keys: str) -> dict[str, Typed]:
 
 
 def _figure(name: str, table: Toml, style: Toml) -> tuple[FigureRecipe, FigureOptions]:
-    refuse_unknown(
-        table, FigureRecipe.__struct_fields__ + FigureOptions.__struct_fields__, "figure", name
-    )
-    recipe, options = split(table, FigureRecipe, "figure", name)
+    recipe: FigureRecipe
+    if "pictures" in table:
+        refuse_unknown(table, DrawingRecipe.__struct_fields__ + _DRAWING_OPTIONS, "figure", name)
+        recipe, options = split(table, DrawingRecipe, "figure", name)
+    else:
+        known = (*PlotRecipe.__struct_fields__, "pictures", *FigureOptions.__struct_fields__)
+        refuse_unknown(table, known, "figure", name)
+        recipe, options = split(table, PlotRecipe, "figure", name)
     return recipe, record(style | options, FigureOptions, "figure", name)
 
 

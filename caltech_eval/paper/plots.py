@@ -1,39 +1,43 @@
-"""A paper file's figures, in which each name keeps one style."""
+"""A paper file's plots, in which each name keeps one style."""
 
 from collections.abc import Iterator
 from decimal import Decimal
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from caltech_eval.analysis.panels import Panel, Subject, panel_title, panels_of
 from caltech_eval.analysis.plot_lines import Line
 from caltech_eval.errors import InputError
-from caltech_eval.files.writing import Written
 from caltech_eval.messages import choose
-from caltech_eval.output.figures import render
 from caltech_eval.output.plots import figure_of
 from caltech_eval.paper.columns import Column
+from caltech_eval.paper.file import PlotRecipe
 from caltech_eval.paper.keys import at
 from caltech_eval.paper.runs import Need
 from caltech_eval.paper.scorebook import Scorebook
 
 
-def figure_files(book: Scorebook) -> Iterator[Written]:
-    figures = [PaperFigure(name, book) for name in book.paper.figures]
-    panels = [figure.panels() for figure in figures]
-    lines = [line for own in panels for panel in own for line in panel.lines]
-    for figure, own in zip(figures, panels, strict=True):
-        with at("figure", figure.name):
-            drawn = figure_of(own, figure.options, among=lines)
-        for kind in dict.fromkeys(figure.recipe.formats):
-            yield f"{figure.name}.{kind}", render(drawn, kind)
+def plots(book: Scorebook) -> Iterator[tuple[str, Figure]]:
+    every = [
+        PaperPlot(name, recipe, book)
+        for name, (recipe, _) in book.paper.figures.items()
+        if isinstance(recipe, PlotRecipe)
+    ]
+    panels = {plot.name: plot.panels() for plot in every}
+    lines = [line for own in panels.values() for panel in own for line in panel.lines]
+    for name, own in panels.items():
+        _, options = book.paper.figures[name]
+        with at("figure", name):
+            figure = figure_of(own, options, among=lines)
+        yield name, figure
 
 
-class PaperFigure:
-    def __init__(self, name: str, book: Scorebook) -> None:
+class PaperPlot:
+    def __init__(self, name: str, recipe: PlotRecipe, book: Scorebook) -> None:
         self.name = name
+        self.recipe = recipe
         self.book = book
-        self.recipe, self.options = book.paper.figures[name]
         # Only a scatter plot can show a row that has nothing but a typed score.
         every_row = None if self.recipe.against else list(book.paper.detectors)
         with at("figure", name, "rows"):

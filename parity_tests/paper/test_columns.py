@@ -261,3 +261,27 @@ def test_errors_name_the_key(text, words):
     asked = "" if "[table" in text else table("demo:R")
     assert words in build(START + FACTS + text + asked, code=2).stderr
     assert not Path("out").exists()
+
+
+DRAWING = "[figure.f]\npanels = ['demo:R']\npictures = 'pictures'\nformats = ['svg']\n"
+
+
+def test_frames_with_their_boxes_are_as_draw_gives_them():
+    middle = sorted(SEEDS, key=lambda path: headline(TRUTH, path))[1]
+    options = ["--pictures", "project/pictures", "--fppi", 1, "--frames", 2, "-o", "a.svg"]
+    run("draw", TRUTH, OLD, middle, "--name", "Old", "--name", "Ours", *options)
+    build(f"{START}{DRAWING}fppi = 1\nframes = 2\n")
+    assert output("f.svg") == Path("a.svg").read_text(encoding="utf-8")
+    assert re.search(r"FCaption.*set06\\_V000.*middle one of 3 runs", output("numbers.tex"))
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ("rows = ['HOG']", "figure.f.rows: HOG has no files"),
+        ("xlim = [0, 1]", "figure.f.xlim is not a known key"),
+        ("image = 'nowhere'", "figure.f: "),
+    ],
+)
+def test_what_cannot_be_drawn(keys, words):
+    assert words in build(START + DRAWING + keys, code=2).stderr
