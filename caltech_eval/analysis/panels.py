@@ -10,7 +10,8 @@ from caltech_eval.analysis.plot_lines import Line, RunCurves
 from caltech_eval.boxes import Ints
 from caltech_eval.errors import InputError
 from caltech_eval.messages import option, setting
-from caltech_eval.published.baselines import EITHER_VERSION_MARK, MARKS, Baseline, find_baselines
+from caltech_eval.published.baselines import Baseline, find_baselines
+from caltech_eval.published.marks import EITHER_VERSION_MARK, MARKS
 from caltech_eval.scoring.metrics import MISS_RATE_4
 from caltech_eval.scoring.protocol import Metric
 from caltech_eval.scoring.result import Result

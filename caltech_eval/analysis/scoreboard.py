@@ -5,10 +5,8 @@ from collections.abc import Sequence
 from math import inf
 from typing import Literal, NamedTuple
 
-from caltech_eval.analysis.bootstrap import interval
 from caltech_eval.analysis.likely_causes import with_likely_causes
 from caltech_eval.analysis.requirements import Gate, Requirement
-from caltech_eval.analysis.resampling import RESAMPLES
 from caltech_eval.analysis.runs import (
     RunSummary,
     badness,
@@ -22,9 +20,9 @@ from caltech_eval.boxes.images import natural_key
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.job import Job
 from caltech_eval.messages import option
-from caltech_eval.published.baselines import Baseline, find_baselines
 from caltech_eval.scoring.metrics import AVERAGE_PRECISION
 from caltech_eval.scoring.protocol import Metric
+from caltech_eval.scoring.result import Result
 
 MOST_CLASSES_UNASKED = 40  # so many are listed one by one without being asked for
 
@@ -39,7 +37,7 @@ class Extras(NamedTuple):
     best_f1_beside_ap: bool = False
     requirements: Sequence[Requirement] = ()
     with_interval: bool = False
-    resamples: int = RESAMPLES
+    resamples: int = 0  # of the interval
     seed: int = 0
     of_runs: bool = False  # give the best, the mean and the standard deviation
 
@@ -79,12 +77,22 @@ def best_first(summaries: Sequence[Summary], metric: Metric) -> list[Summary]:
     return sorted(summaries, key=lambda one: of_row.get(one.row, inf))
 
 
+def _baselines(
+    result: Result, names: Sequence[str], job: Job, of_first_subset: Sequence[Summary]
+) -> list[Summary]:
+    from caltech_eval.published.baselines import find_baselines  # few runs need it
+
+    first_choice = [one.baseline for one in of_first_subset if one.baseline]
+    comparable, why_none = find_baselines(result, names, job.metric, first_choice=first_choice)
+    job.say(*why_none)
+    return [summarise_baseline(one, result) for one in comparable]
+
+
 def scoreboard(job: Job, names: Sequence[str], extras: Extras) -> Scoreboard:
     if extras.of_runs and not 1 < len(job.paths) == len(set(map(os.path.realpath, job.paths))):
         raise InputError(f"{option('summary')} needs two runs or more, and each of them once.")
     own = []
-    published: dict[str, list[tuple[Baseline, Summary]]] = {}
-    first_choice: list[Baseline] = []
+    published: dict[str, list[Summary]] = {}
     verdicts = []
     places = {}
     shows_classes = extras.per_class or any(one.kind == "score" for one in job.criteria)
@@ -102,18 +110,14 @@ def scoreboard(job: Job, names: Sequence[str], extras: Extras) -> Scoreboard:
         for requirement in extras.requirements:
             verdicts += requirement.verdicts(result)
         if extras.with_interval:
+            from caltech_eval.analysis.bootstrap import interval  # few runs need it
+
             bounds = interval(result, job.metric, extras.resamples, extras.seed)
             summary = summary.with_interval(metrics[0].key, bounds)
         own.append(summary)
         if extras.baselines is not None and result.subset not in published:
-            comparable, why_none = find_baselines(
-                result, extras.baselines, job.metric, first_choice=first_choice
-            )
-            first_choice = first_choice or comparable
-            job.say(*why_none)
-            published[result.subset] = [
-                (one, summarise_baseline(one, result)) for one in comparable
-            ]
+            of_first_subset = next(filter(None, published.values()), [])
+            published[result.subset] = _baselines(result, extras.baselines, job, of_first_subset)
         del result  # so that two results' boxes are never in memory together
     if extras.of_runs:
         refuse_parts_of_one_run(places)
@@ -122,8 +126,10 @@ def scoreboard(job: Job, names: Sequence[str], extras: Extras) -> Scoreboard:
 
     key = metrics[0].key
     baselines = []
-    for subset, pairs in published.items():
+    for subset, summaries in published.items():
         scores = {one.detector: one.metrics[key] for one in own if one.part == subset}
-        baselines += [summary for one, summary in pairs if not one.is_among(scores, key)]
+        baselines += [
+            one for one in summaries if one.baseline and not one.baseline.is_among(scores, key)
+        ]
     runs = summarise_runs(own, metrics[0]) if extras.of_runs else []
     return Scoreboard(own, baselines, metrics, shows_classes, runs, Gate(verdicts))

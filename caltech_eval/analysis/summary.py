@@ -3,13 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import isnan
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from caltech_eval.analysis.bootstrap import Interval
 from caltech_eval.engine.operating_points import BEST_F1, OperatingPoint
-from caltech_eval.published.baselines import Baseline
 from caltech_eval.scoring.metrics import AVERAGE_PRECISION
 from caltech_eval.scoring.result import Result
+
+if TYPE_CHECKING:  # most runs have neither
+    from caltech_eval.analysis.bootstrap import Interval
+    from caltech_eval.published.baselines import Baseline
 
 _BASELINE_KEYS = ("kind", "decimals", "on_either_version", "from_third_party", "marks")  # in JSON
 
@@ -34,7 +36,7 @@ class Summary:
     operating_points: dict[str, OperatingPoint] = field(default_factory=dict)  # of all classes
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()  # those of the notes that are not routine
-    baseline: Baseline | None = None  # None for the user's own detector
+    baseline: "Baseline | None" = None  # None for the user's own detector
     intervals: dict[str, tuple[float, float]] = field(default_factory=dict)
 
     @property
@@ -42,7 +44,7 @@ class Summary:
         """Its row in a table. The name is not enough: a user's detector may have a baseline's."""
         return self.detector, self.baseline is not None
 
-    def with_interval(self, metric: str, interval: Interval) -> Self:
+    def with_interval(self, metric: str, interval: "Interval") -> Self:
         notes = (*self.notes, str(interval.resampling))
         return replace(self, intervals={metric: interval.interval}, notes=notes)
 
@@ -91,7 +93,7 @@ def summarise(result: Result, lead: str | None = None, with_best_f1: bool = Fals
     )
 
 
-def summarise_baseline(baseline: Baseline, beside: Result) -> Summary:
+def summarise_baseline(baseline: "Baseline", beside: Result) -> Summary:
     """Only one that was scored from its boxes has a signature and counts."""
     recomputed = baseline.recomputed
     return Summary(

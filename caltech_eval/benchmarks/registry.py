@@ -1,61 +1,87 @@
-"""The list of benchmarks, and the protocols that can be asked for by name."""
+"""The list of benchmarks, and the protocols that can be asked for by name.
 
-from types import MappingProxyType
+Imports are much of a run, so the modules are imported in turn, only as far as a search gets.
+"""
 
-from caltech_eval.benchmarks import (
-    caltech,
-    caltech_text,
-    citypersons,
-    coco,
-    crowdhuman,
-    cvc14,
-    ecp,
-    generic,
-    ilsvrc,
-    kaist,
-    matlab,
-    nightowls,
-    scut,
-    tensorflow,
-    tju_dhd,
-    voc,
-    widerperson,
-    yolo,
-)
+from collections import ChainMap
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache
+from importlib import import_module
+from typing import Any, TypeVar
+
+from caltech_eval.benchmarks import caltech
 from caltech_eval.errors import InputError
 from caltech_eval.messages import choose
+from caltech_eval.scoring.benchmark import Benchmark
 from caltech_eval.scoring.protocol import Protocol
 
-_BENCHMARKS = [
-    module.BENCHMARK
-    for module in (
-        *(
-            caltech,
-            caltech_text,
-            citypersons,
-            cvc14,
-            kaist,
-            crowdhuman,
-            ecp,
-        ),  # cvc14's file has KAIST's keys
-        *(scut, nightowls, widerperson, tju_dhd),
-        *(matlab, generic, voc, tensorflow, coco, yolo, ilsvrc),
-    )
-]
+Value = TypeVar("Value")
 
-BUILT_IN = MappingProxyType({one.name: one for bench in _BENCHMARKS for one in bench.protocols})
-DATASETS = {one.name: one for bench in _BENCHMARKS for one in bench.datasets}
-ANNOTATIONS = {
-    fingerprint: annotations
-    for bench in _BENCHMARKS
-    for annotations, fingerprints in bench.fingerprints.items()
-    for fingerprint in fingerprints.split()
-}
-LEADERBOARDS = [one for bench in _BENCHMARKS for one in bench.leaderboards]
-OTHER_PROGRAMS = [one for bench in _BENCHMARKS for one in bench.other_programs]
-BEFORE_CONVERSION = [one.before_conversion for one in _BENCHMARKS if one.before_conversion]
-PROTOCOLS = dict(BUILT_IN)  # with those that were registered
-FALLBACK = generic.GENERIC
+_MODULES = (
+    "caltech",
+    "caltech_text",
+    "citypersons",
+    "cvc14",  # before KAIST, since its file has KAIST's keys
+    "kaist",
+    "crowdhuman",
+    "ecp",
+    "scut",
+    "nightowls",
+    "widerperson",
+    "tju_dhd",
+    "matlab",
+    "generic",
+    "voc",
+    "tensorflow",
+    "coco",
+    "yolo",
+    "ilsvrc",
+)
+
+
+def benchmarks() -> Iterator[Benchmark]:
+    return map(_benchmark_in, _MODULES)
+
+
+@cache
+def _benchmark_in(module: str) -> Benchmark:
+    return import_module(f"caltech_eval.benchmarks.{module}").BENCHMARK
+
+
+class _OfAllBenchmarks(Mapping[str, Value]):
+    """The entries of each benchmark, as one table."""
+
+    def __init__(self, entries_of: Callable[[Benchmark], Mapping[str, Value]]) -> None:
+        self._entries_in = cache(lambda module: entries_of(_benchmark_in(module)))
+
+    def __getitem__(self, key: str) -> Value:
+        for entries in map(self._entries_in, _MODULES):
+            if key in entries:
+                return entries[key]
+        raise KeyError(key)
+
+    def __iter__(self) -> Iterator[str]:
+        return (key for entries in map(self._entries_in, _MODULES) for key in entries)
+
+    def __len__(self) -> int:
+        return sum(map(len, map(self._entries_in, _MODULES)))
+
+    def __reduce__(self) -> Any:
+        return dict, (dict(self),)
+
+
+def _annotations_of(benchmark: Benchmark) -> dict[str, str]:
+    versions = benchmark.fingerprints.items()
+    return {one: annotations for annotations, own in versions for one in own.split()}
+
+
+BUILT_IN = _OfAllBenchmarks(lambda benchmark: {one.name: one for one in benchmark.protocols})
+DATASETS = _OfAllBenchmarks(lambda benchmark: {one.name: one for one in benchmark.datasets})
+ANNOTATIONS = _OfAllBenchmarks(_annotations_of)  # by fingerprint
+# With those that were registered, which go into the first of the two.
+PROTOCOLS: ChainMap[str, Protocol] = ChainMap({}, BUILT_IN)  # type: ignore[arg-type]
+KIT_DATASETS = caltech.DATASETS  # each has its folder, such as data-USA; the first is the usual one
+FALLBACK = "generic"
 
 
 def register(protocol: Protocol) -> Protocol:
@@ -93,4 +119,4 @@ def register(protocol: Protocol) -> Protocol:
 def find_protocol(protocol: str | Protocol) -> Protocol:
     if isinstance(protocol, Protocol):
         return protocol
-    return PROTOCOLS[choose(protocol, PROTOCOLS, "protocol")]
+    return PROTOCOLS.get(protocol) or PROTOCOLS[choose(protocol, PROTOCOLS, "protocol")]

@@ -19,7 +19,7 @@ _GAP = re.compile(r"(?<=[^\W_])[\s_/.,'-]+(?=[^\W_])")  # between two words
 Numbering = Literal["none", "index", "id"]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class ClassList:
     names: tuple[str, ...]
     ids: tuple[int | None, ...]

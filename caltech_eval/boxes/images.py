@@ -47,7 +47,7 @@ def natural_key(name: str) -> list[str | int]:
     return [int(part) if is_id(part) else part for part in re.split(r"(\d{1,18})", name)]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Images:
     names: tuple[str, ...]
     sizes: Floats  # width and height; NaN where unknown

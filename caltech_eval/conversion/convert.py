@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caltech_eval.benchmarks.registry import BEFORE_CONVERSION, DATASETS
+from caltech_eval.benchmarks.registry import DATASETS, benchmarks
 from caltech_eval.boxes import FLAGS, B, Detections, GroundTruth
 from caltech_eval.boxes.classes import NO_CLASS, PERSON_NAMES
 from caltech_eval.errors import InputError
@@ -13,7 +13,7 @@ from caltech_eval.files.file import Path
 from caltech_eval.files.writing import write_file, write_folder
 from caltech_eval.formats.coco.writing import category_ids
 from caltech_eval.formats.common.format import Content
-from caltech_eval.formats.registry import FORMATS
+from caltech_eval.formats.registry import find_format
 from caltech_eval.messages import choose, counted, listed, option, setting
 from caltech_eval.scoring.object_steps import regions_as_flags, share_classes
 
@@ -83,7 +83,7 @@ def _of_class(boxes: B, name: str | None) -> B:
 def _convert_detections(truth: GroundTruth, detections: Detections, to: str) -> Converted:
     target = TARGETS[to]
     notes = []
-    for prepare in BEFORE_CONVERSION:
+    for prepare in filter(None, (benchmark.before_conversion for benchmark in benchmarks())):
         detections, said = prepare(truth, detections)
         notes += said
     if not target.for_people:
@@ -104,7 +104,7 @@ def _convert_detections(truth: GroundTruth, detections: Detections, to: str) -> 
         others = np.count_nonzero(~is_person)
         notes.append(f"{to} holds one class: {others:,} detections of others are left out.")
         detections = detections.take(is_person)
-    write = FORMATS[target.detection_format].write_detections
+    write = find_format(target.detection_format).write_detections
     assert write is not None
     return Converted(write(detections), notes)
 
@@ -122,7 +122,7 @@ def _convert_truth(truth: GroundTruth, to: str) -> Converted:
     if truth.filtered_for and truth.subset_lists:
         raise InputError(f"{truth.name} has the boxes of several subsets. Convert one gt file.")
     target = TARGETS[to]
-    format = FORMATS[target.truth_format]
+    format = find_format(target.truth_format)
     notes = []
     kept = (*_NEVER_LOST, *format.written_columns)
     lost = [name.replace("_", " ") for name in truth.columns() if name not in kept]

@@ -91,7 +91,7 @@ class Curve:
         return self.take(Curves.alone(self).is_threshold)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Curves:
     """The curves of all classes end to end, so that thousands cost no more than one."""
 
@@ -136,7 +136,7 @@ class Curves:
         return is_last
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class TruePositives:
     """The true positives of all classes, class by class and from the highest score down.
 

@@ -14,7 +14,7 @@ def group_of(boxes: Boxes) -> Ints:
     return boxes.image * len(boxes.class_list) + boxes.label
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class MatchInput:
     """The ground truth and the detections are over the same images and classes.
 

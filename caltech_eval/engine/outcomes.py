@@ -21,7 +21,7 @@ UNMATCHED = 0  # a missed box, or a false positive
 IGNORED = -1
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Outcomes(Remembering):
     """Unless a method says otherwise, it speaks of the first area range and IoU threshold."""
 

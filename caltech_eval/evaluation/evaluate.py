@@ -200,7 +200,7 @@ def protocol_for(protocol: str | Protocol | None, truth: GroundTruth | None) -> 
     if truth is None:
         raise InputError('Name a protocol, such as "coco" or "generic".')
     if truth.why_no_protocol:
-        example = option("protocol", FALLBACK.name)
+        example = option("protocol", FALLBACK)
         raise InputError(f"{truth.why_no_protocol} Name a protocol, such as {example}.")
     return find_protocol(truth.protocol or FALLBACK)
 

@@ -26,7 +26,7 @@ def say_nothing(*notes: str) -> None:
     pass
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Job:
     """The ground truth is loaded once, and one detector's boxes are in memory at a time."""
 

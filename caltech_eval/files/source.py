@@ -23,7 +23,7 @@ _LITTER = re.compile(
 )
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Source(Remembering):
     """Several formats may ask for the same content, so they read it through `remember`."""
 

@@ -1,64 +1,76 @@
-"""The list of formats. Those that say what they are come first, and plain rows of text last."""
+"""The list of formats. Those that say what they are come first, and plain rows of text last.
 
-from caltech_eval.formats import (
-    citypersons,
-    csv_table,
-    cvat,
-    cvc14,
-    ecp,
-    image_names,
-    indexed,
-    kitti,
-    labelme,
-    mot,
-    odgt,
-    pascal_1,
-    text,
-    voc,
-    widerperson,
-)
-from caltech_eval.formats.caltech import bbgt, caches, results, vbb
-from caltech_eval.formats.coco.format import COCO
-from caltech_eval.formats.matlab.format import MATLAB
-from caltech_eval.formats.tfrecord import TFRECORD
-from caltech_eval.formats.yolo import darknet_log, dataset
-from caltech_eval.formats.yolo.format import YOLO, YOLO_POLYGON, YOLO_POSE
+Imports are a large part of a run, so a format's module waits until a source could be in it.
+"""
 
-_IN_ORDER = (
-    TFRECORD,
-    dataset.YOLO_DATASET,
-    vbb.VBB,
-    vbb.VBB_JSON,
-    odgt.ODGT,
-    labelme.LABELME,
-    ecp.ECP,
-    cvat.CVAT,
-    COCO,
-    pascal_1.PASCAL_1,
-    caches.GT_CACHE,
-    caches.DT_CACHE,
-    citypersons.CITYPERSONS,
-    widerperson.WIDERPERSON,
-    MATLAB,
-    darknet_log.DARKNET,
-    cvc14.CVC14,
-    mot.MOT,
-    results.RESULTS,
-    voc.VOC,
-    csv_table.CSV,
-    bbgt.BBGT,
-    kitti.KITTI,
-    indexed.INDEXED,
-    indexed.ILSVRC,
-    YOLO,
-    YOLO_POLYGON,
-    YOLO_POSE,
-    text.TEXT,
-    text.KAIST,
-    image_names.IMAGES,
-)
-FORMATS = {format.name: format for format in _IN_ORDER}
-TRUTH_READERS = {name: format.truth for name, format in FORMATS.items() if format.truth}
-DETECTION_READERS = {
-    name: format.detections for name, format in FORMATS.items() if format.detections
+from collections.abc import Iterator
+from importlib import import_module
+from typing import Any
+
+from caltech_eval.boxes import Detections
+from caltech_eval.files.source import Source
+from caltech_eval.formats.common.format import Format, Reader
+
+_ANY: tuple[str, ...] = ()
+_JSON = (".json",)
+_MAT = (".mat",)
+
+# For each name: where its `Format` is, and the suffixes of which a source must have one.
+_FORMATS = {
+    "tfrecord": ("tfrecord.TFRECORD", _ANY),
+    "yolo-yaml": ("yolo.dataset.YOLO_DATASET", (".yaml", ".yml")),
+    "vbb": ("caltech.vbb.VBB", _ANY),
+    "vbb-json": ("caltech.vbb.VBB_JSON", _JSON),
+    "odgt": ("odgt.ODGT", (".odgt", ".jsonl", *_JSON)),
+    "labelme": ("labelme.LABELME", _JSON),
+    "ecp": ("ecp.ECP", _JSON),
+    "cvat": ("cvat.CVAT", (".xml",)),
+    "coco": ("coco.format.COCO", _JSON),
+    "pascal-1": ("pascal_1.PASCAL_1", _ANY),
+    "gt-mat": ("caltech.caches.GT_CACHE", _MAT),
+    "dt-mat": ("caltech.caches.DT_CACHE", _MAT),
+    "citypersons-mat": ("citypersons.CITYPERSONS", _MAT),
+    "widerperson": ("widerperson.WIDERPERSON", _ANY),
+    "matlab": ("matlab.format.MATLAB", _MAT),
+    "darknet": ("yolo.darknet_log.DARKNET", _ANY),
+    "cvc14": ("cvc14.CVC14", _ANY),
+    "mot": ("mot.MOT", _ANY),
+    "caltech": ("caltech.results.RESULTS", _ANY),
+    "voc": ("voc.VOC", _ANY),
+    "csv": ("csv_table.CSV", _ANY),
+    "bbgt": ("caltech.bbgt.BBGT", _ANY),
+    "kitti": ("kitti.KITTI", _ANY),
+    "indexed": ("indexed.INDEXED", _ANY),
+    "ilsvrc": ("indexed.ILSVRC", _ANY),
+    "yolo": ("yolo.format.YOLO", _ANY),
+    "yolo-polygon": ("yolo.format.YOLO_POLYGON", _ANY),
+    "yolo-pose": ("yolo.format.YOLO_POSE", _ANY),
+    "text": ("text.TEXT", _ANY),
+    "kaist": ("text.KAIST", _ANY),
+    "images": ("image_names.IMAGES", _ANY),
 }
+
+
+def find_format(name: str) -> Format:
+    place, _ = _FORMATS[name]
+    module, _, constant = place.rpartition(".")
+    return getattr(import_module(f"caltech_eval.formats.{module}"), constant)
+
+
+def detection_reader(name: str) -> Reader[Detections]:
+    reader = find_format(name).detections
+    assert reader is not None
+    return reader
+
+
+def names(of_truth: bool) -> list[str]:
+    return [format.name for format, _ in readers(of_truth)]
+
+
+def readers(of_truth: bool, source: Source | None = None) -> Iterator[tuple[Format, Reader[Any]]]:
+    """Of the ground truth or of detections, in order. With a source, those that it could need."""
+    for name, (_, suffixes) in _FORMATS.items():
+        if source is None or not suffixes or source.having(*suffixes):
+            format = find_format(name)
+            if reader := format.reader(of_truth):
+                yield format, reader

@@ -16,9 +16,7 @@ from caltech_eval.boxes.classes import NO_CLASS
 from caltech_eval.errors import InputError, parsing
 from caltech_eval.files import mat_elements
 from caltech_eval.files.file import File
-from caltech_eval.files.isolation import parse_apart
 from caltech_eval.files.source import Source
-from caltech_eval.formats.caltech.evaluations import hdf5_cells
 from caltech_eval.formats.common.folders import annotated_images, images_of, text_files
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading, used_option
 from caltech_eval.formats.common.records import one_class
@@ -113,6 +111,10 @@ def _read_detections(source: Source, hints: Hints) -> list[Reading[Detections]]:
 
 
 def _cells(file: File, variable: str) -> list[Floats]:
+    # Every folder of text files is tried as WiderPerson's, and few of them get this far.
+    from caltech_eval.files.isolation import parse_apart
+    from caltech_eval.formats.caltech.evaluations import hdf5_cells
+
     what = "WiderPerson's lists of boxes"
     with parsing(file.where, what):
         if mat_elements.is_hdf5(file.head()):

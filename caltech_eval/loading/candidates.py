@@ -19,7 +19,7 @@ from caltech_eval.formats.common.format import (
     WrongRowError,
 )
 from caltech_eval.formats.common.frame_names import padded_size
-from caltech_eval.formats.registry import DETECTION_READERS
+from caltech_eval.formats.registry import detection_reader
 from caltech_eval.formats.text import ends_in_number
 from caltech_eval.loading import conventions
 from caltech_eval.loading.best_reading import Sample, best_fitting
@@ -114,7 +114,7 @@ def _formats(source: Source, truth: GroundTruth, options: Options) -> Iterator[F
 def _read_as(
     format: Format, source: Source, truth: GroundTruth, options: Options, hints: Hints
 ) -> Iterator[Reading[Detections]]:
-    for reading in DETECTION_READERS[format.name].read(source, hints):
+    for reading in detection_reader(format.name).read(source, hints):
         _check_numbered_names(reading, truth)
         found = replace(reading.boxes, name=source.name, format=reading.format_name or format.name)
         yield conventions.with_units(replace(reading, boxes=found, where=source.where), options)
@@ -226,7 +226,7 @@ def question(candidates: list[Candidate]) -> InputError:
         words = []
         options = []
         if several_formats:
-            words.append(DETECTION_READERS[found.format].description)
+            words.append(detection_reader(found.format).description)
             options.append(option("format", found.format))
         if several_meanings:
             words.append(conventions.describe(candidate.meaning.convention, found.relative))

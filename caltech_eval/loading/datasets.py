@@ -15,7 +15,7 @@ from caltech_eval.errors import InputError
 from caltech_eval.formats.common import frame_names
 from caltech_eval.formats.common.folders import same_image_error, without_extension
 from caltech_eval.formats.common.format import Reading
-from caltech_eval.formats.registry import FORMATS
+from caltech_eval.formats.registry import find_format
 from caltech_eval.loading.options import Options, asked
 from caltech_eval.loading.videos import as_dataset, select_videos, with_videos
 from caltech_eval.messages import option
@@ -197,7 +197,7 @@ def _with_names_of_rows(reading: Reading[GroundTruth], truth: GroundTruth) -> Gr
 
 
 def _with_protocol_of_format(truth: GroundTruth) -> GroundTruth:
-    format = FORMATS[truth.format]
+    format = find_format(truth.format)
     if format.why_no_protocol:
         return replace(truth, why_no_protocol=format.why_no_protocol)
     protocol = format.protocol(truth) if callable(format.protocol) else format.protocol

@@ -15,7 +15,7 @@ from caltech_eval.formats.common.class_lists import Classes, own_class_file, rea
 from caltech_eval.formats.common.folders import without_extension
 from caltech_eval.formats.common.format import Reading
 from caltech_eval.formats.common.frame_names import known_frames
-from caltech_eval.formats.registry import DETECTION_READERS
+from caltech_eval.formats.registry import detection_reader
 from caltech_eval.loading import accounting, conventions
 from caltech_eval.loading.candidates import Candidate, choose_candidate, read_candidates
 from caltech_eval.loading.classes import join_classes
@@ -130,7 +130,7 @@ def read_detections(path: Path | Source, truth: GroundTruth, options: Options) -
         reading, source, lambda file: is_named_after_an_image(file.full_name, truth)
     )
     facts = [*reading.facts, *unread, *_facts(chosen, found)]
-    description = DETECTION_READERS[found.format].description
+    description = detection_reader(found.format).description
     amount = counted(len(found), "detection")
     return accounting.with_summary(found, source, description, amount, facts, of_truth=False)
 

@@ -12,7 +12,7 @@ from caltech_eval.files.source import Source, open_input
 from caltech_eval.formats.common.class_lists import Classes
 from caltech_eval.formats.common.folders import folder_of_split
 from caltech_eval.formats.common.format import Format, Hints, Reading, WrongFormatError
-from caltech_eval.formats.registry import FORMATS
+from caltech_eval.formats.registry import readers
 from caltech_eval.formats.text import ends_in_number
 from caltech_eval.loading import accounting, conventions
 from caltech_eval.loading.datasets import in_frame_order, with_benchmark
@@ -212,9 +212,8 @@ def _check_numbered_names(reading: Reading[GroundTruth], options: Options) -> No
 def _annotates_an_image(file: File, hints: Hints) -> bool:
     alone = Source(file.where, file.stem, [file], alone=True)
     try:
-        for format in FORMATS.values():
-            reader = format.truth
-            if reader and format.suffix == file.suffix and reader.recognises(alone, hints):
+        for format, reader in readers(of_truth=True, source=alone):
+            if format.suffix == file.suffix and reader.recognises(alone, hints):
                 return len(reader.read(alone, hints)[0].boxes) > 0
     except InputError:  # something else, such as a file of results
         pass

@@ -13,7 +13,7 @@ from caltech_eval.errors import InputError
 from caltech_eval.files.source import Source
 from caltech_eval.formats.common.class_lists import own_class_file, read_class_list
 from caltech_eval.formats.common.format import Reading
-from caltech_eval.formats.registry import FORMATS
+from caltech_eval.formats.registry import find_format
 from caltech_eval.loading.options import Options, asked
 from caltech_eval.messages import listed, option
 
@@ -69,7 +69,7 @@ def _listing(
         return read_class_list(options.classes), yours
     shared = None if options.shared_classes is None else read_class_list(options.shared_classes)
     file = reading.class_file or own_class_file(
-        source, FORMATS[reading.boxes.format].class_list_levels
+        source, find_format(reading.boxes.format).class_list_levels
     )
     if file is None:
         return shared, yours

@@ -20,7 +20,7 @@ from caltech_eval.formats.common.format import Reading, used_option
 from caltech_eval.formats.common.frame_names import by_video, parse_frames
 from caltech_eval.formats.common.image_lists import read_image_list
 from caltech_eval.formats.common.splits import choose_split
-from caltech_eval.formats.registry import FORMATS
+from caltech_eval.formats.registry import find_format
 from caltech_eval.loading.image_names import NameIndex, count_known, in_other_splits, picture_places
 from caltech_eval.loading.options import ASKED, Options, asked
 from caltech_eval.messages import counted, option
@@ -64,7 +64,7 @@ def _with_own_pictures(
     truth: GroundTruth, files: Sequence[File], source: Source, split: str | None
 ) -> GroundTruth:
     """Labelling tools write no file for a picture without objects, but keep it with the others."""
-    find = FORMATS[truth.format].pictures
+    find = find_format(truth.format).pictures
     pictures, where = find(source, files) if find and not source.alone else ([], "")
     pictures = files_of_split(pictures, split)
     place = picture_places(pictures, truth.images.names)
@@ -88,7 +88,7 @@ def _on_own_list(
     are_empty: bool,
 ) -> GroundTruth:
     """Such as VOC's image sets."""
-    find = FORMATS[truth.format].image_lists
+    find = find_format(truth.format).image_lists
     lists = {file.stem: file for file in find(source, reading, options.split)} if find else {}
     if not lists:
         return truth

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caltech_eval.benchmarks.registry import DATASETS
+from caltech_eval.benchmarks.registry import DATASETS, KIT_DATASETS
 from caltech_eval.boxes import Decision, GroundTruth
 from caltech_eval.boxes.images import VIDEOS_PER_SET, video_name
 from caltech_eval.errors import InputError
@@ -31,8 +31,10 @@ class VideoChoice(NamedTuple):
 def find_dataset(wanted: str) -> DataSet:
     """A data set, or a part: UsaTest02 is its second set, and UsaTest01005 a single video."""
     name, set_place, video_place = re.findall(r"^(.*?)(?:(\d\d)(\d{3})?)?$", wanted, re.DOTALL)[0]
-    with_videos = [name for name, dataset in DATASETS.items() if dataset.videos]
-    dataset = DATASETS[choose(name, with_videos, "data set")]
+    dataset = DATASETS.get(name)
+    if dataset is None or not dataset.videos:
+        with_videos = [name for name, dataset in DATASETS.items() if dataset.videos]
+        dataset = DATASETS[choose(name, with_videos, "data set")]
     videos = dataset.videos
     if set_place:
         set_number = videos[0] // VIDEOS_PER_SET + int(set_place) - 1
@@ -70,11 +72,11 @@ def select_videos(
 
 def _dataset_of_videos(annotated: set[int], where: str) -> tuple[str, str]:
     folders = where.casefold().replace("\\", "/").split("/")
-    for dataset in DATASETS.values():
-        if dataset.folder.casefold() in folders and dataset.folder and dataset.is_test_set:
+    for dataset in KIT_DATASETS:
+        if dataset.folder.casefold() in folders and dataset.is_test_set:
             return dataset.name, f"it is in {dataset.folder}"
-    usual = next(iter(DATASETS.values()))
-    own = {video for one in DATASETS.values() if one.folder == usual.folder for video in one.videos}
+    usual = KIT_DATASETS[0]
+    own = {video for one in KIT_DATASETS if one.folder == usual.folder for video in one.videos}
     foreign = annotated - own
     if not foreign:
         return usual.name, "the default"

@@ -1,6 +1,6 @@
 """The protocols and the formats as tables, from the same records that drive them."""
 
-from caltech_eval.formats.registry import DETECTION_READERS, TRUTH_READERS
+from caltech_eval.formats.registry import readers
 from caltech_eval.messages import spell
 from caltech_eval.output.tables import Table
 from caltech_eval.scoring.protocol import Protocol
@@ -36,6 +36,6 @@ def protocol_table(protocol: Protocol, every_setting: bool) -> Table:
 
 
 def format_tables() -> list[Table]:
-    truth = [[name, reader.description] for name, reader in TRUTH_READERS.items()]
-    detections = [[name, reader.description] for name, reader in DETECTION_READERS.items()]
+    truth = [[format.name, reader.description] for format, reader in readers(of_truth=True)]
+    detections = [[format.name, reader.description] for format, reader in readers(of_truth=False)]
     return [Table(["--truth-format", "Format"], truth), Table(["--format", "Format"], detections)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from math import isnan, nan
+from typing import TYPE_CHECKING
 
 from caltech_eval.analysis.requirements import Gate, Verdict
 from caltech_eval.analysis.runs import RunSummary
@@ -18,9 +19,12 @@ from caltech_eval.output.table_cells import (
     with_ranks,
 )
 from caltech_eval.output.tables import Table
-from caltech_eval.published.baselines import EITHER_VERSION_MARK, MARKS, Baseline
+from caltech_eval.published.marks import EITHER_VERSION_MARK, MARKS
 from caltech_eval.scoring.metrics import AVERAGE_PRECISION
 from caltech_eval.scoring.protocol import Metric
+
+if TYPE_CHECKING:  # most runs have no baseline
+    from caltech_eval.published.baselines import Baseline
 
 MEANING_OF_MARK = {
     MARKS["recomputed"]: "Recomputed from published detections.",
@@ -139,12 +143,12 @@ def _about_runs(runs: Sequence[RunSummary], first_heading: str) -> list[str]:
     ]
 
 
-def key_of(baselines: Iterable[Baseline]) -> list[str]:
+def key_of(baselines: Iterable["Baseline"]) -> list[str]:
     marks = "".join(baseline.marks for baseline in baselines)
     return [f"{mark} {meaning}" for mark, meaning in MEANING_OF_MARK.items() if mark in marks]
 
 
-def sources_of(baselines: Iterable[Baseline]) -> list[str]:
+def sources_of(baselines: Iterable["Baseline"]) -> list[str]:
     """Of the published baselines that are not their authors' own detections."""
     lines: list[str] = []
     for baseline in baselines:

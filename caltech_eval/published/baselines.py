@@ -4,22 +4,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from caltech_eval.benchmarks.registry import LEADERBOARDS
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed
 from caltech_eval.published.curves import RecomputedCurve, TracedCurve, recomputed, traced
-from caltech_eval.published.editions import edition_of, leaderboard_of
+from caltech_eval.published.editions import LEADERBOARDS, edition_of, leaderboard_of
+from caltech_eval.published.marks import EITHER_VERSION_MARK, MARKS, Kind
 from caltech_eval.published.names import USUAL_VARIANTS, Name, choose_name, plain
 from caltech_eval.published.results import Published, agrees, decimals_of, is_under, published
 from caltech_eval.scoring.benchmark import Edition, Leaderboard
 from caltech_eval.scoring.protocol import Metric
 from caltech_eval.scoring.result import DETECTOR_SETTINGS, Result
 
-Kind = Literal["recomputed", "traced", "copied", "quoted"]  # the last is typed into a paper file
-MARKS: dict[Kind, str] = {"recomputed": "†", "traced": "‡", "copied": "§", "quoted": "¶"}
-EITHER_VERSION_MARK = "\N{DOUBLE VERTICAL LINE}"  # a terminal's * marks the best score
 MOST_UNASKED = 15
 _NAMES_SUGGESTED = 20
 _EXACT_DECIMALS = 6

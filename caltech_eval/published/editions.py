@@ -1,8 +1,10 @@
 """Which published test set a result is on. Only scores on the same one may stand together."""
 
-from caltech_eval.benchmarks.registry import ANNOTATIONS, LEADERBOARDS
+from caltech_eval.benchmarks.registry import ANNOTATIONS, benchmarks
 from caltech_eval.scoring.benchmark import Edition, Leaderboard
 from caltech_eval.scoring.result import Result
+
+LEADERBOARDS = [board for benchmark in benchmarks() for board in benchmark.leaderboards]
 
 
 def leaderboard_of(result: Result) -> Leaderboard | None:

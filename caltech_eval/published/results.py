@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
 
-from caltech_eval.benchmarks.registry import BUILT_IN, OTHER_PROGRAMS
+from caltech_eval.benchmarks.registry import BUILT_IN, benchmarks
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed
 from caltech_eval.published.curves import DATA, RecomputedCurve, recomputed
@@ -18,6 +18,7 @@ from caltech_eval.scoring.benchmark import Edition
 from caltech_eval.scoring.protocol import Protocol
 from caltech_eval.scoring.result import Result
 
+OTHER_PROGRAMS = [one for benchmark in benchmarks() for one in benchmark.other_programs]
 _ROUNDING_ERROR = 1e-12
 _NAMES_SUGGESTED = 5
 _DOUBTFUL = "doubtful:"  # in the note of data/results.csv, before the reason

@@ -10,7 +10,7 @@ from caltech_eval.boxes.images import VIDEOS_PER_SET
 from caltech_eval.scoring.protocol import Protocol
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class DataSet:
     """What `loading` needs to recognise a data set, and to fill in what its files leave out."""
 
@@ -48,7 +48,7 @@ class Edition(NamedTuple):
         return self != other and (self.benchmark, self.split) == (other.benchmark, other.split)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Leaderboard:
     """The scores that papers report on one edition. Only those may stand together."""
 

@@ -52,7 +52,7 @@ def _class_names(boxes: Boxes) -> Texts:
     return np.array(boxes.classes, dtype=object)[boxes.label]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class BoxTable:
     """Detections under the threshold are left out, and the boxes that they found are missed."""
 

@@ -47,7 +47,7 @@ _IDLE_STARTS = frozenset(PADDING).union(COMMENT_MARKS)  # of a line that may be 
 Kind = Literal["title", "comment", "repeated header"]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Line:
     """A line of a file, split at one delimiter."""
 
@@ -108,7 +108,7 @@ class Dropped(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Sheet:
     """One file's part of a table."""
 

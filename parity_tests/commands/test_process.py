@@ -61,3 +61,13 @@ def test_an_unwritable_place():
 def test_a_missing_extra_gives_the_command_that_installs_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "google_crc32c", None)
     assert 'pip install ".[tfrecord]"' in refusal("evaluate", write("a.tfrecord"), "a.tfrecord")
+
+
+def test_a_caltech_run_imports_no_other_benchmark_and_no_baseline(public):
+    paths = public / "caltech/annotations", public / "caltech/res/HOG"
+    code = RUN.format(["evaluate", *map(str, paths)])
+    command = [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"]
+    loaded = set(subprocess.check_output(command, text=True).split())
+    waiting = ("benchmarks.coco", "formats.coco", "published.baselines", "analysis.bootstrap")
+    assert "caltech_eval.benchmarks.caltech" in loaded
+    assert not loaded & {f"caltech_eval.{name}" for name in waiting}

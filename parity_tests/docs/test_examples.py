@@ -14,7 +14,7 @@ from PIL import Image
 
 import caltech_eval as ce
 from caltech_eval.cli import COMMANDS
-from caltech_eval.formats.registry import DETECTION_READERS, TRUTH_READERS
+from caltech_eval.formats import registry
 from caltech_eval.messages import spell
 from support import FIXTURES, ROOT, run, write, write_seq
 
@@ -102,8 +102,10 @@ def test_every_format_example_holds_the_same_box():
         assert ce.evaluate(truth, ce.load_detections("kit", truth), "generic").value() == 0
 
     found_by_yolo = {"yolo-polygon"}
-    assert {one.format for one in truths} == TRUTH_READERS.keys() - WITHOUT_EXAMPLE - found_by_yolo
-    assert {one.format for one in found} == DETECTION_READERS.keys() - WITHOUT_EXAMPLE
+    assert {one.format for one in truths} == set(
+        registry.names(True)
+    ) - WITHOUT_EXAMPLE - found_by_yolo
+    assert {one.format for one in found} == set(registry.names(False)) - WITHOUT_EXAMPLE
     assert all(f"**`{name}`**" in text("formats.md") for name in WITHOUT_EXAMPLE)
 
 
@@ -165,3 +167,8 @@ def test_links(page):
             assert anchor in [
                 re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings
             ]
+
+
+def test_every_format_is_listed_under_its_own_name():
+    names = [*registry.names(of_truth=True), *registry.names(of_truth=False)]
+    assert [registry.find_format(name).name for name in names] == names

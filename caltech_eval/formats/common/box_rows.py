@@ -126,7 +126,7 @@ def _has_box(line: str) -> bool:
     return count_numbers(_WORDS.findall(line)) >= BOX_NUMBERS
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class BoxRows:
     table: Table
     columns: dict[str, Array]  # by role

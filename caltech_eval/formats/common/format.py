@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Generic, Literal, NamedTuple, cast
+from typing import Any, Generic, Literal, NamedTuple, cast
 
 from caltech_eval.boxes import B, Decision, Detections, GroundTruth, Images
 from caltech_eval.errors import InputError
@@ -64,7 +64,7 @@ class Hints:
         return open_source(cast(Path, self.images)).having(*suffixes) if is_path else []
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Reading(Generic[B]):
     """One way to read a source. The boxes are over the file's own images and classes."""
 
@@ -117,3 +117,6 @@ class Format(NamedTuple):
     image_lists: Callable[[Source, Reading[GroundTruth], str | None], list[File]] | None = None
     pictures: Callable[[Source, Sequence[File]], tuple[list[File], str]] | None = None  # and where
     videos: Callable[[Source], Collection[int]] | None = None  # those that it annotates
+
+    def reader(self, of_truth: bool) -> Reader[Any] | None:
+        return self.truth if of_truth else self.detections
