@@ -1,7 +1,7 @@
 """Output that appears whole or not at all, and never in place of an input."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import combinations
 from pathlib import Path
@@ -10,11 +10,13 @@ from caltech_eval.errors import InputError
 from caltech_eval.files.file import Path as AnyPath
 from caltech_eval.files.input_log import current_log
 from caltech_eval.messages import counted, option
+from caltech_eval.progress import steps
 
 Written = tuple[str, str | bytes]  # a file's name within its folder, and its content
 
 # No reader takes these for input, so they may lie in an input's folder.
 _NEVER_READ = (".pdf", ".svg", ".html", ".htm", ".md")
+_DELETING_THREADS = 32
 
 
 def check_outputs(*outputs: AnyPath | None) -> None:
@@ -108,13 +110,13 @@ def _write_all(folder: Path, files: Iterable[Written]) -> set[str]:
 
 def _refuse_older_files(folder: Path, names: Collection[str], shown: AnyPath) -> None:
     older = []
-    for file in folder.rglob("*"):
-        name = file.relative_to(folder)
-        is_hidden = any(part.startswith(".") and part[1] not in "._" for part in name.parts)
-        if file.is_dir() or is_hidden or file.suffix.lower() in _NEVER_READ:
-            continue
-        if name.as_posix() not in names:
-            older.append(name.as_posix())
+    for parent, subfolders, files in os.walk(folder):
+        subfolders[:] = [name for name in subfolders if not _is_hidden(name)]
+        prefix = Path(parent).relative_to(folder).parts
+        for file in files:
+            name = "/".join([*prefix, file])
+            if not (name in names or _is_hidden(file) or file.lower().endswith(_NEVER_READ)):
+                older.append(name)
     if older:
         raise InputError(
             f"{shown} holds {counted(len(older), 'file')} that this run would not replace, such "
@@ -123,23 +125,31 @@ def _refuse_older_files(folder: Path, names: Collection[str], shown: AnyPath) ->
         )
 
 
+def _is_hidden(name: str) -> bool:
+    return name.startswith(".") and name[1] not in "._"
+
+
 def _move_in(folder: Path, names: Collection[str], scratch: Path) -> None:
     """If anything interrupts the moves, they are undone."""
-    for subfolder in {(folder / name).parent for name in names}:
+    subfolders = [folder / name for name in {name.rpartition("/")[0] for name in names}]
+    for subfolder in subfolders:
         check_outputs(subfolder)  # it may be a link that leads to an input
     moves = []
+    replaced = []
     for number, name in enumerate(sorted(names)):
-        target = folder / name
-        if target.is_dir():
+        target = os.path.join(folder, name)
+        if os.path.isdir(target):
             raise InputError(f"{target} is a folder, and a file must go there. Move it away.")
         if os.path.lexists(target):
-            moves.append((target, scratch / f"old-{number}"))
-        moves.append((scratch / "new" / name, target))
+            replaced.append(os.path.join(scratch, f"old-{number}"))
+            moves.append((target, replaced[-1]))
+        moves.append((os.path.join(scratch, "new", name), target))
 
     started = []
     try:
-        for origin, destination in moves:
-            destination.parent.mkdir(parents=True, exist_ok=True)
+        for subfolder in subfolders:
+            subfolder.mkdir(parents=True, exist_ok=True)
+        for origin, destination in steps(moves, "Moving files"):
             started.append((origin, destination))
             os.replace(origin, destination)
     except BaseException:
@@ -147,6 +157,19 @@ def _move_in(folder: Path, names: Collection[str], scratch: Path) -> None:
             if not os.path.lexists(origin):
                 os.rename(destination, origin)
         raise
+    _delete(replaced)
+
+
+def _delete(paths: Sequence[str]) -> None:
+    """Some disks keep each deletion waiting for milliseconds, so many must wait together."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    def delete_share(first: int) -> None:
+        for path in paths[first::_DELETING_THREADS]:
+            os.unlink(path)
+
+    with ThreadPoolExecutor(_DELETING_THREADS) as threads:
+        list(threads.map(delete_share, range(min(len(paths), _DELETING_THREADS))))
 
 
 @contextmanager
