@@ -11,6 +11,7 @@ from pathlib import Path
 import click
 import scipy.io
 
+from caltech_eval.cli.progress_line import showing_progress
 from caltech_eval.errors import InputError
 from caltech_eval.files.writing import write_file
 from caltech_eval.messages import command_line, counted
@@ -104,7 +105,7 @@ def make_missing_files(folder, places):
 @click.option("--mirror", metavar="URL", help=f"In place of {GITHUB}.")
 def main(folder, only, mirror):
     try:
-        with command_line():
+        with command_line(), showing_progress():
             new = build(folder, [name for name in BENCHMARKS if name in only or not only], mirror)
     except InputError as error:
         raise click.ClickException(str(error)) from None

@@ -21,6 +21,7 @@ from caltech_eval.files.file import Path
 from caltech_eval.formats.caltech.evaluations import Evaluation, KitRows, read_evaluation
 from caltech_eval.formats.caltech.kit_output import EvFile, ev_files
 from caltech_eval.messages import choose, option
+from caltech_eval.progress import steps
 from caltech_eval.published.results import agrees
 from caltech_eval.scoring.metrics import MISS_RATE, REFERENCES
 from caltech_eval.scoring.protocol import Protocol
@@ -101,7 +102,7 @@ def verify_against(
     checks = []
     notes: dict[str, None] = {}
     explanation_failed = False
-    for file, own_subset in _with_subsets(files, wanted, definition):
+    for file, own_subset in steps(_with_subsets(files, wanted, definition), "Experiment"):
         result = evaluate_with(truth, detections, definition, own_subset, settings)
         notes |= dict.fromkeys(result.warnings)
         evaluation = read_evaluation(file.file)

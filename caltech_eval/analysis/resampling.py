@@ -84,8 +84,7 @@ def resample(
     # All the draws come from one generator, in order, so the number of threads changes nothing.
     generator = np.random.default_rng(seed)
     draws = (
-        generator.integers(unit_count, size=unit_count)
-        for _ in steps(range(resamples), "Resampling")
+        generator.integers(unit_count, size=unit_count) for _ in steps(range(resamples), "Resample")
     )
     is_large = len(results[0].detections) >= _FEWEST_DETECTIONS_FOR_THREADS
     values = np.array(list(_in_threads(scores, draws) if is_large else map(scores, draws)))

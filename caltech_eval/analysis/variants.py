@@ -13,6 +13,7 @@ from caltech_eval.evaluation.evaluate import score
 from caltech_eval.loading.classes import retitled
 from caltech_eval.loading.image_names import match_names
 from caltech_eval.messages import spell
+from caltech_eval.progress import steps
 from caltech_eval.scoring.protocol import Protocol
 from caltech_eval.scoring.result import Result
 from caltech_eval.scoring.rules import Settings
@@ -46,7 +47,7 @@ def try_variants(
     """Each variant with its value of the metric `key`, and its whole result."""
     detections_for = {truth: detections}
     seen: set[object] = {(result.rules, 0)}
-    for trial in _trials(result, truth, other_truths, settings):
+    for trial in steps(list(_trials(result, truth, other_truths, settings)), "Variant"):
         if trial.truth not in detections_for:
             detections_for[trial.truth] = _for_other_truth(detections, trial.truth)
         found = detections_for[trial.truth]

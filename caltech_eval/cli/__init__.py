@@ -11,9 +11,11 @@ from typing import Any
 
 import click
 
+from caltech_eval.cli.progress_line import showing_progress
 from caltech_eval.errors import InputError
 from caltech_eval.files.input_log import logging_inputs
 from caltech_eval.messages import command_line
+from caltech_eval.progress import paused
 from caltech_eval.version import __version__
 
 COMMANDS = {
@@ -80,7 +82,7 @@ class Program(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with command_line(), logging_inputs():
+            with command_line(), logging_inputs(), showing_progress():
                 return super().invoke(ctx)
         except InputError as error:
             raise BadInput(str(error)) from None
@@ -120,6 +122,11 @@ def _exit_on_signal(number: int, frame: FrameType | None) -> None:
     sys.exit(_SIGNAL_EXIT_BASE + number)
 
 
+def _show_warning(message: object, *where: object, **more: object) -> None:
+    with paused():
+        click.echo(message, err=True)
+
+
 def main() -> None:
     # Nothing here multiplies large matrices or makes reference cycles. Both would slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -128,7 +135,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, _exit_on_signal)
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    warnings.showwarning = lambda message, *_, **__: click.echo(message, err=True)
+    warnings.showwarning = _show_warning
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:

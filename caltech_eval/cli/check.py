@@ -1,9 +1,7 @@
 import sys
 
-import click
-
 from caltech_eval.analysis.diagnosis import Search
-from caltech_eval.cli.console import show_json
+from caltech_eval.cli.console import echo, show_json
 from caltech_eval.cli.inputs import box_command
 from caltech_eval.cli.options import json_option, refuse_given
 from caltech_eval.evaluation.job import Job
@@ -37,5 +35,5 @@ def command(job: Job, as_json: bool) -> None:
     if as_json:
         show_json(diagnosis)
     else:
-        click.echo(diagnosis_text(diagnosis, job.protocol.name, _title(job), metric))
+        echo(diagnosis_text(diagnosis, job.protocol.name, _title(job), metric))
     sys.exit(1 if diagnosis.has_findings else 0)

@@ -3,7 +3,7 @@ import sys
 import click
 
 from caltech_eval.analysis.bootstrap import MARGIN, compare
-from caltech_eval.cli.console import show_json
+from caltech_eval.cli.console import echo, show_json
 from caltech_eval.cli.inputs import box_command
 from caltech_eval.cli.options import json_option, name_option, refuse_given, resampling_options
 from caltech_eval.evaluation.job import Job
@@ -57,8 +57,8 @@ def command(
         ]
         show_json(comparison_json(whole, first, second) | ({"slices": slices} if slices else {}))
     else:
-        click.echo(comparison_text(whole, first, second))
+        echo(comparison_text(whole, first, second))
         if of_slices:
-            click.echo("\n" + slice_comparison_text(of_slices, first, second))
+            echo("\n" + slice_comparison_text(of_slices, first, second))
     if fail_if_worse and any(one.fails for one in (whole, *of_slices)):
         sys.exit(1)

@@ -1,8 +1,7 @@
 """Results go to standard output. Notes and progress go to standard error."""
 
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Iterable
 
 import click
 import msgspec
@@ -10,9 +9,8 @@ import msgspec
 from caltech_eval.output.latex import as_latex
 from caltech_eval.output.table_cells import printable
 from caltech_eval.output.tables import Table, as_csv, as_markdown, as_text
+from caltech_eval.progress import paused
 
-Item = TypeVar("Item")
-_FEWEST_FOR_PROGRESS = 3
 WRITERS: dict[str, Callable[[Table], str]] = {
     "text": as_text,
     "markdown": as_markdown,
@@ -21,9 +19,14 @@ WRITERS: dict[str, Callable[[Table], str]] = {
 }
 
 
+def echo(text: object = "", err: bool = False, nl: bool = True) -> None:
+    with paused():
+        click.echo(text, err=err, nl=nl)
+
+
 def say(*notes: str) -> None:
     for note in notes:
-        print(printable(note), file=sys.stderr, flush=True)
+        echo(printable(note), err=True)
 
 
 def show(tables: Iterable[Table], style: str | None = None) -> None:
@@ -31,18 +34,9 @@ def show(tables: Iterable[Table], style: str | None = None) -> None:
         texts = [as_text(table, colour=sys.stdout.isatty()) for table in tables]
     else:
         texts = [WRITERS[str(style)](table) for table in tables]
-    click.echo("\n\n".join(texts))
+    echo("\n\n".join(texts))
 
 
 def show_json(content: object) -> None:
     """NaN becomes null."""
-    click.echo(msgspec.json.format(msgspec.json.encode(content)))
-
-
-def progress(items: Sequence[Item], description: str = "Scoring") -> Iterable[Item]:
-    if len(items) < _FEWEST_FOR_PROGRESS or not sys.stderr.isatty():
-        return items
-    from rich.console import Console
-    from rich.progress import track
-
-    return track(items, description, console=Console(stderr=True, soft_wrap=True), transient=True)
+    echo(msgspec.json.format(msgspec.json.encode(content)))

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from caltech_eval.cli.console import say
+from caltech_eval.cli.console import echo, say
 from caltech_eval.cli.options import refuse_given
 from caltech_eval.files.writing import write_file
 from caltech_eval.messages import counted
@@ -38,7 +38,7 @@ def command(name: str | None, output: Path, detections: bool, mirror: str | None
     """
     if name is None:
         refuse_given(["output", "detections", "mirror"], "without a benchmark's name")
-        click.echo(catalogue_text(downloads.catalogue()))
+        echo(catalogue_text(downloads.catalogue()))
         return
     download = downloads.find_download(name)
     detectors = downloads.detectors_for(download) if detections else ()
@@ -63,4 +63,4 @@ def command(name: str | None, output: Path, detections: bool, mirror: str | None
         words.append(str(detectors[0].path_in(folder)))
     else:
         words.append("YOUR_DETECTIONS")
-    click.echo(shlex.join(words))
+    echo(shlex.join(words))

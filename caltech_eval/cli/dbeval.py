@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from caltech_eval.benchmarks.caltech import EXPERIMENTS
-from caltech_eval.cli.console import say
+from caltech_eval.cli.console import echo, say
 from caltech_eval.cli.options import SectionedCommand, refuse_given
 from caltech_eval.dropins.dbeval import DbEval
 from caltech_eval.files.writing import write_folder
@@ -64,6 +64,6 @@ def command(
     files = dict(file for name in datasets for file in run.files(name))
     write_folder(folder, files.items())
     for name, content in files.items():
-        click.echo(folder / name)
+        echo(folder / name)
         if isinstance(content, str):
-            click.echo(content, nl=False)
+            echo(content, nl=False)

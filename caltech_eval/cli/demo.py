@@ -5,7 +5,7 @@ import click
 
 from caltech_eval.analysis.panels import Subject, panels_by_subset
 from caltech_eval.analysis.summary import summarise
-from caltech_eval.cli.console import show
+from caltech_eval.cli.console import echo, show
 from caltech_eval.cli.options import refuse_given
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.job import Job
@@ -49,15 +49,15 @@ def command(output: str, project: str | None) -> None:
     ).results()
     panels, _ = panels_by_subset([(one.detector, one) for one in results], Subject(), None)
     save_plot(figure_of(panels, FigureOptions(titles=("Reasonable (synthetic data)",))), output)
-    click.echo("This data is synthetic: neither the people nor the detectors are real.\n")
+    echo("This data is synthetic: neither the people nor the detectors are real.\n")
     show([score_table(list(map(summarise, results)), results[0].shown_metrics())])
-    click.echo(f"\nThe plot is in {output}. For real data:")
-    click.echo("  caltech-eval evaluate data-USA/annotations data-USA/res/*")
+    echo(f"\nThe plot is in {output}. For real data:")
+    echo("  caltech-eval evaluate data-USA/annotations data-USA/res/*")
 
 
 def _write_project(folder: str) -> None:
     if Path(folder).is_dir() and any(Path(folder).iterdir()):
         raise InputError(f"{folder} is not empty. Choose another folder.")
     write_folder(folder, ((file.name, file.read()) for file in open_source(DATA).files))
-    click.echo(f"{folder} holds synthetic data, a paper file and an article. Next:")
-    click.echo(f"  cd {shlex.quote(folder)} && caltech-eval paper paper.toml -o out")
+    echo(f"{folder} holds synthetic data, a paper file and an article. Next:")
+    echo(f"  cd {shlex.quote(folder)} && caltech-eval paper paper.toml -o out")

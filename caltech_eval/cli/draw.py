@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from caltech_eval.cli import options
-from caltech_eval.cli.console import say
+from caltech_eval.cli.console import echo, say
 from caltech_eval.cli.inputs import box_command
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.job import Job
@@ -57,5 +57,5 @@ def command(
     check_outputs(output)
     figure, caption = drawing_of(results, pictures, figure_options, image, frames)
     save_plot(figure, output)
-    click.echo(caption)
+    echo(caption)
     say(f"Wrote {output}.")

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from caltech_eval.cli.console import progress, say
+from caltech_eval.cli.console import say
 from caltech_eval.cli.options import SectionedCommand, pairs
 from caltech_eval.engine.operating_points import PointKeywords, criteria_of
 from caltech_eval.errors import InputError
@@ -150,7 +150,6 @@ def _job(truth: str, paths: Sequence[str], given: dict[str, Any]) -> Job:
         metric=given.get("metric"),
         criteria=criteria_of(**point),
         say=say,
-        progress=progress,
     )
 
 

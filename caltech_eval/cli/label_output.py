@@ -2,7 +2,7 @@
 
 import click
 
-from caltech_eval.cli.console import say, show
+from caltech_eval.cli.console import echo, say, show
 from caltech_eval.cli.options import Function, json_option, refuse_given, table_option
 from caltech_eval.evaluation.confusion_matrix import ConfusionResult
 from caltech_eval.files.source import distinct_names
@@ -58,6 +58,6 @@ def present(
         say(*result.notes)
     if as_json:
         for part in confusion_json(result, name):
-            click.echo(part, nl=False)
+            echo(part, nl=False)
     else:
         show(confusion_tables(result, per_class, only_one=style == "csv"), style)

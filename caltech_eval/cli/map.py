@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from caltech_eval.cli.console import say
+from caltech_eval.cli.console import echo, say
 from caltech_eval.dropins import cartucho
 from caltech_eval.errors import InputError
 from caltech_eval.files.writing import write_folder
@@ -45,9 +45,9 @@ def command(words: tuple[str, ...]) -> None:
     files = cartucho.output_files(result, folder, not given.no_plot, not given.no_animation)
     write_folder(output, files)
     if given.quiet:
-        click.echo(cartucho.mean_line(result))
+        echo(cartucho.mean_line(result))
     else:
-        click.echo("\n".join(cartucho.console_lines(result)))
+        echo("\n".join(cartucho.console_lines(result)))
         say(*result.notes)
 
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import click
 
-from caltech_eval.cli.console import say, show
+from caltech_eval.cli.console import echo, say, show
 from caltech_eval.messages import counted
 from caltech_eval.output.tables import attention_text
 from caltech_eval.paper.build import build_paper
@@ -25,13 +25,13 @@ def command(file: str, output: str | None) -> None:
     paper = build_paper(file, output, say=say, warn=warnings.append)
     for name, table in paper.tables.items():
         show([replace(table, title=name, footnotes=())])
-        click.echo()
+        echo()
     for claim in paper.claims:
-        click.echo(claim)
+        echo(claim)
     if output:
         say(f"Wrote {counted(len(paper.files), 'file')} into {output}.")
     failed = [f"{one.name}, {one.column}" for one in paper.claims if not one.reproduced]
     warnings += [f"The claim for {place} does not hold." for place in failed]
     if warnings:
-        click.echo(f"\n{attention_text(warnings)}", err=True)
+        echo(f"\n{attention_text(warnings)}", err=True)
     sys.exit(0 if paper.reproduced else 1)

@@ -2,7 +2,7 @@ import os
 
 import click
 
-from caltech_eval.cli.console import say
+from caltech_eval.cli.console import echo, say
 from caltech_eval.dropins.tfod import run
 from caltech_eval.files.writing import write_file
 
@@ -31,5 +31,5 @@ def command(eval_dir: str, eval_config_path: str, input_config_path: str) -> Non
     result, table = run(eval_config_path, input_config_path)
     path = os.path.join(eval_dir, "metrics.csv")
     write_file(path, table)
-    click.echo(table.replace("\r\n", "\n"), nl=False)
+    echo(table.replace("\r\n", "\n"), nl=False)
     say(*result.notes, f"Wrote {path}.")

@@ -4,7 +4,7 @@ import click
 
 from caltech_eval.analysis.kit_verification import verify_against
 from caltech_eval.analysis.verification import verify
-from caltech_eval.cli.console import show_json
+from caltech_eval.cli.console import echo, show_json
 from caltech_eval.cli.inputs import box_command
 from caltech_eval.cli.options import json_option, refuse_given
 from caltech_eval.errors import InputError
@@ -75,7 +75,7 @@ def command(
     if as_json:
         show_json(verdict)
     else:
-        click.echo(verification_text(verdict, effects))
+        echo(verification_text(verdict, effects))
     sys.exit(0 if verdict.reproduced else 1)
 
 
@@ -88,5 +88,5 @@ def _equals_kit(job: Job, against: str, name: str | None, as_json: bool) -> bool
     if as_json:
         show_json(verdict)
     else:
-        click.echo(kit_verification_text(verdict))
+        echo(kit_verification_text(verdict))
     return verdict.equal

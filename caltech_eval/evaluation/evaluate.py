@@ -15,6 +15,7 @@ from caltech_eval.evaluation import caches, notes
 from caltech_eval.evaluation.damage import refuse_damage
 from caltech_eval.evaluation.slices import By, Slice, slices_of
 from caltech_eval.messages import counted, option, setting
+from caltech_eval.progress import steps
 from caltech_eval.scoring.box_table import LoadedBoxes
 from caltech_eval.scoring.protocol import Protocol, digest
 from caltech_eval.scoring.result import Result, Slices
@@ -116,7 +117,7 @@ def sliced(
     whole: Result, truth: GroundTruth, detections: Detections, settings: Settings, by: By
 ) -> Iterator[Result]:
     """A result for each slice. The notes of the whole hold for them too, and are not repeated."""
-    for one in slices_of(whole, by):
+    for one in steps(slices_of(whole, by), "Slice"):
         yield on_slice(whole, truth, detections, settings, one)
 
 

@@ -1,6 +1,6 @@
 """Several detectors on several subsets of one ground truth, from their paths."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -16,6 +16,7 @@ from caltech_eval.loading.detections import read_detections
 from caltech_eval.loading.options import Options, options_for, refuse_idle_options
 from caltech_eval.loading.truth import read_truth
 from caltech_eval.messages import listed, option
+from caltech_eval.progress import steps
 from caltech_eval.scoring.metrics import find_metric
 from caltech_eval.scoring.protocol import Protocol
 from caltech_eval.scoring.result import Result, Slices
@@ -46,7 +47,6 @@ class Job:
     criteria: tuple[Criterion, ...] = ()  # the operating points
 
     say: Callable[..., None] = say_nothing  # gets the notes on how each input was read
-    progress: Callable[[Sequence[Path]], Iterable[Path]] = iter
 
     # Of each detector that has been loaded; None for one without boxes.
     _decisions_of: dict[Path, Sequence[Decision] | None] = field(default_factory=dict, init=False)
@@ -154,9 +154,9 @@ class Job:
         # A misspelt name is reported before the slow part.
         find_metric(self.metric, self.protocol, self.criteria)
         names = names or distinct_names(self.paths)
-        for path, name in zip(self.progress(self.paths), names, strict=True):
+        for path, name in zip(steps(self.paths, "Detector"), names, strict=True):
             detections = self.load(path)
-            for subset in self.subsets:
+            for subset in steps(self.subsets, "Subset"):
                 result = evaluate_with(self.truth, detections, self.protocol, subset, self.settings)
                 # It is renamed only now: a name can set the height factor, and a legend must not.
                 result = replace(result, detector=name, criteria=self.criteria)

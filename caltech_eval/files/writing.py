@@ -93,7 +93,7 @@ def write_folder(path: AnyPath, files: Iterable[Written], one_run: bool = False)
 def _write_all(folder: Path, files: Iterable[Written]) -> set[str]:
     folder.mkdir()
     names = set()
-    for name, content in files:
+    for name, content in steps(files, "File"):
         # Names come from users' files and archives, which must not choose where we write.
         leaves_folder = any(part in ("", ".", "..") for part in name.split("/"))
         target = folder / name
@@ -149,7 +149,7 @@ def _move_in(folder: Path, names: Collection[str], scratch: Path) -> None:
     try:
         for subfolder in subfolders:
             subfolder.mkdir(parents=True, exist_ok=True)
-        for origin, destination in steps(moves, "Moving files"):
+        for origin, destination in steps(moves, "Move"):
             started.append((origin, destination))
             os.replace(origin, destination)
     except BaseException:

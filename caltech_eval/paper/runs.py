@@ -21,6 +21,7 @@ from caltech_eval.loading.detections import load_detections
 from caltech_eval.paper.columns import Column
 from caltech_eval.paper.keys import at
 from caltech_eval.paper.truths import Truths, portable
+from caltech_eval.progress import steps
 from caltech_eval.scoring.result import Result
 from caltech_eval.scoring.rules import Settings
 from caltech_eval.scoring.selection import Selection
@@ -65,7 +66,7 @@ class Runs:
         """Each run's boxes are loaded for all that it lacks, and are then let go."""
         places: dict[str, Places] = {}
         with at(*self.keys):
-            for run in runs:
+            for run in steps(runs, "Run"):
                 if lacking := list(filter(run.lacks, needs)):
                     detections = self.detections(run)
                     if len(runs) > 1:

@@ -1,7 +1,6 @@
 """Gets files from their origins, over one connection. Nothing else uses the network."""
 
 import hashlib
-import sys
 from collections.abc import Mapping
 from http import HTTPStatus
 from pathlib import Path
@@ -14,6 +13,7 @@ import urllib3
 from caltech_eval.errors import InputError
 from caltech_eval.files.writing import write_file
 from caltech_eval.messages import counted, option
+from caltech_eval.progress import paused, steps
 from caltech_eval.published.origins import Origin
 
 GITHUB = "https://raw.githubusercontent.com"
@@ -37,7 +37,7 @@ class _AnnouncedRetry(urllib3.Retry):
         cause = f"The server answers {response.status}" if response else "The connection failed"
         if seconds > _LONGEST_WAIT_SECONDS:
             raise InputError(f"{cause}, and asks to wait {seconds / 60:.0f} minutes. {_GO_ON}")
-        click.echo(f"{cause}. Waiting {seconds:.0f} s to try again.", err=True)
+        _say(f"{cause}. Waiting {seconds:.0f} s to try again.")
         super().sleep(response)
 
 
@@ -60,17 +60,16 @@ def download(files: Mapping[Path, Origin], mirror: str | None = None) -> int:
     host = _host(mirror)
     missing = {path: origin for path, origin in files.items() if not _is_there(path, origin)}
     size = sum(origin.size for origin in missing.values())
-    label = f"Downloading {size / 1e6:.1f} MB"
-    bar = click.progressbar(length=size, label=label, file=sys.stderr, hidden=not missing)
+    if missing:
+        _say(f"Downloading {size / 1e6:.1f} MB")
     failures = []
-    with requests.Session() as session, bar:
+    with requests.Session() as session:
         session.mount(host, requests.adapters.HTTPAdapter(max_retries=RETRY))
-        for path, origin in missing.items():
+        for path, origin in steps(missing.items(), "File"):
             try:
                 write_file(path, _content(session, host, origin))
             except _NotGiven as failure:
                 failures.append(f"{path}{failure}")
-            bar.update(origin.size)
     if failures:
         shown = "\n".join(failures[:_FAILURES_SHOWN])
         raise IncompleteDownload(
@@ -79,6 +78,11 @@ def download(files: Mapping[Path, Origin], mirror: str | None = None) -> int:
             f"{_GO_ON} With {option('mirror')}, it asks another server."
         )
     return len(missing)
+
+
+def _say(text: str) -> None:
+    with paused():
+        click.echo(text, err=True)
 
 
 def _host(mirror: str | None) -> str:

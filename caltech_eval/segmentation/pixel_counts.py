@@ -10,6 +10,7 @@ from caltech_eval.boxes import Array, Codes, Ints
 from caltech_eval.engine.confusion import Confusion
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import File
+from caltech_eval.progress import steps
 from caltech_eval.segmentation.masks import (
     MAX_CLASSES,
     Colour,
@@ -104,7 +105,7 @@ def count_pixels(pairs: Iterable[MaskPair]) -> PixelCounts:
     predicted = Side()
     coders = (_Coder(), _Coder())
     counts = np.zeros((0, 0), dtype=np.int64)
-    for pair in pairs:
+    for pair in steps(pairs, "Mask"):
         true_pixels, pixels, own_counts = _count_pair(pair, coders)
         rows = truth.add(true_pixels, pair.truth)
         columns = predicted.add(pixels, pair.predicted)
