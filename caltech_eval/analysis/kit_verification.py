@@ -1,5 +1,6 @@
 """Does the user's own run of the MATLAB kit agree with ours, box by box?"""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -99,10 +100,16 @@ def verify_against(
     if name:
         choose(name, [files[0].detector], "detector")
     wanted = list(map(definition.subset, [subset] if isinstance(subset, str) else subset))
+    is_one_file = os.path.isfile(against) and len(files) == 1
+    pairs = _with_subsets(files, wanted, definition, may_rename=is_one_file)
     checks = []
     notes: dict[str, None] = {}
+    if not name and files[0].detector.casefold() != detections.name.casefold():
+        notes[f"{detections.name} was taken for {files[0].detector}, the only detector there."] = (
+            None
+        )
     explanation_failed = False
-    for file, own_subset in steps(_with_subsets(files, wanted, definition), "Experiment"):
+    for file, own_subset in steps(pairs, "Experiment"):
         result = evaluate_with(truth, detections, definition, own_subset, settings)
         notes |= dict.fromkeys(result.warnings)
         evaluation = read_evaluation(file.file)
@@ -118,24 +125,28 @@ def verify_against(
 
 
 def _with_subsets(
-    files: Sequence[EvFile], wanted: Sequence[str], protocol: Protocol
+    files: Sequence[EvFile], wanted: Sequence[str], protocol: Protocol, may_rename: bool
 ) -> list[tuple[EvFile, str]]:
     """In the protocol's order."""
-    if len(files) == len(wanted) == 1:
+    if may_rename and len(wanted) == 1:
         return [(files[0], wanted[0])]
-    of_experiment = {file.experiment.casefold(): file for file in files}
+    of_experiment: dict[str, list[EvFile]] = {}
+    for file in files:
+        of_experiment.setdefault(file.experiment.casefold(), []).append(file)
     subsets = {subset.casefold(): subset for subset in wanted or protocol.subsets}
     absent = [subset for subset in wanted if subset.casefold() not in of_experiment]
     if absent:
         raise InputError(f"There is no ev file of {files[0].detector} on {absent[0]}.")
-    unknown = [file for key, file in of_experiment.items() if key not in subsets]
+    unknown = [file for file in files if file.experiment.casefold() not in subsets]
     if unknown and not wanted:
         raise InputError(
             f"{unknown[0].file.where} is of the experiment {unknown[0].experiment}, which "
             f"{protocol.name} lacks. Name the other experiments with {option('subset')}, or give "
             f"this file alone, with the {option('subset')} and the settings that it stands for."
         )
-    return [(of_experiment[key], subset) for key, subset in subsets.items() if key in of_experiment]
+    return [
+        (file, subset) for key, subset in subsets.items() for file in of_experiment.get(key, [])
+    ]
 
 
 def _check(file: EvFile, evaluation: Evaluation, result: Result) -> ExperimentCheck:
@@ -173,7 +184,7 @@ def _check(file: EvFile, evaluation: Evaluation, result: Result) -> ExperimentCh
 
 
 def _has_same_score(check: ExperimentCheck, written: Decimal | None) -> bool:
-    if written is not None:
+    if written is not None and not written.is_nan():
         return agrees(check.computed, written.scaleb(2))
     return bool(np.isclose(check.computed, check.kit_score, 0, _SCORE_TOLERANCE, equal_nan=True))
 
@@ -181,7 +192,11 @@ def _has_same_score(check: ExperimentCheck, written: Decimal | None) -> bool:
 def _other_score(result: Result, written: Decimal | None) -> Difference:
     cause = "the kit averaged other points, or its score is of an older run"
     for metric in result.definition.metrics:
-        if written is not None and agrees(result.value(metric), written.scaleb(2)):
+        if (
+            written is not None
+            and not written.is_nan()
+            and agrees(result.value(metric), written.scaleb(2))
+        ):
             cause = f"the kit wrote the {metric.heading}"
     return Difference("another score", "", f"every box is equal, but {cause}")
 

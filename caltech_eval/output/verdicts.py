@@ -24,8 +24,9 @@ SLICES_BY_CHANCE = "Among many slices, about one in twenty differs by chance."
 _EXTRA_DECIMALS = 2
 _KIT_DECIMALS = 4  # it writes fractions with six
 _STALE_CACHE = (
-    "The kit's files have other detections than these results. The kit reuses its files by their "
-    "names, even after the results change. Delete dt-{0}.mat and ev-*-{0}.mat, and run it again."
+    "The kit's files have other detections than these results. If they are of this detector, they "
+    "are stale: the kit reuses its files by their names, even after the results change. "
+    "Delete dt-{0}.mat and ev-*-{0}.mat, and run it again."
 )
 
 
@@ -112,11 +113,12 @@ def kit_verification_text(verdict: KitVerification) -> str:
         for check in checks
     ]
     columns = ["Experiment", "Boxes", "MR-2", "The kit's", "Its score is", "Frames that differ"]
-    parts = [printable(f"{verdict.detector}: {scope}, {outcome}."), as_text(Table(columns, rows))]
+    table = Table(columns, rows, warnings=verdict.notes)
+    parts = [printable(f"{verdict.detector}: {scope}, {outcome}."), as_text(table)]
     parts += map(_differences_text, differing)
     if any(one.kind == "a stale cache" for check in differing for one in check.differences):
         parts.append(printable(_STALE_CACHE.format(verdict.detector)))
-    return "\n\n".join([*parts, _lines(verdict.notes)]).rstrip()
+    return "\n\n".join(parts)
 
 
 def _differences_text(check: ExperimentCheck) -> str:

@@ -34,7 +34,7 @@ def test_every_box_equals_matlabs(truth, found, against, options, public):
     assert verdict["equal"]
     assert verdict["boxes"] > 800
     assert check["computed"] == pytest.approx(check["kit_score"], abs=1e-6)
-    assert check["score_is_written"] == (truth == INRIA)
+    assert check["score_is_written"] == ("3.0.0" not in against)
 
 
 def test_a_real_patched_kit_is_explained(public):
@@ -164,11 +164,20 @@ def test_the_score_that_the_kit_wrote_is_compared(inputs):
     assert "another score" in verify(code=1)
     write(scores, f"Generated {result.value('MR-4'):f}\n")
     assert "the kit wrote the MR-4" in verify(code=1)
+    for line in ("Generated NaN", "Generated 1", "generated 0,30"):
+        write(scores, line)
+        assert "another score" in verify(code=1)
+    write(scores, "Generated 50.9%")
+    assert "not a detector's name and its score" in refusal(
+        "verify", TRUTH, RESULTS, "--against", "results"
+    )
 
 
 def test_which_detectors_files_are_taken(inputs):
     write_ev(inputs, name="F-DNN (ours)")
     assert verify().startswith("F-DNN (ours): 1 experiment")
+    assert "Generated was taken for F-DNN (ours)" in verify()
+    assert "no ev file" in refusal("verify", TRUTH, RESULTS, "--against=results", "--subset=All")
     write_ev(inputs, name="Other", overlap=0.75)
     assert "--name" in refusal("verify", TRUTH, RESULTS, "--against", "results")
     assert "all equal" in verify("--name", "F-DNN (ours)")

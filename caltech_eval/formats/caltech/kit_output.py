@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from decimal import Decimal
+from glob import escape, glob
 from typing import NamedTuple
 
 from caltech_eval.errors import InputError
@@ -13,7 +14,8 @@ from caltech_eval.messages import listed, option
 
 # A detector's name may have hyphens, and an experiment's has none. Kit 3.0.0 put a space between.
 _EV_NAME = re.compile(r"ev-([^- ]+)[- ](.+)", re.IGNORECASE)
-_SCORE_LINE = re.compile(r"(.+?)\s+(\d\.\d+)")
+_SCORE_LINE = re.compile(r"(.+?)\s+(\d(?:[.,]\d*)?|NaN)", re.IGNORECASE)
+_SIX_DECIMALS = Decimal("0.000000")  # as the kit writes a score
 
 
 class EvFile(NamedTuple):
@@ -22,13 +24,18 @@ class EvFile(NamedTuple):
     detector: str
 
     def written_score(self) -> Decimal | None:
-        """From results/UsaTestRocReasonable.txt, which lies beside the folder results/UsaTest."""
-        path = f"{os.path.dirname(os.path.abspath(self.file.where))}Roc{self.experiment}.txt"
-        if not os.path.isfile(path):
-            return None
-        lines = map(_SCORE_LINE.fullmatch, file_on_disk(os.path.basename(path), path).lines())
-        scores = {line[1]: Decimal(line[2]) for line in lines if line}
-        return scores.get(self.detector)
+        """From results/UsaTestRocReasonable.txt, beside the folder results/UsaTest or in it."""
+        folder = os.path.dirname(os.path.abspath(self.file.where))
+        ending = f"Roc{self.experiment}.txt"
+        paths = [folder + ending, *glob(os.path.join(escape(folder), "*" + escape(ending)))]
+        for path in filter(os.path.isfile, paths):
+            for line in file_on_disk(os.path.basename(path), path).lines():
+                parts = _SCORE_LINE.fullmatch(line)
+                if not parts:
+                    raise InputError(f"{path}: {line!r} is not a detector's name and its score.")
+                if parts[1].casefold() == self.detector.casefold():
+                    return Decimal(parts[2].replace(",", ".")) + _SIX_DECIMALS
+        return None
 
 
 def ev_files(path: Path, detector: str) -> list[EvFile]:
@@ -51,10 +58,10 @@ def ev_files(path: Path, detector: str) -> list[EvFile]:
 def _of_detector(files: Sequence[EvFile], name: str, where: str) -> list[EvFile]:
     detectors = list(dict.fromkeys(one.detector for one in files))
     alike = [one for one in detectors if one.casefold() == name.casefold()]
-    candidates = [name] if name in detectors else alike or detectors
-    if len(candidates) > 1:
-        raise InputError(
-            f"{where} has the ev files of {listed(candidates)}. Which of them is {name}? "
-            f"Give its name with {option('name', candidates[0])}, or give one ev file."
-        )
-    return [one for one in files if one.detector == candidates[0]]
+    # The kit's users often have disks that ignore letter case, where these are one detector.
+    if alike or len(set(map(str.casefold, detectors))) == 1:
+        return [one for one in files if one.detector in (alike or detectors)]
+    raise InputError(
+        f"{where} has the ev files of {listed(detectors)}. Which of them is {name}? "
+        f"Give its name with {option('name', detectors[0])}, or give one ev file."
+    )
