@@ -36,7 +36,14 @@ _ESCAPES = str.maketrans(
         "¶": r"\P{}",
         "‖": r"\textbardbl{}",
         TICK: r"\ifdefined\checkmark\checkmark\else$\surd$\fi{}",  # the first needs amssymb
-        "✗": r"$\times$",
+        **dict.fromkeys("✗✘✕", r"$\times$"),
+        **dict.fromkeys("✔√", r"$\surd$"),
+        **dict.fromkeys("★☆", r"$\star$"),
+        "\N{INCREMENT}": r"$\Delta$",
+        "\N{GREEK LUNATE EPSILON SYMBOL}": r"$\epsilon$",
+        "\N{ASTERISK OPERATOR}": r"$\ast$",
+        "≈": r"$\approx$",
+        "∞": r"$\infty$",
         "\N{MINUS SIGN}": "$-$",
         "±": r"$\pm$",
         "↓": r"$\downarrow$",
@@ -46,8 +53,11 @@ _ESCAPES = str.maketrans(
     }
 )
 _LIGATURE = re.compile(r"([-',])(?=\1)")  # TeX would join two of these into a dash or a quote
-_GREEK = re.compile("[\N{GREEK SMALL LETTER ALPHA}-\N{GREEK SMALL LETTER OMEGA}]")
-_GREEK_COMMANDS = {"lamda": r"\lambda", "omicron": "o"}
+# Of the capitals, only those that look like no Latin letter have a command.
+_GREEK = re.compile("[\N{GREEK SMALL LETTER ALPHA}-\N{GREEK SMALL LETTER OMEGA}ΓΔΘΛΞΠΣΦΨΩ]")
+_GREEK_COMMANDS = {"lamda": r"\lambda", "Lamda": r"\Lambda", "omicron": "o"}
+# Beyond Latin letters, dashes, quotation marks and a few signs
+_UNKNOWN_TO_PDFLATEX = re.compile("[^\0-\u017f\u2013\u2014\u2018\u2019\u201c\u201d•…←→€™]")
 _ARROWS = ("↓", "↑")
 _MISS_RATE = re.compile(r"\bMR-([24])\b")
 _OF_RANK = {BEST: r"\textbf{%s}", SECOND: r"\underline{%s}"}
@@ -79,8 +89,15 @@ def escape(text: str) -> str:
 def _greek_letter(letter: re.Match[str]) -> str:
     """Ablations are named after their parameters, and pdfLaTeX has those only in formulas."""
     name = unicodedata.name(letter[0]).split()[-1].lower()
+    if letter[0].isupper():
+        name = name.capitalize()
     command = _GREEK_COMMANDS.get(name, "\\" + name)
     return f"${command}$"
+
+
+def letters_that_pdflatex_lacks(table: Table) -> list[str]:
+    printed = [*_tabular(table), *map(escape, table.key)]
+    return list(dict.fromkeys(_UNKNOWN_TO_PDFLATEX.findall("".join(printed))))
 
 
 def _marks(marks: str) -> str:

@@ -7,8 +7,9 @@ from typing import Literal
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.path import Path
 from matplotlib.text import Annotation
-from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 from matplotlib.transforms import Bbox
 
 from caltech_eval.analysis.panels import Panel
@@ -19,6 +20,8 @@ from caltech_eval.output.line_styles import Styles
 from caltech_eval.output.table_cells import printable
 
 _WIDEST_LINEAR = 30  # the largest fact over the smallest; beyond it the axis is logarithmic
+_WIDEST_WITH_STEPS = 3000  # up to this, a logarithmic axis has a tick between its powers of ten
+_MOST_TICKS = 6
 _MARGIN = 0.12  # of the points' range, for their names
 _OWN_SIZE = 2.4  # times lines.markersize
 _OTHER_SIZE = 1.2
@@ -52,13 +55,16 @@ def draw(
     least = min([x.min(), *(options.xlim or ())])
     if least > 0 and x.max() > _WIDEST_LINEAR * x.min():
         ax.set_xscale("log")
-        ax.xaxis.set_major_locator(LogLocator())
+        has_few_decades = x.max() < _WIDEST_WITH_STEPS * x.min()
+        ax.xaxis.set_major_locator(LogLocator(subs=(1, 3) if has_few_decades else (1,)))
         ax.xaxis.set_major_formatter(FuncFormatter(lambda tick, _: f"{tick:g}"))
         ax.xaxis.set_minor_locator(NullLocator())
         ax.set_xlim(options.xlim or tuple(np.exp(_with_margin(np.log(x)))))
     else:
         ax.set_xlim(options.xlim or _with_margin(x))
-    ax.set_ylim(options.ylim or _with_margin(y))
+    ax.set_ylim(100 * np.array(options.ylim) if options.ylim else _with_margin(y))
+    # The ticks must not depend on the size of the axes, which depends on the ticks' labels.
+    ax.yaxis.set_major_locator(MaxNLocator(_MOST_TICKS, steps=[1, 2, 5, 10]))
     ax.set_xlabel(printable(panel.against), parse_math=False, usetex=False)
     ax.set_ylabel(printable(f"{panel.score_name} (%)".lstrip()), parse_math=False, usetex=False)
     ax.set_axisbelow(True)
@@ -84,7 +90,7 @@ def label_points(ax: Axes, panel: Panel, styles: Styles) -> None:
             label.set_fontweight("bold")
         distance, direction = min(
             product(_DISTANCES, _DIRECTIONS),
-            key=lambda choice: _collisions(_moved(label, *choice), taken, ax),
+            key=lambda choice: _collisions(label, choice[0], choice[1], taken),
         )
         taken.append(_moved(label, distance, direction))
         if distance > _DISTANCES[0]:
@@ -100,6 +106,15 @@ def _moved(label: Annotation, distance: float, direction: tuple[int, int]) -> Bb
     return label.get_window_extent()
 
 
-def _collisions(box: Bbox, taken: Sequence[Bbox], ax: Axes) -> int:
+def _collisions(
+    label: Annotation, distance: float, direction: tuple[int, int], taken: Sequence[Bbox]
+) -> int:
+    """What the name would cover there, and what the line to it would cross."""
+    ax = label.axes
+    assert ax is not None
+    box = _moved(label, distance, direction)
+    point = ax.transData.transform(label.xy)
+    leader = Path([point, point + np.multiply(label.xyann, ax.figure.dpi / POINTS_PER_INCH)])
+    crossed = [one for one in taken if leader.intersects_bbox(one) and not one.contains(*point)]
     is_inside = all(ax.bbox.contains(x, y) for x, y in box.corners())
-    return box.count_overlaps(taken) + (0 if is_inside else len(taken))
+    return box.count_overlaps(taken) + len(crossed) + (0 if is_inside else len(taken))
