@@ -8,13 +8,13 @@ from caltech_eval.engine.operating_points import Criterion, only_criterion
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.evaluate import subset_for
 from caltech_eval.evaluation.slices import Slice, slices_of
-from caltech_eval.messages import choose, listed
+from caltech_eval.messages import choose, listed, spell
 from caltech_eval.paper.file import ColumnRecipe
 from caltech_eval.paper.keys import at
 from caltech_eval.paper.truths import Truths, refuse_idle_settings
 from caltech_eval.scoring.metrics import find_metric
 from caltech_eval.scoring.protocol import Metric, Protocol
-from caltech_eval.scoring.result import Result
+from caltech_eval.scoring.result import DETECTOR_SETTINGS, Result
 from caltech_eval.scoring.rules import Settings
 from caltech_eval.scoring.selection import Selection
 
@@ -60,8 +60,14 @@ class Columns:
         self.paper = truths.paper
         self.facts = list(dict.fromkeys(name for own in self.paper.facts.values() for name in own))
 
+    def fact(self, text: str) -> str | None:
+        """The heading of the fact that is meant, if one is."""
+        if text in self.paper.truths or text in self.paper.columns:
+            return None
+        return next((one for one in self.facts if one.casefold() == text.casefold()), None)
+
     def find(self, text: str, made_from: tuple[str, ...] = ()) -> Column:
-        if text in self.facts:
+        if self.fact(text):
             raise InputError(f"{text} is a fact, and a score is needed here.")
         if text in made_from:
             raise InputError(f"The column {text} is made from itself.")
@@ -126,16 +132,38 @@ class Columns:
                 column.truth, column.subset, column.settings, column.slice
             )
 
+    def changes(self, column: Column) -> str:
+        """Its settings, where they are not those of the subset."""
+        if not self.truths.has_boxes(column.truth):
+            return ""
+        whole = self.blank_result(column._replace(slice=Slice()))
+        unstated = [
+            f"{name}={spell(value)}" for name, value in detector_settings(column.settings).items()
+        ]
+        return ", ".join(filter(None, [whole.stated_changes, *unstated]))
+
+    def description(self, column: Column) -> str:
+        """In words, for a reader."""
+        title = self.truths.title(column.truth) or column.truth
+        subset = f" {column.subset}" if self.truths.has_subsets(column.truth) else ""
+        place = f"{title}{subset} ({column.metric.heading})"
+        return ", ".join(filter(None, [place, self.changes(column)]))
+
     def by_label(self, table: Mapping[str, Value], *keys: str) -> dict[str, Value]:
         """The table under the columns' full names, since one column has several spellings."""
         by_label = {}
         for text, value in table.items():
             with at(*keys, text):
-                label = text if text in self.facts else self.find(text).label
+                label = self.fact(text) or self.find(text).label
                 if label in by_label:
                     raise InputError("Another key means the same column. Keep one.")
             by_label[label] = value
         return by_label
+
+
+def detector_settings(settings: Settings) -> Settings:
+    """Those that a result's title leaves out, since they are mostly one detector's own."""
+    return {name: settings[name] for name in DETECTOR_SETTINGS if name in settings}
 
 
 def _metric_of_any_protocol(name: str) -> Metric:

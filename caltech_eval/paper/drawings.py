@@ -20,7 +20,8 @@ def drawing(name: str, recipe: DrawingRecipe, options: FigureOptions, book: Scor
             raise InputError("Frames are drawn on one subset. Give a single panel.")
         column = book.columns.find(recipe.panels[0])
     results = []
-    about_runs = []
+    changes = book.columns.changes(column)
+    remarks = [f"Scored with {changes}."] if changes else []
     with at("figure", name, "rows"):
         having = [row for row, one in book.paper.detectors.items() if column.truth in one.files]
         for row in (row for group in book.names(recipe.rows or having) for row in group):
@@ -29,7 +30,7 @@ def drawing(name: str, recipe: DrawingRecipe, options: FigureOptions, book: Scor
             runs = book.score(row, column).runs
             run = _middle(runs, column)
             if len(runs) > 1:
-                about_runs.append(f"{row} is the middle one of {len(runs)} runs.")
+                remarks.append(f"{row} is the middle one of {len(runs)} runs.")
             files = book.files(row, column.truth)
             results.append(replace(files.result(run, files.detections(run), column), detector=row))
     images = [recipe.image] if isinstance(recipe.image, str) else recipe.image
@@ -38,7 +39,7 @@ def drawing(name: str, recipe: DrawingRecipe, options: FigureOptions, book: Scor
         figure, caption = drawing_of(
             results, pictures, options, images, recipe.frames, recipe.criteria
         )
-    return Drawing(figure, " ".join([caption, *about_runs]))
+    return Drawing(figure, " ".join([caption, *remarks]))
 
 
 def _middle(runs: Sequence[Run], column: Column) -> Run:

@@ -181,7 +181,7 @@ def read_paper_file(path: Path) -> PaperFile:
             for name, table in _section(content, "detector").items()
         },
         quoted={name: _quoted(name, table) for name, table in _section(as_typed, "quoted").items()},
-        facts={name: _facts(name, table) for name, table in _section(as_typed, "facts").items()},
+        facts=_facts(_section(as_typed, "facts")),
         columns={name: _column(name, table) for name, table in _section(content, "column").items()},
         latex=checked(content.get("latex", {}), dict[str, str], "latex"),
         style=record(style, FigureOptions, "style"),
@@ -293,13 +293,19 @@ def _quoted(name: str, table: Toml) -> Quoted:
     return Quoted(source, typed)
 
 
-def _facts(name: str, table: Toml) -> dict[str, Fact]:
-    facts: dict[str, Fact] = {}
-    for heading, value in table.items():
-        with at("facts", name, heading):
-            if not isinstance(value, bool | int | Decimal | str):
-                raise InputError("A fact is a text in quotes, a number, true or false.")
-        facts[heading] = value if isinstance(value, bool | str) else Decimal(value)
+def _facts(tables: dict[str, Toml]) -> dict[str, dict[str, Fact]]:
+    """A heading may be typed in any letter case, and is spelt as at first."""
+    spellings: dict[str, str] = {}
+    facts: dict[str, dict[str, Fact]] = {name: {} for name in tables}
+    for name, table in tables.items():
+        for typed, value in table.items():
+            heading = spellings.setdefault(typed.casefold(), typed)
+            with at("facts", name, typed):
+                if not isinstance(value, bool | int | Decimal | str):
+                    raise InputError("A fact is a text in quotes, a number, true or false.")
+                if heading in facts[name]:
+                    raise InputError(f"{heading} is the same fact. Keep one.")
+            facts[name][heading] = value if isinstance(value, bool | str) else Decimal(value)
     return facts
 
 

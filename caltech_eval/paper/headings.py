@@ -102,7 +102,8 @@ def _names_of_subset(column: Column, protocol: Protocol) -> _Names:
         return _Names(alone)
     family, member = parts.groups()
     # Under Reasonable, Reasonable-all is All, whether it was typed so or as R.
-    is_named_apart = not is_official and not family.casefold().startswith(alone.casefold())
+    typed = alone.casefold()
+    is_named_apart = not (is_official or family.casefold().startswith(typed) or typed == member)
     in_family = alone if is_named_apart else member.capitalize()
     return _Names(alone, _FAMILY_TITLES.get(family, family), in_family)
 

@@ -112,6 +112,7 @@ class PaperPlot:
             heading = choose(str(self.recipe.against), book.columns.facts, "fact")
             if self.recipe.precision_recall or self.recipe.f1 or self.recipe.per_class:
                 raise InputError("A scatter plot has no curves to choose among.")
+        _, options = book.paper.figures[self.name]
         points = []
         for row in self.rows:
             score = book.score(row, column)
@@ -122,6 +123,10 @@ class PaperPlot:
                 self._leave_out(row, f"Its {heading!r} is no number. Write it without quotes.")
             elif np.isnan(score.value):
                 self._leave_out(row, score.why_none or f"It has no score in {column}.")
+            elif not _is_within(float(fact), options.xlim):
+                self._leave_out(row, f"Its {heading!r} is outside xlim.")
+            elif not _is_within(score.value, options.ylim):
+                self._leave_out(row, "Its score is outside ylim, which is in fractions.")
             else:
                 x, y = np.array([float(fact)]), np.array([100 * score.value])
                 is_own = row in book.paper.detectors
@@ -129,8 +134,13 @@ class PaperPlot:
                     Line(row, score.value, x, y, "files" if is_own else "published", score.sd)
                 )
         if not points:
-            raise InputError(f"None of the rows has both a score in {column} and a {heading!r}.")
+            row, reasons = next(iter(self._left_out.items()))
+            raise InputError(f"None of the rows can be plotted. {row}: {reasons[-1]}")
         title = column.subset
         if book.truths.has_boxes(column.truth):
             title = panel_title(book.columns.blank_result(column))
         return Panel(title, points, "scatter", column.metric.heading, against=heading)
+
+
+def _is_within(value: float, limits: tuple[float, float] | None) -> bool:
+    return limits is None or limits[0] <= value <= limits[1]

@@ -10,7 +10,7 @@ from caltech_eval.analysis.summary import Summary
 from caltech_eval.boxes.columns import Remembering
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed
-from caltech_eval.paper.columns import Column, Columns
+from caltech_eval.paper.columns import Column, Columns, detector_settings
 from caltech_eval.paper.file import Fact, Quoted, Typed
 from caltech_eval.paper.keys import at
 from caltech_eval.paper.runs import Need, Run, Runs
@@ -129,6 +129,11 @@ class Scorebook(Remembering):
                     raise InputError("A difference is computed. Quote the score itself.")
                 if str(column) in quotes:
                     raise InputError("Another key means the same column. Keep one.")
+                namesakes = [
+                    one for one in self.paper.detectors if one.casefold() == name.casefold()
+                ]
+                if namesakes and name not in namesakes and not self.truths.has_boxes(column.truth):
+                    raise InputError(f"If this is the detector {namesakes[0]}, spell it so.")
                 if name in self.paper.detectors and self.truths.has_boxes(column.truth):
                     raise InputError(
                         "A detector has that name too, and its scores on a [truth] with a path "
@@ -166,7 +171,7 @@ class Scorebook(Remembering):
             else:
                 groups += [list(map(self.name, row)), []]
         every = [name for group in groups for name in group]
-        if not every or len(set(every)) < len(every):
+        if not every or len(set(map(self._row_key, every))) < len(every):
             raise InputError("Give one name or more, and each of them once.")
         return [group for group in groups if group]
 
@@ -232,6 +237,11 @@ class Scorebook(Remembering):
         if not self.truths.has_boxes(column.truth):
             why = f"On a [truth] without a path, type the score of {name} in as [quoted]."
             return PaperScore(name, column, why_none=why)
+        if column.slice.values:
+            return PaperScore(name, column, why_none="No score of a slice is published.")
+        of_truth = detector_settings(self.paper.truths[column.truth].settings)
+        if detector_settings(column.settings) != of_truth:
+            return PaperScore(name, column, why_none="It was not scored with these settings.")
         blank = self.columns.blank_result(column)
         if column.criteria:
             return _published_at_point(name, column, blank)

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import isnan
 
-from caltech_eval.evaluation.slices import Slice
-from caltech_eval.messages import counted, listed
-from caltech_eval.output.latex import setting_that_fits
+from caltech_eval.messages import listed
+from caltech_eval.output.latex import letters_that_pdflatex_lacks, setting_that_fits
 from caltech_eval.output.scores import definition, key_of, sources_of
 from caltech_eval.output.tables import Table
 from caltech_eval.paper.columns import UNKNOWN_METRIC, Column
@@ -26,11 +25,6 @@ class TableNotes:
 
     def _every_score(self) -> list[PaperScore]:
         return [score for scores in self.scores.values() for score in scores]
-
-    def _place(self, column: Column) -> str:
-        title = self.book.truths.title(column.truth) or column.truth
-        subset = f" {column.subset}" if self.book.truths.has_subsets(column.truth) else ""
-        return f"{title}{subset} ({column.metric.heading})"
 
     def _meanings_of_marks(self) -> Iterator[str]:
         scores = self._every_score()
@@ -52,21 +46,25 @@ class TableNotes:
         for name in filter(self.book.paper.detectors.__contains__, self.scores):
             if choice := self.book.choice(name):
                 column, _, count = choice
-                yield f"{name} is the best of {count} checkpoints, chosen on {self._place(column)}."
-        for column in self.columns:
+                place = self.book.columns.description(column)
+                yield f"{name} is the best of {count} checkpoints, chosen on {place}."
+        for column, *own in zip(self.columns, *self.scores.values(), strict=True):
             yield from self._about_column(column)
+            if not count_alike(own):
+                yield from filter(None, map(self._own_settings, own))
 
     def _about_column(self, column: Column) -> Iterator[str]:
-        whole = column._replace(slice=Slice())
-        changes = ""
-        if self.book.truths.has_boxes(column.truth):
-            changes = self.book.columns.blank_result(whole).stated_changes
         if column.name:
-            heading = self.headings.get(whole.label, column.heading or column.name)
-            parts = [self._place(column), changes, column.minus and f"minus {column.minus}"]
-            yield f"{heading}: {', '.join(filter(None, parts))}."
-        elif changes:
+            heading = self.headings.get(column.name, column.heading or column.name)
+            minus = f", minus {column.minus}" if column.minus else ""
+            yield f"{heading}: {self.book.columns.description(column)}{minus}."
+        elif changes := self.book.columns.changes(column):
             yield f"{self.book.truths.title(column.truth)} has changed settings ({changes})."
+
+    def _own_settings(self, score: PaperScore) -> str:
+        files = self.book.files(score.name, score.column.truth).files if score.runs else None
+        only_class = files and files.settings.get("only_class")
+        return f"{score.name} is scored on the class {only_class} alone." if only_class else ""
 
     def footnotes(self) -> Iterator[str]:
         """For the author."""
@@ -89,14 +87,26 @@ class TableNotes:
     def warnings(self, table: Table) -> Iterator[str]:
         for row, scores in self.scores.items():
             if gaps := [score for score in scores if score.why_none]:
-                yield f"{row} has a dash in {counted(len(gaps), 'column')}. {gaps[0].why_none}"
+                more = f", and in {len(gaps) - 1} more" if len(gaps) > 1 else ""
+                yield f"{row} has a dash in {gaps[0].column.label}{more}. {gaps[0].why_none}"
         for column, *scores in zip(self.columns, *self.scores.values(), strict=True):
             if not any(score.kind for score in scores):
                 yield f"No row has a score in {column.label}."
+            elif all(isnan(score.value) for score in scores):
+                yield f"{column.label} is undefined under its settings, or nobody is counted."
+            elif not count_alike(scores):
+                yield f"In {column.label} the rows count different objects, so none is in bold."
             elif column.metric.key == UNKNOWN_METRIC and self.recipe.bold:
                 yield f"To have the best in bold, give [truth.{column.truth}] a protocol."
         if setting_that_fits(table) is None:
             yield "It may be wider than a page. Split it, or give fewer decimals."
+        if letters := letters_that_pdflatex_lacks(table):
+            yield f"pdfLaTeX may lack {listed(letters)}. Give that text's LaTeX under [latex]."
+
+
+def count_alike(scores: Sequence[PaperScore]) -> bool:
+    """Whether the user's own rows are all scored on the same objects."""
+    return len({one.counts["counted"] for score in scores for one in score.summaries}) < 2
 
 
 def _baselines_of(scores: Sequence[PaperScore]) -> list[Baseline]:

@@ -29,7 +29,7 @@ from caltech_eval.paper.headings import Heading, headings_of
 from caltech_eval.paper.keys import at
 from caltech_eval.paper.runs import Need
 from caltech_eval.paper.scorebook import PaperScore, Scorebook
-from caltech_eval.paper.table_notes import TableNotes, sources_text
+from caltech_eval.paper.table_notes import TableNotes, count_alike, sources_text
 
 
 class PaperTable:
@@ -56,9 +56,10 @@ class PaperTable:
     def _find_columns(self) -> list[Column | str]:
         """Between one fact and the next, the columns of a benchmark stand together."""
         columns: list[Column | str] = []
-        for are_facts, texts in groupby(self.recipe.columns, self.book.columns.facts.__contains__):
+        fact = self.book.columns.fact
+        for are_facts, texts in groupby(self.recipe.columns, lambda text: bool(fact(text))):
             if are_facts:
-                columns += texts
+                columns += [fact(text) or text for text in texts]
                 continue
             own = [one for same in self.book.columns.with_slices(list(texts)) for one in same]
             truths = [column.truth for column in own]
@@ -136,7 +137,8 @@ class PaperTable:
         if not isinstance(column, Column):
             return [self._fact_cell(row, column) for row in self.rows]
         cells = [self._cell(row, column) for row in self.rows]
-        if column.minus or column.metric.key == UNKNOWN_METRIC:
+        scores = [self.book.score(row, column) for row in self.rows]
+        if column.minus or column.metric.key == UNKNOWN_METRIC or not count_alike(scores):
             return cells
         is_shown = {BEST: self.recipe.bold, SECOND: self.recipe.bold and self.recipe.underline}
         return [
@@ -150,8 +152,9 @@ class PaperTable:
             return cell
         difference = self.book.difference(row, column)
         decimals = min(cell.decimals, self._score_cell(difference.minus).decimals)
-        value = nan if row == difference.minus.name else difference.value
-        return cell._replace(value=value, decimals=decimals, sd=None, is_signed=True)
+        if row == difference.minus.name:
+            return Percent(nan, if_undefined=DASH)
+        return cell._replace(value=difference.value, decimals=decimals, sd=None, is_signed=True)
 
     def _score_cell(self, score: PaperScore) -> Percent:
         decimals = self.recipe.decimals

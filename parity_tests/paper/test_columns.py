@@ -154,7 +154,7 @@ def test_a_recomputed_baseline_has_its_miss_rate_at_an_fppi(public):
     said = build(text + table("at", "c:R", more="rows = ['RPN+BF', 'LDCF']")).stderr
     result = ce.evaluate(*load(public / "caltech/annotations", public / "caltech/res/RPN+BF"))
     assert results()["RPN+BF", "at"]["value"] == close(result.at(fppi=0.1).value("miss rate"))
-    assert "LDCF has a dash in 1 column" in said
+    assert "LDCF has a dash in at." in said
 
 
 def test_marks_bold_and_underlining_can_be_left_out():
@@ -253,6 +253,9 @@ def test_a_runs_boxes_are_let_go_before_the_next_is_read(monkeypatch):
         ("[truth.s]\n[figure.f]\npanels = ['s:R']\n", "truth.s: It lacks the required field"),
         ("[quoted.Ours]\nsource = 's'\n'demo:HO' = '3'\n", "are computed"),
         ("[quoted.Q]\nsource = 's'\n'demo:HO' = '-3'\n", "under 0"),
+        ("[truth.s]\n[quoted.ours]\nsource = 's'\n's:R' = '3'\n", "the detector Ours, spell it so"),
+        (table("demo:R", more="rows = ['HOG', 'hog']"), "each of them once"),
+        ("[figure.f]\npanels = ['demo:R']\nagainst = 'Year'\nylim = [5, 30]\n", "None of the rows"),
         ("[figure.f]\npanels = ['demo:R']\nagainst = 'Speed'\n", "figure.f.against"),
         ("[figure.f]\npanels = ['demo:R']\nagainst = 'Backbone'\n", "None of the rows"),
     ],
@@ -285,3 +288,42 @@ def test_frames_with_their_boxes_are_as_draw_gives_them():
 )
 def test_what_cannot_be_drawn(keys, words):
     assert words in build(START + DRAWING + keys, code=2).stderr
+
+
+def test_a_fact_in_another_letter_case_is_the_same_fact():
+    build(START + "[facts.Old]\nNMS = true\n[facts.Ours]\nnms = true\n" + table("Nms", "demo:R"))
+    heading, rows = cells()
+    assert (heading[1], rows["Old"][0], rows["Ours"][0]) == ("NMS", "✓", "✓")
+
+
+def test_rows_on_different_objects_are_not_ranked():
+    write("project/t.csv", "image,class,x,y,w,h\na,cat,0,0,9,9\na,dog,20,0,9,9")
+    write("project/d.csv", "image,class,score,x,y,w,h\na,cat,1,0,0,9,9")
+    text = "[truth.t]\npath = 't.csv'\n[detector.A]\nt = 'd.csv'\n"
+    text += "[detector.B]\nt = {path = 'd.csv', only_class = 'cat'}\n"
+    assert "the rows count different objects" in build(text + table("t:all:AP")).stderr
+    assert cells()[1] == {"A": ["50.00"], "B": ["100.00"]}
+    assert "\nB is scored on the class cat alone." in output("t.tex")
+
+
+def test_every_setting_of_a_column_is_stated_wherever_it_is_named():
+    column = "best_on = 'c'\n[column.c]\nscore = 'demo:R'\nheight_factor = 1.1\noverlap = 0.6\n"
+    drawing = DRAWING.replace("demo:R", "c")
+    said = build(START + column + drawing + table("c", more="rows = ['HOG', 'Ours']")).stderr
+    stated = "demo Reasonable (MR-2), overlap=0.6, height\\_factor=1.1."
+    assert f"\nc: {stated}" in output("t.tex")
+    assert f"chosen on {stated}" in output("t.tex")
+    assert "Scored with overlap=0.6" in output("numbers.tex")
+    assert "HOG has a dash in c. It was not scored with these settings." in said
+
+
+def test_the_signs_of_papers_compile_and_other_letters_get_a_warning():
+    headings = "headings = {'demo:R' = 'ΔMR ΛΩ ≈∞ ★ ✔✘ é×'}"  # noqa: RUF001
+    assert "pdfLaTeX" not in build(START + table("demo:R", more=headings)).stderr
+    assert "MR" in compiled(write("article.tex", PAGE % ""))
+    assert "pdfLaTeX may lack 行" in build(START + table("demo:R", more="corner = '行'")).stderr
+
+
+def test_a_point_outside_the_limits_is_reported():
+    figure = "[figure.f]\npanels = ['demo:R']\nagainst = 'Time (s)'\nylim = [0.1, 0.15]\n"
+    assert "Old is left out. Its score is outside ylim" in build(START + FACTS + figure).stderr
