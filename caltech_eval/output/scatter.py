@@ -7,6 +7,7 @@ from typing import Literal
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.path import Path
 from matplotlib.text import Annotation
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
@@ -19,15 +20,19 @@ from caltech_eval.output.legends import POINTS_PER_INCH
 from caltech_eval.output.line_styles import Styles
 from caltech_eval.output.table_cells import printable
 
-_WIDEST_LINEAR = 30  # the largest fact over the smallest; beyond it the axis is logarithmic
-_WIDEST_WITH_STEPS = 3000  # up to this, a logarithmic axis has a tick between its powers of ten
+# The largest value over the smallest. Beyond it, an axis is logarithmic.
+_WIDEST_LINEAR_FACTS = 30
+_WIDEST_LINEAR_SCORES = 5
+_WIDEST_WITH_STEPS = 1000  # up to this, it has ticks between its powers of ten
 _MOST_TICKS = 6
+_MOST_POWERS = 20
+_COVERING = 4  # to cover something is so many times worse than to draw a line across it
 _MARGIN = 0.12  # of the points' range, for their names
 _OWN_SIZE = 2.4  # times lines.markersize
 _OTHER_SIZE = 1.2
 # Where a name may stand, the best first: right, left, above, below, and then the corners.
 _DIRECTIONS = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (1, -1), (-1, 1), (-1, -1))
-_DISTANCES = (4.5, 13, 24)  # in points; beyond the first, a line leads to the point
+_DISTANCES = (4.5, 13, 22, 31, 40)  # in points; beyond the first, a line leads to the point
 _ACROSS: dict[int, Literal["left", "center", "right"]] = {1: "left", 0: "center", -1: "right"}
 _UP: dict[int, Literal["bottom", "center", "top"]] = {1: "bottom", 0: "center", -1: "top"}
 
@@ -52,26 +57,40 @@ def draw(
     points = [point for other in figure for point in other.lines]
     x = np.concatenate([point.x for point in points])
     y = np.array([[100 * (one.value + sign * (one.sd or 0)) for sign in (-1, 1)] for one in points])
-    least = min([x.min(), *(options.xlim or ())])
-    if least > 0 and x.max() > _WIDEST_LINEAR * x.min():
-        ax.set_xscale("log")
-        has_few_decades = x.max() < _WIDEST_WITH_STEPS * x.min()
-        ax.xaxis.set_major_locator(LogLocator(subs=(1, 3) if has_few_decades else (1,)))
-        ax.xaxis.set_major_formatter(FuncFormatter(lambda tick, _: f"{tick:g}"))
-        ax.xaxis.set_minor_locator(NullLocator())
-        ax.set_xlim(options.xlim or tuple(np.exp(_with_margin(np.log(x)))))
-    else:
-        ax.set_xlim(options.xlim or _with_margin(x))
-    ax.set_ylim(100 * np.array(options.ylim) if options.ylim else _with_margin(y))
-    # The ticks must not depend on the size of the axes, which depends on the ticks' labels.
-    ax.yaxis.set_major_locator(MaxNLocator(_MOST_TICKS, steps=[1, 2, 5, 10]))
+    y_limits = options.ylim and (100 * options.ylim[0], 100 * options.ylim[1])
+    ax.set_xscale(_scale(x, options.xlim, _WIDEST_LINEAR_FACTS))
+    ax.set_yscale(_scale(y, y_limits, _WIDEST_LINEAR_SCORES))
+    ax.set_xlim(options.xlim or _with_margin(x, ax.get_xscale()))
+    ax.set_ylim(y_limits or _with_margin(y, ax.get_yscale()))
+    for axis in (ax.xaxis, ax.yaxis):
+        _set_ticks(axis)
     ax.set_xlabel(printable(panel.against), parse_math=False, usetex=False)
     ax.set_ylabel(printable(f"{panel.score_name} (%)".lstrip()), parse_math=False, usetex=False)
     ax.set_axisbelow(True)
     ax.grid(True)
 
 
-def _with_margin(values: Floats) -> tuple[float, float]:
+def _scale(values: Floats, limits: tuple[float, float] | None, widest: float) -> str:
+    is_positive = min([values.min(), *(limits or ())]) > 0
+    return "log" if is_positive and values.max() > widest * values.min() else "linear"
+
+
+def _set_ticks(axis: Axis) -> None:
+    """They must not depend on the size of the axes, which depends on their labels."""
+    if axis.get_scale() == "linear":
+        axis.set_major_locator(MaxNLocator(_MOST_TICKS, steps=[1, 2, 5, 10]))
+        return
+    low, high = axis.get_view_interval()
+    steps = (1, 2, 5) if high < _WIDEST_WITH_STEPS * low else (1,)
+    axis.set_major_locator(LogLocator(subs=steps, numticks=_MOST_POWERS))
+    axis.set_major_formatter(FuncFormatter(lambda tick, _: f"{tick:g}"))
+    axis.set_minor_locator(NullLocator())
+
+
+def _with_margin(values: Floats, scale: str) -> tuple[float, float]:
+    if scale == "log":
+        low, high = np.exp(_with_margin(np.log(values), "linear"))
+        return low, high
     low, high = values.min(), values.max()
     margin = _MARGIN * ((high - low) or abs(high) or 1)
     return low - margin, high + margin
@@ -117,4 +136,4 @@ def _collisions(
     leader = Path([point, point + np.multiply(label.xyann, ax.figure.dpi / POINTS_PER_INCH)])
     crossed = [one for one in taken if leader.intersects_bbox(one) and not one.contains(*point)]
     is_inside = all(ax.bbox.contains(x, y) for x, y in box.corners())
-    return box.count_overlaps(taken) + len(crossed) + (0 if is_inside else len(taken))
+    return _COVERING * (box.count_overlaps(taken) + (0 if is_inside else len(taken))) + len(crossed)
