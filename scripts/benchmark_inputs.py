@@ -12,12 +12,31 @@ import numpy as np
 from PIL import Image
 
 import caltech_eval as ce
+from caltech_eval.benchmarks.caltech import EXPERIMENTS
 from caltech_eval.boxes import ClassList, Images
 from caltech_eval.cli.demo import DATA
 from caltech_eval.conversion.convert import converted
 from caltech_eval.formats.common.tensorflow_messages import message_classes
 
+sys.path.append(str(Path(__file__).parent.parent / "parity_tests"))
+from support.ev_files import write_ev
+
 SCALES = {"small": 0.01, "real": 1, "tenfold": 10}
+PAPER_RUNS = 30
+PAPER_OF_RUNS = """
+[truth.coco]
+path = "gt.json"
+[detector.Ours]
+coco = "runs/*.json"
+[column.strict]
+score = "coco"
+overlap = 0.9
+[table.main]
+columns = ["coco", "strict"]
+[figure.curves]
+panels = ["coco"]
+per_class = false
+"""
 
 
 def objects(rng, images, classes=80, per_image=100):
@@ -114,6 +133,9 @@ def write_caltech(rng, size):
                 score=(found.score - extra * (1 + rng.random(len(found)))).round(6),
             )
         converted(truth, found, "caltech").save(f"data-USA/res/{ours}")
+    found = ce.load_detections("data-USA/res/A", truth)
+    for experiment in EXPERIMENTS:
+        write_ev((truth, found), experiment, "A")
 
 
 def main(folder, size, seed):
@@ -123,6 +145,12 @@ def main(folder, size, seed):
     truth, found = objects(rng, int(5000 * scale))
     converted(truth, None, "coco").save("gt.json")
     converted(truth, found, "coco").save("dt.json")
+    os.mkdir("runs")
+    for run in range(PAPER_RUNS):
+        os.link("dt.json", f"runs/{run}.json")
+    Path("runs.toml").write_text(PAPER_OF_RUNS)
+    many, _ = objects(rng, int(30_000 * scale), per_image=10)
+    converted(many, None, "coco").save("many-images.json")
     truth, found = objects(rng, max(int(1000 * scale), 30), classes=20, per_image=30)
     truth = replace(truth, crowd=None)
     converted(truth, None, "text").save("input/ground-truth")

@@ -127,6 +127,15 @@ BY_IMAGE = (
     "batches = [dict(image_id=int(r[0, 0]), boxes=r[:, 1:5], scores=r[:, 5], labels=r[:, 6]) "
     "for r in parts]"
 )
+ADAPTER = (
+    f"{BY_IMAGE}; from caltech_eval.integrations.common import Scorer; "
+    "s = Scorer(e.truth, None, None, None, boxes='xywh')"
+)
+OWN_IMPORTS = (
+    "(__import__('caltech_eval.cli.evaluate'), "
+    "__import__('caltech_eval.formats.caltech.results'), "
+    "__import__('caltech_eval.formats.caltech.vbb')) and None"
+)
 MANY_LABELS = (
     "import numpy as np; y, p = np.load('many-labels.npy'), np.load('many-guesses.npy'); "
     "m = ce.ConfusionMatrix(); batches = np.split(np.argsort(y), 500)"
@@ -227,7 +236,49 @@ TASKS = [
         (LOADMAT,),
         "p_value",
     ),
-    Task("compare, COCO", "compare gt.json dt.json dt.json", peers=(NUMPY,), sizes=SIZES[:2]),
+    Task(
+        "compare, COCO",
+        "compare gt.json dt.json dt.json",
+        smaller=("evaluate", "evaluate gt.json dt.json"),
+        sizes=SIZES[:2],
+    ),
+    Task(
+        "verify against the kit's 18 files",
+        f"verify {CALTECH} --against results/UsaTest",
+        (f"{LOAD}; ce.verify_against", "ce.verify_against(t, a, 'results/UsaTest').boxes"),
+        (LOADMAT,),
+        "boxes",
+    ),
+    Task(
+        "gates, Caltech",
+        f"evaluate {CALTECH} --fppi 0.1 --require MR-2<=99 --require recall>=5",
+        (SCORED, "ce.require(r, 'MR-2<=99', 'recall>=5', fppi=0.1) and None"),
+        smaller=("without them", f"evaluate {CALTECH}"),
+    ),
+    Task(
+        "gates, each class of COCO",
+        "evaluate gt.json dt.json --score 0.5 --require *:recall>=5",
+        smaller=("without them", "evaluate gt.json dt.json"),
+    ),
+    Task(
+        "paper, 30 runs of COCO",
+        "paper runs.toml -o runs-out",
+        smaller=("evaluate", "evaluate gt.json dt.json"),
+        sizes=REAL,
+    ),
+    Task(
+        "convert, in place of 30,000 files",
+        "convert many-images.json --to yolo -o many --force",
+        smaller=("to one file", "convert many-images.json --to coco -o one.json --force"),
+        sizes=SIZES[1:],
+    ),
+    Task(
+        "imports for Caltech",
+        None,
+        ("import click, msgspec, numpy, rich.cells", OWN_IMPORTS),
+        (("import numpy", "", "__import__('numpy') and None"),),
+        sizes=("small",),
+    ),
     Task(
         "report",
         f"report {CALTECH} -o a.html",
@@ -296,6 +347,12 @@ TASKS = [
         (BY_IMAGE, "any(map(e.update, batches)) or e.compute_flat()"),
         tuple(coco_peer(module, "rows", ARRAY) for module in RUST),
         sizes=SIZES[:2],
+    ),
+    Task(
+        "COCO, the adapters' part, in batches of 8",
+        None,
+        (ADAPTER, "s.scores([s.gather(batches[at : at + 8]) for at in range(0, len(batches), 8)])"),
+        tuple(coco_peer(module, "rows", ARRAY) for module in RUST),
     ),
     Task(
         "COCO from a list",

@@ -32,7 +32,7 @@ _FEWEST_UNITS = 2  # with which a variance can be estimated
 # A resample holds 63% of the objects. If the bias falls with the root of their number, the
 # resamples lie 0.26 biases from the score, and so 1.26 / 0.26 times as far from the true value.
 _SHIFTS_TO_TRUE_VALUE = 5
-_RESAMPLES_AT_A_TIME = 20
+_RESAMPLES_AT_A_TIME = 50
 _MOST_THREADS = 4
 # NumPy frees the other threads only while it works, so on small arrays they just get in the way.
 _FEWEST_DETECTIONS_FOR_THREADS = 50_000

@@ -169,6 +169,11 @@ def score(
     settings: Settings,
 ) -> Result:
     """A result without notes, for those who try many."""
+    if not isinstance(truth, GroundTruth) or not isinstance(detections, Detections):
+        raise InputError(
+            "Give what load_ground_truth returns, and then what load_detections returns. "
+            f"These are a {type(truth).__name__} and a {type(detections).__name__}."
+        )
     truth = truth.for_images_of(detections)
     selection, settings = Selection.split_from(settings)
     definition = protocol_for(protocol, truth)

@@ -217,3 +217,8 @@ def test_targets_that_would_give_a_wrong_score(truth, keywords, words):
 def test_eurocity_scores_a_class_without_a_name():
     tags = {"occluded_percent": [0], "truncated_percent": [0], "labels": [1]}
     assert scored(FOUND, {"boxes": [BOX], **tags}, protocol="ecp").counts.true_positives == 1
+
+
+def test_paths_in_place_of_boxes_are_explained():
+    with pytest.raises(ce.InputError, match="load_ground_truth"):
+        ce.evaluate("annotations", "results")
