@@ -9,6 +9,7 @@ import numpy as np
 
 from caltech_eval.boxes import Bools, Floats, Ints
 from caltech_eval.engine.outcomes import IGNORED, MATCHED, UNMATCHED
+from caltech_eval.engine.ranking import falling, stable_order
 from caltech_eval.formats.caltech.evaluations import KitRows
 from caltech_eval.scoring.result import Result
 
@@ -140,11 +141,14 @@ def _unequal_frames(ours: KitRows, kit: KitRows, image_count: int) -> Ints:
 
 
 def _sorted(side: KitRows) -> KitRows:
+    """Detections by their scores, as the kit has them. The few other boxes by all their numbers."""
+    if side.rows.shape[1] > _SCORE + 1:
+        return _take(side, stable_order(side.image, *falling(side.rows[:, _SCORE])))
     return _take(side, np.lexsort([*side.rows.T, side.image]))
 
 
 def _is_close(rows: Floats, other: Floats) -> Bools:
-    return np.asarray(np.isclose(rows, other, TOLERANCE, TOLERANCE).all(axis=-1))
+    return np.asarray(np.isclose(rows, other, 0, TOLERANCE, equal_nan=True).all(axis=-1))
 
 
 def _is_same_person(rows: Floats, row: Floats) -> Bools:
