@@ -8,6 +8,7 @@ import pytest
 
 import caltech_eval as ce
 from caltech_eval.engine.error_kinds import KINDS
+from caltech_eval.output.spreadsheets import columns_csv, csv_text
 from support import (
     FIXTURES,
     RESULTS,
@@ -190,3 +191,13 @@ def test_the_report_covers_every_subset():
     for subset in ("Reasonable", "All"):
         assert all(f"{words} on {subset}" in page for words in ("Errors of A, B", "A and B"))
     assert page.count("Misses by crowding") == 2
+
+
+def test_columns_are_written_as_rows_are():
+    columns = {
+        "image": np.array(["a,b", 'a "b"', "=1+1", ""], dtype=object),
+        "match": np.array([-1, 0, 7, 2**40]),
+        "score": np.array([0.1, -2.5, 1 / 3, 100.0]),
+    }
+    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+    assert columns_csv(columns) == csv_text([list(columns), *rows])

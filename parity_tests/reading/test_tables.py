@@ -7,7 +7,8 @@ import pytest
 from PIL import Image
 
 import caltech_eval as ce
-from support import close, headline, refusal, write
+from caltech_eval.tables import table
+from support import RESULTS, TRUTH, close, headline, refusal, write
 
 BOXES = "image,class,x,y,w,h", "a,cat,0,0,9,9", "b,dog,0,0,9,9"
 LABELS = "id,label", "1,cat", "2,dog"
@@ -117,3 +118,23 @@ def test_a_data_yaml_that_names_a_linked_folder():
     write("project/data.yaml", "val: val\nnames: [car]")
     Path("project/val").symlink_to("../store/images/val")
     assert len(ce.load_ground_truth("project/data.yaml")) == 1
+
+
+def test_numpy_splits_rows_as_the_plain_path_does(monkeypatch):
+    truth = ce.load_ground_truth(TRUTH)
+    quoted = write("a.csv", 'image,class,x,y,w,h\n"a,1",hot dog,1e1,+.5,9.,0.1\nb,"cat",-0,2,3,4')
+    refusals = []
+
+    def read():
+        found, boxes = ce.load_detections(RESULTS, truth), ce.load_ground_truth(quoted)
+        columns = found.image, found.xywh, found.score, boxes.xywh, boxes.label
+        return [column.tolist() for column in columns], list(boxes.images.names), boxes.classes
+
+    def refuse(*arguments):
+        refusals.append(arguments)
+        raise ValueError
+
+    by_numpy = read()
+    monkeypatch.setattr(table, "_split_by_numpy", refuse)
+    assert read() == by_numpy
+    assert refusals
