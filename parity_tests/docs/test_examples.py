@@ -19,6 +19,7 @@ from caltech_eval.messages import spell
 from support import FIXTURES, ROOT, run, write, write_seq
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+WITH_LINKS = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), ROOT / "fixtures/README.md"]
 EXAMPLE_BOX = [100, 120, 41, 96]
 # These are described in words: they are binary, or their files hold no box.
 WITHOUT_EXAMPLE = {
@@ -145,6 +146,14 @@ def test_the_map_from_matlab_names_real_code():
         assert re.search(rf"^(\s*def |class )?{name}\b", source, re.MULTILINE), name
 
 
+def test_the_architecture_names_real_modules_and_tests():
+    page = text("architecture.md")
+    for path in re.findall(r"`(\w+/\w+\.py)`", page):
+        assert (ROOT / "caltech_eval" / path).exists()
+    tests = "".join(path.read_text("utf-8") for path in ROOT.glob("parity_tests/*/test_*.py"))
+    assert [name for name in re.findall(r"`(test_\w+)`", page) if f"def {name}(" not in tests] == []
+
+
 @pytest.mark.parametrize("command", [name for section in COMMANDS.values() for name in section])
 def test_every_command_has_help_with_an_example(command):
     assert f"`{command}" in text("commands.md")
@@ -155,12 +164,14 @@ def test_every_command_has_help_with_an_example(command):
     assert not re.search(r"(?m)^  [A-Z]+(\.\.\.)?$", page)  # an argument among the options
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", sorted(WITH_LINKS), ids=lambda page: str(page.relative_to(ROOT)))
 def test_links(page):
-    for path, anchor in re.findall(r'(?:\]\(|src=")([^)"#]*)#?([^)"]*)', text(page)):
+    # The index's directives quote the README, whose links are tested where they stand.
+    prose = re.sub(r"(?ms)^```\{.*?^```", "", page.read_text(encoding="utf-8"))
+    for path, anchor in re.findall(r'(?:\]\(|src=")([^)"#]*)#?([^)"]*)', prose):
         if "://" in path:
             continue
-        target = PAGES[page].parent / path if path else PAGES[page]
+        target = page.parent / path if path else page
         assert target.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
