@@ -77,7 +77,7 @@ def verify_against(
     truth, detections, protocol, **settings
         As for `evaluate`.
     against : path
-        An ev-*.mat file of the kit, or their folder, such as results/UsaTest.
+        An `ev-*.mat` file of the kit, or their folder, such as results/UsaTest.
     subset : str or list of str, optional
         The experiments to compare. By default, all that there are. For a single file, the subset
         to compare it with, in place of the one in its name.
