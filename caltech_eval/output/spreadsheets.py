@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import nan
 
 import msgspec
+import numpy as np
 
 from caltech_eval.analysis.runs import RunSummary
 from caltech_eval.analysis.summary import Summary
@@ -113,4 +114,7 @@ def _cells(column: Array) -> list[str]:
         quoted = {text: csv_text([[text, ""]]).removesuffix(",\n") for text in set(values)}
         return list(map(quoted.__getitem__, values))
     # msgspec spells numbers ten times as fast as Python does, and NaN as null.
-    return msgspec.json.encode(values).decode()[1:-1].replace("null", "").split(",")
+    cells = msgspec.json.encode(values).decode()[1:-1].replace("null", "").split(",")
+    for row in np.flatnonzero(np.isinf(column)).tolist():  # and infinity as null too
+        cells[row] = str(values[row])
+    return cells

@@ -198,6 +198,7 @@ def test_columns_are_written_as_rows_are():
         "image": np.array(["a,b", 'a "b"', "=1+1", ""], dtype=object),
         "match": np.array([-1, 0, 7, 2**40]),
         "score": np.array([0.1, -2.5, 1 / 3, 100.0]),
+        "extreme": np.array([np.inf, -np.inf, np.nan, 0.0]),
     }
     rows = zip(*(column.tolist() for column in columns.values()), strict=True)
     assert columns_csv(columns) == csv_text([list(columns), *rows])
