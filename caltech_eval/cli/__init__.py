@@ -6,11 +6,11 @@ import signal
 import sys
 import warnings
 from importlib import import_module
-from types import FrameType
 from typing import Any
 
 import click
 
+from caltech_eval.cli import endings
 from caltech_eval.cli.progress_line import showing_progress
 from caltech_eval.errors import InputError
 from caltech_eval.files.input_log import logging_inputs
@@ -49,12 +49,12 @@ COMMANDS = {
     },
 }
 _NAMES = [name for section in COMMANDS.values() for name in section]
-_SIGNAL_EXIT_BASE = 128  # as in the shell
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
+_LETTERS_SHOWN = 30  # on each side of one that cannot be written
 
 
 class BadInput(click.ClickException):
-    exit_code = 2
+    exit_code = endings.BAD_INPUT
 
 
 class Program(click.Group):
@@ -80,12 +80,24 @@ class Program(click.Group):
             with formatter.section(title):
                 formatter.write_dl([(name.ljust(width), text) for name, text in section.items()])
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with endings.reporting_broken_pipe():  # this prints --help and --version
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with command_line(), logging_inputs(), showing_progress():
+            with (
+                command_line(),
+                logging_inputs(),
+                endings.reporting_broken_pipe(),
+                showing_progress(),
+            ):
                 return super().invoke(ctx)
         except InputError as error:
             raise BadInput(str(error)) from None
+        except UnicodeEncodeError as error:
+            around = error.object[max(error.start - _LETTERS_SHOWN, 0) : error.end + _LETTERS_SHOWN]
+            raise BadInput(f"A name is not UTF-8, in {around!r}. Rename that file.") from None
         except MemoryError:
             raise BadInput(
                 "The input does not fit in memory. "
@@ -117,9 +129,15 @@ def program() -> None:
     """
 
 
-def _exit_on_signal(number: int, frame: FrameType | None) -> None:
-    """Exiting unwinds the stack, which removes any half-written file."""
-    sys.exit(_SIGNAL_EXIT_BASE + number)
+def _run() -> int | None:
+    if sys.stderr is None:  # it was closed, so the notes are not wanted
+        sys.stderr = open(os.devnull, "w")  # noqa: SIM115
+    if sys.stdout is None:
+        raise BadInput("The output cannot be written (it is closed).")
+    for stream in (sys.stdout, sys.stderr):
+        # The same bytes on every system. Windows would use a code page, and CRLF.
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")  # type: ignore[union-attr]
+    return program(prog_name="caltech-eval", standalone_mode=False)
 
 
 def _show_warning(message: object, *where: object, **more: object) -> None:
@@ -131,17 +149,12 @@ def main() -> None:
     # Nothing here multiplies large matrices or makes reference cycles. Both would slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    signal.signal(signal.SIGINT, _exit_on_signal)
-    signal.signal(signal.SIGTERM, _exit_on_signal)
+    signal.signal(signal.SIGINT, endings.exit_on_signal)
+    signal.signal(signal.SIGTERM, endings.exit_on_signal)
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     warnings.showwarning = _show_warning
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
-        program(prog_name="caltech-eval")
-    except OSError as error:  # files have their own messages, so this is about standard output
-        click.echo(f"Error: The output cannot be written ({error.strerror}).", err=True)
-        os._exit(BadInput.exit_code)  # a normal exit would try to write it again
+        endings.run_and_exit(_run)
     finally:
         gc.freeze()  # Python would search every module for cycles as it exits, which is slow
