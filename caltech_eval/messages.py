@@ -1,5 +1,7 @@
 """Parts of messages: lists, counts, and options spelt as the user would type them."""
 
+import os
+import re
 import shlex
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -44,10 +46,10 @@ def option(name: str, value: object = None, of_truth: bool = False) -> str:
     if value is None or isinstance(value, bool):
         return flag
     if isinstance(value, dict):
-        return " ".join(f"{flag} {key}={shlex.quote(item)}" for key, item in value.items())
+        return " ".join(f"{flag} {key}={quoted(item)}" for key, item in value.items())
     if isinstance(value, tuple):
-        return " ".join([flag, *map(spell, value)])
-    return f"{flag} {shlex.quote(spell(value))}"
+        return " ".join([flag, *(quoted(spell(item)) for item in value)])
+    return f"{flag} {quoted(spell(value))}"
 
 
 def setting(name: str, value: object = None) -> str:
@@ -58,7 +60,23 @@ def setting(name: str, value: object = None) -> str:
         return option(SETTING_FLAGS[name], value)
     if value is None:
         return f"--set {name}"
-    return f"--set {name}={spell(value)}"
+    return f"--set {name}={quoted(spell(value))}"
+
+
+def quoted(word: str) -> str:
+    """One word of a command, as this system's shells take it."""
+    if os.name != "nt":
+        return shlex.quote(word)
+    if re.fullmatch(r"[\w+=:./\\-]+", word):
+        return word
+    # cmd.exe and PowerShell share only double quotes. Backslashes before one would escape it.
+    word = re.sub(r'(\\+)(?="|$)', r"\1\1", word)
+    return '"' + word.replace('"', '""') + '"'
+
+
+def command_text(*words: object) -> str:
+    """A command of ours that the user can paste."""
+    return " ".join(["caltech-eval", *(quoted(str(word)) for word in words)])
 
 
 def _keyword(name: str, value: object) -> str:

@@ -1,4 +1,3 @@
-import shlex
 from pathlib import Path
 
 import click
@@ -6,7 +5,7 @@ import click
 from caltech_eval.cli.console import echo, say
 from caltech_eval.cli.options import refuse_given
 from caltech_eval.files.writing import write_file
-from caltech_eval.messages import counted
+from caltech_eval.messages import command_text, counted
 from caltech_eval.output.publications import catalogue_text
 from caltech_eval.published import downloader, downloads
 
@@ -58,9 +57,5 @@ def command(name: str | None, output: Path, detections: bool, mirror: str | None
         write_file(folder / _CREDIT_FILE, "\n\n".join(credit) + "\n")
     new = downloader.download(files, mirror)
     say(f"{folder} has {counted(len(files), 'file')}, {new:,} of them new. Next:")
-    words = ["caltech-eval", "evaluate", str(folder / download.truth)]
-    if detectors:
-        words.append(str(detectors[0].path_in(folder)))
-    else:
-        words.append("YOUR_DETECTIONS")
-    echo(shlex.join(words))
+    results = detectors[0].path_in(folder) if detectors else "YOUR_DETECTIONS"
+    echo(command_text("evaluate", folder / download.truth, results))

@@ -1,4 +1,3 @@
-import shlex
 from pathlib import Path
 
 import click
@@ -12,6 +11,7 @@ from caltech_eval.evaluation.job import Job
 from caltech_eval.files.source import open_source
 from caltech_eval.files.writing import write_folder
 from caltech_eval.loading.options import Options
+from caltech_eval.messages import command_text
 from caltech_eval.output.figure_options import FigureOptions
 from caltech_eval.output.figures import save_plot
 from caltech_eval.output.plots import figure_of
@@ -60,4 +60,4 @@ def _write_project(folder: str) -> None:
         raise InputError(f"{folder} is not empty. Choose another folder.")
     write_folder(folder, ((file.name, file.read()) for file in open_source(DATA).files))
     echo(f"{folder} holds synthetic data, a paper file and an article. Next:")
-    echo(f"  cd {shlex.quote(folder)} && caltech-eval paper paper.toml -o out")
+    echo("  " + command_text("paper", Path(folder, "paper.toml"), "-o", Path(folder, "out")))
