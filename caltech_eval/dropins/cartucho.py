@@ -1,6 +1,5 @@
 """Cartucho/mAP: input/ground-truth and input/detection-results in, its lines and output/ out."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -13,6 +12,7 @@ from caltech_eval.engine.outcomes import MATCHED, UNMATCHED
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.evaluate import evaluate
 from caltech_eval.files.input_log import log_input
+from caltech_eval.files.names import portable_stems
 from caltech_eval.files.source import Source, open_source
 from caltech_eval.files.writing import Written
 from caltech_eval.formats.common.folders import text_files
@@ -161,9 +161,8 @@ def _plots(result: Result) -> Iterator[Written]:
 
     titles = _class_lines(result)
     curves = ((title, *_precision_and_recall(result, name)) for name, title in titles.items())
-    for name, figure in zip(titles, charts.shaded_curves(curves), strict=True):
-        file_name = re.sub(r"[/\\:]", "_", name)
-        yield f"classes/{file_name}.png", render(figure, "png", _DPI)
+    for stem, figure in zip(portable_stems(titles), charts.shaded_curves(curves), strict=True):
+        yield f"classes/{stem}.png", render(figure, "png", _DPI)
 
 
 def _annotated_images(result: Result, folder: Path) -> Iterator[Written]:

@@ -12,6 +12,7 @@ from caltech_eval.errors import InputError, parsing
 from caltech_eval.files.archives import archive_files, is_archive
 from caltech_eval.files.file import File, Path, file_on_disk
 from caltech_eval.files.input_log import log_input
+from caltech_eval.files.names import as_text
 from caltech_eval.files.objects import as_file
 
 MAX_FILES = 5_000_000
@@ -83,7 +84,7 @@ def open_source(path: Path | Source) -> Source:
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"A path is needed, not a {type(path).__name__}.")
     where = os.path.normpath(path)
-    name = os.path.basename(os.path.abspath(where))
+    name = as_text(os.path.basename(os.path.abspath(where)))
     log_input(where)
     if os.path.isdir(where):
         return Source(where, name, _checked(_walk(where, "", set()), where))
@@ -114,7 +115,7 @@ def distinct_names(paths: Sequence[Path]) -> list[str]:
             name = _below_shared_folder(path, whole_paths)
         if name in names:
             name = f"{name} ({len(names) + 1})"
-        names.append(name)
+        names.append(as_text(name))
     return names
 
 
@@ -128,7 +129,7 @@ def _below_shared_folder(path: str, paths: Sequence[str]) -> str:
         shared = os.path.commonpath([os.path.dirname(other) for other in paths])
     except ValueError:  # two Windows drives share no folder
         return path
-    return os.path.relpath(path, shared)
+    return os.path.relpath(path, shared).replace(os.sep, "/")
 
 
 def _is_litter(file: File) -> bool:

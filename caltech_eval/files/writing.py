@@ -9,6 +9,7 @@ from pathlib import Path
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import Path as AnyPath
 from caltech_eval.files.input_log import current_log
+from caltech_eval.files.names import is_usable
 from caltech_eval.messages import counted, option
 from caltech_eval.progress import steps
 
@@ -97,7 +98,7 @@ def _write_all(folder: Path, files: Iterable[Written]) -> set[str]:
         # Names come from users' files and archives, which must not choose where we write.
         leaves_folder = any(part in ("", ".", "..") for part in name.split("/"))
         target = folder / name
-        if leaves_folder or set(name) & set("\\:\0") or target.exists():
+        if leaves_folder or not is_usable(name) or target.exists():
             raise InputError(
                 f"{name!r} is not usable as a file name, or occurs twice. "
                 "Rename that image or class."
@@ -182,9 +183,10 @@ def _scratch_folder(parent: Path, shown: AnyPath) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(dir=parent, prefix=".partial-") as folder:
             yield Path(folder)
     except OSError as error:
-        raise InputError(
-            f"{shown} cannot be written ({error.strerror}). Choose another place."
-        ) from error
+        advice = "Choose another place."
+        if isinstance(error, PermissionError):  # Windows does not replace a file that is open
+            advice = "Close it if a program has it open, or choose another place."
+        raise InputError(f"{shown} cannot be written ({error.strerror}). {advice}") from error
 
 
 def _encoded(content: str | bytes) -> bytes:

@@ -38,6 +38,12 @@ def mirrored(path: str, folder: str, other_folder: str) -> str:
     return os.sep.join(parts)
 
 
+def mirrored_as_typed(path: str, folder: str, other_folder: str) -> str:
+    """Relative if the path is. Windows has no way from the current folder to another drive."""
+    way = os.path.relpath(mirrored(path, folder, other_folder), path)
+    return os.path.normpath(os.path.join(path, way))
+
+
 def _find(entry: str, content: dict[str, Any], file: File) -> str:
     """Where an entry of `val` is. Data sets get moved, so `path` is often out of date."""
     here = os.path.dirname(file.where)
@@ -147,7 +153,7 @@ def _refuse_other_pictures(paths: list[str], given: list[File], where: str) -> N
     """Another split's pictures may have the same names."""
     given_paths = {os.path.realpath(file.where) for file in given}
     if given and given_paths.isdisjoint(map(os.path.realpath, paths)):
-        labels = os.path.relpath(mirrored(os.path.dirname(given[0].where), "images", "labels"))
+        labels = mirrored_as_typed(os.path.dirname(given[0].where) or os.curdir, "images", "labels")
         raise InputError(
             f"{where} is scored on the images of its val entry, and {option('images')} has others. "
             f"Name their split with {option('split')}, or give their labels instead: {labels}."

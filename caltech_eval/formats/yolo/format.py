@@ -17,7 +17,7 @@ from caltech_eval.formats.common.box_rows import BOX_NUMBERS
 from caltech_eval.formats.common.folders import first_row, pictures_beside, text_table
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
 from caltech_eval.formats.common.text_writing import file_per_image
-from caltech_eval.formats.yolo.dataset import mirrored
+from caltech_eval.formats.yolo.dataset import mirrored, mirrored_as_typed
 from caltech_eval.formats.yolo.labels import CLASS_LIST_LEVELS, read_polygon_truth, read_truth
 from caltech_eval.formats.yolo.predictions import (
     read_detections,
@@ -47,7 +47,7 @@ def _pictures(source: Source, files: Sequence[File]) -> tuple[list[File], str]:
     log_input(mirror)
     log_picture_folder(mirror)
     pictures = open_source(mirror).having(*PICTURES) if os.path.isdir(mirror) else []
-    return pictures, os.path.join(source.where, os.path.relpath(mirror, source.where))
+    return pictures, mirrored_as_typed(source.where, "labels", "images")
 
 
 def _recognises(source: Source, hints: Hints) -> bool:
