@@ -8,6 +8,7 @@ import pytest
 
 import caltech_eval as ce
 from support import RESULTS, TRUTH, close, headline, kinds, load, refusal, run, write
+from support.systems import link_or_copy
 
 
 @pytest.mark.parametrize(
@@ -74,7 +75,7 @@ def test_a_padded_window_and_the_reverse(factor, advice):
 
 def test_dbeval_stops_only_where_the_kit_does():
     Path("data-USA/res").mkdir(parents=True)
-    Path("data-USA/annotations").symlink_to(TRUTH)
+    link_or_copy("data-USA/annotations", TRUTH)
     rows = (RESULTS / "set06/V000.txt").read_text()
     write("data-USA/res/Twice/set06/V000.txt", rows * 2)
     arguments = ("dbeval", "--dataset", "UsaTest01001", "--experiment", "Reasonable")

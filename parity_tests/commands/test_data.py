@@ -18,6 +18,7 @@ from caltech_eval.published.downloads import Catalogue, Download
 from caltech_eval.published.origins import origins
 from support import refusal, run, run_json, snapshot, write
 from support.server import CUT_OFF, origin_of, serve_reference_data, serving
+from support.systems import ON_WINDOWS
 
 CONTENT = b"the annotations"
 FIRST, SPARE, OTHER = "some/one/main/a b+.txt", "some/two/main/a.txt", "some/one/main/b.txt"
@@ -67,9 +68,10 @@ def test_what_must_be_asked_for(server):
 
 
 def test_nothing_is_fetched_twice_and_one_connection_serves(toy):
+    labels = r'"my data\toy\labels"' if ON_WINDOWS else "'my data/toy/labels'"
     for _ in range(2):
         done = run("data", "toy", "-o", "my data", *toy.mirror)
-        assert done.stdout == "caltech-eval evaluate 'my data/toy/labels' YOUR_DETECTIONS\n"
+        assert done.stdout == f"caltech-eval evaluate {labels} YOUR_DETECTIONS\n"
         assert "Be kind." in done.stderr
         assert "a third party's copy" in done.stderr
     assert (toy.asked, len(toy.connections)) == ([FIRST, OTHER], 1)
@@ -152,7 +154,7 @@ def github(server, public, monkeypatch):
 
 @pytest.mark.parametrize("download", REAL.downloads, ids=lambda one: one.name)
 def test_each_download_gives_known_annotations(download, github):
-    _, _, path, _ = shlex.split(run("data", download.name, *github.mirror).stdout)
+    _, _, path, _ = run("data", download.name, *github.mirror).stdout.split()
     truth = ce.load_ground_truth(path)
     assert ce.evaluate(truth, ce.load_detections(write("nothing.txt"), truth)).annotations
 
@@ -162,7 +164,7 @@ def test_each_download_gives_known_annotations(download, github):
 )
 def test_the_detections_give_the_shipped_baselines(name, github):
     done = run("data", name, "--detections", *github.mirror)
-    _, _, truth, first = shlex.split(done.stdout)
+    _, _, truth, first = shlex.split(done.stdout, posix=not ON_WINDOWS)
     paths = sorted(Path("data", name, "res").iterdir())
     assert Path(first) in paths
 

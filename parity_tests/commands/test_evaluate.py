@@ -150,12 +150,12 @@ def test_a_bad_row_is_named(mine, row, line):
     rows = ["30,1,2,3,4,5", "", "30,1,2,3,4,5"]
     rows[line - 1] = row
     write(mine / "set06/V001.txt", "\n".join(rows))
-    assert f"set06/V001.txt, line {line}:" in refusal("evaluate", TRUTH, mine)
+    assert f"{Path('set06/V001.txt')}, line {line}:" in refusal("evaluate", TRUTH, mine)
 
 
 def test_a_file_of_words_is_not_taken_for_an_empty_one(mine):
     write(mine / "set06/V001.txt", "CUDA out of memory")
-    assert "set06/V001.txt" in refusal("evaluate", TRUTH, mine)
+    assert str(Path("set06/V001.txt")) in refusal("evaluate", TRUTH, mine)
 
 
 @pytest.mark.parametrize("frames", [(29, 59), range(60)])

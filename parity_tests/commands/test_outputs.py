@@ -12,6 +12,7 @@ import pytest
 import caltech_eval as ce
 from caltech_eval.files import source
 from support import RESULTS, TRUTH, close, headline, refusal, run, snapshot, write
+from support.systems import link, not_on_windows
 
 LABEL = "0 0.5 0.5 0.5 0.5"
 KAIST_PERSON = "% bbGt version=3\nperson 100 100 30 60 0 0 0 0 0 0 0\n"
@@ -43,11 +44,11 @@ def test_no_output_lands_where_the_next_run_would_read_it(yolo):
 
 
 def test_inputs_are_protected_through_links(yolo):
-    Path("link.csv").symlink_to("mine/a.txt")
+    link("link.csv", "mine/a.txt")
     assert_refused_without_a_trace("would change the input", "plot", *yolo, "-o", "link.csv")
 
     Path("mine/a.txt").rename("elsewhere.csv")
-    Path("mine/a.txt").symlink_to("../elsewhere.csv")
+    link("mine/a.txt", "../elsewhere.csv")
     assert_refused_without_a_trace("would change the input", "plot", *yolo, "-o", "elsewhere.csv")
 
 
@@ -107,6 +108,7 @@ def test_kaists_one_pixel_shift_survives_conversion(to):
         assert scored.xywh.tolist() == [[109, 101, 30, 60]]
 
 
+@not_on_windows("/dev/full")
 @pytest.mark.parametrize("arguments", [["protocols"], ["evaluate", TRUTH, RESULTS, "--json"]])
 def test_a_full_disk_on_standard_output(arguments):
     with open("/dev/full", "w") as full:

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from support import RESULTS, TRUTH, refusal, write, write_seq
+from support.systems import ON_WINDOWS, not_on_windows
 
 PROGRAM = [sys.executable, "-m", "caltech_eval"]
 RUN = "from caltech_eval.cli import program; program({}, standalone_mode=False)"
@@ -27,7 +28,8 @@ RUN = "from caltech_eval.cli import program; program({}, standalone_mode=False)"
 )
 def test_heavy_libraries_wait_until_they_are_needed(code, absent):
     loaded = subprocess.check_output(
-        [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"], text=True
+        [sys.executable, "-Xutf8", "-c", f"{code}; import sys; print(*sys.modules)"],
+        encoding="utf-8",
     )
     assert "caltech_eval" in loaded.split()
     assert not absent & set(loaded.split())
@@ -38,9 +40,14 @@ def test_a_closed_pipe_is_quiet():
         [*PROGRAM, "published"], stdout=subprocess.PIPE, stderr=subprocess.PIPE
     ) as process:
         process.stdout.close()
-        assert (process.stderr.read(), process.wait()) == (b"", -signal.SIGPIPE)
+        message, code = process.stderr.read(), process.wait()
+    if ON_WINDOWS:  # which has no SIGPIPE
+        assert (message.partition(b" (")[0], code) == (b"Error: The output cannot be written", 2)
+    else:
+        assert (message, code) == (b"", -signal.SIGPIPE)
 
 
+@not_on_windows("signals that one process can send to another")
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_run_leaves_nothing(stop):
     write_seq("a.seq", [b"\xff\xd8a"] * 300_000)

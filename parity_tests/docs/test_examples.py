@@ -17,6 +17,7 @@ from caltech_eval.cli import COMMANDS
 from caltech_eval.formats import registry
 from caltech_eval.messages import spell
 from support import FIXTURES, ROOT, run, write, write_seq
+from support.systems import link_or_copy
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 WITH_LINKS = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), ROOT / "fixtures/README.md"]
@@ -59,13 +60,13 @@ def _workspace(public):
     caltech = public / "caltech"
     Path("data-USA/res").mkdir(parents=True)
     for detector in (caltech / "res").iterdir():
-        Path("data-USA/res", detector.name).symlink_to(detector)
-    Path("data-USA/res/Mine").symlink_to(caltech / "res/MS-CNN")
-    Path("data-USA/annotations").symlink_to(caltech / "annotations")
+        link_or_copy(Path("data-USA/res", detector.name), detector)
+    link_or_copy("data-USA/res/Mine", caltech / "res/MS-CNN")
+    link_or_copy("data-USA/annotations", caltech / "annotations")
     Path("data").mkdir()
-    Path("data/caltech").symlink_to(caltech)
+    link_or_copy("data/caltech", caltech)
     shutil.copytree(caltech / "matlab-caches/AR-Ped", "results/UsaTest")
-    Path("new").symlink_to(caltech / "annotations-new/csp")
+    link_or_copy("new", caltech / "annotations-new/csp")
 
     frame = io.BytesIO()
     Image.new("RGB", (640, 480)).save(frame, "JPEG")

@@ -1,7 +1,6 @@
 """Damaged and oversized files give a result or our own error: no crash, hang or full memory."""
 
 import gzip
-import resource
 import shutil
 import subprocess
 import sys
@@ -18,6 +17,7 @@ from caltech_eval.formats.caltech import seq
 from support import FIXTURES, TRUTH, load, refusal, write, write_seq, write_vbb
 from support.damage import survives
 from support.samples import VBB_OBJECTS, VBB_TEXT
+from support.systems import ON_WINDOWS, link
 
 FRAME = "set06_V000_I00029"
 RIDER = {"identity": "rider", "x0": 1, "y0": 2, "x1": 30, "y1": 80, "tags": ["occluded>10"]}
@@ -146,6 +146,12 @@ def zeros(stream):
             stream.write(bytes(1 << 20))
 
 
+def cap_memory():
+    import resource  # Windows has no such module
+
+    resource.setrlimit(resource.RLIMIT_AS, (1200 << 20,) * 2)
+
+
 @pytest.mark.parametrize("name", ["bomb.json.gz", "bomb.tar.gz", "bomb.zip"])
 def test_expansion_is_refused_under_a_cap_on_memory_and_time(name):
     if name.endswith("zip"):
@@ -155,7 +161,7 @@ def test_expansion_is_refused_under_a_cap_on_memory_and_time(name):
         write(name, gzip.compress(b"[" + b" " * (1 << 24)) * 600)
     done = subprocess.run(
         [sys.executable, "-m", "caltech_eval", "evaluate", TRUTH, name],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (1200 << 20,) * 2),
+        preexec_fn=None if ON_WINDOWS else cap_memory,
         capture_output=True,
         text=True,
         timeout=60,
@@ -172,7 +178,7 @@ def test_nesting_is_limited():
 
 def test_a_link_up_the_tree_is_not_followed():
     write("mine/a.txt")
-    Path("mine/loop").symlink_to(Path("mine").absolute())
+    link("mine/loop", Path("mine").absolute())
     assert len(ce.load_detections("mine", ce.load_ground_truth(TRUTH))) == 0
 
 

@@ -187,7 +187,7 @@ def test_no_file_of_the_author_is_replaced_and_no_old_table_stays():
         ('"annotations"', '"annotations"\noverlab = 1', "truth.demo.overlab"),
         ('"annotations"', '"annotations"\noverlap = 50', "truth.demo: A setting is not valid"),
         ('"annotations"', '"annotations"\nstep = "x"', "truth.demo.step: Expected `int"),
-        ('"annotations"', '"nowhere"', "truth.demo: project/nowhere does not exist"),
+        ('"annotations"', '"nowhere"', f"truth.demo: {Path('project/nowhere')} does not exist"),
         ('demo = "runs', 'dmeo = "runs', "detector.Ours.dmeo is not a known key"),
         ("seed*", "sed*", "detector.Ours.demo: Nothing matches"),
         ('"runs/seed*"', '["runs/seed*", "runs/seed1"]', "twice"),

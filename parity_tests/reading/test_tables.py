@@ -1,7 +1,5 @@
 """Boxes and labels are read by one set of rules, and every dropped line is reported."""
 
-from pathlib import Path
-
 import pandas as pd
 import pytest
 from PIL import Image
@@ -9,6 +7,7 @@ from PIL import Image
 import caltech_eval as ce
 from caltech_eval.tables import table
 from support import RESULTS, TRUTH, close, headline, refusal, write
+from support.systems import link
 
 BOXES = "image,class,x,y,w,h", "a,cat,0,0,9,9", "b,dog,0,0,9,9"
 LABELS = "id,label", "1,cat", "2,dog"
@@ -116,7 +115,7 @@ def test_a_data_yaml_that_names_a_linked_folder():
     Image.new("RGB", (10, 10)).save(write("store/images/val/a.jpg"))
     write("store/labels/val/a.txt", "0 .5 .5 .5 .5")
     write("project/data.yaml", "val: val\nnames: [car]")
-    Path("project/val").symlink_to("../store/images/val")
+    link("project/val", "../store/images/val")
     assert len(ce.load_ground_truth("project/data.yaml")) == 1
 
 

@@ -16,6 +16,7 @@ from support.agreement import (
     assert_printed,
     sha256_of,
 )
+from support.systems import link_or_copy
 
 USA_TEST, VARIANTS = expected("caltech/usatest")["results"], expected("caltech/variants")
 
@@ -111,7 +112,7 @@ def test_matches_that_matlab_wrote(public, usa_test, detector):
 
 
 def test_dbeval_writes_the_score_files_that_matlab_wrote(public, tmp_path):
-    (tmp_path / "data-USA").symlink_to(public / "caltech")
+    link_or_copy((tmp_path / "data-USA"), public / "caltech")
     paths = list(public.glob("caltech/matlab-caches/*/UsaTestRoc*.txt"))
     assert len(paths) == 3
     for path in paths:
