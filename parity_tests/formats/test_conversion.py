@@ -146,9 +146,8 @@ def test_yolo_labels_take_sizes_names_and_empty_images_from_their_data_set():
 def test_several_splits_are_not_scored_together():
     for split in ("train", "val"):
         write(f"set/labels/{split}/{split}1.txt", "0 0.5 0.5 0.5 0.5")
-    assert f"--split val or by its folder: {Path('set/labels/val')}" in refusal(
-        "evaluate", "set", "."
-    )
+    folder = Path("set/labels/val")
+    assert f"--split val or by its folder: {folder}" in refusal("evaluate", "set", ".")
 
 
 def test_a_results_file_name_outranks_its_id_and_one_key_does_not_make_a_pedestrian_benchmark():

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import caltech_eval as ce
 from support.awkward import CLASS_NAMES, HEIGHT, IMAGE_NAMES, SIDES, WIDTH, make_awkward, scores_of
+from support.systems import ON_WINDOWS
 from support.writers import DETECTION_FORMS, TRUTH_FORMS, belong_together
 
 STOPPED = "stopped"
@@ -41,6 +42,9 @@ def outcomes(data, truth_forms=TRUTH_FORMS, detection_forms=DETECTION_FORMS):
     """{(form of the ground truth, form of the detections): the scores, or STOPPED}"""
     found = {}
     has_repeated_names = len(set(data.classes)) < len(data.classes)
+    if ON_WINDOWS and len(set(map(str.lower, data.classes))) < len(set(data.classes)):
+        # VOC has a file for each class, and no two files there differ only in case.
+        detection_forms = [name for name in detection_forms if name != "voc"]
     with TemporaryDirectory() as scratch:
         paths = {
             name: DETECTION_FORMS[name].write(data, Path(scratch, "found", name))

@@ -1,6 +1,7 @@
 """Files that could pass for another kind, and names that could pass for something else."""
 
 import shlex
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -81,12 +82,13 @@ def test_the_pictures_of_another_split():
     write("set/images/test/a.png", blank_png())
     write("found/a.txt", f"0 {BOX} 0.9")
     message = refusal("evaluate", data_set(f"0 {BOX}"), "found", "--images", "set/images/test")
-    assert "set/labels/test" in message
+    assert str(Path("set/labels/test")) in message
     assert counts("set/data.yaml", "found", "--images", "set/images/val") == (1, 1, 0)
 
 
 def test_a_bad_label_is_blamed_and_not_the_data_yaml():
-    assert "labels/val/a.txt, line 1" in refusal("evaluate", data_set("0 0.5 0.5"), ".")
+    label = Path("labels/val/a.txt")
+    assert f"{label}, line 1" in refusal("evaluate", data_set("0 0.5 0.5"), ".")
 
 
 def test_a_list_of_pictures_as_cvat_writes_it():

@@ -81,7 +81,7 @@ def test_plots_and_pictures_are_added_and_nothing_is_deleted():
         "classes/$cat$",
         "classes/.._dog",
     ]
-    assert {str(path) for path in snapshot("output")} == {
+    assert {path.as_posix() for path in snapshot("output")} == {
         f"output/{name}"
         for name in ["mine.txt", "output.txt", "images/a.jpg", *(f"{plot}.png" for plot in plots)]
     }

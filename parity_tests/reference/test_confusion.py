@@ -381,9 +381,10 @@ def test_mask_errors_name_the_file():
     mask("truth/b.png", [[0, VOID]])
     mask("mine/a.png", [[0, 1]])
     assert "no mask for b.png" in refusal("segment", "truth", "mine")
+    path = Path("mine/b.png")
     for pixels, message in [
-        ([[0, 1, 1]], "mine/b.png is 3 by 1"),
-        ([[21, 0]], "mine/b.png has the label 21"),
+        ([[0, 1, 1]], f"{path} is 3 by 1"),
+        ([[21, 0]], f"{path} has the label 21"),
         ([[VOID, 0]], "label 255"),
     ]:
         mask("mine/b.png", pixels)
