@@ -6,6 +6,7 @@ import pytest
 
 import caltech_eval as ce
 from support import close, refusal, run, run_json, write
+from support.systems import ON_WINDOWS
 
 IDS = "id,label\n1,cat\n2,dog\n3,cat\n4,bird"
 NUMBERS = "0\n1\n0\n2"
@@ -179,7 +180,8 @@ QUESTIONS = {
     ),
     "pandas' headings or a one-hot row": (
         ("0,1\n1,0\n0,1\n1,0\n0,1", "0,1\n.9,.1\n.2,.8\n.4,.6\n.3,.7"),
-        "If it is a header, name the columns, as in --column label=0,1",
+        "If it is a header, name the columns, as in --column label="
+        + ('"0,1"' if ON_WINDOWS else "0,1"),
         ["--column", "label=0,1"],
     ),
     "two unknown columns": (

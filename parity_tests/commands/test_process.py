@@ -15,6 +15,11 @@ PROGRAM = [sys.executable, "-m", "caltech_eval"]
 RUN = "from caltech_eval.cli import program; program({}, standalone_mode=False)"
 
 
+def modules_after(code):
+    command = [sys.executable, "-Xutf8", "-c", f"{code}; import sys; print(*sys.modules)"]
+    return set(subprocess.check_output(command, encoding="utf-8").split())
+
+
 @pytest.mark.parametrize(
     ("code", "absent"),
     [
@@ -27,12 +32,9 @@ RUN = "from caltech_eval.cli import program; program({}, standalone_mode=False)"
     ],
 )
 def test_heavy_libraries_wait_until_they_are_needed(code, absent):
-    loaded = subprocess.check_output(
-        [sys.executable, "-Xutf8", "-c", f"{code}; import sys; print(*sys.modules)"],
-        encoding="utf-8",
-    )
-    assert "caltech_eval" in loaded.split()
-    assert not absent & set(loaded.split())
+    loaded = modules_after(code)
+    assert "caltech_eval" in loaded
+    assert not absent & loaded
 
 
 def test_a_closed_pipe_is_quiet():
@@ -73,8 +75,7 @@ def test_a_missing_extra_gives_the_command_that_installs_it(monkeypatch):
 def test_a_caltech_run_imports_no_other_benchmark_and_no_baseline(public):
     paths = public / "caltech/annotations", public / "caltech/res/HOG"
     code = RUN.format(["evaluate", *map(str, paths)])
-    command = [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"]
-    loaded = set(subprocess.check_output(command, text=True).split())
+    loaded = modules_after(code)
     waiting = ("benchmarks.coco", "formats.coco", "published.baselines", "analysis.bootstrap")
     assert "caltech_eval.benchmarks.caltech" in loaded
     assert not loaded & {f"caltech_eval.{name}" for name in waiting}
