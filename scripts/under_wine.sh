@@ -32,6 +32,8 @@ fi
 
 # Wine's drive Z: is the root folder.
 printf 'Z:%s\n' "$folder/packages" > "$folder/python/Lib/site-packages/packages.pth"
+# The checkout is not installed, and the manual's examples call it by name.
+printf '@python -m caltech_eval %%*\r\n' > "$folder/python/caltech-eval.cmd"
 export PYTHONPATH="Z:$PWD" WINEPATH="Z:$folder/python;Z:$folder/python/Library/bin"
 if [ -n "${CALTECH_EVAL_DATA:-}" ]; then
     CALTECH_EVAL_DATA="Z:$(realpath "$CALTECH_EVAL_DATA")"
