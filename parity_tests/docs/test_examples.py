@@ -17,7 +17,7 @@ from caltech_eval.cli import COMMANDS
 from caltech_eval.formats import registry
 from caltech_eval.messages import spell
 from support import FIXTURES, ROOT, run, write, write_seq
-from support.systems import link_or_copy
+from support.systems import ON_WINDOWS, link_or_copy
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 WITH_LINKS = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), ROOT / "fixtures/README.md"]
@@ -50,6 +50,8 @@ def has_examples(page):
 
 
 def shell(command):
+    if ON_WINDOWS:  # cmd.exe has no such comments
+        command = command.partition(" # ")[0]
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = os.environ | {"PATH": path}
     return subprocess.run(command, shell=True, capture_output=True, text=True, env=environment)
