@@ -54,7 +54,9 @@ def shell(command):
         command = command.partition(" # ")[0]
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = os.environ | {"PATH": path}
-    return subprocess.run(command, shell=True, capture_output=True, text=True, env=environment)
+    return subprocess.run(
+        command, shell=True, capture_output=True, encoding="utf-8", env=environment
+    )
 
 
 @pytest.fixture
