@@ -176,12 +176,16 @@ def _delete(paths: Sequence[str]) -> None:
 @contextmanager
 def _scratch_folder(parent: Path, shown: AnyPath) -> Iterator[Path]:
     """A folder on the same disk as the output, so that a rename can put its content in place."""
-    import tempfile
+    import shutil
 
+    # Not tempfile's, whose files would stay private on Windows after they are moved out.
+    folder = parent / f".partial-{os.urandom(8).hex()}"
     try:
-        parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=parent, prefix=".partial-") as folder:
-            yield Path(folder)
+        try:
+            folder.mkdir(parents=True)
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
     except OSError as error:
         advice = "Choose another place."
         if isinstance(error, PermissionError):  # Windows does not replace a file that is open
