@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import combinations
 from pathlib import Path
 
@@ -132,6 +132,8 @@ def _is_hidden(name: str) -> bool:
 
 def _move_in(folder: Path, names: Collection[str], scratch: Path) -> None:
     """If anything interrupts the moves, they are undone."""
+    # Outside the scratch folder, so that the old files outlive an undoing that is interrupted too.
+    aside = folder / scratch.name.replace("partial", "replaced")
     subfolders = [folder / name for name in {name.rpartition("/")[0] for name in names}]
     for subfolder in subfolders:
         check_outputs(subfolder)  # it may be a link that leads to an input
@@ -142,13 +144,13 @@ def _move_in(folder: Path, names: Collection[str], scratch: Path) -> None:
         if os.path.isdir(target):
             raise InputError(f"{target} is a folder, and a file must go there. Move it away.")
         if os.path.lexists(target):
-            replaced.append(os.path.join(scratch, f"old-{number}"))
+            replaced.append(os.path.join(aside, f"{number}{os.path.splitext(name)[1]}"))
             moves.append((target, replaced[-1]))
         moves.append((os.path.join(scratch, "new", name), target))
 
     started = []
     try:
-        for subfolder in subfolders:
+        for subfolder in [aside, *subfolders]:
             subfolder.mkdir(parents=True, exist_ok=True)
         for origin, destination in steps(moves, "Move"):
             started.append((origin, destination))
@@ -158,7 +160,11 @@ def _move_in(folder: Path, names: Collection[str], scratch: Path) -> None:
             if not os.path.lexists(origin):
                 os.rename(destination, origin)
         raise
-    _delete(replaced)
+    else:
+        _delete(replaced)
+    finally:
+        with suppress(OSError):  # it stays unless it is empty
+            aside.rmdir()
 
 
 def _delete(paths: Sequence[str]) -> None:

@@ -11,6 +11,7 @@ import pytest
 
 import caltech_eval as ce
 from caltech_eval.files import source
+from caltech_eval.files.writing import write_folder
 from support import RESULTS, TRUTH, close, headline, refusal, run, snapshot, write
 from support.systems import link, not_on_windows
 
@@ -128,3 +129,22 @@ def test_detectors_on_two_windows_drives(monkeypatch):
 def test_dbeval_does_not_write_among_the_detectors():
     shutil.copytree(TRUTH.parent, "data-USA")
     assert_refused_without_a_trace("would change the input", "dbeval", "--results=data-USA/res/out")
+
+
+def test_old_files_outlive_an_undoing_that_is_interrupted(monkeypatch):
+    for name in "abc":
+        write(f"out/{name}.txt", f"old {name}")
+    moves = []
+    replace = os.replace
+
+    def interrupted(*paths):
+        moves.append(paths)
+        if len(moves) > 3:
+            raise KeyboardInterrupt
+        replace(*paths)
+
+    monkeypatch.setattr(os, "replace", interrupted)
+    monkeypatch.setattr(os, "rename", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        write_folder("out", [(f"{name}.txt", "new") for name in "abc"])
+    assert {b"old a", b"old b", b"old c"} <= set(snapshot("out").values())
