@@ -26,17 +26,23 @@ def run_and_exit(run: Callable[[], int | None]) -> NoReturn:
     try:
         sys.exit(_code_of(run))
     except OSError as error:
+        if error.strerror is None:  # a library has raised it, and not the system
+            _report_bug()
         if error.filename is None:  # it is a standard stream
             _fail(f"The output cannot be written ({error.strerror}).", BAD_INPUT)
         _fail(f"{error.filename} cannot be used ({error.strerror}).", BAD_INPUT)
     except Exception:
-        import traceback
+        _report_bug()
 
-        _fail(
-            f"This is a bug in caltech-eval {__version__}. Please report it, with your command "
-            f"and these lines:\n{traceback.format_exc().rstrip()}",
-            BUG,
-        )
+
+def _report_bug() -> NoReturn:
+    import traceback
+
+    _fail(
+        f"This is a bug in caltech-eval {__version__}. Please report it, with your command "
+        f"and these lines:\n{traceback.format_exc().rstrip()}",
+        BUG,
+    )
 
 
 def _code_of(run: Callable[[], int | None]) -> int | None:
