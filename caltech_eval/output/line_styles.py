@@ -65,29 +65,28 @@ class Styles:
 
     def __init__(self, lines: Sequence[Line], options: FigureOptions) -> None:
         names = list(dict.fromkeys(line.name for line in lines))
-        colours = {_find(name, names): _checked(colour) for name, colour in options.colours.items()}
-        own = [_find(name, names) for name in options.highlight] or _own_names(lines)
-        # A published detector may be there twice: from the user's files, and as it was published.
-        in_files = {line.name for line in lines if line.origin == "files"}
-        self._own = {_key(line) for line in lines if line.name in own and _is_meant(line, in_files)}
-        keys = list(dict.fromkeys(map(_key, lines)))
-        own_keys = [key for key in keys if key in self._own]
-        classes = [_key(line) for line in lines if line.origin == "class"]
-        classes = [key for key in dict.fromkeys(classes) if key not in self._own]
-
-        palette = [colour for colour in _own_palette() if colour not in colours.values()]
-        weight = _HEAVY if len(own_keys) < len(keys) else 1.0
+        self._colours = {_find(name, names): _checked(one) for name, one in options.colours.items()}
         self._of_key: dict[_Key, Style] = {}
-        for number, key in enumerate(own_keys):
-            colour = colours.get(key.name) or _in_turn(palette or _OWN_COLOURS, number)
-            self._add(key, Style(colour, _in_turn(_DASHES, number), weight))
-        reserved = {style.colour for style in self._of_key.values()} | set(colours.values())
+        own = _own_keys(lines, [_find(name, names) for name in options.highlight])
+        others = [line for line in lines if _key(line) not in own]
+        self._style_own(own, _HEAVY if others else 1.0)
+        self._style_others(others, _LIGHT if own else 1.0)
 
-        baselines = sorted(set(keys) - self._own - set(classes), key=_published_first)
+    def _style_own(self, keys: Sequence["_Key"], weight: float) -> None:
+        palette = [colour for colour in _own_palette() if colour not in self._colours.values()]
+        for number, key in enumerate(keys):
+            colour = self._colours.get(key.name) or _in_turn(palette or _OWN_COLOURS, number)
+            self._add(key, Style(colour, _in_turn(_DASHES, number), weight))
+
+    def _style_others(self, lines: Sequence[Line], weight: float) -> None:
+        """Classes go in their order, and baselines by their names."""
+        reserved = {style.colour for style in self._of_key.values()} | set(self._colours.values())
+        classes = list(dict.fromkeys(_key(line) for line in lines if line.origin == "class"))
+        baselines = sorted(set(map(_key, lines)) - set(classes), key=_published_first)
         for key in [*classes, *baselines]:
             first = classes.index(key) if key in classes else _number_of(key.name)
-            colour = colours.get(key.name) or self._least_used_colour(first, reserved)
-            self._add(key, Style(colour, _in_turn(_DASHES, first), _LIGHT if own_keys else 1.0))
+            colour = self._colours.get(key.name) or self._least_used_colour(first, reserved)
+            self._add(key, Style(colour, _in_turn(_DASHES, first), weight))
 
     def __getitem__(self, line: Line) -> Style:
         return self._of_key[_key(line)]
@@ -115,8 +114,12 @@ def _key(line: Line) -> _Key:
     return _Key(line.name, line.origin == "published")
 
 
-def _is_meant(line: Line, in_files: set[str]) -> bool:
-    return line.origin != "published" or line.name not in in_files
+def _own_keys(lines: Sequence[Line], highlighted: Sequence[str]) -> list[_Key]:
+    names = highlighted or _own_names(lines)
+    # A published detector may be there twice: from the user's files, and as it was published.
+    in_files = {line.name for line in lines if line.origin == "files"}
+    meant = [line for line in lines if line.origin != "published" or line.name not in in_files]
+    return list(dict.fromkeys(_key(line) for line in meant if line.name in names))
 
 
 def _in_turn(choices: Sequence[Any], number: int) -> Any:
