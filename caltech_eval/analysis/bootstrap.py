@@ -43,7 +43,7 @@ class Comparison:
     interval: tuple[float, float]
     p_value: float
     resampling: Resampling
-    better: Side | None  # None if the interval holds 0
+    better: Side | None  # None if the interval holds 0, or p is 0.05 or more
     worse: Side | None  # no part of the interval favours it, or it loses by more than the margin
     margin: float  # in points
     fails: bool  # the first is worse, or nobody can tell because a score is undefined

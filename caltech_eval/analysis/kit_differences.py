@@ -24,6 +24,7 @@ Kind = Literal[
 TOLERANCE = 1e-9  # kit 3.0.0 reshapes boxes by another formula, which moves their last bits
 _X, _Y, _WIDTH, _HEIGHT, _SCORE = range(5)
 _OUTCOME = -1
+_SORTED_DECIMALS = 3  # of x, which orders equal scores
 _TRUTH_OUTCOMES = {MATCHED: "found", UNMATCHED: "missed", IGNORED: "ignored"}
 _DETECTION_OUTCOMES = {
     MATCHED: "a true positive",
@@ -143,7 +144,8 @@ def _unequal_frames(ours: KitRows, kit: KitRows, image_count: int) -> Ints:
 def _sorted(side: KitRows) -> KitRows:
     """Detections by their scores, as the kit has them. The few other boxes by all their numbers."""
     if side.rows.shape[1] > _SCORE + 1:
-        return _take(side, stable_order(side.image, *falling(side.rows[:, _SCORE])))
+        keys = (*falling(side.rows[:, _SCORE]), *falling(side.rows[:, _X].round(_SORTED_DECIMALS)))
+        return _take(side, stable_order(side.image, *keys))
     return _take(side, np.lexsort([*side.rows.T, side.image]))
 
 

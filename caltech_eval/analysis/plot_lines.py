@@ -107,7 +107,7 @@ def class_line(name: str, runs: Sequence[RunCurves], label: int, metric: Metric)
         return _mean_line(name, values, COCO_LEVELS, [one[label] for one in _envelopes(runs)])
     least = 1 / max(curves[0].images, 1)
     fppi = np.geomspace(least, max(least, *(curve.fppi[-1] for curve in curves)), _POINTS)
-    return _mean_line(name, values, fppi, [_miss_rates_at(curve, fppi) for curve in curves])
+    return _mean_line(name, values, fppi, [curve.miss_rates_at(fppi) for curve in curves])
 
 
 def all_classes_line(name: str, runs: Sequence[RunCurves]) -> Line:
@@ -135,11 +135,6 @@ def _f1_of(curve: Curve) -> Line:
     thresholds = np.union1d(np.linspace(lowest, highest, _POINTS), best.score)
     thresholds = thresholds[np.isfinite(thresholds)]
     return Line("", best.f1, thresholds, _f1_at(curve, thresholds))
-
-
-def _miss_rates_at(curve: Curve, fppi: Floats) -> Floats:
-    """As in the score: the last point at or below each FPPI, and 1 before the first."""
-    return np.r_[1, curve.miss_rate][np.searchsorted(curve.fppi, fppi, "right")]
 
 
 def _f1_at(curve: Curve, thresholds: Floats) -> Floats:

@@ -64,6 +64,10 @@ class Curve:
     def precision(self) -> Floats:
         return ratio(self.true_positives, self.true_positives + self.false_positives)
 
+    def miss_rates_at(self, fppi: Floats | float) -> Floats:
+        """As in the score: at the last point at or below each FPPI, and 1 before the first."""
+        return np.r_[1, self.miss_rate][np.searchsorted(self.fppi, fppi, "right")]
+
     def take(self, points: Bools | Ints) -> Self:
         return replace(
             self,

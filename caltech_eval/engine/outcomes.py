@@ -217,8 +217,9 @@ class Outcomes(Remembering):
         order = order[has_counted[label[order]]]
         new_rank = np.full(len(label), NOT_FOUND)
         new_rank[order] = np.arange(len(order))
+        detections = self.detections.as_one_class("")
         return Outcomes(
-            replace(self.given, truth=self.truth.as_one_class("")),
+            replace(self.given, truth=self.truth.as_one_class(""), detections=detections),
             self._ranking[order],
             np.array([0, len(order)]),
             tuple(matches.reranked(new_rank) for matches in self._passes),

@@ -122,7 +122,13 @@ def _with_minus(number: str, minus: str) -> str:
 
 
 def _heading(cell: Cell) -> str:
-    return _MISS_RATE.sub(r"MR$^{-\1}$", _cell(cell))
+    if isinstance(cell, Label) and cell.latex:
+        return _cell(cell)
+    return with_raised_exponent(_cell(cell))
+
+
+def with_raised_exponent(latex: str) -> str:
+    return _MISS_RATE.sub(r"MR$^{-\1}$", latex)
 
 
 def _after_number(cell: Percent) -> str:

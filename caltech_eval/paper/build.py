@@ -27,6 +27,8 @@ from caltech_eval.paper.truths import Truths
 _RESULTS = "results.json"
 _NUMBERS = "numbers.tex"
 
+Macros = dict[str, list[tuple[str, str, str]]]  # by the file's key: each name, text and place
+
 
 @dataclass(frozen=True, repr=False)
 class Paper:
@@ -99,17 +101,19 @@ def build_paper(
 
 
 def _build(book: Scorebook) -> Paper:
-    # All say first what they will need, so that each run is read once.
+    # All say first what they will need, so that each run is read once. Only a chosen checkpoint,
+    # a drawing and a claim that fails need its boxes again.
     recipes = [PaperTable(name, book) for name in book.paper.tables]
     to_check = list(claims_to_check(book))
-    files, captions = _figures(book) if book.paper.figures else ({}, [])
+    files, captions = _figures(book) if book.paper.figures else ({}, {})
     tables = {one.name: one.printed() for one in recipes}
     _refuse_unused_latex(book.paper.latex, list(tables.values()), book)
     for one in recipes:
         files[f"{one.name}.tex"] = as_latex(tables[one.name]) + "\n"
         files[f"{one.name}.md"] = as_markdown(tables[one.name]) + "\n"
         files[f"{one.name}.csv"] = as_csv(one.for_spreadsheet()) + "\n"
-    files[_NUMBERS] = "".join(f"{line}\n" for line in [*_macros(recipes), *captions])
+    macros = {f"table.{one.name}": list(one.macros()) for one in recipes} | captions
+    files[_NUMBERS] = "".join(f"{line}\n" for line in _macro_lines(macros))
     claims = [check_claim(claim, book) for claim in to_check]
 
     scores = [score for score in book.scores.values() if score.kind]
@@ -120,19 +124,19 @@ def _build(book: Scorebook) -> Paper:
     return Paper(files, tables, results, claims, book.notes.every, book.notes.warnings)
 
 
-def _figures(book: Scorebook) -> tuple[dict[str, str | bytes], list[str]]:
+def _figures(book: Scorebook) -> tuple[dict[str, str | bytes], Macros]:
     """Their files, and a macro for the caption of each drawing."""
     from caltech_eval.output.figures import render
     from caltech_eval.paper.drawings import drawing
     from caltech_eval.paper.plots import plots
 
     figures = dict(plots(book))
-    captions = []
+    captions: Macros = {}
     for name, (recipe, options) in book.paper.figures.items():
         if isinstance(recipe, DrawingRecipe):
             figures[name], caption = drawing(name, recipe, options, book)
             book.notes.say(f"Figure {name}: {caption}")
-            captions.append(macro(macro_name(name, "Caption"), caption, f"figure {name}"))
+            captions[f"figure.{name}"] = [(macro_name(name, "Caption"), caption, f"figure {name}")]
     files: dict[str, str | bytes] = {}
     for name, (recipe, _) in book.paper.figures.items():
         files |= {f"{name}.{kind}": render(figures[name], kind) for kind in recipe.formats}
@@ -165,14 +169,14 @@ def _refuse_unused_latex(
     refuse_unknown(latex, list(dict.fromkeys(texts)), "latex")
 
 
-def _macros(tables: Sequence[PaperTable]) -> Iterator[str]:
+def _macro_lines(macros: Macros) -> Iterator[str]:
     yield r"% The number in each cell, in percent. In the text, write \Name{} to keep the space."
     places: dict[str, str] = {}
-    for table in tables:
-        for name, text, place in table.macros():
+    for key, own in macros.items():
+        for name, text, place in own:
             if places.setdefault(name, place) != place:
                 raise KeyedError(
-                    f"table.{table.name}: the macro \\{name} would mean both ({places[name]}) and "
+                    f"{key}: the macro \\{name} would mean both ({places[name]}) and "
                     f"({place}). Make the names differ in a letter or a digit."
                 )
             yield macro(name, text, place)

@@ -82,7 +82,8 @@ def check_claim(claim: ClaimToCheck, book: Scorebook) -> Claim:
         can_explain = not has_score and not column.minus and not column.criteria
         verification = _explained(claim, score, book) if can_explain else None
     reproduced = has_score and has_sd
-    return Claim(name, column.label, str(typed), reproduced, value, sd, verification, tolerance)
+    label = column.label if column.minus else str(column)  # as among the results
+    return Claim(name, label, str(typed), reproduced, value, sd, verification, tolerance)
 
 
 def _explained(claim: ClaimToCheck, score: PaperScore, book: Scorebook) -> Verification:

@@ -50,6 +50,10 @@ class Column(NamedTuple):
         """It tells the columns of one table apart."""
         return self._with_slice(self.name) if self.name else str(self)
 
+    def refuse_difference(self) -> None:
+        if self.minus:
+            raise InputError(f"{self.name} is a difference, which only a table shows.")
+
     def _with_slice(self, text: str) -> str:
         return f"{text}[{self.slice}]" if self.slice.values else text
 

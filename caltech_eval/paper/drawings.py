@@ -19,6 +19,7 @@ def drawing(name: str, recipe: DrawingRecipe, options: FigureOptions, book: Scor
         if len(recipe.panels) > 1:
             raise InputError("Frames are drawn on one subset. Give a single panel.")
         column = book.columns.find(recipe.panels[0])
+        column.refuse_difference()
     results = []
     changes = book.columns.changes(column)
     remarks = [f"Scored with {changes}."] if changes else []

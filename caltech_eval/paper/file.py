@@ -377,6 +377,8 @@ def _check_names(paper: PaperFile) -> None:
         with at("column", name):
             if name in paper.truths:
                 raise InputError("A [truth] has that name too. Rename one.")
+            if set(name) & set(":[]"):
+                raise InputError("Its name must have no colon and no brackets.")
     for row, facts in paper.facts.items():
         for name in facts:
             with at("facts", row, name):
@@ -391,7 +393,7 @@ def _check_file_names(paper: PaperFile) -> None:
         for name in names:
             with at(section, name):
                 if not _FILE_NAME.fullmatch(name):
-                    raise InputError("Its files get this name. Use only letters, digits, - and _.")
+                    raise InputError("Its files get this name. Use only letters, digits and - _ .")
                 if name.casefold() in taken:
                     raise InputError(f"Another file is called {name.casefold()}. Rename this.")
             taken.add(name.casefold())

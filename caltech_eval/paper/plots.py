@@ -51,8 +51,7 @@ class PaperPlot:
 
     def _need(self, column: Column) -> Need:
         recipe = self.recipe
-        if column.minus:
-            raise InputError(f"{column.name} is a difference, which only a table shows.")
+        column.refuse_difference()
         if recipe.against:
             return Need(column)
         if column.criteria:

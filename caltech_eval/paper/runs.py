@@ -102,6 +102,10 @@ class Runs:
 
     def settings(self, column: Column) -> Settings:
         own = {name: value for name, value in self.files.settings.items() if name != "where"}
+        of_truth = self.truths.paper.truths[self.truth].settings
+        for name, value in own.items():
+            if column.settings.get(name) not in (of_truth.get(name), value):
+                raise InputError(f"Its {name} is not that of column.{column.scores_of}. Keep one.")
         return {**column.settings, **own}
 
     def result(self, run: Run, detections: Detections, column: Column) -> Result:

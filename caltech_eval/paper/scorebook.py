@@ -129,18 +129,22 @@ class Scorebook(Remembering):
                     raise InputError("A difference is computed. Quote the score itself.")
                 if str(column) in quotes:
                     raise InputError("Another key means the same column. Keep one.")
-                namesakes = [
-                    one for one in self.paper.detectors if one.casefold() == name.casefold()
-                ]
-                if namesakes and name not in namesakes and not self.truths.has_boxes(column.truth):
-                    raise InputError(f"If this is the detector {namesakes[0]}, spell it so.")
-                if name in self.paper.detectors and self.truths.has_boxes(column.truth):
-                    raise InputError(
-                        "A detector has that name too, and its scores on a [truth] with a path "
-                        "are computed. Rename one."
-                    )
+                self._check_namesake(name, column)
             quotes[str(column)] = typed
         return quotes
+
+    def _check_namesake(self, name: str, column: Column) -> None:
+        """Only a test server's score may be quoted for one of the file's own detectors."""
+        if self.truths.has_boxes(column.truth):
+            if name in self.paper.detectors:
+                raise InputError(
+                    "A detector has that name too, and its scores on a [truth] with a path are "
+                    "computed. Rename one."
+                )
+            return
+        namesakes = [one for one in self.paper.detectors if one.casefold() == name.casefold()]
+        if namesakes and name not in namesakes:
+            raise InputError(f"If this is the detector {namesakes[0]}, spell it so.")
 
     def fact(self, name: str, heading: str) -> Fact | None:
         return self._facts.get(self._row_key(name), {}).get(heading)
@@ -190,12 +194,15 @@ class Scorebook(Remembering):
             self.scores[key] = self._score(name, column)
         return self.scores[key]
 
-    def difference(self, name: str, column: Column) -> Difference:
+    def subtracted(self, column: Column) -> PaperScore:
         minus = self.score(self._subtrahend(column), column)
         with at("column", column.name, "minus"):
             if not minus.kind:
                 raise InputError(f"{minus.name} has no score in {column}. {minus.why_none}".strip())
-        difference = Difference(self.score(name, column), minus)
+        return minus
+
+    def difference(self, name: str, column: Column) -> Difference:
+        difference = Difference(self.score(name, column), self.subtracted(column))
         if difference.score.kind:
             self.differences[name, column.label] = difference.as_json(column)
         return difference
@@ -300,7 +307,6 @@ def _published_at_point(name: str, column: Column, blank: Result) -> PaperScore:
     is_on_curve = criterion.kind == "fppi" and measure in ("miss_rate", "recall")
     if not (baseline and baseline.recomputed and is_on_curve):
         return PaperScore(name, column, why_none=f"No {column.metric.heading} of {name} is known.")
-    curve = baseline.recomputed.curve
-    recall = float(curve.recall[curve.fppi <= criterion.value].max(initial=0))
-    value = recall if measure == "recall" else 1 - recall
+    miss_rate = float(baseline.recomputed.curve.miss_rates_at(criterion.value))
+    value = miss_rate if measure == "miss_rate" else 1 - miss_rate
     return PaperScore(name, column, baseline=replace(baseline, metrics={column.metric.key: value}))

@@ -24,7 +24,8 @@ class TableNotes:
     scores: Mapping[str, Sequence[PaperScore]]  # of each row
 
     def _every_score(self) -> list[PaperScore]:
-        return [score for scores in self.scores.values() for score in scores]
+        subtracted = [self.book.subtracted(column) for column in self.columns if column.minus]
+        return [*(score for scores in self.scores.values() for score in scores), *subtracted]
 
     def _meanings_of_marks(self) -> Iterator[str]:
         scores = self._every_score()
@@ -56,7 +57,11 @@ class TableNotes:
     def _about_column(self, column: Column) -> Iterator[str]:
         if column.name:
             heading = self.headings.get(column.name, column.heading or column.name)
-            minus = f", minus {column.minus}" if column.minus else ""
+            minus = ""
+            if column.minus:
+                other = self.book.subtracted(column)
+                marks = other.baseline.marks if other.baseline and self.recipe.marks else ""
+                minus = f", minus {other.name} {marks}".rstrip()
             yield f"{heading}: {self.book.columns.description(column)}{minus}."
         elif changes := self.book.columns.changes(column):
             yield f"{self.book.truths.title(column.truth)} has changed settings ({changes})."

@@ -9,7 +9,7 @@ from math import isnan, nan
 
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed
-from caltech_eval.output.latex import macro_name
+from caltech_eval.output.latex import escape, macro_name, with_raised_exponent
 from caltech_eval.output.table_cells import (
     BEST,
     DASH,
@@ -96,18 +96,20 @@ class PaperTable:
 
     def for_spreadsheet(self) -> Table:
         """The printed digits as plain numbers. A standard deviation has a column of its own."""
-        columns: dict[str, list[Cell]] = {self.recipe.corner: list(self.rows)}
+        columns: list[list[Cell]] = [[self.recipe.corner, *self.rows]]  # each with its heading
         for column in self.columns:
             if not isinstance(column, Column):
-                columns[column] = [_plain_fact(self.book.fact(row, column)) for row in self.rows]
+                facts = (self.book.fact(row, column) for row in self.rows)
+                columns.append([column, *map(_plain_fact, facts)])
                 continue
             cells = [self._cell(row, column) for row in self.rows]
-            columns[column.label] = ["" if isnan(c.value) else Decimal(c.number) for c in cells]
+            numbers = ("" if isnan(cell.value) else Decimal(cell.number) for cell in cells)
+            columns.append([column.label, *numbers])
             if any(cell.sd is not None for cell in cells):
-                columns[f"{column.label} sd"] = [cell.sd_number for cell in cells]
-        sources = "source of scores" if "source" in columns else "source"
-        columns[sources] = list(map(sources_text, self._scores.values()))
-        return Table(list(columns), list(zip(*columns.values(), strict=True)))
+                columns.append([f"{column.label} sd", *(cell.sd_number for cell in cells)])
+        columns.append(["source", *map(sources_text, self._scores.values())])
+        headings, *rows = zip(*columns, strict=True)
+        return Table(headings, rows)
 
     def macros(self) -> Iterator[tuple[str, str, str]]:
         """The name, the text and the place of each score's number."""
@@ -184,7 +186,10 @@ class PaperTable:
         title = self._label(heading.benchmark)
         if heading.benchmark_metric and title.text:
             metric = f" ({heading.benchmark_metric})"
-            title = Label(title.text + metric, latex=title.latex and title.latex + metric)
+            title = Label(
+                title.text + metric,
+                latex=title.latex and title.latex + with_raised_exponent(escape(metric)),
+            )
         return title, self._label(heading.shared)
 
 

@@ -241,6 +241,18 @@ def test_a_runs_boxes_are_let_go_before_the_next_is_read(monkeypatch):
         ("[facts.HOG]\ndemo = 1\n", "has that name too"),
         ("[column.demo]\nscore = 'demo:R'\n", "has that name too"),
         ("[column.c]\nscore = 0.5\n", "give threshold"),
+        ("[column.'demo:All']\nscore = 'demo:R'\n", "no colon"),
+        (
+            "[column.c]\nscore = 'demo:R'\nheight_factor = 0.7\n[detector.Own]\nheight_factor = 1\n"
+            "demo = 'res/Two-stage'\n" + table("c"),
+            "detector.Own.demo: Its height_factor is not that of column.c",
+        ),
+        (
+            "".join(
+                f"[figure.{n}]\npanels = ['demo']\npictures = 'pictures'\n" for n in ("a-b", "a_b")
+            ),
+            "figure.a_b: the macro",
+        ),
         ("[column.c]\nscore = 'c'\n" + table("c"), "made from itself"),
         ("[column.c]\nscore = 'Year'\n" + table("c"), "column.c.score: Year is a fact"),
         ("[column.c]\nscore = 'demo:R'\noverlab = 1\n", "Did you mean overlap?"),
@@ -327,3 +339,19 @@ def test_the_signs_of_papers_compile_and_other_letters_get_a_warning():
 def test_a_point_outside_the_limits_is_reported():
     figure = "[figure.f]\npanels = ['demo:R']\nagainst = 'Time (s)'\nylim = [0.1, 0.15]\n"
     assert "Old is left out. Its score is outside ylim" in build(START + FACTS + figure).stderr
+
+
+def test_a_subtracted_score_has_its_source_though_it_is_no_row():
+    text = (
+        "[quoted.Q]\nsource = 'a paper'\n'demo:R' = '24'\n[column.c]\nscore = 'demo'\nminus = 'Q'\n"
+    )
+    build(START + text + table("c", more="rows = ['Old']"))
+    assert "minus Q \\P{}.\n" in output("t.tex")
+    assert "\n\\P{} Q: a paper." in output("t.tex")
+
+
+def test_the_users_latex_and_row_names_are_left_alone():
+    text = "[facts.Old]\nMethod = 'two stages'\n[latex]\nMR-2 = '$\\mathrm{MR-2}$'\n"
+    build(START + text + table("Method", "demo", more="headings = {demo = 'MR-2'}"))
+    assert r"$\mathrm{MR-2}$" in output("t.tex")
+    assert output("t.csv").splitlines()[1].startswith("Old,two stages,19.57")
