@@ -6,6 +6,7 @@ import pytest
 import scipy.stats
 
 import caltech_eval as ce
+from caltech_eval.analysis import resampling
 from caltech_eval.analysis.resampling import sampling_units
 from caltech_eval.boxes import ClassList, Images
 from caltech_eval.formats.common.frame_names import frame_images
@@ -159,3 +160,12 @@ def test_real_gaps(usa_test, detector):
     assert ce.interval(first).interval == close((0.071, 0.125), 0.004)
     assert ce.compare(first, close_by).p_value > 0.5
     assert ce.compare(first, better).interval[0] > 0
+
+
+def test_the_interval_is_the_same_in_any_number_of_threads(monkeypatch):
+    result = ce.evaluate(*load(TRUTH, RESULTS))
+    alone = ce.interval(result, resamples=120)
+    monkeypatch.setattr(resampling, "_FEWEST_DETECTIONS_FOR_THREADS", 0)
+    for cores in (1, 2, 4):
+        monkeypatch.setattr(resampling.os, "cpu_count", lambda cores=cores: cores)
+        assert ce.interval(result, resamples=120) == alone
