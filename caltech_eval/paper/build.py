@@ -17,7 +17,8 @@ from caltech_eval.output.latex import as_latex, macro, macro_name
 from caltech_eval.output.table_cells import Label
 from caltech_eval.output.tables import Table, as_csv, as_markdown
 from caltech_eval.paper.claims import Claim, check_claim, claims_to_check
-from caltech_eval.paper.file import VERSION, DrawingRecipe, read_paper_file
+from caltech_eval.paper.contents import DrawingRecipe
+from caltech_eval.paper.file import VERSION, read_paper_file
 from caltech_eval.paper.keys import KeyedError, refuse_unknown
 from caltech_eval.paper.notes import Listener, Notes
 from caltech_eval.paper.scorebook import PaperScore, Scorebook

@@ -11,7 +11,7 @@ from caltech_eval.messages import listed
 from caltech_eval.output.table_cells import Percent, printable
 from caltech_eval.output.verdicts import decimals_beside, explanation_text, outcome_text
 from caltech_eval.paper.columns import Column
-from caltech_eval.paper.file import Typed
+from caltech_eval.paper.contents import Typed
 from caltech_eval.paper.keys import at
 from caltech_eval.paper.runs import Need
 from caltech_eval.paper.scorebook import PaperScore, Scorebook

@@ -9,7 +9,7 @@ from caltech_eval.errors import InputError
 from caltech_eval.evaluation.evaluate import subset_for
 from caltech_eval.evaluation.slices import Slice, slices_of
 from caltech_eval.messages import choose, listed, spell
-from caltech_eval.paper.file import ColumnRecipe
+from caltech_eval.paper.contents import ColumnRecipe
 from caltech_eval.paper.keys import at
 from caltech_eval.paper.truths import Truths, refuse_idle_settings
 from caltech_eval.scoring.metrics import find_metric

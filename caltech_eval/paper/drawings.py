@@ -8,7 +8,7 @@ from caltech_eval.errors import InputError
 from caltech_eval.output.drawing import Drawing, drawing_of
 from caltech_eval.output.figure_options import FigureOptions
 from caltech_eval.paper.columns import Column
-from caltech_eval.paper.file import DrawingRecipe
+from caltech_eval.paper.contents import DrawingRecipe
 from caltech_eval.paper.keys import at
 from caltech_eval.paper.runs import Run
 from caltech_eval.paper.scorebook import Scorebook

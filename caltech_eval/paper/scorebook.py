@@ -11,7 +11,7 @@ from caltech_eval.boxes.columns import Remembering
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed
 from caltech_eval.paper.columns import Column, Columns, detector_settings
-from caltech_eval.paper.file import Fact, Quoted, Typed
+from caltech_eval.paper.contents import Fact, Quoted, Typed
 from caltech_eval.paper.keys import at
 from caltech_eval.paper.runs import Need, Run, Runs
 from caltech_eval.paper.truths import Truths

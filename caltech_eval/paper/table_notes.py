@@ -9,7 +9,7 @@ from caltech_eval.output.latex import letters_that_pdflatex_lacks, setting_that_
 from caltech_eval.output.scores import definition, key_of, sources_of
 from caltech_eval.output.tables import Table
 from caltech_eval.paper.columns import UNKNOWN_METRIC, Column
-from caltech_eval.paper.file import TableRecipe
+from caltech_eval.paper.contents import TableRecipe
 from caltech_eval.paper.scorebook import PaperScore, Scorebook
 from caltech_eval.published.baselines import Baseline
 from caltech_eval.published.names import USUAL_VARIANTS, Name

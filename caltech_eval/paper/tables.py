@@ -24,7 +24,7 @@ from caltech_eval.output.table_cells import (
 )
 from caltech_eval.output.tables import Table
 from caltech_eval.paper.columns import UNKNOWN_METRIC, Column
-from caltech_eval.paper.file import Fact
+from caltech_eval.paper.contents import Fact
 from caltech_eval.paper.headings import Heading, headings_of
 from caltech_eval.paper.keys import at
 from caltech_eval.paper.runs import Need
