@@ -16,7 +16,7 @@ from caltech_eval.published import downloads
 from caltech_eval.published.curves import recomputed
 from caltech_eval.published.downloads import Catalogue, Download
 from caltech_eval.published.origins import origins
-from support import refusal, run, run_json, snapshot, write
+from support import close, refusal, run, run_json, snapshot, write
 from support.server import CUT_OFF, origin_of, serve_reference_data, serving
 from support.systems import ON_WINDOWS
 
@@ -171,7 +171,8 @@ def test_the_detections_give_the_shipped_baselines(name, github):
     results = run_json("evaluate", truth, *paths)["results"]
     ours = {result["detector"]: result["metrics"]["log_average_miss_rate"] for result in results}
     shipped = [one for one in recomputed() if one.signature in {r["signature"] for r in results}]
-    assert ours == {one.detector: one.metrics["log_average_miss_rate"] for one in shipped}
+    theirs = {one.detector: one.metrics["log_average_miss_rate"] for one in shipped}
+    assert ours == close(theirs, 1e-14)  # NumPy's releases differ in the last bit of a logarithm
 
     credit = Path("data", name, "CREDIT.md").read_text(encoding="utf-8")
     assert all(f"{one.detector} is by {one.authors}" in credit for one in shipped)
