@@ -102,7 +102,7 @@ class Requirement(NamedTuple):
         flag = option("require", text)
         parts = _FORM.fullmatch(text)
         if not parts:
-            raise InputError(f"{flag} is not a condition. Write 'MR-2<=10', or 'car:AP>=50'.")
+            raise InputError(f'{flag} is not a condition. Write "MR-2<=10", or "car:AP>=50".')
         class_name, name, comparison, number, percent_sign = parts.groups()
         key = measure_named(name)
         criterion = None

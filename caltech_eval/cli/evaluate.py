@@ -38,7 +38,7 @@ from caltech_eval.output.thresholds import class_table, threshold_table
     "--require",
     multiple=True,
     metavar="CONDITION",
-    help="Exit with 1 unless it holds, in %: 'MR-2<=10', 'car:AP>=50', or '*:AP>=20' for all.",
+    help='Exit with 1 unless it holds, in %: "MR-2<=10", "car:AP>=50", or "*:AP>=20" for all.',
 )
 @click.option("--interval", "with_interval", is_flag=True, help="Add a 95% bootstrap interval.")
 @options.resampling_options

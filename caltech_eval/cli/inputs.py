@@ -65,7 +65,7 @@ _PROTOCOL = [
 _SELECTION = [
     _option(
         "--where",
-        "Only these images or objects: camera=gate, 'distance<30'.",
+        'Only these images or objects: camera=gate, "distance<30".',
         multiple=True,
         metavar="CONDITION",
     ),

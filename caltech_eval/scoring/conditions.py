@@ -37,7 +37,7 @@ class Condition(NamedTuple):
         if not parts:
             raise InputError(
                 f"{option('where', text)} is not a condition. Write 'camera=gate', "
-                "'camera=gate,lobby', 'weather!=rain' or 'distance<30'."
+                '"camera=gate,lobby", "weather!=rain" or "distance<30".'
             )
         name, comparison, value = (part.strip() for part in parts.groups())
         if comparison not in _ORDERINGS:
