@@ -3,12 +3,15 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
-from caltech_eval.errors import InputError
-from caltech_eval.files.file import Path
+from caltech_eval.errors import InputError, parsing
+from caltech_eval.files.file import File, Path
 from caltech_eval.files.source import open_file
+from caltech_eval.formats.common.class_tables import read_class_table
 from caltech_eval.segmentation.masks import Colour
-from caltech_eval.tables.cells import PADDING, heading_key
+from caltech_eval.tables.cells import PADDING, as_number, heading_key
+from caltech_eval.tables.columns import columns_like
 
 VOID = 255
 WHITE = (255, 255, 255)
@@ -81,32 +84,65 @@ _COLOUR_LINES = (
 _CHANNEL_HEADINGS = {"r": "r", "red": "r", "g": "g", "green": "g", "b": "b", "blue": "b"}
 
 
+_EXAMPLE = "Write a line for each class, such as: road 128 64 128."
+
+
+class _ClassColour(NamedTuple):
+    place: str  # for messages
+    label: int
+    name: str
+    colour: Colour
+
+
 def protocol_from_colours(path: Path) -> MaskProtocol:
-    """The file has a class on each line: its name, and its red, green and blue, in either order."""
+    """The file has a class on each line: its name, and its red, green and blue."""
     file = open_file(path)
-    names: list[str] = []
+    names: dict[int, str] = {}
     colours: dict[Colour, int] = {}
-    example = "Write a line for each class, such as: road 128 64 128."
+    for place, label, name, colour in _headed_colours(file) or _plain_colours(file):
+        if max(colour) > max(WHITE) or colour in colours:
+            raise InputError(f"{place}: each class needs its own colour, with values up to 255.")
+        colours[colour] = label
+        names.setdefault(label, name or str(label))
+    if len(colours) < 2:
+        raise InputError(f"{file.where} has fewer than two colours. {_EXAMPLE}")
+    return replace(PLAIN, ignore=max(max(names) + 1, VOID), classes=names, colours=colours)
+
+
+def _headed_colours(file: File) -> list[_ClassColour]:
+    """Nothing, unless a header names the classes and the three channels."""
+    table = read_class_table(file)
+    channels = columns_like(table.sheet.header, ("r|red", "g|green", "b|blue")) if table else []
+    if table is None or len(channels) != len(WHITE):
+        return []
+    rows = []
+    for row, name in enumerate(table.names):
+        place = f"{file.where}, class {name!r}"
+        with parsing(place, "red, green and blue"):
+            red, green, blue = (int(as_number(table.columns[at][row])) for at in channels)
+        label = table.ids[row] if table.ids else row
+        rows.append(_ClassColour(place, label, name, (red, green, blue)))
+    return rows
+
+
+def _plain_colours(file: File) -> list[_ClassColour]:
+    """The name may stand before the colour, or after it."""
+    rows: list[_ClassColour] = []
     for number, line in enumerate(file.text().splitlines(), 1):
         line = line.strip(PADDING)
         if not line or line.startswith("#"):
             continue
         place = f"{file.where}, line {number}"
         match = _COLOUR_LINES[0].fullmatch(line) or _COLOUR_LINES[1].fullmatch(line)
-        if not match:
-            if colours or re.search(rf"\d{_GAP}\d", line):
-                raise InputError(f"{place} has no red, green and blue. {example}")
+        if match:
+            colour = (int(match["red"]), int(match["green"]), int(match["blue"]))
+            name = (match["name"] or "").strip(PADDING)
+            rows.append(_ClassColour(place, len(rows), name, colour))
+        elif rows or re.search(rf"\d{_GAP}\d", line):
+            raise InputError(f"{place} has no red, green and blue. {_EXAMPLE}")
+        else:
             _check_heading(line, place)
-            continue
-        colour = (int(match["red"]), int(match["green"]), int(match["blue"]))
-        if max(colour) > max(WHITE) or colour in colours:
-            raise InputError(f"{place}: each class needs its own colour, with values up to 255.")
-        colours[colour] = len(names)
-        names.append((match["name"] or str(len(names))).strip(PADDING))
-    if len(colours) < 2:
-        raise InputError(f"{file.where} has fewer than two colours. {example}")
-    ignore = max(len(names), VOID)
-    return replace(PLAIN, ignore=ignore, classes=dict(enumerate(names)), colours=colours)
+    return rows
 
 
 def _check_heading(line: str, place: str) -> None:

@@ -23,8 +23,9 @@ def find_column(header: Sequence[str], name: str) -> int | None:
     return int(name) - 1 if name.isdecimal() and int(name) > 0 else None
 
 
-def columns_like(keys: Sequence[str], patterns: Sequence[str]) -> list[int]:
+def columns_like(header: Sequence[str], patterns: Sequence[str]) -> list[int]:
     """The columns whose `heading_key` fits a pattern, those of the first pattern first."""
+    keys = list(map(heading_key, header))
     return [at for pattern in patterns for at, key in enumerate(keys) if re.fullmatch(pattern, key)]
 
 

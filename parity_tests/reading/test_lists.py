@@ -26,21 +26,51 @@ def precision_with(class_list, name="list.csv"):
         "My classes\n\n0,cat\n1,hot dog",
         "sep=,\n0.0,cat\n1.00E+00,hot dog",
         "My classes\n0 cat\n1 hot dog",
+        "hot dog,1\ncat,0",
+        "Species;ID\nhot dog;1\ncat;0",
+        "name,id\nhot dog,1\ncat,0",
+        "My classes,,\n,,\nid,name,checked\n1,hot dog,yes\n0,cat,no",
+        "class,label\nhot dog,1\ncat,0",
+        "label\tname\n1\thot dog\n0\tcat",
+        ",Class Name\n1,hot dog\n0,cat",
+        "name,r,g,b\ncat,0,0,9\nhot dog,9,0,0",
     ],
 )
 def test_class_lists(text):
     assert precision_with(text) == 1
 
 
-def test_names_that_begin_with_numbers_are_names():
+def test_names_with_commas_below_a_header():
+    listing = write("list.csv", 'id,name\n0,tench, Tinca tinca\n1,"hen, chicken"')
+    truth = ce.load_ground_truth(write("labels/a.txt", "0 0.5 0.5 0.1 0.1").parent, classes=listing)
+    assert truth.classes == ("tench, Tinca tinca", "hen, chicken")
+
+
+@pytest.mark.parametrize("header", ["", "LabelName,DisplayName\n"])
+def test_codes_with_names(header):
+    listing = write("list.csv", header + "/m/05c0n,Label\n/m/01yrx,Cat")
+    truth = write("truth.csv", "image,class,x,y,w,h\na.jpg,/m/01yrx,10,10,40,40")
+    assert ce.load_ground_truth(truth, classes=listing).label_names == ["Cat"]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [("car", "2 wheeler", "3 wheeler"), ("limit 30", "limit 50"), ("wide", "tall", "ratio 16:9")],
+)
+def test_names_with_numbers_are_names(names):
     truth = write("labels/a.txt", "0 0.5 0.5 0.1 0.1").parent
-    names = ("car", "2 wheeler", "3 wheeler")
     assert ce.load_ground_truth(truth, classes=write("l.txt", "\n".join(names))).classes == names
 
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [("0,cat\nn/a,hot dog\n2,cow", "'n/a,hot dog' is not like"), ("names\ncat\nhot dog", "header")],
+    [
+        ("0,cat\nn/a,hot dog\n2,cow", "'n/a,hot dog' is not like"),
+        ("names\ncat\nhot dog", "header"),
+        ("name,id\ncat,0\nhot dog,", "line 3: the class has no id"),
+        ("id,name\n0,cat\n1,", "no name for the class 1"),
+        ("name,value\ncat,1\nhot dog,0", "'value', which may hold the ids"),
+    ],
 )
 def test_doubtful_class_lists(text, words):
     with pytest.raises(ce.InputError, match=words):

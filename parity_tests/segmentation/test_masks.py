@@ -146,6 +146,20 @@ def test_red_on_black_is_not_taken_for_isprs():
     assert "--colours" in refusal("segment", mask, mask)
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        "void 0 0 0\nred car 200 0 0\ntree 0 200 0",
+        "My colours;;;\nB;G;R;Name\n0;0;0;void\n0;0;2.00E+02;red car\n0;200;0;tree",
+        "id,name,r,g,b,checked\n2,tree,0,200,0,yes\n0,void,0,0,0,no\n1,red car,200,0,0,no",
+    ],
+)
+def test_a_table_of_colours(table):
+    truth = save("truth.png", [[BLACK, RED], [GREEN, GREEN]])
+    result = ce.segment(truth, save("mine.png", PREDICTED), colours=write("colours.csv", table))
+    assert (result.classes, result.matrix.tolist()) == (["void", "red car", "tree"], MATRIX)
+
+
 def test_equal_names_in_two_folders_are_two_images():
     for folder, label in (("left", 1), ("right", 2)):
         save(f"truth/{folder}/a.png", [[0, label]])

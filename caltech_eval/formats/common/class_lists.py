@@ -11,6 +11,7 @@ from caltech_eval.errors import InputError, parsing
 from caltech_eval.files.file import File, Path
 from caltech_eval.files.source import Source, open_file
 from caltech_eval.formats.common.box_rows import has_box_rows
+from caltech_eval.formats.common.class_tables import CODE, read_class_table
 from caltech_eval.formats.common.tensorflow_messages import read_label_map
 from caltech_eval.tables.cells import PADDING, heading_key
 
@@ -19,12 +20,13 @@ Classes = Path | File | Sequence[str] | Mapping[int, str]
 _GAP = r'"?[\s,;:]+"?'
 _ID = r"(?P<id>\d{1,15}(?:\.0+|\.\d+[eE]\+0\d)?)"  # a spreadsheet may write 1.0 or 1.00E+00
 _WORDNET = r"(?P<code>n\d{8})"
-_CODE = r"(?P<code>/[mg]/\w+|n\d{8})"
+_CODE = rf"(?P<code>{CODE})"
 # The forms of a line. One of them must fit every line.
 _LINE_FORMS = [
     re.compile(rf'"?{start}{_GAP}(?P<name>.+)')
     for start in (f"{_WORDNET}{_GAP}{_ID}", f"{_ID}{_GAP}{_WORDNET}", _CODE, _ID)
 ]
+_LINE_FORMS.append(re.compile(rf'(?P<name>.+?)\s*[,;:\t]\s*"?{_ID}'))  # "limit 30" is a name
 _HEADINGS = {"classes", "classname", "classnames", "labels", "labelname", "names", "categories"}
 _LIST_NAMES = (
     *("data.yaml", "dataset.yaml", "classes.txt", "obj.names", "class_list.txt"),
@@ -94,6 +96,8 @@ def _with_ids(names: Mapping[int, str], codes: Mapping[int, str] | None = None) 
 
 
 def _read_text(file: File) -> ClassList:
+    if table := read_class_table(file):
+        return _class_list(table.names, table.ids, table.codes, file)
     lines = [line.strip(PADDING) for line in file.lines() if not line.startswith("# ")]
     lines = [line for line in lines if line]
     if not lines:
@@ -110,7 +114,10 @@ def _read_text(file: File) -> ClassList:
                 f"{file.where}: {line[:60]!r} is not like the other lines, such as "
                 f"{rows[0][0][:60]!r}. Fix or remove it."
             )
-        return _from_fields([row.groupdict() for row in rows], file)
+        names = [row["name"].strip('"') for row in rows]
+        ids = [int(float(row["id"])) for row in rows if "id" in form.groupindex]
+        codes = [row["code"] for row in rows if "code" in form.groupindex]
+        return _class_list(names, ids, codes, file)
     if len(lines) > 1 and heading_key(lines[0]) in _HEADINGS:
         raise InputError(
             f"{file.where} begins with {lines[0]!r}, which may be a header or class 0. "
@@ -121,21 +128,22 @@ def _read_text(file: File) -> ClassList:
 
 def _is_table(rows: list[re.Match[str]], line_count: int) -> bool:
     """Whether some lines are ids with names. "2 wheeler" and "3 wheeler" are just names."""
+    are_most = 2 * len(rows) > line_count
     gaps = [row[0][: row.start("name")] for row in rows]
+    if not any(gaps):  # the ids come last, as the 9 of "16:9" does
+        return are_most
     if all(re.search(r"[,;:\t]|n\d{8}|^/", gap) for gap in gaps):
         return True
     first_words = [row[0].split()[0] for row in rows]
     is_counting = first_words == [str(number) for number in range(len(rows))]
     is_counting |= first_words == [str(number + 1) for number in range(len(rows))]
-    return is_counting and len(rows) > 1 and 2 * len(rows) > line_count
+    return is_counting and len(rows) > 1 and are_most
 
 
-def _from_fields(rows: list[dict[str, str]], file: File) -> ClassList:
-    names = tuple(row["name"].strip('"') for row in rows)
-    codes = tuple(row["code"] for row in rows if "code" in row)
-    if "id" not in rows[0]:
-        return ClassList(names, tuple(range(len(names))), "index", declared=True, codes=codes)
-    ids = [int(float(row["id"])) for row in rows]
+def _class_list(names: list[str], ids: list[int], codes: list[str], file: File) -> ClassList:
+    ids = ids or list(range(len(names)))
+    if "" in names:
+        raise InputError(f"{file.where} has no name for the class {ids[names.index('')]}. Add it.")
     if len(set(ids)) < len(ids):
         raise InputError(f"{file.where} gives two classes the same id. Make the ids distinct.")
     return _with_ids(dict(zip(ids, names, strict=True)), dict(zip(ids, codes, strict=False)))

@@ -14,7 +14,7 @@ from caltech_eval.errors import InputError
 from caltech_eval.files.file import File
 from caltech_eval.formats.common.box_rows import check_finite
 from caltech_eval.formats.common.folders import has_extension, without_extension
-from caltech_eval.tables.cells import PADDING, SPACES, heading_key
+from caltech_eval.tables.cells import PADDING, SPACES
 from caltech_eval.tables.columns import columns_like
 from caltech_eval.tables.sheet import Line, read_sheets
 from caltech_eval.tables.table import Table
@@ -147,8 +147,7 @@ def read_attributes(file: File, count_known: CountKnown) -> ImageTable:
 
 
 def _column(header: Sequence[str], *patterns: str) -> int | None:
-    keys = [heading_key(heading) for heading in header]
-    return next(iter(columns_like(keys, patterns)), None)
+    return next(iter(columns_like(header, patterns)), None)
 
 
 def _table_entries(table: Table) -> list[_Entry]:
