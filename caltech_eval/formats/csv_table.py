@@ -19,7 +19,7 @@ from caltech_eval.formats.common.column_roles import (
 from caltech_eval.formats.common.folders import has_extension, only_table, text_files, text_table
 from caltech_eval.formats.common.format import Format, Hints, ImageKey, Reader, Reading
 from caltech_eval.formats.common.splits import choose_split
-from caltech_eval.tables.cells import is_number
+from caltech_eval.tables.cells import in_one_spelling, is_number
 from caltech_eval.tables.table import Table
 
 _VIDEO_SUFFIXES = (".mp4", ".avi", ".mov", ".mkv", ".seq", ".webm")
@@ -45,9 +45,16 @@ def _read_rows(table: Table, hints: Hints, scored: bool) -> BoxRows:
     return rows
 
 
+def _splits(rows: BoxRows) -> tuple[Ints, tuple[str, ...]]:
+    """Each row's split, and their names."""
+    spelling, spellings = rows.distinct("split")
+    split_of_spelling, splits = encode(in_one_spelling(spellings))
+    return split_of_spelling[spelling], splits
+
+
 def _of_split(rows: BoxRows, hints: Hints, scored: bool) -> tuple[BoxRows, str]:
     """The rows of one split, and its name. Two splits may have images of one name."""
-    code, splits = rows.distinct("split")
+    code, splits = _splits(rows)
     truth_is_chosen = hints.scored_images is not None and hints.scored_images.is_chosen
     chosen_otherwise = hints.images is not None or truth_is_chosen
     if not any(splits) or (chosen_otherwise and not hints.split):
@@ -62,7 +69,7 @@ def _of_split(rows: BoxRows, hints: Hints, scored: bool) -> tuple[BoxRows, str]:
 
 
 def _images_outside(rows: BoxRows, split: str) -> Images:
-    code, splits = rows.distinct("split")
+    code, splits = _splits(rows)
     image, images = _images(rows)
     outside = np.unique(image[code != splits.index(split)])
     return images.take(outside)

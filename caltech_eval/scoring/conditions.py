@@ -13,7 +13,7 @@ from caltech_eval.boxes.images import natural_key
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed, option, spell
 from caltech_eval.scoring.attributes import image_attributes, object_attributes
-from caltech_eval.tables.cells import as_number, heading_key, is_number
+from caltech_eval.tables.cells import as_number, heading_key, in_one_spelling, is_number, value_key
 
 NO_VALUE = "(none)"  # of an image or an object that lacks the attribute
 
@@ -36,7 +36,7 @@ class Condition(NamedTuple):
         parts = _FORM.fullmatch(_composed(text.strip())) if isinstance(text, str) else None
         if not parts:
             raise InputError(
-                f"{option('where', text)} is not a condition. Write 'camera=gate', "
+                f'{option("where", text)} is not a condition. Write "camera=gate", '
                 '"camera=gate,lobby", "weather!=rain" or "distance<30".'
             )
         name, comparison, value = (part.strip() for part in parts.groups())
@@ -70,7 +70,7 @@ class Condition(NamedTuple):
 
 def value_texts(values: Iterable[object]) -> list[str]:
     """Among numbers, NA means that there is no value. Among words, it may be North America."""
-    texts = list(map(_value_text, values))
+    texts = in_one_spelling(list(map(_value_text, values)))
     distinct = set(texts) - {NO_VALUE}
     gaps = {text for text in distinct if text.casefold() in _NO_NUMBER}
     others = distinct - gaps
@@ -98,8 +98,8 @@ def in_order(texts: Iterable[str]) -> list[str]:
 
 
 def _places_of(value: str, texts: list[str]) -> list[int]:
-    """The value as it is spelt, or else in another letter case, or else as the same number."""
-    for spelling in (str, str.casefold, _as_plain_number):
+    """The value in any letter case, or else as the same number."""
+    for spelling in (value_key, _as_plain_number):
         places = [at for at, text in enumerate(texts) if spelling(text) == spelling(value)]
         if places:
             return places

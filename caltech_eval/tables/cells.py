@@ -3,6 +3,7 @@
 import csv
 import re
 import unicodedata
+from collections.abc import Sequence
 from contextlib import suppress
 
 SPACES = None  # as a delimiter: any run of spaces or tabs
@@ -68,6 +69,19 @@ def plain_name(cell: str) -> str:
         if has_decimals and number.is_integer():
             return f"{number:.0f}"
     return name
+
+
+def value_key(value: str) -> str:
+    """The same for "Gate", "gate" and "gate.", as people type one value."""
+    return value.casefold().removesuffix(".")
+
+
+def in_one_spelling(values: Sequence[str]) -> list[str]:
+    """Those with one `value_key` get one spelling, in lower case if any is."""
+    first: dict[str, str] = {}
+    in_order = sorted(set(values), key=str.swapcase)
+    spelling = {value: first.setdefault(value_key(value), value) for value in in_order}
+    return [spelling[value] for value in values]
 
 
 def heading_words(heading: str) -> list[str]:

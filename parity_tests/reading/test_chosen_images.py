@@ -57,6 +57,12 @@ def test_a_split_of_a_table():
     assert "train, test" in refusal("evaluate", truth, found, "--split", "val")
 
 
+@pytest.mark.parametrize("typed", ["Test", "test."])
+def test_a_split_in_two_spellings_is_one_split(typed):
+    rows = f"image,x,y,w,h,split\na,{BOX},train\nb,{BOX},test\nc,{BOX},{typed}"
+    assert ce.load_ground_truth(write("truth.csv", rows), split="test").images.names == ("b", "c")
+
+
 def test_a_split_that_the_files_do_not_have():
     with pytest.raises(ce.InputError, match="split"):
         ce.load_ground_truth(table("truth.csv", "a"), split="val")
