@@ -170,6 +170,23 @@ def test_attributes_from_a_table_of_images(files):
     assert "several rows for 'gate/a'" in refusal("evaluate", *files, "--attributes", twice)
 
 
+@pytest.mark.parametrize("units", [",lx", "-,lx"])
+def test_a_row_of_units_is_not_the_header(files, units):
+    table = write("light.csv", f"image,light\n{units}\na,10\nb,900")
+    (dark,) = entries(*files, "--attributes", table, "--where", "light<100")
+    assert counts(dark) == (1, 2, 1, 0)
+
+
+@pytest.mark.parametrize("typed", ["Rain", "RAIN", "rain."])
+def test_a_value_in_two_spellings_is_one_value(files, typed):
+    weather = "--attributes", write("weather.csv", f"image,weather\na,rain\nb,{typed}")
+    for wanted in ("rain", typed):
+        (rain,) = entries(*files, *weather, "--where", f"weather={wanted}")
+        assert counts(rain) == (2, 4, 3, 1)
+    _, rain = entries(*files, *weather, "--by", "weather")
+    assert rain["slice"] == {"weather": "rain"}
+
+
 def test_attributes_of_cvat_and_coco(files):
     pose = '<attribute name="pose">{}</attribute>'
     box = f'<box label="p" xtl="0" ytl="0" xbr="20" ybr="50">{pose}</box>'

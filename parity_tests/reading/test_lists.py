@@ -90,6 +90,12 @@ def test_image_lists_with_sizes(text):
     assert (images.names, images.sizes.tolist()) == (("a.jpg", "b.jpg", "c"), [[100, 50]] * 3)
 
 
+def test_a_size_with_a_thousands_point_is_no_fraction():
+    listing = write("list.csv", "filename;width;height\na.jpg;800;600\nb.jpg;1.920;1.080")
+    with pytest.raises(ce.InputError, match=r"line 3.*whole"):
+        ce.load_ground_truth(write("truth.csv", TRUTH), images=listing)
+
+
 def test_a_row_of_totals_is_no_image():
     listing = write("list.csv", "filename,width,height\na.jpg,9,9\nb.jpg,9,9\nTotal,18,18")
     with pytest.raises(ce.InputError, match="totals"):

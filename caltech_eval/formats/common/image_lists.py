@@ -5,6 +5,7 @@ With a header, it may be any table that has a column of names.
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from caltech_eval.boxes import Decision, Images, Texts
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import File
-from caltech_eval.formats.common.box_rows import check_finite
+from caltech_eval.formats.common.box_rows import check_finite, refuse_rows
 from caltech_eval.formats.common.folders import has_extension, without_extension
 from caltech_eval.tables.cells import PADDING, SPACES
 from caltech_eval.tables.columns import columns_like
@@ -107,15 +108,20 @@ class ImageTable(NamedTuple):
 
 
 class _AttributeVocabulary(_ListVocabulary):
-    """Its header may have any words, so that is the last line above the first known image."""
+    """Its header names the column of images, or else is the last line above a known image."""
 
     def is_header(self, line: Line) -> bool:
         below = line.below[0] if line.below else []
-        has_name_column = _column(line.cells, *_NAME_HEADINGS) is not None
-        is_above_image = self.count_known(below) > 0 and len(line.cells) >= len(below)
-        return len(line.cells) > 1 and (
-            is_above_image or (has_name_column and len(line.cells) >= len(below) > 1)
+        if not len(line.cells) >= len(below) > 1:
+            return False
+        if _column(line.cells, *_NAME_HEADINGS) is not None:
+            return True
+        # Below such a header, a line that has no image gives the units.
+        above = (replace(line, position=position).cells for position in range(line.position))
+        is_headed = any(
+            len(cells) > 1 and _column(cells, *_NAME_HEADINGS) is not None for cells in above
         )
+        return not is_headed and self.count_known(below) > 0
 
     def is_row(self, line: Line) -> bool:
         return len(line.cells) > 1 and super().is_row(line)
@@ -161,6 +167,7 @@ def _table_entries(table: Table) -> list[_Entry]:
     cells = table.read(len(header), numbers, [name_column], expected=", ".join(header), blanks=True)
     values = np.column_stack([np.zeros((len(table), 0)), *(cells[column] for column in numbers)])
     check_finite(table, values)
+    refuse_rows(table, (values % 1).any(axis=1), "sizes and ids are whole, with no separator.")
     names = [name.strip() for name in cells[name_column].tolist()]
     if "" in names:
         raise InputError(f"{table.place(names.index(''))}: the image is missing. Name it.")
