@@ -59,6 +59,9 @@ def _of_split(rows: BoxRows, hints: Hints, scored: bool) -> tuple[BoxRows, str]:
     chosen_otherwise = hints.images is not None or truth_is_chosen
     if not any(splits) or (chosen_otherwise and not hints.split):
         return rows, ""
+    if "" in splits:
+        is_missing = code == splits.index("")
+        refuse_rows(rows.table, is_missing, "the split is missing. Name it in every row.")
     split = choose_split(splits, hints.split, rows.table.files[0].where)
     is_kept = code == splits.index(split)
     if is_kept.all():
