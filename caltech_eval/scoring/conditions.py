@@ -13,7 +13,15 @@ from caltech_eval.boxes.images import natural_key
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed, option, spell
 from caltech_eval.scoring.attributes import image_attributes, object_attributes
-from caltech_eval.tables.cells import as_number, heading_key, in_one_spelling, is_number, value_key
+from caltech_eval.tables.cells import (
+    as_number,
+    heading_key,
+    in_one_spelling,
+    is_number,
+    may_be_thousands,
+    unclear_comma,
+    value_key,
+)
 
 NO_VALUE = "(none)"  # of an image or an object that lacks the attribute
 
@@ -45,6 +53,8 @@ class Condition(NamedTuple):
             return cls(name, comparison.replace("==", "="), values)
         if not is_number(value) or np.isnan(as_number(value)):
             raise InputError(f"{option('where', text)}: {value!r} is not a number.")
+        if may_be_thousands(value):
+            raise unclear_comma(option("where", text), value)
         return cls(name, comparison, (value,))
 
     def holds(self, column: Array, must_occur: bool = True) -> Bools:
@@ -121,6 +131,9 @@ def as_numbers(column: Array, name: str) -> Floats:
     words = [text for text in texts if not is_number(text)]
     if words:
         raise InputError(f"{name} is no number: it has values such as {listed(words, 3)}.")
+    with_comma = [text for text in texts if "," in text]
+    if with_comma and all(map(may_be_thousands, with_comma)):
+        raise unclear_comma(name, with_comma[0])
     return np.array([as_number(text) for text in texts])[code]
 
 

@@ -6,12 +6,15 @@ import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 
+from caltech_eval.errors import InputError
+
 SPACES = None  # as a delimiter: any run of spaces or tabs
 WHOLE_LINE = "\x1f"  # as a delimiter: one that no text holds, for a single column
 DELIMITERS = (";", "\t", ",", SPACES)  # commas come late, because they may be decimal commas
 PADDING = ' \t,;"\xa0'  # all that a spreadsheet writes in an empty row
 COMMENT_MARKS = ("#", "%")
 
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _NUMBER = re.compile(
     r"[-+]?(?:(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf(?:inity)?)", re.IGNORECASE | re.ASCII
 )
@@ -24,6 +27,18 @@ def is_number(cell: str) -> bool:
 
 def as_number(cell: str) -> float:
     return float(cell.replace(",", "."))
+
+
+def may_be_thousands(cell: str) -> bool:
+    """As 1,200 may, unless other numbers beside it show that the comma is a decimal comma."""
+    return _THOUSANDS.fullmatch(cell) is not None
+
+
+def unclear_comma(where: str, cell: str) -> InputError:
+    return InputError(
+        f"{where}: it is not clear what the comma in {cell!r} means. Write numbers with decimal "
+        "points, and without thousands separators."
+    )
 
 
 def is_fraction(cell: str) -> bool:

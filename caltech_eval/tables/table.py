@@ -16,13 +16,21 @@ import numpy as np
 from caltech_eval.boxes import Array, Decision
 from caltech_eval.errors import InputError
 from caltech_eval.messages import counted
-from caltech_eval.tables.cells import PADDING, SPACES, as_number, is_number, split_row
+from caltech_eval.tables.cells import (
+    PADDING,
+    SPACES,
+    as_number,
+    is_number,
+    may_be_thousands,
+    split_row,
+    unclear_comma,
+)
 from caltech_eval.tables.sheet import Sheet
 
 Cells = dict[int, Array]  # the cells of each column, by its position from 0
 
 _MOST_QUOTED = 40  # characters, in a message
-_MAY_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_OPEN_QUOTE = re.compile(r'(?:^|[,;\t ])"(?:[^"]|"")*$')
 
 
 class Table:
@@ -135,6 +143,12 @@ class Table:
     def _split_by_csv(self, rows: Array, width: int, expected: str, blanks: bool) -> Array:
         grid = np.full((len(rows), width), "", dtype=object)
         for place, row in enumerate(rows.tolist()):
+            line = self._lines[row]
+            if line.count('"') % 2 and _OPEN_QUOTE.search(line):
+                raise InputError(
+                    f"{self.place(row)}: a quote is not closed. Close it, or remove the line "
+                    "break from that cell."
+                )
             cells = self.cells(row)
             if len(cells) > width or (len(cells) < width and not blanks):
                 raise self._fault(row, f"found {len(cells)} columns, not {width}", expected)
@@ -162,13 +176,9 @@ class Table:
         file_of_cell = self.file_of_row[row_of_cell]
         has_point = np.array(["." in cell for cell in cells])
         beside_point = np.isin(file_of_cell[with_comma], file_of_cell[has_point])
-        if beside_point.any() or all(_MAY_BE_THOUSANDS.fullmatch(cells[at]) for at in with_comma):
+        if beside_point.any() or all(may_be_thousands(cells[at]) for at in with_comma):
             place = with_comma[int(np.argmax(beside_point))]
-            raise InputError(
-                f"{self.place(row_of_cell[place])}: it is not clear what the comma in "
-                f"{cells[place]!r} means. Save the file with decimal points, and without "
-                "thousands separators."
-            )
+            raise unclear_comma(self.place(row_of_cell[place]), cells[place])
 
     def _fault(self, row: int, problem: str, expected: str) -> InputError:
         return InputError(f"{self.place(row)}: {problem}. Each row should be: {expected}.")

@@ -177,6 +177,21 @@ def test_a_row_of_units_is_not_the_header(files, units):
     assert counts(dark) == (1, 2, 1, 0)
 
 
+def test_a_comma_in_a_number_is_not_guessed(files):
+    def light(first, second):
+        return "--attributes", write("light.csv", f"image;light\na;{first}\nb;{second}")
+
+    (dark,) = entries(*files, *light("1,200", "900,5"), "--where", "light<100")
+    assert counts(dark) == (1, 2, 1, 0)
+    assert "'1,200'" in refusal("evaluate", *files, *light("1,200", 30), "--where", "light<100")
+    assert "'1,000'" in refusal("evaluate", *files, *light(1200, 30), "--where", "light<1,000")
+
+
+def test_a_line_break_in_a_cell_does_not_cut_its_row_short(files):
+    table = write("light.csv", 'image,note,light\na,"blurred,\nand dark",10\nb,5" lens,900')
+    assert "line 2: a quote is not closed" in refusal("evaluate", *files, "--attributes", table)
+
+
 @pytest.mark.parametrize("typed", ["Rain", "RAIN", "rain."])
 def test_a_value_in_two_spellings_is_one_value(files, typed):
     weather = "--attributes", write("weather.csv", f"image,weather\na,rain\nb,{typed}")
