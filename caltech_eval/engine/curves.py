@@ -162,7 +162,7 @@ class TruePositives:
     @cached_property
     def true_so_far(self) -> Ints:
         """1, 2, 3, ... within each class."""
-        return np.arange(1, len(self.label) + 1) - self.each(self.class_starts)
+        return np.arange(1, len(self.label) + 1) - self.each(self.class_starts[:-1])
 
     @property
     def precision(self) -> Floats:
@@ -170,7 +170,7 @@ class TruePositives:
 
     def each(self, of_class: Array) -> Array:
         """Its class's value for each true positive."""
-        return of_class.take(self.label)
+        return of_class.repeat(self.class_starts[1:] - self.class_starts[:-1])
 
     def count(self, chosen: Bools) -> Ints:
         """How many of each class are chosen."""

@@ -76,17 +76,21 @@ def mean_of_envelope(found: TruePositives, recalls: Floats, epsilon: float = 0.0
     precision = _precision(found, epsilon)
     reached = _levels_reached(found.true_so_far / found.each(found.counted), recalls)
     # A true positive stands for the recalls that it is the first of its class to reach.
-    newly_reached = np.where(found.true_so_far == 1, reached, np.diff(reached, prepend=0))
-    steps = np.flatnonzero(newly_reached > 0)
-    label = found.label[steps]
+    reached_before = np.empty(len(reached) + 1, dtype=np.int64)
+    reached_before[1:] = reached
+    reached_before[found.class_starts] = 0
+    steps = np.flatnonzero(reached > reached_before[:-1])
+    newly_reached = reached.take(steps) - reached_before.take(steps)
+    label = found.label.take(steps)
     envelope = _envelope(label, np.maximum.reduceat(precision, steps))
-    sums = np.bincount(label, envelope * newly_reached[steps], len(found.counted))
+    sums = np.bincount(label, envelope * newly_reached, len(found.counted))
     return np.where(found.counted > 0, sums / len(recalls), np.nan)
 
 
 def _levels_reached(recall: Floats, levels: Floats) -> Ints:
     """How many of the evenly spaced levels each recall reaches. Only the nearest is in doubt."""
-    nearest = (recall * (len(levels) - 1) + 0.5).astype(np.int64).clip(max=len(levels) - 1)
+    last = len(levels) - 1
+    nearest = np.minimum((recall * last + 0.5).astype(np.int64), last)
     return nearest + (recall >= levels.take(nearest))
 
 
