@@ -15,6 +15,7 @@ from caltech_eval.files.writing import write_file
 from caltech_eval.messages import choose, option
 
 _DPI = 300
+_MISSING_LETTER = "Glyph"  # how Matplotlib's warning begins; it has no class of its own
 # Text stays text, in fonts that publishers accept, and equal figures give equal files.
 _SAVING = {"svg.fonttype": "none", "svg.hashsalt": "caltech-eval", "pdf.fonttype": 42}
 _UNDATED: dict[str, dict[str, None]] = {
@@ -35,7 +36,7 @@ def blank_figure(width: float) -> Figure:
 def quietly() -> Iterator[None]:
     """While a figure is laid out. `render` speaks of missing letters, once."""
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph|Data has no positive")
+        warnings.filterwarnings("ignore", f"{_MISSING_LETTER}|Data has no positive")
         yield
 
 
@@ -46,9 +47,10 @@ def plot_format(path: Path) -> str:
 def render(figure: Figure, kind: str, dpi: int = _DPI) -> bytes:
     buffer = io.BytesIO()
     with matplotlib.rc_context(_SAVING), warnings.catch_warnings(record=True) as caught:  # type: ignore[arg-type]
-        warnings.simplefilter("always")
+        warnings.simplefilter("ignore")
+        warnings.filterwarnings("always", _MISSING_LETTER)
         figure.savefig(buffer, format=kind, dpi=dpi, metadata=_UNDATED[kind])
-    if kind != "svg" and any(str(one.message).startswith("Glyph") for one in caught):
+    if caught and kind != "svg":
         advice = f"Give {option('font')} one that has them."
         warnings.warn(f"The font lacks some letters of a name. {advice}", stacklevel=2)
     return buffer.getvalue()
