@@ -16,6 +16,7 @@ SIZES: dict[str, Callable[[Floats], Floats]] = {
     "area": lambda xywh: xywh[:, 2] * xywh[:, 3],
 }
 OF_OBJECTS = (*SIZES, "visibility", "occlusion")  # the built-in ones
+_SURELY_PERCENT = 2
 
 
 def _texts(values: object) -> Texts:
@@ -55,7 +56,14 @@ def object_attributes(truth: GroundTruth) -> dict[str, Array]:
     }
 
 
+def are_percent(shares: Floats) -> bool:
+    stated = shares[np.isfinite(shares)]
+    return len(stated) > 0 and bool(np.median(stated) > _SURELY_PERCENT)
+
+
 def visibility(truth: GroundTruth) -> Floats | None:
+    if truth.visibility is not None and are_percent(truth.visibility):
+        return truth.visibility
     if truth.visibility is not None:
         return np.minimum(truth.visibility, 1)  # the kit has infinity for "nothing is hidden"
     if truth.visible_box is None:

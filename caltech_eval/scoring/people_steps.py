@@ -14,6 +14,7 @@ from caltech_eval.boxes import Bools, Boxes, Detections, Floats, GroundTruth
 from caltech_eval.boxes.classes import PERSON_NAMES, is_unnamed, loose_name
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed, option, setting
+from caltech_eval.scoring.attributes import are_percent
 from caltech_eval.scoring.rules import Range
 
 ANY = (0.0, inf)  # a range that limits nothing
@@ -22,7 +23,6 @@ BY_LABEL = "by their label"
 REGION_LABELS = ("people", "person?", "ignore")
 NONE, PARTIAL, HEAVY = 0, 1, 2  # the levels of occlusion
 EVERY_LEVEL = (NONE, PARTIAL, HEAVY)
-_SURELY_PERCENT = 2
 
 Border = tuple[float, float, float, float]  # left, top, right, bottom
 Unoccluded = Literal["infinite", "one", "by-flag"]
@@ -156,9 +156,12 @@ def ignore_by_visibility(
     least, most = visibility
     way_out = setting("visibility", ANY)
     visible = need_column(truth, truth.visibility, "visibility", way_out)
-    stated = visible[np.isfinite(visible)]
-    if truth.visible_box is None and len(stated) and np.median(stated) > _SURELY_PERCENT:
+    if truth.visible_box is None and are_percent(visible):
         raise InputError("Most people have a visibility far above 1. Give fractions, not percent.")
+    is_missing = np.isnan(visible) & is_counted(truth) & ~truth.flagged
+    if truth.visible_box is None and is_missing.any():
+        image = truth.images.names[truth.image[is_missing.argmax()]]
+        raise InputError(f"A person in {image!r} has no visibility, which this subset needs.")
     # A stored fraction cannot tell "no visible box", which is infinite here, from "all visible".
     if unoccluded == "infinite" and (least == inf or most == 1):
         need_column(truth, truth.visible_box, "visible box, not just the visible fraction", way_out)

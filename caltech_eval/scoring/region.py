@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from caltech_eval.boxes import Bools, Boxes
+from caltech_eval.boxes import Bools, Boxes, Floats
 from caltech_eval.errors import InputError
 from caltech_eval.messages import option
 
@@ -26,7 +26,21 @@ def read_polygon(region: Any) -> tuple[float, ...]:
             f"{option('region')} takes x and y of three corners or more, in pixels: "
             "0,0,100,0,100,100,0,100."
         )
+    if _edges_cross(numbers.reshape(-1, 2)):
+        raise InputError(
+            f"The edges of {option('region')} cross. Give its corners in order around it: "
+            "0,0,100,0,100,100,0,100."
+        )
     return tuple(numbers.tolist())
+
+
+def _edges_cross(corners: Floats) -> bool:
+    """Two edges cross if the ends of each lie on opposite sides of the other."""
+    x, y = corners.T
+    along_x, along_y = (np.roll(corners, -1, axis=0) - corners).T[:, :, None]
+    side = along_x * (y - y[:, None]) - along_y * (x - x[:, None])  # of each corner, for each edge
+    straddles = side * np.roll(side, -1, axis=1) < 0
+    return bool((straddles & straddles.T).any())
 
 
 def stand_in(polygon: Sequence[float], boxes: Boxes) -> Bools:

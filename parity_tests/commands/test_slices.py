@@ -177,6 +177,26 @@ def test_a_row_of_units_is_not_the_header(files, units):
     assert counts(dark) == (1, 2, 1, 0)
 
 
+def test_a_region_whose_edges_cross_is_refused(files):
+    assert "cross" in refusal("evaluate", *files, "--region", "0,0,640,0,0,480,640,480")
+    (concave,) = entries(*files, "--region", "0,0,640,0,640,480,320,60,0,480,0,0")
+    assert counts(concave) == (2, 4, 3, 1)
+
+
+def test_a_missing_visibility_is_not_a_low_one():
+    rows = "image,x,y,w,h,visibility,ignore\na,10,10,41,100,1,0\na,200,10,41,100,,{}"
+    found = write("found.csv", "image,x,y,w,h,score\na,10,10,41,100,0.9"), "--protocol=citypersons"
+    assert "no visibility" in refusal("evaluate", write("truth.csv", rows.format(0)), *found)
+    (entry,) = entries(write("truth.csv", rows.format(1)), *found)
+    assert counts(entry) == (1, 1, 1, 0)
+
+
+def test_a_visibility_in_percent_is_compared_as_it_is_written():
+    truth = write("truth.csv", "image,x,y,w,h,visibility\na,0,0,20,50,100\nb,0,0,20,50,40")
+    (entry,) = entries(truth, write("found.csv", FOUND), "--where", "visibility>65")
+    assert entry["counts"]["counted"] == 1
+
+
 def test_a_comma_in_a_number_is_not_guessed(files):
     def light(first, second):
         return "--attributes", write("light.csv", f"image;light\na;{first}\nb;{second}")
