@@ -1,7 +1,7 @@
 """Whether two names are of one image.
 
-An image is its whole relative path. Extensions and letter case make no difference, and a shorter
-name matches a longer one as long as nothing contradicts it.
+An image is its whole relative path. Extensions, letter case and the zeros before a number make no
+difference, and a shorter name matches a longer one as long as nothing contradicts it.
 """
 
 import re
@@ -14,6 +14,7 @@ import numpy as np
 
 from caltech_eval.boxes import Images, Ints
 from caltech_eval.boxes.arrays import NOT_FOUND
+from caltech_eval.boxes.images import is_id
 from caltech_eval.files.file import File
 from caltech_eval.formats.common.folders import has_extension, images_of, without_extension
 
@@ -159,7 +160,29 @@ class NameIndex:
         if location and not self._any_has_folder and self._exact.keys() >= set(names):
             location = ""  # it could not tell any images apart
         found = (self.candidates(name, location, any_folder) for name in names)
-        return np.fromiter((one[0] if len(one) == 1 else NOT_FOUND for one in found), np.int64)
+        place = np.fromiter((one[0] if len(one) == 1 else NOT_FOUND for one in found), np.int64)
+        lost = np.flatnonzero(place == NOT_FOUND).tolist()
+        taken = set(place.tolist()) if lost else set()  # 1.jpg may lie beside 001.jpg
+        for at in lost:
+            same = self._by_number(names[at], location, any_folder)
+            if len(same) == 1 and same[0] not in taken:
+                place[at] = same[0]
+        return place
+
+    def _by_number(self, name: str, location: str, any_folder: bool) -> list[int]:
+        """Spreadsheets and Ultralytics write the name 000042 as the number 42."""
+        folder, slash, stem = without_extension(name).rpartition("/")
+        spellings = self._spellings_of_number.get(int(stem), ()) if is_id(stem) else ()
+        respelt = (folder + slash + spelling for spelling in spellings)
+        return [at for one in respelt for at in self.candidates(one, location, any_folder)]
+
+    @cached_property
+    def _spellings_of_number(self) -> dict[int, set[str]]:
+        spellings: dict[int, set[str]] = defaultdict(set)
+        for *_, stem in self._parts:
+            if is_id(stem):
+                spellings[int(stem)].add(stem)
+        return spellings
 
     @cached_property
     def _any_has_folder(self) -> bool:

@@ -18,7 +18,6 @@ from caltech_eval.loading.image_numbers import (
     ImageJoin,
     are_all_listed,
     must_ask,
-    name_numbers,
     none_left,
     number_joins,
     passes_over,
@@ -164,8 +163,6 @@ def _by_name(reading: Reading[Detections], truth: GroundTruth, options: Options)
     else:
         index = NameIndex(truth.images.names)
         place = index.places(names.own, names.location, options.match_images == "file-name")
-        if not names.location:
-            place = _without_leading_zeros(place, names, truth)
         is_unknown = place == NOT_FOUND
         # A bare frame number is no name: every video has it.
         if frames and scored and (is_unknown.any() or (frames.video != scored.video[place]).any()):
@@ -210,16 +207,6 @@ def _further_images(
     if further and must_ask(images):
         raise _unknown_image(names, further[0], truth, where)
     return {at: names.own[at] for at in further}
-
-
-def _without_leading_zeros(place: Ints, names: _Names, truth: GroundTruth) -> Ints:
-    """Ultralytics, like a spreadsheet, writes the name 000042 as the number 42."""
-    lost = [at for at in np.flatnonzero(place == NOT_FOUND).tolist() if is_id(names.own[at])]
-    if lost:
-        known = name_numbers(truth.images)
-        place = place.copy()
-        place[lost] = [known.get(int(names.own[at]), NOT_FOUND) for at in lost]
-    return place
 
 
 def _first_stray(names: _Names, unknown: list[int]) -> int:

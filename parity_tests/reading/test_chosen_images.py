@@ -69,6 +69,23 @@ def test_a_row_without_its_split_is_not_left_out():
         ce.load_ground_truth(truth, split="test")
 
 
+@pytest.mark.parametrize("side", ["truth", "found", "list"])
+def test_some_names_have_lost_their_zeros(side):
+    names = dict.fromkeys(["truth", "found", "list"], ("0998", "0999", "1000"))
+    names[side] = ("998", "999", "1000")
+    files = table("truth.csv", names["truth"]), table("found.csv", names["found"])
+    listing = write("list.txt", "\n".join(names["list"]))
+    assert counts(*files, "--images", listing) == [(3, 3, 3, 0)]
+    assert counts(*files, "--unannotated", "skip") == [(3, 3, 3, 0)]
+
+
+def test_names_that_differ_only_in_zeros_stay_apart():
+    files = table("truth.csv", ["01", "001"]), table("found.csv", ["001", "01"])
+    assert counts(*files) == [(2, 2, 2, 0)]
+    files = table("truth.csv", ["001.jpg"]), table("found.csv", ["001.jpg", "1.jpg"])
+    assert counts(*files, "--unannotated", "empty") == [(2, 1, 1, 1)]
+
+
 def test_a_split_that_the_files_do_not_have():
     with pytest.raises(ce.InputError, match="split"):
         ce.load_ground_truth(table("truth.csv", "a"), split="val")
