@@ -24,6 +24,7 @@ from caltech_eval.tables.table import Table
 
 _VIDEO_SUFFIXES = (".mp4", ".avi", ".mov", ".mkv", ".seq", ".webm")
 _NUMBERED_PLACES = {"set": "set{:02}", "video": "V{:03}"}  # as the Caltech kit names them
+_NO_SPLIT = ("split", "NA")
 
 
 def _recognises(source: Source, hints: Hints) -> bool:
@@ -45,6 +46,12 @@ def _read_rows(table: Table, hints: Hints, scored: bool) -> BoxRows:
     return rows
 
 
+def _refuse_blanks(rows: BoxRows, role: str, codes: Ints, names: tuple[str, ...]) -> None:
+    """Merged cells leave them. R writes NA."""
+    blanks = [code for code, name in enumerate(names) if not name or (role, name) == _NO_SPLIT]
+    refuse_rows(rows.table, np.isin(codes, blanks), f"the {role} is missing. Name it in every row.")
+
+
 def _splits(rows: BoxRows) -> tuple[Ints, tuple[str, ...]]:
     """Each row's split, and their names."""
     spelling, spellings = rows.distinct("split")
@@ -59,9 +66,7 @@ def _of_split(rows: BoxRows, hints: Hints, scored: bool) -> tuple[BoxRows, str]:
     chosen_otherwise = hints.images is not None or truth_is_chosen
     if not any(splits) or (chosen_otherwise and not hints.split):
         return rows, ""
-    if "" in splits:
-        is_missing = code == splits.index("")
-        refuse_rows(rows.table, is_missing, "the split is missing. Name it in every row.")
+    _refuse_blanks(rows, "split", code, splits)
     split = choose_split(splits, hints.split, rows.table.files[0].where)
     is_kept = code == splits.index(split)
     if is_kept.all():
@@ -79,7 +84,10 @@ def _images_outside(rows: BoxRows, split: str) -> Images:
 
 
 def _with_image_attributes(truth: GroundTruth, rows: BoxRows) -> GroundTruth:
-    """A column is an attribute of the images if each image has one value in it."""
+    """A column is an attribute of the images if each image has one value in it.
+
+    Merged cells leave that value in the image's first row alone.
+    """
     first_row = np.unique(truth.image, return_index=True)[1]
     has_shared_images = len(first_row) < len(truth)
     of_images = {}
@@ -89,7 +97,8 @@ def _with_image_attributes(truth: GroundTruth, rows: BoxRows) -> GroundTruth:
             of_images[role] = np.array(names, dtype=object)[code[first_row]]
     of_objects = {}
     for name, column in truth.attributes.items():
-        is_constant = (column == column[first_row][truth.image]).all()
+        is_merged = np.array_equal(np.flatnonzero(column != ""), first_row)
+        is_constant = is_merged or (column == column[first_row][truth.image]).all()
         # With one row for each image, a measurement such as a distance is still the object's.
         if is_constant and (has_shared_images or not all(map(is_number, column.tolist()))):
             of_images[name] = column[first_row]
@@ -105,9 +114,8 @@ def _name_parts(rows: BoxRows) -> list[tuple[Ints, list[str]]]:
         if role not in rows.columns:
             continue
         codes, names = rows.distinct(role)
-        if role == "image" and "" in names:
-            is_missing = codes == names.index("")
-            refuse_rows(rows.table, is_missing, "the image is missing. Name it in every row.")
+        if role == "image" or (role != "folder" and any(names)):  # the top folder has no name
+            _refuse_blanks(rows, role, codes, names)
         template = _NUMBERED_PLACES.get(role)
         spelt = [template.format(int(name)) if template and is_id(name) else name for name in names]
         parts.append((codes, spelt))

@@ -177,6 +177,14 @@ def test_a_row_of_units_is_not_the_header(files, units):
     assert counts(dark) == (1, 2, 1, 0)
 
 
+def test_merged_cells(files):
+    merged = write("merged.csv", re.sub(r"(gate|lobby)(,4)", r"\2", PEOPLE))
+    assert "line 3: the camera is missing" in refusal("evaluate", merged, files[1])
+    write(merged, merged.read_text().replace("camera", "weather"))
+    (entry,) = entries(merged, files[1], "--where", "weather=gate", "--column", "unused=distance")
+    assert counts(entry) == (1, 2, 1, 0)
+
+
 def test_a_region_whose_edges_cross_is_refused(files):
     assert "cross" in refusal("evaluate", *files, "--region", "0,0,640,0,0,480,640,480")
     (concave,) = entries(*files, "--region", "0,0,640,0,640,480,320,60,0,480,0,0")

@@ -63,8 +63,9 @@ def test_a_split_in_two_spellings_is_one_split(typed):
     assert ce.load_ground_truth(write("truth.csv", rows), split="test").images.names == ("b", "c")
 
 
-def test_a_row_without_its_split_is_not_left_out():
-    truth = write("truth.csv", f"image,split,x,y,w,h\na,train,{BOX}\nb,test,{BOX}\nb,,{BOX}")
+@pytest.mark.parametrize("blank", ["", "NA"])
+def test_a_row_without_its_split_is_not_left_out(blank):
+    truth = write("truth.csv", f"image,split,x,y,w,h\na,train,{BOX}\nb,test,{BOX}\nb,{blank},{BOX}")
     with pytest.raises(ce.InputError, match="line 4: the split is missing"):
         ce.load_ground_truth(truth, split="test")
 
