@@ -16,7 +16,13 @@ from caltech_eval.formats.common.column_roles import (
     find_layout,
     missing_column,
 )
-from caltech_eval.formats.common.folders import has_extension, only_table, text_files, text_table
+from caltech_eval.formats.common.folders import (
+    has_extension,
+    only_table,
+    split_of_folder,
+    text_files,
+    text_table,
+)
 from caltech_eval.formats.common.format import Format, Hints, ImageKey, Reader, Reading
 from caltech_eval.formats.common.splits import choose_split
 from caltech_eval.tables.cells import in_one_spelling, is_number
@@ -43,6 +49,11 @@ def _read_rows(table: Table, hints: Hints, scored: bool) -> BoxRows:
         raise missing_column(table, "image")
     if scored and "score" not in rows.columns:
         raise missing_column(table, "score")
+    for role in ("set", "folder"):  # "train" and "test" are splits under these headings too
+        _, places = rows.distinct(role)
+        are_splits = len(places) > 1 and all(map(split_of_folder, places))
+        if are_splits and (hints.split or not scored):
+            return replace(rows, columns={"split": rows.columns[role], **rows.columns})
     return rows
 
 

@@ -16,6 +16,7 @@ from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
 from caltech_eval.formats.common.frame_names import MAX_FRAMES
 from caltech_eval.formats.common.records import Drawing, Shape, attribute_columns, drawn_truth
 from caltech_eval.formats.common.splits import choose_split
+from caltech_eval.tables.cells import in_one_spelling
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -99,10 +100,11 @@ def _around(x: float, y: float, half_width: float, half_height: float) -> tuple[
 
 def _image_pictures(root: "Element") -> list[_Picture]:
     pictures = []
-    for image in root.findall("image"):
+    images = root.findall("image")
+    subsets = in_one_spelling([image.get("subset", "") for image in images])
+    for image, subset in zip(images, subsets, strict=True):
         width, height = _numbers(image, "width", "height")
         elements = [(element.get("label", ""), element) for element in image]
-        subset = image.get("subset", "")
         pictures.append(_Picture(image.attrib["name"], (width, height), subset, elements))
     return pictures
 

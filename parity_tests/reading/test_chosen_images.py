@@ -63,6 +63,21 @@ def test_a_split_in_two_spellings_is_one_split(typed):
     assert ce.load_ground_truth(write("truth.csv", rows), split="test").images.names == ("b", "c")
 
 
+def test_a_subset_of_cvat_in_two_spellings_is_one_split():
+    image = '<image name="{}" subset="{}" width="9" height="9"/>'
+    images = "".join(map(image.format, "abc", ["Train", "Test", "test"]))
+    truth = write("truth.xml", f"<annotations>{images}</annotations>")
+    assert ce.load_ground_truth(truth, split="test").images.names == ("b", "c")
+
+
+@pytest.mark.parametrize("heading", ["set", "folder"])
+def test_splits_under_another_heading(heading):
+    rows = f"image,x,y,w,h,{heading}\na,{BOX},train\nb,{BOX},test\nc,{BOX},test"
+    files = write("truth.csv", rows), table("found.csv", "b")
+    assert "--split test" in refusal("evaluate", *files)
+    assert counts(*files, "--split", "test") == [(2, 2, 1, 0)]
+
+
 @pytest.mark.parametrize("blank", ["", "NA"])
 def test_a_row_without_its_split_is_not_left_out(blank):
     truth = write("truth.csv", f"image,split,x,y,w,h\na,train,{BOX}\nb,test,{BOX}\nb,{blank},{BOX}")

@@ -146,22 +146,24 @@ def same_image_error(first: str, second: str) -> InputError:
     )
 
 
-def _split_of(folder: str) -> str:
+def split_of_folder(folder: str) -> str:
     names = (_SPLIT_FOLDER.fullmatch(part) for part in folder.lower().split("/"))
     return next((name[1] for name in names if name), "")
 
 
 def _splits(files: Sequence[File]) -> dict[str, str]:
     """The split of each folder that is named after one."""
-    splits = {folder: _split_of(folder) for folder in dict.fromkeys(file.folder for file in files)}
+    splits = {
+        folder: split_of_folder(folder) for folder in dict.fromkeys(file.folder for file in files)
+    }
     return {folder: split for folder, split in splits.items() if split}
 
 
 def _refuse_several_splits(files: Sequence[File]) -> None:
     splits = dict.fromkeys(_splits(files).values())
     if len(splits) > 1:
-        example = next(file for file in files if _split_of(file.folder) not in ("", "train"))
-        flag = option("split", _split_of(example.folder))
+        example = next(file for file in files if split_of_folder(file.folder) not in ("", "train"))
+        flag = option("split", split_of_folder(example.folder))
         raise InputError(
             f"The files are of several splits ({listed(splits)}). Name one, with {flag} or by "
             f"its folder: {os.path.dirname(example.where)}."
@@ -170,7 +172,7 @@ def _refuse_several_splits(files: Sequence[File]) -> None:
 
 def files_of_split(files: Sequence[File], wanted: str | None) -> list[File]:
     """Without those in the folders of other splits."""
-    split = _split_of(wanted or "")
+    split = split_of_folder(wanted or "")
     splits = _splits(files) if split else {}
     return [file for file in files if splits.get(file.folder, split) == split]
 
