@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _WITHOUT_AREA = ("points", "polyline", "skeleton")
 _NO_GROUP = "0"
+_TRUE = ("true", "True", "1")
 
 
 class _Picture(NamedTuple):
@@ -168,6 +169,8 @@ def _read(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     attributes = attribute_columns([_tags(picture, tags) for picture in pictures])
     images = replace(images, attributes=attributes, of_other_splits=others)
     truth, facts = drawn_truth(images, drawings)
+    if "difficult" in truth.attributes:  # CVAT's own export to VOC takes it so
+        truth = replace(truth, difficult=np.isin(truth.attributes["difficult"], _TRUE))
     reading = Reading(
         boxes=replace(truth, split=split),
         files=[file],

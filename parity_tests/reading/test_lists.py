@@ -113,6 +113,28 @@ def test_a_note_under_a_table_is_no_image(line):
         ce.load_ground_truth(write("truth.csv", TRUTH + line))
 
 
+@pytest.mark.parametrize("heading", ["is_difficult", "ignored", "Is Ignored"])
+def test_other_names_of_the_flags(heading):
+    truth = write("truth.csv", f"image,x,y,w,h,{heading}\na,0,0,9,9,0\na,20,0,9,9,1")
+    assert ce.load_ground_truth(truth).flagged.tolist() == [False, True]
+
+
+def test_the_attribute_difficult_of_cvat():
+    flag = '<attribute name="difficult">{}</attribute>'
+    box = f'<box label="cat" xtl="0" ytl="0" xbr="9" ybr="9">{flag}</box>'
+    image = f'<image name="a" width="9" height="9">{box.format("false")}{box.format("true")}'
+    truth = write("truth.xml", f"<annotations>{image}</image></annotations>")
+    assert ce.load_ground_truth(truth).flagged.tolist() == [False, True]
+
+
+def test_a_level_of_occlusion_may_be_blank_only_without_a_box():
+    rows = "image,x,y,w,h,level\na,0,0,9,9,2\nb,,,,,\n"
+    columns = {"occluded": "level"}
+    assert ce.load_ground_truth(write("a.csv", rows), columns=columns).occluded.tolist() == [2]
+    with pytest.raises(ce.InputError, match="line 4: occluded is missing"):
+        ce.load_ground_truth(write("b.csv", rows + "c,0,0,9,9,"), columns=columns)
+
+
 def test_columns_by_heading_and_by_number():
     truth = write("truth.csv", TRUTH.replace("class", "species").replace("image", "shot"))
     with pytest.raises(ce.InputError):

@@ -189,9 +189,11 @@ class BoxRows:
     def amounts(self, role: str) -> Floats:
         """A column of numbers, or of words for yes and no."""
         codes, values = self.distinct(role)
-        if not all(map(is_number, values)):
+        if not all(map(is_number, filter(None, values))) or set(values) <= _TRUE | _FALSE:
             return np.array(self.flag(role), dtype=np.float64)
-        return np.array([max(as_number(value), 0) for value in values])[codes]
+        is_blank = np.array([not value for value in values])[codes]
+        refuse_rows(self.table, is_blank & self.has_box, f"{role} is missing. Fill it in.")
+        return np.array([max(as_number(value or "0"), 0) for value in values])[codes]
 
     def truth(self, images: Images, image: Ints | None = None, **more: Any) -> GroundTruth:
         """Without `image`, each file has the rows of one image."""

@@ -57,9 +57,9 @@ _PATTERNS = {
     "h": (r"(?:b?box|bb|rect)(?:h|height)", r"h", r"height"),
     "image_width": (rf"{_IMAGE}(?:w|width)",),
     "image_height": (rf"{_IMAGE}(?:h|height)",),
-    "difficult": (r"difficult",),
+    "difficult": (r"(?:is)?difficult",),
     "crowd": (r"(?:is)?(?:crowd|groupof)",),
-    "ignore": (r"ignore",),
+    "ignore": (r"(?:is)?ignored?",),
     "visibility": (r"visibility|visratio",),
     # Tools mean many things by these headings, so only the user gives a column such a role.
     "occluded": (),
