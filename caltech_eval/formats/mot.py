@@ -20,10 +20,11 @@ from caltech_eval.formats.common.folders import text_files
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
 from caltech_eval.formats.common.frame_names import MAX_FRAMES
 from caltech_eval.messages import counted
-from caltech_eval.tables.cells import as_number, is_number
+from caltech_eval.tables.cells import as_number, heading_key, is_number
 
 _ORDER = "frame track x y w h score kind visibility"  # a ground truth has a flag for the score
 _EXPECTED = "frame, track, x, y, w, h, a score or a flag, and up to three more numbers"
+_HEADINGS = ["frame", "id", "bbleft", "bbtop", "bbwidth", "bbheight"]  # as its manual has them
 _WIDTH_WITH_CLASSES = 9  # of the ground truth since 2016
 _WIDTHS = range(7, 11)
 _NO_TRACK = -1
@@ -51,7 +52,10 @@ def _recognises(own_name: str, source: Source, hints: Hints) -> bool:
     if first is None or hints.columns:
         return False
     table = box_table([first.cut_to_head()])
-    row = table.cells(0) if len(table) and not table.header else []
+    headings = list(map(heading_key, table.header))
+    has_own_classes = own_name == "det" and "class" in headings
+    is_plain = not headings or (headings[: len(_HEADINGS)] == _HEADINGS and not has_own_classes)
+    row = table.cells(0) if len(table) and is_plain else []
     if len(row) not in _WIDTHS or not all(map(is_number, row[:2])):
         return False
     # A damaged number further on is reported when the rows are read.

@@ -135,6 +135,15 @@ def test_a_level_of_occlusion_may_be_blank_only_without_a_box():
         ce.load_ground_truth(write("b.csv", rows + "c,0,0,9,9,"), columns=columns)
 
 
+def test_the_flags_of_mot_below_a_header():
+    header = "frame,id,bb_left,bb_top,bb_width,bb_height,conf"
+    rows = "1,1,10,10,20,50,1,1,1\n1,2,90,10,20,50,0,1,1"
+    truth = ce.load_ground_truth(write("gt.csv", f"{header},class,visibility\n{rows}"))
+    found = ce.load_detections(write("mine.csv", f"{header}\n1,-1,10,10,20,50,0.9"), truth)
+    assert truth.flagged.tolist() == [False, True]
+    assert ce.evaluate(truth, found, "generic").average_precision == 1
+
+
 def test_columns_by_heading_and_by_number():
     truth = write("truth.csv", TRUTH.replace("class", "species").replace("image", "shot"))
     with pytest.raises(ce.InputError):
