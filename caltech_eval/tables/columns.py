@@ -29,6 +29,11 @@ def columns_like(header: Sequence[str], patterns: Sequence[str]) -> list[int]:
     return [at for pattern in patterns for at, key in enumerate(keys) if re.fullmatch(pattern, key)]
 
 
+def heads_a_series(header: Sequence[str]) -> bool:
+    """pandas heads a column without a name 0, and R heads it x. Row numbers may stand before it."""
+    return list(header) in (["0"], ["x"], ["", "0"], ["", "x"])
+
+
 def is_numbered(header: Sequence[str]) -> bool:
     """pandas heads the columns of an array 0, 1, 2, ..., and gives its index no heading."""
     numbers = header[1:] if header and not header[0] else header

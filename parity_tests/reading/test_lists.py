@@ -96,6 +96,21 @@ def test_a_size_with_a_thousands_point_is_no_fraction():
         ce.load_ground_truth(write("truth.csv", TRUTH), images=listing)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a.jpg\nb.jpg\nlist.csv\nThumbs.db",
+        "a.jpg # blurry\nb.jpg",
+        "0\na.jpg\nb.jpg",
+        ",0\n0,a.jpg\n1,b.jpg",
+        '"","x"\n"1","a.jpg"\n"2","b.jpg"',
+    ],
+)
+def test_what_is_no_image_in_a_list(text):
+    truth = ce.load_ground_truth(write("truth.csv", TRUTH), images=write("list.csv", text))
+    assert truth.images.names == ("a.jpg", "b.jpg")
+
+
 def test_a_row_of_totals_is_no_image():
     listing = write("list.csv", "filename,width,height\na.jpg,9,9\nb.jpg,9,9\nTotal,18,18")
     with pytest.raises(ce.InputError, match="totals"):

@@ -3,6 +3,7 @@
 With a header, it may be any table that has a column of names.
 """
 
+import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -16,8 +17,8 @@ from caltech_eval.files.file import File
 from caltech_eval.formats.common.box_rows import check_finite, refuse_rows
 from caltech_eval.formats.common.folders import has_extension, without_extension
 from caltech_eval.tables.cells import PADDING, SPACES
-from caltech_eval.tables.columns import columns_like
-from caltech_eval.tables.sheet import Line, read_sheets
+from caltech_eval.tables.columns import columns_like, heads_a_series
+from caltech_eval.tables.sheet import Dropped, Line, Sheet, read_sheets
 from caltech_eval.tables.table import Table
 
 CountKnown = Callable[[Sequence[str]], int]
@@ -36,6 +37,7 @@ _NUMBER = r'[\s,;]+"?(-?\d{1,9})(?:\.0+)?"?'
 _LINE_FORMS = {count: re.compile(r'(.+?)"?' + _NUMBER * count) for count in (_SIZE, _INDEX)}
 _ROWS_TRIED = 100
 _TOTALS = ("total", "sum")
+_LITTER = ("thumbs.db", "desktop.ini", ".ds_store")
 
 
 class _Entry(NamedTuple):
@@ -45,11 +47,14 @@ class _Entry(NamedTuple):
 
 class _ListVocabulary(NamedTuple):
     count_known: CountKnown
+    is_csv: bool = False
 
     def is_row(self, line: Line) -> bool:
         return self.count_known([line.text, *line.cells]) > 0 or any(map(has_extension, line.cells))
 
     def is_header(self, line: Line) -> bool:
+        if line.position == 0 and heads_a_series(line.cells):
+            return len(line.cells) > 1 or self.is_csv
         name_column = _column(line.cells, *_NAME_HEADINGS)
         if line.delimiter is SPACES and len(line.cells) > 1:
             is_one_heading = _column([line.text], *_NAME_HEADINGS) is not None
@@ -71,13 +76,30 @@ def read_image_list(file: File, count_known: CountKnown) -> tuple[Images, tuple[
 
     That tells the name "photo 1" from the name "photo" with the index 1.
     """
-    (sheet,) = read_sheets([file], _ListVocabulary(count_known))
-    table = Table([sheet])
+    (sheet,) = read_sheets([file], _ListVocabulary(count_known, file.suffix == ".csv"))
     if len(sheet.header) > 1:
-        entries = _table_entries(table)
+        entries = _table_entries(Table([sheet]))
     else:
-        entries = _plain_entries([line.strip(PADDING) for line in sheet.lines], count_known)
-    return _images(entries, file), table.decisions
+        sheet = _only_names(sheet)
+        entries = _plain_entries(sheet.lines, count_known)
+    return _images(entries, file), Table([sheet]).decisions
+
+
+def _only_names(sheet: Sheet) -> Sheet:
+    """`ls > list.txt` also lists the list itself, and what the system leaves in folders."""
+    names = []
+    dropped = list(sheet.dropped)
+    own_name = os.path.basename(sheet.file.where)
+    for line in sheet.lines:
+        name, _, comment = line.strip(PADDING).partition(" # ")
+        if comment:
+            dropped.append(Dropped("comment", comment))
+        file_name = name.replace("\\", "/").rpartition("/")[2]
+        if file_name == own_name or file_name.casefold() in _LITTER:
+            dropped.append(Dropped("other file", name))
+        else:
+            names.append(name.strip(PADDING))
+    return replace(sheet, lines=names, dropped=dropped)
 
 
 def _images(entries: list[_Entry], file: File) -> Images:
@@ -158,7 +180,7 @@ def _column(header: Sequence[str], *patterns: str) -> int | None:
 
 def _table_entries(table: Table) -> list[_Entry]:
     header = table.header
-    name_column = _column(header, *_NAME_HEADINGS)
+    name_column = len(header) - 1 if heads_a_series(header) else _column(header, *_NAME_HEADINGS)
     assert name_column is not None
     columns = [_column(header, pattern) for pattern in _SIZE_HEADINGS]
     if None in columns:
