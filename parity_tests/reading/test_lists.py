@@ -34,6 +34,7 @@ def precision_with(class_list, name="list.csv"):
         "label\tname\n1\thot dog\n0\tcat",
         ",Class Name\n1,hot dog\n0,cat",
         "name,r,g,b\ncat,0,0,9\nhot dog,9,0,0",
+        "# label:color_rgb:parts:actions\ncat:0,0,9::\nhot dog:::",
     ],
 )
 def test_class_lists(text):
@@ -66,7 +67,7 @@ def test_names_with_numbers_are_names(names):
     ("text", "words"),
     [
         ("0,cat\nn/a,hot dog\n2,cow", "'n/a,hot dog' is not like"),
-        ("names\ncat\nhot dog", "header"),
+        *((f"{first}\ncat\nhot dog", "header") for first in ("names", "Class", "label", '"x"', 0)),
         ("name,id\ncat,0\nhot dog,", "line 3: the class has no id"),
         ("id,name\n0,cat\n1,", "no name for the class 1"),
         ("name,value\ncat,1\nhot dog,0", "'value', which may hold the ids"),

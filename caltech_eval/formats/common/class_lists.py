@@ -14,6 +14,7 @@ from caltech_eval.formats.common.box_rows import has_box_rows
 from caltech_eval.formats.common.class_tables import CODE, read_class_table
 from caltech_eval.formats.common.tensorflow_messages import read_label_map
 from caltech_eval.tables.cells import PADDING, heading_key
+from caltech_eval.tables.columns import heads_a_series
 
 Classes = Path | File | Sequence[str] | Mapping[int, str]
 
@@ -27,7 +28,18 @@ _LINE_FORMS = [
     for start in (f"{_WORDNET}{_GAP}{_ID}", f"{_ID}{_GAP}{_WORDNET}", _CODE, _ID)
 ]
 _LINE_FORMS.append(re.compile(rf'(?P<name>.+?)\s*[,;:\t]\s*"?{_ID}'))  # "limit 30" is a name
-_HEADINGS = {"classes", "classname", "classnames", "labels", "labelname", "names", "categories"}
+_LINE_FORMS.append(re.compile(r"(?P<name>[^:]+):(?:\d+,\d+,\d+)?:[^:]*:[^:]*"))  # CVAT's labelmap
+_HEADINGS = {
+    "class",
+    "classes",
+    "classname",
+    "classnames",
+    "labels",
+    "labelname",
+    "names",
+    "categories",
+}
+_HEADINGS_OF_SHEETS = {"label", "name", "category"}  # in other files, they may be classes
 _LIST_NAMES = (
     *("data.yaml", "dataset.yaml", "classes.txt", "obj.names", "class_list.txt"),
     *("darknet.labels", "_darknet.labels", "synsets.txt", "label_map.pbtxt"),
@@ -118,7 +130,7 @@ def _read_text(file: File) -> ClassList:
         ids = [int(float(row["id"])) for row in rows if "id" in form.groupindex]
         codes = [row["code"] for row in rows if "code" in form.groupindex]
         return _class_list(names, ids, codes, file)
-    if len(lines) > 1 and heading_key(lines[0]) in _HEADINGS:
+    if len(lines) > 1 and _may_be_heading(lines, file):
         raise InputError(
             f"{file.where} begins with {lines[0]!r}, which may be a header or class 0. "
             'Remove a header, or write each class with its id, as in "0 person".'
@@ -126,11 +138,19 @@ def _read_text(file: File) -> ClassList:
     return ClassList.indexed(lines)
 
 
+def _may_be_heading(lines: list[str], file: File) -> bool:
+    first, second = lines[:2]
+    if file.suffix not in (".csv", ".tsv"):
+        return heading_key(first) in _HEADINGS
+    is_series = heads_a_series([first]) and second not in ("1", "y")
+    return is_series or heading_key(first) in _HEADINGS | _HEADINGS_OF_SHEETS
+
+
 def _is_table(rows: list[re.Match[str]], line_count: int) -> bool:
     """Whether some lines are ids with names. "2 wheeler" and "3 wheeler" are just names."""
     are_most = 2 * len(rows) > line_count
     gaps = [row[0][: row.start("name")] for row in rows]
-    if not any(gaps):  # the ids come last, as the 9 of "16:9" does
+    if not any(gaps):  # the names come first, and one such as "16:9" may fit by chance
         return are_most
     if all(re.search(r"[,;:\t]|n\d{8}|^/", gap) for gap in gaps):
         return True
