@@ -112,6 +112,11 @@ def test_what_is_no_image_in_a_list(text):
     assert truth.images.names == ("a.jpg", "b.jpg")
 
 
+def test_an_empty_image_0_is_no_header():
+    truth = write("truth.csv", "image,x,y,w,h\n1,0,0,9,9")
+    assert ce.load_ground_truth(truth, images=write("list.csv", "0\n1")).images.names == ("0", "1")
+
+
 def test_a_row_of_totals_is_no_image():
     listing = write("list.csv", "filename,width,height\na.jpg,9,9\nb.jpg,9,9\nTotal,18,18")
     with pytest.raises(ce.InputError, match="totals"):

@@ -54,7 +54,7 @@ class _ListVocabulary(NamedTuple):
 
     def is_header(self, line: Line) -> bool:
         if line.position == 0 and heads_a_series(line.cells):
-            return len(line.cells) > 1 or self.is_csv
+            return len(line.cells) > 1 or (self.is_csv and line.below[:1] != [["1"]])
         name_column = _column(line.cells, *_NAME_HEADINGS)
         if line.delimiter is SPACES and len(line.cells) > 1:
             is_one_heading = _column([line.text], *_NAME_HEADINGS) is not None
