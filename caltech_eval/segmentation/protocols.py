@@ -81,9 +81,11 @@ _COLOUR_LINES = (
     re.compile(rf"(?:(?P<name>.*?){_GAP})?{_CHANNELS}(?:{_GAP})?"),
     re.compile(rf"{_CHANNELS}{_GAP}(?P<name>.+)"),
 )
+_ID_AND_NAME = re.compile(rf"(\d{{1,4}}){_GAP}(\D.*)")
 _CHANNEL_HEADINGS = {"r": "r", "red": "r", "g": "g", "green": "g", "b": "b", "blue": "b"}
 
 
+_OPAQUE = 255
 _EXAMPLE = "Write a line for each class, such as: road 128 64 128."
 
 
@@ -106,7 +108,7 @@ def protocol_from_colours(path: Path) -> MaskProtocol:
         names.setdefault(label, name or str(label))
     if len(colours) < 2:
         raise InputError(f"{file.where} has fewer than two colours. {_EXAMPLE}")
-    return replace(PLAIN, ignore=max(max(names) + 1, VOID), classes=names, colours=colours)
+    return replace(PLAIN, ignore=max(len(names), VOID), classes=names, colours=colours)
 
 
 def _headed_colours(file: File) -> list[_ClassColour]:
@@ -142,7 +144,20 @@ def _plain_colours(file: File) -> list[_ClassColour]:
             raise InputError(f"{place} has no red, green and blue. {_EXAMPLE}")
         else:
             _check_heading(line, place)
-    return rows
+    if rows and all(row.colour[-1] == _OPAQUE and row.name[-1:].isdecimal() for row in rows):
+        raise InputError(f"{file.where} has a fourth channel. Remove it. {_EXAMPLE}")
+    return _with_own_ids(rows)
+
+
+def _with_own_ids(rows: list[_ClassColour]) -> list[_ClassColour]:
+    """If every name begins with one, as in "7 road"."""
+    numbered = []
+    for row in rows:
+        parts = _ID_AND_NAME.fullmatch(row.name)
+        if not parts:
+            return rows
+        numbered.append(row._replace(label=int(parts[1]), name=parts[2]))
+    return numbered
 
 
 def _check_heading(line: str, place: str) -> None:

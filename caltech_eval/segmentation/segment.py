@@ -1,11 +1,12 @@
 """Folders of masks, added into one confusion matrix."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from caltech_eval.boxes import ClassList, Decision, Ints
+from caltech_eval.boxes.classes import loose_name
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.confusion_matrix import ConfusionResult
 from caltech_eval.files.file import Path
@@ -107,7 +108,10 @@ def segment(
         rules, reason = pixel_labels.guess_protocol(counts, pairs, palette, may_be_binary)
         decisions.append(Decision(f"the masks under the protocol {rules.name}", reason, "protocol"))
     if class_list is not None:
-        rules = _with_classes(rules, class_list)
+        named = _with_classes(rules, class_list)
+        if colours is not None:
+            _refuse_two_orders(rules.classes, named.classes)
+        rules = named
     if ignore is None:
         _refuse_ignoring_a_class(rules, counts.truth)
     elif ignore != rules.ignore:
@@ -157,8 +161,21 @@ def _with_classes(rules: MaskProtocol, class_list: ClassList) -> MaskProtocol:
     return replace(rules, classes=names)
 
 
+def _refuse_two_orders(of_colours: Mapping[int, str], of_list: Mapping[int, str]) -> None:
+    label_of_name = {loose_name(name): label for label, name in of_list.items()}
+    for label, name in of_colours.items():
+        other = label_of_name.get(loose_name(name), label)
+        if other != label and not name.isdecimal():
+            raise InputError(
+                f"{name!r} is class {label} in {option('colours')}, and class {other} in "
+                f"{option('classes')}. Number the classes alike in both, as the masks do."
+            )
+
+
 def _refuse_ignoring_a_class(rules: MaskProtocol, truth: Side) -> None:
     numbers = {pixel.number for pixel in truth.pixels}
+    if rules.colours is not GREYS:
+        numbers |= {rules.colours.get(pixel.colour) for pixel in truth.pixels if pixel.colour}
     if rules.ignore != VOID or VOID not in numbers:
         return
     is_listed = rules.classes.get(VOID, "void").casefold() not in _VOID_NAMES

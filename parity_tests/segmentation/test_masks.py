@@ -150,6 +150,7 @@ def test_red_on_black_is_not_taken_for_isprs():
     "table",
     [
         "void 0 0 0\nred car 200 0 0\ntree 0 200 0",
+        "0 void 0 0 0\n2 tree 0 200 0\n1 red car 200 0 0",
         "My colours;;;\nB;G;R;Name\n0;0;0;void\n0;0;2.00E+02;red car\n0;200;0;tree",
         "id,name,r,g,b,checked\n2,tree,0,200,0,yes\n0,void,0,0,0,no\n1,red car,200,0,0,no",
     ],
@@ -158,6 +159,22 @@ def test_a_table_of_colours(table):
     truth = save("truth.png", [[BLACK, RED], [GREEN, GREEN]])
     result = ce.segment(truth, save("mine.png", PREDICTED), colours=write("colours.csv", table))
     assert (result.classes, result.matrix.tolist()) == (["void", "red car", "tree"], MATRIX)
+
+
+def test_a_colour_with_the_id_255():
+    masks = save("truth.png", [[BLACK, RED]]), save("mine.png", [[0, 0]])
+    table = write("colours.csv", "id,name,r,g,b\n255,void,0,0,0\n0,car,200,0,0")
+    assert ce.segment(*masks, colours=table).matrix.tolist() == [[1]]
+    write(table, table.read_text().replace("void", "sky"))
+    assert "255 may be a class" in refusal("segment", *masks, "--colours", table)
+
+
+def test_colours_that_cannot_be_used():
+    mask = save("truth.png", [[BLACK, RED]])
+    arguments = "segment", mask, mask, "--colours", write("colours.txt", "sky 0 0 0\ncar 200 0 0")
+    assert "'sky' is class 0" in refusal(*arguments, "--classes", write("names.txt", "car\nsky"))
+    write("colours.txt", "sky 0 0 0 255\ncar 200 0 0 255")
+    assert "fourth channel" in refusal(*arguments)
 
 
 def test_equal_names_in_two_folders_are_two_images():
