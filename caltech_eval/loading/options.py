@@ -210,6 +210,11 @@ def refuse_idle_options(
 ) -> None:
     """Every option must have led to one of the decisions."""
     used = {decision.option for decision in decisions}
+    if options.split and "split" not in used:
+        raise InputError(
+            f"{option('split')} finds no splits in {where}. Give {option('images')} a list of only "
+            "the images to score or, if those are all there, leave it out."
+        )
     for name in options.given():
         if name in DECLARATIONS and name not in used and not DECLARATIONS[name].always_acts:
             raise InputError(

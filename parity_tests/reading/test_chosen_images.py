@@ -103,7 +103,7 @@ def test_names_that_differ_only_in_zeros_stay_apart():
 
 
 def test_a_split_that_the_files_do_not_have():
-    with pytest.raises(ce.InputError, match="split"):
+    with pytest.raises(ce.InputError, match=r"no splits.*images="):
         ce.load_ground_truth(table("truth.csv", "a"), split="val")
 
 
