@@ -141,6 +141,9 @@ def _order(true_ids: list[str], ids: list[str], truth_where: str, where: str) ->
         if uses > 1:
             raise InputError(f"{own_where} has the id {commonest!r} in {uses} rows. {fix}")
 
+    if all(name.isdecimal() for name in true_ids + ids) and set(true_ids) != set(ids):
+        true_ids = [name.lstrip("0") for name in true_ids]  # spreadsheets drop leading zeros
+        ids = [name.lstrip("0") for name in ids]
     row_of_id = {name: row for row, name in enumerate(ids)}
     if row_of_id.keys() == set(true_ids):
         order = np.array([row_of_id[name] for name in true_ids])

@@ -1,7 +1,7 @@
 """Whether two names are of one image.
 
-An image is its whole relative path. Extensions, letter case and the zeros before a number make no
-difference, and a shorter name matches a longer one as long as nothing contradicts it.
+An image is its whole relative path. Extensions and letter case make no difference, and a shorter
+name matches a longer one as long as nothing contradicts it. `places` also allows for lost zeros.
 """
 
 import re
@@ -9,6 +9,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -69,11 +70,18 @@ def are_compatible(first: str, second: str) -> bool:
 class NameIndex:
     """Finds names among those of a list of images."""
 
-    def __init__(self, known: Sequence[str]) -> None:
+    def __init__(self, known: Sequence[str], left_out: Sequence[str] = ()) -> None:
         self.known = known
+        self._left_out = left_out
         self._exact: dict[str, list[int]] = defaultdict(list)
         for place, name in enumerate(known):
             self._exact[name].append(place)
+
+    @classmethod
+    def of(cls, images: Images) -> Self:
+        """Of the scored images. It also knows the annotated ones that are left out."""
+        others = filter(None, (images.whole, images.of_other_splits))
+        return cls(images.names, [name for some in others for name in some.names])
 
     @cached_property
     def _parts(self) -> list[Parts]:
@@ -172,9 +180,14 @@ class NameIndex:
     def _by_number(self, name: str, location: str, any_folder: bool) -> list[int]:
         """Spreadsheets and Ultralytics write the name 000042 as the number 42."""
         folder, slash, stem = without_extension(name).rpartition("/")
-        spellings = self._spellings_of_number.get(int(stem), ()) if is_id(stem) else ()
-        respelt = (folder + slash + spelling for spelling in spellings)
+        if not is_id(stem) or stem in self._stems_left_out:
+            return []
+        respelt = (folder + slash + one for one in self._spellings_of_number.get(int(stem), ()))
         return [at for one in respelt for at in self.candidates(one, location, any_folder)]
+
+    @cached_property
+    def _stems_left_out(self) -> set[str]:
+        return {name_parts(name)[-1] for name in self._left_out}
 
     @cached_property
     def _spellings_of_number(self) -> dict[int, set[str]]:
@@ -213,4 +226,5 @@ def picture_places(pictures: Sequence[File], known: Sequence[str]) -> Ints:
 
 
 def count_known(names: Sequence[str], index: NameIndex) -> int:
-    return int(np.count_nonzero(index.places(names) != NOT_FOUND))
+    """Lost zeros do not count here, or any column of small numbers would pass for names."""
+    return sum(len(index.candidates(name)) == 1 for name in names)

@@ -161,7 +161,7 @@ def _by_name(reading: Reading[Detections], truth: GroundTruth, options: Options)
     if frames is not None and (frames.base is not None or options.frame_base is not None):
         place, is_unknown, decision = locate_frames(frames, truth, options, reading.where)
     else:
-        index = NameIndex(truth.images.names)
+        index = NameIndex.of(truth.images)
         place = index.places(names.own, names.location, options.match_images == "file-name")
         is_unknown = place == NOT_FOUND
         # A bare frame number is no name: every video has it.

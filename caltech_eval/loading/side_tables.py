@@ -23,7 +23,7 @@ def with_attributes(truth: GroundTruth, options: Options) -> GroundTruth:
     if not options.attributes:
         return truth
     file = open_file(options.attributes)
-    index = NameIndex(truth.images.names)
+    index = NameIndex.of(truth.images)
     table = read_attributes(file, partial(count_known, index=index))
     place = index.places(table.names)
     unknown_names(truth, table.names, place, file.where)  # it refuses names that do not fit

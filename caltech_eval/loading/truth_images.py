@@ -144,7 +144,7 @@ def _on_names(
 ) -> GroundTruth:
     """In the list's order, unless the ground truth's ids or frames give an order of their own."""
     known = truth.images
-    place = NameIndex(known.names).places(wanted.names)
+    place = NameIndex.of(known).places(wanted.names)
     further = _further_names(truth, wanted.names, place, where)
     is_known = place != NOT_FOUND
     if len(np.unique(place[is_known])) < is_known.sum():

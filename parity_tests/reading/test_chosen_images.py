@@ -102,6 +102,21 @@ def test_names_that_differ_only_in_zeros_stay_apart():
     assert counts(*files, "--unannotated", "empty") == [(2, 1, 1, 1)]
 
 
+def test_lost_zeros_do_not_join_two_splits():
+    truth = write("truth.csv", f"image,x,y,w,h,split\n1.jpg,{BOX},train\n001.jpg,{BOX},val")
+    write(truth, f"{truth.read_text()}\nb.jpg,{BOX},val")
+    assert counts(truth, table("found.csv", ["1.jpg", "b.jpg"]), "--split", "val") == [(2, 2, 1, 0)]
+
+
+def test_row_numbers_are_no_names_without_zeros():
+    truth = table("truth.csv", ["000.jpg", "001.jpg"])
+    weather = write("weather.csv", ",frame,weather\n0,001.jpg,sun\n1,000.jpg,rain")
+    images = ce.load_ground_truth(truth, attributes=weather).images
+    assert images.attributes["weather"].tolist() == ["rain", "sun"]
+    listing = write("list.csv", "0\n001.jpg")
+    assert ce.load_ground_truth(truth, images=listing).images.names == ("001.jpg",)
+
+
 def test_a_split_that_the_files_do_not_have():
     with pytest.raises(ce.InputError, match=r"no splits.*images="):
         ce.load_ground_truth(table("truth.csv", "a"), split="val")
