@@ -30,7 +30,6 @@ from caltech_eval.tables.table import Table
 
 _VIDEO_SUFFIXES = (".mp4", ".avi", ".mov", ".mkv", ".seq", ".webm")
 _NUMBERED_PLACES = {"set": "set{:02}", "video": "V{:03}"}  # as the Caltech kit names them
-_NO_SPLIT = ("split", "NA")
 
 
 def _recognises(source: Source, hints: Hints) -> bool:
@@ -50,16 +49,17 @@ def _read_rows(table: Table, hints: Hints, scored: bool) -> BoxRows:
     if scored and "score" not in rows.columns:
         raise missing_column(table, "score")
     for role in ("set", "folder"):  # "train" and "test" are splits under these headings too
-        _, places = rows.distinct(role)
-        are_splits = len(places) > 1 and all(map(split_of_folder, places))
-        if are_splits and (hints.split or not scored):
-            return replace(rows, columns={"split": rows.columns[role], **rows.columns})
+        place, places = rows.distinct(role)
+        splits = np.array(list(map(split_of_folder, places)), dtype=object)
+        if all(splits) and len(set(splits)) > 1 and (hints.split or not scored):
+            return replace(rows, columns={"split": splits[place], **rows.columns})
     return rows
 
 
 def _refuse_blanks(rows: BoxRows, role: str, codes: Ints, names: tuple[str, ...]) -> None:
-    """Merged cells leave them. R writes NA."""
-    blanks = [code for code, name in enumerate(names) if not name or (role, name) == _NO_SPLIT]
+    """Merged cells leave them."""
+    missing = ("", "NA") if role == "split" else ("",)  # R's NA; a place may be called so
+    blanks = [code for code, name in enumerate(names) if name in missing]
     refuse_rows(rows.table, np.isin(codes, blanks), f"the {role} is missing. Name it in every row.")
 
 
@@ -95,10 +95,7 @@ def _images_outside(rows: BoxRows, split: str) -> Images:
 
 
 def _with_image_attributes(truth: GroundTruth, rows: BoxRows) -> GroundTruth:
-    """A column is an attribute of the images if each image has one value in it.
-
-    Merged cells leave that value in the image's first row alone.
-    """
+    """A column is an attribute of the images if each image has one value in it."""
     first_row = np.unique(truth.image, return_index=True)[1]
     has_shared_images = len(first_row) < len(truth)
     of_images = {}
@@ -108,8 +105,7 @@ def _with_image_attributes(truth: GroundTruth, rows: BoxRows) -> GroundTruth:
             of_images[role] = np.array(names, dtype=object)[code[first_row]]
     of_objects = {}
     for name, column in truth.attributes.items():
-        is_merged = np.array_equal(np.flatnonzero(column != ""), first_row)
-        is_constant = is_merged or (column == column[first_row][truth.image]).all()
+        is_constant = (column == column[first_row][truth.image]).all()
         # With one row for each image, a measurement such as a distance is still the object's.
         if is_constant and (has_shared_images or not all(map(is_number, column.tolist()))):
             of_images[name] = column[first_row]

@@ -180,9 +180,6 @@ def test_a_row_of_units_is_not_the_header(files, units):
 def test_merged_cells(files):
     merged = write("merged.csv", re.sub(r"(gate|lobby)(,4)", r"\2", PEOPLE))
     assert "line 3: the camera is missing" in refusal("evaluate", merged, files[1])
-    write(merged, merged.read_text().replace("camera", "weather"))
-    (entry,) = entries(merged, files[1], "--where", "weather=gate", "--column", "unused=distance")
-    assert counts(entry) == (1, 2, 1, 0)
 
 
 def test_a_region_whose_edges_cross_is_refused(files):

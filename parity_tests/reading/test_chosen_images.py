@@ -78,6 +78,13 @@ def test_splits_under_another_heading(heading):
     assert counts(*files, "--split", "test") == [(2, 2, 1, 0)]
 
 
+def test_the_folders_of_one_split():
+    truth = write("truth.csv", f"image,x,y,w,h,folder\na,{BOX},test/day\nb,{BOX},test/night")
+    assert counts(truth, table("found.csv", "ab")) == [(2, 2, 2, 0)]
+    write(truth, f"{truth.read_text()}\nc,{BOX},train/day")
+    assert counts(truth, table("found.csv", "ab"), "--split", "test") == [(2, 2, 2, 0)]
+
+
 @pytest.mark.parametrize("blank", ["", "NA"])
 def test_a_row_without_its_split_is_not_left_out(blank):
     truth = write("truth.csv", f"image,split,x,y,w,h\na,train,{BOX}\nb,test,{BOX}\nb,{blank},{BOX}")
