@@ -24,7 +24,11 @@ from caltech_eval.tables.cells import as_number, heading_key, is_number
 
 _ORDER = "frame track x y w h score kind visibility"  # a ground truth has a flag for the score
 _EXPECTED = "frame, track, x, y, w, h, a score or a flag, and up to three more numbers"
-_HEADINGS = ["frame", "id", "bbleft", "bbtop", "bbwidth", "bbheight"]  # as its manual has them
+_HEADER = "frame,id,bbleft,bbtop,bbwidth,bbheight,conf"  # as its manual names the columns
+_HEADERS = {
+    "gt": (f"{_HEADER},x,y,z", f"{_HEADER},class,visibility"),
+    "det": (f"{_HEADER},x,y,z", _HEADER),
+}
 _WIDTH_WITH_CLASSES = 9  # of the ground truth since 2016
 _WIDTHS = range(7, 11)
 _NO_TRACK = -1
@@ -52,9 +56,7 @@ def _recognises(own_name: str, source: Source, hints: Hints) -> bool:
     if first is None or hints.columns:
         return False
     table = box_table([first.cut_to_head()])
-    headings = list(map(heading_key, table.header))
-    has_own_classes = own_name == "det" and "class" in headings
-    is_plain = not headings or (headings[: len(_HEADINGS)] == _HEADINGS and not has_own_classes)
+    is_plain = ",".join(map(heading_key, table.header)) in ("", *_HEADERS[own_name])
     row = table.cells(0) if len(table) and is_plain else []
     if len(row) not in _WIDTHS or not all(map(is_number, row[:2])):
         return False

@@ -163,6 +163,8 @@ def test_the_flags_of_mot_below_a_header():
     found = ce.load_detections(write("mine.csv", f"{header}\n1,-1,10,10,20,50,0.9"), truth)
     assert truth.flagged.tolist() == [False, True]
     assert ce.evaluate(truth, found, "generic").average_precision == 1
+    own = write("own.csv", f"{header.removesuffix('conf')}class,pose,depth\n{rows}")
+    assert ce.load_ground_truth(own).label_names == ["1", "0"]
 
 
 def test_columns_by_heading_and_by_number():
