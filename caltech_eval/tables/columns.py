@@ -29,9 +29,10 @@ def columns_like(header: Sequence[str], patterns: Sequence[str]) -> list[int]:
     return [at for pattern in patterns for at, key in enumerate(keys) if re.fullmatch(pattern, key)]
 
 
-def heads_a_series(header: Sequence[str]) -> bool:
+def heads_a_series(header: Sequence[str], next_line: str = "") -> bool:
     """pandas heads a column without a name 0, and R heads it x. Row numbers may stand before it."""
-    return list(header) in (["0"], ["x"], ["", "0"], ["", "x"])
+    counts_on = next_line in ("1", "y")  # then 0 and x are the first values
+    return list(header) in (["0"], ["x"], ["", "0"], ["", "x"]) and not counts_on
 
 
 def is_numbered(header: Sequence[str]) -> bool:

@@ -112,6 +112,18 @@ def test_what_is_no_image_in_a_list(text):
     assert truth.images.names == ("a.jpg", "b.jpg")
 
 
+def test_a_name_with_the_mark_of_a_comment():
+    truth = write("truth.csv", TRUTH.replace("a.jpg", "Invoice # 1.jpg"))
+    listing = write("list.txt", "Invoice # 1.jpg\nb # blurry")
+    assert ce.load_ground_truth(truth, images=listing).images.names == ("Invoice # 1.jpg", "b.jpg")
+
+
+def test_attributes_whose_first_value_is_blank():
+    weather = write("weather.csv", "image,weather\na.jpg,\nb.jpg,rain")
+    images = ce.load_ground_truth(write("truth.csv", TRUTH), attributes=weather).images
+    assert images.attributes["weather"].tolist() == ["", "rain"]
+
+
 def test_an_empty_image_0_is_no_header():
     truth = write("truth.csv", "image,x,y,w,h\n1,0,0,9,9")
     assert ce.load_ground_truth(truth, images=write("list.csv", "0\n1")).images.names == ("0", "1")

@@ -142,8 +142,7 @@ def _may_be_heading(lines: list[str], file: File) -> bool:
     first, second = lines[:2]
     if file.suffix not in (".csv", ".tsv"):
         return heading_key(first) in _HEADINGS
-    is_series = heads_a_series([first]) and second not in ("1", "y")
-    return is_series or heading_key(first) in _HEADINGS | _HEADINGS_OF_SHEETS
+    return heads_a_series([first], second) or heading_key(first) in _HEADINGS | _HEADINGS_OF_SHEETS
 
 
 def _is_table(rows: list[re.Match[str]], line_count: int) -> bool:

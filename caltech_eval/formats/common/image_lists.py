@@ -53,8 +53,8 @@ class _ListVocabulary(NamedTuple):
         return self.count_known([line.text, *line.cells]) > 0 or any(map(has_extension, line.cells))
 
     def is_header(self, line: Line) -> bool:
-        if line.position == 0 and heads_a_series(line.cells):
-            return len(line.cells) > 1 or (self.is_csv and line.below[:1] != [["1"]])
+        if line.position == 0 and heads_a_series(line.cells, *line.texts_below[:1]):
+            return len(line.cells) > 1 or self.is_csv
         name_column = _column(line.cells, *_NAME_HEADINGS)
         if line.delimiter is SPACES and len(line.cells) > 1:
             is_one_heading = _column([line.text], *_NAME_HEADINGS) is not None
@@ -80,19 +80,21 @@ def read_image_list(file: File, count_known: CountKnown) -> tuple[Images, tuple[
     if len(sheet.header) > 1:
         entries = _table_entries(Table([sheet]))
     else:
-        sheet = _only_names(sheet)
+        sheet = _only_names(sheet, count_known)
         entries = _plain_entries(sheet.lines, count_known)
     return _images(entries, file), Table([sheet]).decisions
 
 
-def _only_names(sheet: Sheet) -> Sheet:
+def _only_names(sheet: Sheet, count_known: CountKnown) -> Sheet:
     """`ls > list.txt` also lists the list itself, and what the system leaves in folders."""
     names = []
     dropped = list(sheet.dropped)
     own_name = os.path.basename(sheet.file.where)
     for line in sheet.lines:
-        name, _, comment = line.strip(PADDING).partition(" # ")
-        if comment:
+        name = line.strip(PADDING)
+        before, _, comment = name.partition(" # ")
+        if comment and (has_extension(before) or count_known([before]) > count_known([name])):
+            name = before
             dropped.append(Dropped("comment", comment))
         file_name = name.replace("\\", "/").rpartition("/")[2]
         if file_name == own_name or file_name.casefold() in _LITTER:
@@ -134,9 +136,9 @@ class _AttributeVocabulary(_ListVocabulary):
 
     def is_header(self, line: Line) -> bool:
         below = line.below[0] if line.below else []
-        if not len(line.cells) >= len(below) > 1:
+        if len(line.cells) < max(len(below), 2):
             return False
-        if _column(line.cells, *_NAME_HEADINGS) is not None:
+        if len(below) > 1 and _column(line.cells, *_NAME_HEADINGS) is not None:
             return True
         # Below such a header, a line that has no image gives the units.
         above = (replace(line, position=position).cells for position in range(line.position))
