@@ -12,6 +12,7 @@ from caltech_eval.boxes.conventions import enclosing_corners
 from caltech_eval.errors import InputError, parsing
 from caltech_eval.files.source import Source
 from caltech_eval.files.xml_files import parse_xml
+from caltech_eval.formats.common.box_rows import TRUE
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
 from caltech_eval.formats.common.frame_names import MAX_FRAMES
 from caltech_eval.formats.common.records import Drawing, Shape, attribute_columns, drawn_truth
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
 
 _WITHOUT_AREA = ("points", "polyline", "skeleton")
 _NO_GROUP = "0"
-_TRUE = ("true", "True", "1")
 
 
 class _Picture(NamedTuple):
@@ -170,7 +170,8 @@ def _read(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     images = replace(images, attributes=attributes, of_other_splits=others)
     truth, facts = drawn_truth(images, drawings)
     if "difficult" in truth.attributes:  # CVAT's own export to VOC takes it so
-        truth = replace(truth, difficult=np.isin(truth.attributes["difficult"], _TRUE))
+        is_difficult = [value.casefold() in TRUE for value in truth.attributes["difficult"]]
+        truth = replace(truth, difficult=np.array(is_difficult))
     reading = Reading(
         boxes=replace(truth, split=split),
         files=[file],

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from caltech_eval.errors import InputError, parsing
+from caltech_eval.errors import InputError
 from caltech_eval.files.file import File, Path
 from caltech_eval.files.source import open_file
 from caltech_eval.formats.common.class_tables import read_class_table
 from caltech_eval.segmentation.masks import Colour
-from caltech_eval.tables.cells import PADDING, as_number, heading_key
+from caltech_eval.tables.cells import PADDING, as_number, heading_key, is_number
 from caltech_eval.tables.columns import columns_like
 
 VOID = 255
@@ -120,8 +120,10 @@ def _headed_colours(file: File) -> list[_ClassColour]:
     rows = []
     for row, name in enumerate(table.names):
         place = f"{file.where}, class {name!r}"
-        with parsing(place, "red, green and blue"):
-            red, green, blue = (int(as_number(table.columns[at][row])) for at in channels)
+        cells = [table.columns[at][row] for at in channels]
+        if not all(is_number(cell) and as_number(cell) in range(_OPAQUE + 1) for cell in cells):
+            raise InputError(f"{place}: red, green and blue are whole numbers from 0 to 255.")
+        red, green, blue = (int(as_number(cell)) for cell in cells)
         label = table.ids[row] if table.ids else row
         rows.append(_ClassColour(place, label, name, (red, green, blue)))
     return rows
@@ -144,7 +146,7 @@ def _plain_colours(file: File) -> list[_ClassColour]:
             raise InputError(f"{place} has no red, green and blue. {_EXAMPLE}")
         else:
             _check_heading(line, place)
-    if rows and all(row.colour[-1] == _OPAQUE and row.name[-1:].isdecimal() for row in rows):
+    if rows and all(row.colour[-1] == _OPAQUE and re.search(r"\b\d+$", row.name) for row in rows):
         raise InputError(f"{file.where} has a fourth channel. Remove it. {_EXAMPLE}")
     return _with_own_ids(rows)
 
@@ -157,7 +159,7 @@ def _with_own_ids(rows: list[_ClassColour]) -> list[_ClassColour]:
         if not parts:
             return rows
         numbered.append(row._replace(label=int(parts[1]), name=parts[2]))
-    return numbered
+    return numbered if len({row.name for row in numbered}) == len(rows) else rows  # "2 wheeler"
 
 
 def _check_heading(line: str, place: str) -> None:

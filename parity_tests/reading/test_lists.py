@@ -31,6 +31,9 @@ def precision_with(class_list, name="list.csv"):
         "name,id\nhot dog,1\ncat,0",
         "My classes,,\n,,\nid,name,checked\n1,hot dog,yes\n0,cat,no",
         "class,label\nhot dog,1\ncat,0",
+        "label,species\n1,hot dog\n0,cat",
+        "cat_id,name\n1,hot dog\n0,cat",
+        "# class names, one per line\ncat\nhot dog",
         "label\tname\n1\thot dog\n0\tcat",
         ",Class Name\n1,hot dog\n0,cat",
         "name,r,g,b\ncat,0,0,9\nhot dog,9,0,0",
@@ -47,7 +50,7 @@ def test_names_with_commas_below_a_header():
     assert truth.classes == ("tench, Tinca tinca", "hen, chicken")
 
 
-@pytest.mark.parametrize("header", ["", "LabelName,DisplayName\n"])
+@pytest.mark.parametrize("header", ["", "LabelName,DisplayName\n", "LabelName,Description\n"])
 def test_codes_with_names(header):
     listing = write("list.csv", header + "/m/05c0n,Label\n/m/01yrx,Cat")
     truth = write("truth.csv", "image,class,x,y,w,h\na.jpg,/m/01yrx,10,10,40,40")
@@ -56,9 +59,14 @@ def test_codes_with_names(header):
 
 @pytest.mark.parametrize(
     "names",
-    [("car", "2 wheeler", "3 wheeler"), ("limit 30", "limit 50"), ("wide", "tall", "ratio 16:9")],
+    [
+        ("car", "2 wheeler", "3 wheeler"),
+        ("give way", "limit: 30", "limit: 50"),
+        ("small", "large", "size 1,5"),
+        ("bottle", "label, tag", "box, carton"),
+    ],
 )
-def test_names_with_numbers_are_names(names):
+def test_names_that_look_like_a_table(names):
     truth = write("labels/a.txt", "0 0.5 0.5 0.1 0.1").parent
     assert ce.load_ground_truth(truth, classes=write("l.txt", "\n".join(names))).classes == names
 

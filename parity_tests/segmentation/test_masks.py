@@ -151,6 +151,9 @@ def test_red_on_black_is_not_taken_for_isprs():
     [
         "void 0 0 0\nred car 200 0 0\ntree 0 200 0",
         "0 void 0 0 0\n2 tree 0 200 0\n1 red car 200 0 0",
+        "name,r,g,b\nvoid,0,0,0\n#old,4,4,4\nred car,200,0,0\ntree,0,200,0",
+        "name\tr\tg\tb\nvoid\t\t0\t0\t0\nred car\t200\t0\t0\ntree\t\t0\t200\t0",
+        "r,g,b,name\n0,0,0,void\n200,0,0,red car\n0,200,0,tree",
         "My colours;;;\nB;G;R;Name\n0;0;0;void\n0;0;2.00E+02;red car\n0;200;0;tree",
         "id,name,r,g,b,checked\n2,tree,0,200,0,yes\n0,void,0,0,0,no\n1,red car,200,0,0,no",
     ],
@@ -175,6 +178,8 @@ def test_colours_that_cannot_be_used():
     assert "'sky' is class 0" in refusal(*arguments, "--classes", write("names.txt", "car\nsky"))
     write("colours.txt", "sky 0 0 0 255\ncar 200 0 0 255")
     assert "fourth channel" in refusal(*arguments)
+    write("colours.txt", "name,r,g,b\nsky,0,0,0\ncar,0.8,0,0")
+    assert "whole numbers" in refusal(*arguments)
 
 
 def test_equal_names_in_two_folders_are_two_images():

@@ -63,8 +63,8 @@ _TEXT_ROLES = {
 _HIGHEST_LEVEL = 3  # of occlusion
 _PERCENT_DECIMALS = 9  # 0.4 must not become a little more than 40
 _ROW_NUMBERS = ("", "unnamed0", "index")
-_TRUE = {"1", "true", "yes"}
-_FALSE = {"", "0", "-1", "false", "no"}  # Open Images writes -1 for "not known"
+TRUE = {"1", "true", "yes"}
+FALSE = {"", "0", "-1", "false", "no"}  # Open Images writes -1 for "not known"
 
 
 class _BoxVocabulary(NamedTuple):
@@ -182,14 +182,14 @@ class BoxRows:
             return None
         codes, values = self.distinct(role)
         for code, value in enumerate(values):
-            if value.casefold() not in _TRUE | _FALSE:
+            if value.casefold() not in TRUE | FALSE:
                 refuse_rows(self.table, codes == code, f"{role} is {value!r}. Write 0 or 1.")
-        return np.array([value.casefold() in _TRUE for value in values], dtype=bool)[codes]
+        return np.array([value.casefold() in TRUE for value in values], dtype=bool)[codes]
 
     def amounts(self, role: str) -> Floats:
         """A column of numbers, or of words for yes and no."""
         codes, values = self.distinct(role)
-        if not all(map(is_number, filter(None, values))) or set(values) <= _TRUE | _FALSE:
+        if not all(map(is_number, filter(None, values))) or set(values) <= TRUE | FALSE:
             return np.array(self.flag(role), dtype=np.float64)
         is_blank = np.array([not value for value in values])[codes]
         refuse_rows(self.table, is_blank & self.has_box, f"{role} is missing. Fill it in.")

@@ -27,7 +27,7 @@ _LINE_FORMS = [
     re.compile(rf'"?{start}{_GAP}(?P<name>.+)')
     for start in (f"{_WORDNET}{_GAP}{_ID}", f"{_ID}{_GAP}{_WORDNET}", _CODE, _ID)
 ]
-_LINE_FORMS.append(re.compile(rf'(?P<name>.+?)\s*[,;:\t]\s*"?{_ID}'))  # "limit 30" is a name
+_LINE_FORMS.append(re.compile(rf'(?P<name>.+?)[,;\t]"?{_ID}'))  # "limit: 30" is a name
 _LINE_FORMS.append(re.compile(r"(?P<name>[^:]+):(?:\d+,\d+,\d+)?:[^:]*:[^:]*"))  # CVAT's labelmap
 _HEADINGS = {
     "class",
@@ -149,7 +149,7 @@ def _is_table(rows: list[re.Match[str]], line_count: int) -> bool:
     """Whether some lines are ids with names. "2 wheeler" and "3 wheeler" are just names."""
     are_most = 2 * len(rows) > line_count
     gaps = [row[0][: row.start("name")] for row in rows]
-    if not any(gaps):  # the names come first, and one such as "16:9" may fit by chance
+    if not any(gaps):  # the names come first, and one such as "size 1,5" may fit by chance
         return are_most
     if all(re.search(r"[,;:\t]|n\d{8}|^/", gap) for gap in gaps):
         return True

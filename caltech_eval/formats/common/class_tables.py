@@ -5,7 +5,14 @@ from typing import NamedTuple
 
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import File
-from caltech_eval.tables.cells import SPACES, count_numbers, plain_name, split_cells
+from caltech_eval.tables.cells import (
+    DELIMITERS,
+    SPACES,
+    count_numbers,
+    heading_key,
+    plain_name,
+    split_cells,
+)
 from caltech_eval.tables.columns import columns_like
 from caltech_eval.tables.sheet import Line, Sheet, read_sheets
 
@@ -15,6 +22,7 @@ _CLASS = r"class|label|category"
 # Patterns for a heading without spaces or capitals. The first is the best.
 _NAME_HEADINGS = (r"displayname", rf"(?:{_CLASS})?names?", _CLASS)
 _ID_HEADINGS = (rf"(?:{_CLASS})?id", rf"(?:{_CLASS})?(?:index|idx|number|no)", _CLASS)
+_CHANNELS = 3  # a colour's may come first
 
 
 class ClassTable(NamedTuple):
@@ -27,28 +35,39 @@ class ClassTable(NamedTuple):
 
 class _ClassVocabulary:
     def is_row(self, line: Line) -> bool:
+        if _is_comment(line):
+            return False
         begins_with_code = re.match(CODE, line.text) is not None
         return begins_with_code or (line.delimiter is not SPACES and count_numbers(line.cells) > 0)
 
     def is_header(self, line: Line) -> bool:
-        has_columns = line.delimiter is not SPACES and len(line.cells) > 1
-        heads_columns = bool(line.below) and len(line.below[0]) > 1
-        return has_columns and heads_columns and bool(columns_like(line.cells, _NAME_HEADINGS))
+        if line.is_marked or line.delimiter is SPACES or len(line.cells) < 2 or not line.below:
+            return False
+        is_aligned_text = any("\t\t" in text for text in (line.text, *line.texts_below))
+        # Further down a plain list, "label, tag" is a class.
+        row = line.below[0]
+        heads_rows = len(row) > 1 and (line.position == 0 or any(map(_is_whole, row)))
+        return heads_rows and not is_aligned_text and bool(columns_like(line.cells, _NAME_HEADINGS))
 
     def is_note(self, line: Line, header: Line | None) -> bool:
-        return line.is_marked or header is not None
+        return _is_comment(line) or (header is not None and line.position < header.position)
+
+
+def _is_comment(line: Line) -> bool:
+    """Unless the mark alone is the name of a class."""
+    return line.is_marked and line.text.lstrip()[1:2] not in DELIMITERS
 
 
 def read_class_table(file: File) -> ClassTable | None:
     """None if the file has no such header."""
     (sheet,) = read_sheets([file], _ClassVocabulary())
-    if not sheet.header:
+    if not sheet.header or not sheet.lines:
         return None
     columns = _columns(sheet)
     numbered = [at for at, column in enumerate(columns) if all(map(_is_whole, column))]
     coded = [at for at, column in enumerate(columns) if all(map(_is_code, column))]
-    # Under "class" or "label" there may be names, numbers or codes.
-    name_at = min(columns_like(sheet.header, _NAME_HEADINGS), key=lambda at: at in numbered + coded)
+    texts = [at for at in range(len(columns)) if at not in numbered + coded]
+    name_at = _name_column(sheet.header, texts)
     others = [at for at in range(len(columns)) if at != name_at and at not in coded]
     id_at = _id_column(sheet, columns, others, numbered)
     return ClassTable(
@@ -60,8 +79,15 @@ def read_class_table(file: File) -> ClassTable | None:
     )
 
 
+def _name_column(header: list[str], texts: list[int]) -> int:
+    """Under "class" or "label" there may be ids or codes, and then another column has the names."""
+    headed = columns_like(header, _NAME_HEADINGS)
+    with_names = [at for at in headed if at in texts or heading_key(header[at]) == "name"]
+    return (with_names + texts + headed)[0]
+
+
 def _is_whole(cell: str) -> bool:
-    return plain_name(cell).isdecimal()
+    return plain_name(cell).removeprefix("-").isdecimal()
 
 
 def _is_code(cell: str) -> bool:
@@ -87,11 +113,12 @@ def _id_column(
         if at in others and any(map(_is_whole, columns[at])):
             row = [_is_whole(cell) for cell in columns[at]].index(False)
             raise InputError(f"{sheet.place(row)}: the class has no id. Give it a whole number.")
-    numbers = [at for at in others if at in numbered and sheet.header[at]]
+    numbers = [at for at in others if at in numbered]
+    if 0 in numbers and len(numbers) != _CHANNELS:  # as in a list without a header
+        return 0
     if len(numbers) == 1 and len(set(columns[numbers[0]])) == len(sheet.lines):
         raise InputError(
             f"{sheet.file.where} has the column {sheet.header[numbers[0]]!r}, which may hold the "
             'ids of the classes. If it does, call it "id". If not, remove it.'
         )
-    has_index = not sheet.header[0] and 0 in numbered  # as pandas writes it
-    return 0 if has_index else None
+    return None
