@@ -64,6 +64,9 @@ def test_codes_with_names(header):
         ("give way", "limit: 30", "limit: 50"),
         ("small", "large", "size 1,5"),
         ("bottle", "label, tag", "box, carton"),
+        ("label, tag", "box, carton", "bottle"),
+        ("class", "interface", "enum"),
+        ("vehicle::car:sedan", "vehicle::truck:big"),
     ],
 )
 def test_names_that_look_like_a_table(names):

@@ -28,18 +28,9 @@ _LINE_FORMS = [
     for start in (f"{_WORDNET}{_GAP}{_ID}", f"{_ID}{_GAP}{_WORDNET}", _CODE, _ID)
 ]
 _LINE_FORMS.append(re.compile(rf'(?P<name>.+?)[,;\t]"?{_ID}'))  # "limit: 30" is a name
-_LINE_FORMS.append(re.compile(r"(?P<name>[^:]+):(?:\d+,\d+,\d+)?:[^:]*:[^:]*"))  # CVAT's labelmap
-_HEADINGS = {
-    "class",
-    "classes",
-    "classname",
-    "classnames",
-    "labels",
-    "labelname",
-    "names",
-    "categories",
-}
-_HEADINGS_OF_SHEETS = {"label", "name", "category"}  # in other files, they may be classes
+_LINE_FORMS.append(re.compile(r"(?P<name>[^:]+):(?:\d+,\d+,\d+:.*|::)"))  # CVAT's labelmap.txt
+_HEADINGS = {"classes", "classname", "classnames", "labels", "labelname", "names", "categories"}
+_HEADINGS_OF_SHEETS = {"class", "label", "name", "category"}  # in other files, they may be classes
 _LIST_NAMES = (
     *("data.yaml", "dataset.yaml", "classes.txt", "obj.names", "class_list.txt"),
     *("darknet.labels", "_darknet.labels", "synsets.txt", "label_map.pbtxt"),

@@ -44,9 +44,9 @@ class _ClassVocabulary:
         if line.is_marked or line.delimiter is SPACES or len(line.cells) < 2 or not line.below:
             return False
         is_aligned_text = any("\t\t" in text for text in (line.text, *line.texts_below))
-        # Further down a plain list, "label, tag" is a class.
-        row = line.below[0]
-        heads_rows = len(row) > 1 and (line.position == 0 or any(map(_is_whole, row)))
+        # In a plain list, "label, tag" is a class.
+        heads_all = line.position == 0 and min(map(len, line.below)) > 1
+        heads_rows = heads_all or any(map(_is_whole, line.below[0]))
         return heads_rows and not is_aligned_text and bool(columns_like(line.cells, _NAME_HEADINGS))
 
     def is_note(self, line: Line, header: Line | None) -> bool:
@@ -67,7 +67,7 @@ def read_class_table(file: File) -> ClassTable | None:
     numbered = [at for at, column in enumerate(columns) if all(map(_is_whole, column))]
     coded = [at for at, column in enumerate(columns) if all(map(_is_code, column))]
     texts = [at for at in range(len(columns)) if at not in numbered + coded]
-    name_at = _name_column(sheet.header, texts)
+    name_at = _name_column(sheet.header, texts, numbered)
     others = [at for at in range(len(columns)) if at != name_at and at not in coded]
     id_at = _id_column(sheet, columns, others, numbered)
     return ClassTable(
@@ -79,11 +79,12 @@ def read_class_table(file: File) -> ClassTable | None:
     )
 
 
-def _name_column(header: list[str], texts: list[int]) -> int:
+def _name_column(header: list[str], texts: list[int], numbered: list[int]) -> int:
     """Under "class" or "label" there may be ids or codes, and then another column has the names."""
     headed = columns_like(header, _NAME_HEADINGS)
-    with_names = [at for at in headed if at in texts or heading_key(header[at]) == "name"]
-    return (with_names + texts + headed)[0]
+    of_numbers = [at for at in numbered if heading_key(header[at]).endswith("name")]
+    with_names = [at for at in headed if at in texts + of_numbers]
+    return next(iter(with_names + texts), len(header) - 1)
 
 
 def _is_whole(cell: str) -> bool:
