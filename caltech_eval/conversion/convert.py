@@ -92,6 +92,8 @@ def _convert_detections(truth: GroundTruth, detections: Detections, to: str) -> 
         _, detections = share_classes(
             replace(truth, class_list=open_list), detections, only_class=None
         )
+        class_list = replace(detections.class_list, declared=truth.class_list.declared)
+        detections = replace(detections, class_list=class_list)  # COCO keeps declared ids
         if target.has_only_ids and truth.format != target.truth_format:
             notes.append(_about_coco_ids(detections))
     elif len(detections.used_classes) > 1:
@@ -106,7 +108,16 @@ def _convert_detections(truth: GroundTruth, detections: Detections, to: str) -> 
         detections = detections.take(is_person)
     write = find_format(target.detection_format).write_detections
     assert write is not None
-    return Converted(write(detections), notes)
+    return Converted(write(_with_plain_names(detections, target)), notes)
+
+
+def _with_plain_names(boxes: B, target: Target) -> B:
+    """Roboflow adds an empty class with a real one's name. Only the empty one gets its id added."""
+    if target.has_only_ids:
+        return boxes
+    own = boxes.class_list
+    names = np.where(boxes.boxes_per_class > 0, own.names, own.titles).tolist()
+    return replace(boxes, class_list=replace(own, names=tuple(names)))
 
 
 def _about_coco_ids(detections: Detections) -> str:
@@ -152,4 +163,4 @@ def _convert_truth(truth: GroundTruth, to: str) -> Converted:
     elif flagged and target.flags_as:
         notes.append(f"{boxes} kept as {target.flags_as}.")
     assert format.write_truth is not None
-    return Converted(format.write_truth(truth), notes)
+    return Converted(format.write_truth(_with_plain_names(truth, target)), notes)

@@ -226,6 +226,34 @@ def test_extract_a_real_video(public):
     )
 
 
+def coco_and_table(categories):
+    """The last two classes have a box each, and the table finds both."""
+    boxes = {number: [30 * number, 0, 20, 20] for number in list(categories)[-2:]}
+    truth = {
+        "images": [{"id": 7, "file_name": "a.jpg", "width": 400, "height": 100}],
+        "categories": [{"id": number, "name": name} for number, name in categories.items()],
+        "annotations": [{"image_id": 7, "category_id": at, "bbox": boxes[at]} for at in boxes],
+    }
+    rows = [f"a.jpg,{categories[at]},{30 * at},0,20,20,0.9" for at in boxes]
+    return write("gt.json", truth), write("dt.csv", "\n".join(["image,class,x,y,w,h,score", *rows]))
+
+
+@pytest.mark.parametrize("ids", [(5, 9), (0, 1)])
+def test_converted_results_have_the_ground_truths_category_ids(ids):
+    output, _ = convert("coco", *coco_and_table(dict(zip(ids, ("car", "bus"), strict=True))))
+    written = json.loads(Path(output).read_text())
+    assert [(one["image_id"], one["category_id"]) for one in written] == [(7, at) for at in ids]
+
+
+@pytest.mark.parametrize("to", ["voc", "text", "yolo"])
+def test_a_class_with_an_empty_namesake_keeps_its_name(to):
+    truth, found = coco_and_table({0: "car", 1: "bus", 2: "car"})
+    size = "--image-size", 400, 100
+    assert headline(convert(to, truth)[0], found, *size, "--protocol", "generic") == 0
+    converted = ce.load_detections(convert(to, truth, found)[0], ce.load_ground_truth(truth))
+    assert sorted(converted.label_names) == ["bus", "car (2)"]
+
+
 def test_conversion_keeps_classes_that_the_ground_truths_list_lacks():
     case = FIXTURES / "inputs/unannotated-classes-in-threshold"
     run("convert", case / "gt.json", case / "dt.json", "--to", "text", "-o", "out")
