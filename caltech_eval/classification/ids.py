@@ -105,6 +105,12 @@ def in_order_of_truth(
         if set(true_keys) != set(keys) and any(map(_only_counts_rows, true_ids + ids)):
             reason = "the row numbers of one input are not the other's ids"
             return predicted.noting(Decision("rows paired by position", reason, "columns"))
+        if "id" not in options.columns and _only_counts_rows(ids[0]) and not ids[0].heading:
+            raise InputError(
+                f"{truth.where} has the row numbers of {predicted.where} in another order. If they "
+                f"are ids, give {option('columns', {'id': '1'})}. If the predictions are in the "
+                f"order of the labels, give {option('columns', {'id': NO_ID})}."
+            )
         order = _order(true_keys, keys, truth.where, predicted.where)
         predicted = replace(predicted, values=predicted.values[order])
     value = f"rows paired by the ids in column {listed(column.title for column in ids)}"

@@ -11,6 +11,7 @@ from caltech_eval.boxes.classes import loose_name
 from caltech_eval.classification import labels as names
 from caltech_eval.classification.columns import read_predictions, read_truth
 from caltech_eval.classification.header import Input, read_label_table, with_header_settled
+from caltech_eval.classification.headings import Role
 from caltech_eval.classification.ids import id_columns, in_order_of_truth
 from caltech_eval.classification.label_table import Column, LabelTable
 from caltech_eval.classification.options import Options
@@ -45,6 +46,8 @@ def read_pair(labels: Any, predictions: Any, options: Options) -> tuple[Samples,
         is_one_table = is_one_file or labels is predictions
         taken = ids + _true_columns(second, ids, truth, options) if is_one_table else ids
         second = read_predictions(second, taken, options, truth, classes)
+        if "label" not in options.columns:
+            _refuse_doubtful_truth(truth, second, is_one_table)
     predicted = names.tidied(second)
 
     headed = (*truth.column_classes, *predicted.column_classes)
@@ -62,6 +65,24 @@ def _truth(given: Input, options: Options) -> tuple[Samples, list[Column]]:
         return names.tidied(given), []
     ids = id_columns(given, options, options.class_names, [])
     return names.tidied(read_truth(given, ids, options)), ids
+
+
+def _refuse_doubtful_truth(truth: Samples, predicted: Samples, is_one_table: bool) -> None:
+    """Under "label" or "class" there may also be a model's output, or a feature."""
+    if len(truth.columns) != 1 or len(predicted.columns) != 1:
+        return
+    (taken,), (other,) = truth.columns, predicted.columns
+    if taken.role is not Role.LABEL or other.role is not Role.UNKNOWN or other.has_fractions:
+        return
+    columns = taken.table.columns
+    has_its_score = is_one_table and any(column.role is Role.SCORE for column in columns)
+    has_both = not is_one_table and other.key in {column.key for column in columns if column.key}
+    if has_its_score or has_both:
+        choices = (option("columns", {"label": column.title}) for column in (taken, other))
+        raise InputError(
+            f"The true labels of {truth.where} may be under {taken.title} or {other.title}. "
+            f"Give {' or '.join(choices)}."
+        )
 
 
 def _refuse_one_line_of_samples(truth: Input, options: Options) -> None:

@@ -148,6 +148,21 @@ def test_readable_files(form):
 
 # The files, a part of the message, and the options that then give three of four right.
 QUESTIONS = {
+    "PyCaret's Label is the prediction": (
+        ("Kind,Label,Score\n0,0,0.9\n1,1,0.8\n0,1,0.6\n2,2,0.7", None),
+        "--column label=Kind",
+        ["--column", "label=Kind"],
+    ),
+    "a feature that is called Class": (
+        ("id,mood,Class\n1,0,1\n2,1,0\n3,0,0\n4,2,1", "id,mood\n1,0\n2,1\n3,1\n4,2"),
+        "--column label=mood",
+        ["--column", "label=mood"],
+    ),
+    "a shuffled index beside a count of the rows": (
+        (",y\n2,0\n0,1\n3,0\n1,2", ",0\n0,0\n1,1\n2,1\n3,2"),
+        "--column id=none",
+        ["--column", "id=none"],
+    ),
     "a header or a sample": (
         ("species\n" + NAMES, "species\ncat\ndog\ndog\nbird"),
         "may be a header or a sample",
