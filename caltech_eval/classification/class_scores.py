@@ -71,10 +71,11 @@ def class_columns(truth: Samples, predictions: Samples, options: Options) -> Cla
         raise InputError(f"Two columns of {where} are of one class. Give each its own heading.")
     missing = labels[~np.isin(labels, of_columns)]
     if len(missing):
-        fix = f" If they count otherwise, give {option('shift')}." if keyword == "shift" else ""
+        fix = f" If they are others, give {option('shift')} or {option('classes')}."
         raise InputError(
             f"{where} has no column of scores for {listed(distinct(missing))}. "
-            f"Its {len(of_columns)} columns are {listed(of_columns.tolist())}.{fix}"
+            f"Its {len(of_columns)} columns are {listed(of_columns.tolist())}."
+            + (fix if keyword == "shift" else "")
         )
     order = np.argsort(of_columns)
     of_truth = order[np.searchsorted(of_columns[order], labels)]

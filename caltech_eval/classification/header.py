@@ -4,9 +4,11 @@
 its own words. A first line that remains in doubt is then settled by `with_header_settled`.
 """
 
+import io
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 
 from caltech_eval.boxes.classes import loose_name
@@ -53,6 +55,8 @@ _COMMENT = re.compile(r"\s*[#%]+\s+[^\s,;]")  # "#1" and "%" alone may be labels
 _ROW_NAME = re.compile(r'"\d+"[\s,;]')  # R numbers its rows so, and gives that column no heading
 _MISSING_VALUE = '""'  # as pandas writes it in a file of one column
 _BOOLEANS = ("true", "false")
+_BOOLEAN_CELL = re.compile(r"(?<![^,;\t\n])(?:true|false)(?![^,;\t\r\n])", re.IGNORECASE)
+_BOOLEAN_MARKS = re.compile(r"(?:.*[,;\t])?(?:true|false)[,;\t](?:true|false)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -179,7 +183,7 @@ def _stands_above_numbers(cells: Row, below: Sequence[Row]) -> bool:
 
 
 def read_label_table(file: File, options: Options, known_header: str | None = None) -> LabelTable:
-    (sheet,) = read_sheets([file], _LabelVocabulary(options, known_header))
+    (sheet,) = read_sheets([_with_marks_as_numbers(file)], _LabelVocabulary(options, known_header))
     if not sheet.lines:
         only = ", only a header" if sheet.header else ""
         raise InputError(f"{file.where} holds no labels or scores{only}.")
@@ -193,6 +197,17 @@ def read_label_table(file: File, options: Options, known_header: str | None = No
         number = every_line.index(_MISSING_VALUE) + 1
         raise InputError(f"{file.where}, line {number}: the value is missing. Fill it in.")
     return _below_header(table) if sheet.header else table
+
+
+def _with_marks_as_numbers(file: File) -> File:
+    """pandas' get_dummies writes True and False for 1 and 0, below the names of the classes."""
+    top = file.head().decode("utf-8-sig", errors="replace").splitlines()[:2]
+    if [_BOOLEAN_MARKS.fullmatch(line) is not None for line in top] != [False, True]:
+        return file
+    if any(role_of(heading) in LABEL_ROLES for heading in re.split("[,;\t]", top[0])):
+        return file  # they are labels
+    text = _BOOLEAN_CELL.sub(lambda cell: str(int(cell[0].casefold() == "true")), file.text())
+    return File(file.name, file.where, partial(io.BytesIO, text.encode()))
 
 
 def _with_whole_file_name(words: Row) -> Row:

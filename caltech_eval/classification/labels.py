@@ -141,7 +141,7 @@ def _not_a_label(samples: Samples, name: str, problem: str) -> InputError:
 def numbered_for(classes: ClassList, numbers: Array, where: str) -> ClassList:
     """The class list with the ids that these labels use. A plain list states no ids."""
     present = set(map(int, distinct(numbers)))
-    if classes.numbering == "index" and all(name.isdecimal() for name in classes.names):
+    if classes.numbering == "index" and are_numbers(classes.names):
         named = tuple(map(int, classes.names))
         if present <= set(named):
             return replace(classes, ids=named)

@@ -26,6 +26,10 @@ def scored(labels, predictions, *options):
 
 # Each pair has four samples, of which the third is wrong.
 READABLE = {
+    "get_dummies": (
+        "bird,cat,dog\nFalse,True,False\nFalse,False,True\nFalse,True,False\nTrue,False,False",
+        "cat\ndog\ndog\nbird",
+    ),
     "Kaggle's ids, shuffled": (
         "PassengerId,Survived\n892,0\n893,1\n894,0\n895,1",
         "PASSENGERID;SURVIVED\n895;1\n894;1\n893;1\n892;0",
@@ -312,6 +316,13 @@ def test_damaged_files(labels, predictions, message):
 )
 def test_an_option_without_effect_is_refused(options):
     refusal("classify", *files(IDS, IDS), *options)
+
+
+def test_scores_for_the_labels_minus_1_and_1():
+    contents = "-1\n1\n-1\n1", "0.9 0.1\n0.2 0.8\n0.4 0.6\n0.3 0.7"
+    assert "--classes" in refusal("classify", *files(*contents))
+    result = scored(*contents, "--classes", write("classes.txt", "-1\n1"))
+    assert result["metrics"]["overall_accuracy"] == 0.75
 
 
 def test_the_header_beats_the_order_of_the_class_list():
