@@ -22,6 +22,7 @@ from caltech_eval.formats.common.box_rows import (
     names_and_numbers,
     numbers_at_end,
     read_rows,
+    refuse_rows,
 )
 from caltech_eval.formats.common.folders import (
     annotated_images,
@@ -83,7 +84,18 @@ def _name_number(table: Table, names: Array, count: int) -> str:
     return table.place(rows[0]) if rows else ""
 
 
+def _refuse_several_images(rows: BoxRows) -> None:
+    if "image" not in rows.columns:
+        return
+    file = rows.table.file_of_row
+    image, _ = rows.distinct("image")
+    is_another = image != image[np.searchsorted(file, file)]
+    advice = "Join the tables into one, or give each image its own file."
+    refuse_rows(rows.table, is_another, f"a file of this folder has a second image. {advice}")
+
+
 def _reading(boxes: B, rows: BoxRows, name_number: str) -> Reading[B]:
+    _refuse_several_images(rows)
     reading = rows.reading(boxes, images_by="file", name_number=name_number)
     return replace(reading, convention_is_open=not rows.declared, units_are_open=True)
 

@@ -40,6 +40,8 @@ def refuse_other_tools(source: Source) -> None:
         raise _not_read(source.where, "Apple's CreateML")
     if {"frame_id", "filename", "objects"} <= keys:
         raise _not_read(source.where, "Darknet's result.json")
+    if {"original_width", "rectanglelabels"} <= keys:
+        raise _not_read(source.where, "Label Studio's own JSON")
     via_table = any(b"region_shape_attributes" in file.head() for file in source.having(".csv")[:1])
     via_project = any(key.startswith("_via_") for key in keys)
     if via_table or via_project or "shape_attributes" in keys or {"filename", "regions"} <= keys:

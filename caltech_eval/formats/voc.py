@@ -34,7 +34,7 @@ from caltech_eval.formats.common.folders import (
     text_table,
 )
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
-from caltech_eval.formats.common.records import Drawing, Shape, drawn_truth
+from caltech_eval.formats.common.records import Drawing, Shape, drawn_truth, with_rotation_caveat
 from caltech_eval.formats.common.text_writing import cell_text, file_stems, rows_text
 from caltech_eval.tables.cells import as_number, is_number
 
@@ -55,6 +55,7 @@ class _Annotation(NamedTuple):
     drawing: Drawing
     difficult: list[bool]
     occlusion: list[float]
+    rotations: list[str]
 
 
 def _text(element: "Element", tag: str) -> str:
@@ -86,6 +87,10 @@ def _is_difficult(item: "Element") -> bool:
     return bool(_FLAG_VALUES[text])
 
 
+def _is_rotation(attribute: "Element") -> bool:
+    return _text(attribute, "name") == "rotation"
+
+
 def _read_annotation(file: File) -> _Annotation:
     with parsing(file.where, "a VOC annotation"):
         root = parse_xml(file)
@@ -98,6 +103,7 @@ def _read_annotation(file: File) -> _Annotation:
             drawing=Drawing(size, [_shape(item) for item in items]),
             difficult=[_is_difficult(item) for item in items],
             occlusion=[float(level) if level.isdecimal() else np.nan for level in levels],
+            rotations=[_text(one, "value") for one in root.iter("attribute") if _is_rotation(one)],
         )
 
 
@@ -106,6 +112,7 @@ def _read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     images = annotated_images(files, hints, complete=False)
     annotations = [_read_annotation(file) for file in files]
     truth, _ = drawn_truth(images, [one.drawing for one in annotations])
+    truth = with_rotation_caveat(truth, (angle for one in annotations for angle in one.rotations))
     difficult = np.array([flag for one in annotations for flag in one.difficult], dtype=bool)
     occlusion = np.array([level for one in annotations for level in one.occlusion])
     has_levels = len(occlusion) > 0 and not np.isnan(occlusion).any()

@@ -190,6 +190,36 @@ def test_the_flags_of_mot_below_a_header():
     assert ce.load_ground_truth(own).label_names == ["1", "0"]
 
 
+@pytest.mark.parametrize("box", ["0,0,0,0", "-1,-1,-1,-1"])
+def test_a_placeholder_is_no_object(box):
+    with pytest.raises(ce.InputError, match="line 4: this is no box"):
+        ce.load_ground_truth(write("truth.csv", f"{TRUTH}c.jpg,background,{box}"))
+
+
+def test_a_folder_of_tables_is_no_file_for_each_image():
+    for name in "ab":
+        write(f"batches/{name}.csv", TRUTH)
+    with pytest.raises(ce.InputError, match=r"a\.csv, line 3.*second image"):
+        ce.load_ground_truth("batches")
+
+
+@pytest.mark.parametrize(("angle", "caveats"), [(0.0, 0), (90.0, 1)])
+def test_a_rotation_beside_an_upright_box(angle, caveats):
+    box = {"image_id": 1, "bbox": [0, 0, 9, 20], "attributes": {"rotation": angle}}
+    coco = write("truth.json", {"images": [{"id": 1}], "annotations": [box]})
+    corners = "<xmin>0</xmin><ymin>0</ymin><xmax>9</xmax><ymax>20</ymax>"
+    rotation = f"<attribute><name>rotation</name><value>{angle}</value></attribute>"
+    item = f"<name>cat</name><bndbox>{corners}</bndbox><attributes>{rotation}</attributes>"
+    voc = write("voc/a.xml", f"<annotation><object>{item}</object></annotation>").parent
+    assert [len(ce.load_ground_truth(path).caveats) for path in (coco, voc)] == [caveats] * 2
+
+
+def test_label_studios_json_is_refused_by_name():
+    result = {"original_width": 640, "value": {"x": 10, "rectanglelabels": ["cat"]}}
+    with pytest.raises(ce.InputError, match="Label Studio"):
+        ce.load_ground_truth(write("tasks.json", [{"annotations": [{"result": [result]}]}]))
+
+
 def test_columns_by_heading_and_by_number():
     truth = write("truth.csv", TRUTH.replace("class", "species").replace("image", "shot"))
     with pytest.raises(ce.InputError):

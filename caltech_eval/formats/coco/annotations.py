@@ -22,6 +22,7 @@ from caltech_eval.formats.common.records import (
     attribute_columns,
     box_column,
     joined_parts,
+    with_rotation_caveat,
 )
 from caltech_eval.messages import counted, listed
 
@@ -243,6 +244,7 @@ def read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
         **_optional_columns(columns),
     )
     truth = _without_unlisted(_without_image_height(truth), category)
+    truth = with_rotation_caveat(truth, truth.attributes.get("rotation", ()))
     keys = {key for name, key in OPTIONAL_KEYS.items() if name in truth.columns()}
     if any(image.im_name for image in listing):
         keys.add("im_name")

@@ -13,10 +13,12 @@ from caltech_eval.boxes import ClassList, Floats, GroundTruth, Images, Ints, Tex
 from caltech_eval.boxes.conventions import enclosing_corners
 from caltech_eval.errors import InputError
 from caltech_eval.messages import counted, spell
+from caltech_eval.tables.cells import as_number, is_number
 
 Box = tuple[float, float, float, float]
 Columns = dict[str, Any]  # of boxes, by name
 _FOUR_DOUBLES = struct.Struct("4d")
+_HALF_TURN = 180
 
 
 def box_column(boxes: Iterable[Sequence[float]]) -> Floats:
@@ -82,6 +84,17 @@ def with_regions(truth: GroundTruth, label: str) -> GroundTruth:
     new_label = truth.label.copy()
     new_label[is_copy] = classes * int(is_region.sum())
     return replace(truth, label=new_label, ignore=is_copy, crowd=is_copy).of_classes(classes)
+
+
+def with_rotation_caveat(truth: GroundTruth, angles: Iterable[str]) -> GroundTruth:
+    """In COCO's and VOC's formats, CVAT writes a box upright, and its rotation as an attribute."""
+    count = sum(is_number(angle) and as_number(angle) % _HALF_TURN != 0 for angle in angles)
+    if not count:
+        return truth
+    return truth.with_caveat(
+        f"{counted(count, 'box has', 'boxes have')} a rotation, which this format's own tools do "
+        "not use, and nor do we. To score the box around each, export CVAT's own XML."
+    )
 
 
 def enclosed_fact(count: int, kind: str) -> tuple[str, ...]:
