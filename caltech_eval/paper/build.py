@@ -109,6 +109,7 @@ def _build(book: Scorebook) -> Paper:
     files, captions = _figures(book) if book.paper.figures else ({}, {})
     tables = {one.name: one.printed() for one in recipes}
     _refuse_unused_latex(book.paper.latex, list(tables.values()), book)
+    book.warn_of_mistyped_facts()
     for one in recipes:
         files[f"{one.name}.tex"] = as_latex(tables[one.name]) + "\n"
         files[f"{one.name}.md"] = as_markdown(tables[one.name]) + "\n"

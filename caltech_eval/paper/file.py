@@ -73,7 +73,7 @@ def read_paper_file(path: Path) -> PaperFile:
         quoted={name: _quoted(name, table) for name, table in _section(as_typed, "quoted").items()},
         facts=_facts(_section(as_typed, "facts")),
         columns={name: _column(name, table) for name, table in _section(content, "column").items()},
-        latex=checked(content.get("latex", {}), dict[str, str], "latex"),
+        latex=_latex(content.get("latex", {})),
         style=record(style, FigureOptions, "style"),
         tables={
             name: record(table, TableRecipe, "table", name)
@@ -181,6 +181,15 @@ def _quoted(name: str, table: Toml) -> Quoted:
             if score.value < 0:
                 raise InputError("No score is under 0.")
     return Quoted(source, typed)
+
+
+def _latex(table: Any) -> dict[str, str]:
+    latex = checked(table, dict[str, str], "latex")
+    for text, code in latex.items():
+        with at("latex", text):
+            if not set(code).isdisjoint("\t\r\b\f"):  # from \textbf, \ref, \bf or \footnote
+                raise InputError("Put LaTeX in single quotes. Double ones use up its backslashes.")
+    return latex
 
 
 def _facts(tables: dict[str, Toml]) -> dict[str, dict[str, Fact]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from math import isnan, nan
 from typing import Any, NamedTuple
 
@@ -19,6 +20,8 @@ from caltech_eval.published.baselines import Baseline, is_published_anywhere, na
 from caltech_eval.published.names import Name, plain
 from caltech_eval.published.results import decimals_of
 from caltech_eval.scoring.result import Result
+
+_NEARLY_THE_SAME = 0.8  # difflib's ratio
 
 
 @dataclass(frozen=True)
@@ -115,6 +118,7 @@ class Scorebook(Remembering):
         self._needs: dict[tuple[str, str], list[Need]] = {}  # by detector and ground truth
         self._quoted = {name: self._quotes(name, one) for name, one in self.paper.quoted.items()}
         self._facts: dict[str, dict[str, Fact]] = {}
+        self._facts_shown: set[str] = set()
         for typed, facts in self.paper.facts.items():
             with at("facts", typed):
                 if self._facts.setdefault(self._row_key(self.name(typed)), facts) is not facts:
@@ -147,7 +151,14 @@ class Scorebook(Remembering):
             raise InputError(f"If this is the detector {namesakes[0]}, spell it so.")
 
     def fact(self, name: str, heading: str) -> Fact | None:
+        self._facts_shown.add(heading)
         return self._facts.get(self._row_key(name), {}).get(heading)
+
+    def warn_of_mistyped_facts(self) -> None:
+        for heading in self.columns.facts:
+            near = get_close_matches(heading, sorted(self._facts_shown), 1, _NEARLY_THE_SAME)
+            if near and near != [heading]:
+                self.notes.warn(f"The fact {heading} is shown nowhere. Did you mean {near[0]}?")
 
     def _row_key(self, name: str) -> str:
         """A published detector's name has several spellings."""

@@ -38,6 +38,19 @@ def cells(name="t"):
     return heading, {row[0]: row[1:] for row in rows}
 
 
+def test_a_mistyped_fact_needs_attention():
+    paper = write(
+        "project/paper.toml", START + FACTS + 'Backbon = "R50"\n' + table("Backbone", "demo:R")
+    )
+    (warning,) = [text for text in ce.build_paper(paper).warnings if "fact" in text]
+    assert "Backbon is shown nowhere. Did you mean Backbone?" in warning
+
+
+def test_latex_in_double_quotes():
+    stopped = build(START + table("demo:R") + '[latex]\nOurs = "\\textbf{Ours}"', code=2)
+    assert "single quotes" in stopped.output
+
+
 def test_facts_keep_their_place_their_digits_and_their_text():
     build(START + FACTS + table("Backbone", "Soft NMS", "demo:R", "Time (s)", "Year"))
     heading, rows = cells()
