@@ -203,7 +203,7 @@ def _read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     rows, split = _of_split(all_rows, hints, scored=False)
     _refuse_notes(rows)
     advice = "If the image has no objects, leave the class and the box empty."
-    refuse_rows(rows.table, (rows.box <= 0).all(axis=1), f"this is no box. {advice}")
+    refuse_rows(rows.table, rows.box.max(axis=1) <= 0, f"this is no box. {advice}")
     image, images = _images(rows)
     if rows is not all_rows:
         images = replace(images, of_other_splits=_images_outside(all_rows, split))
