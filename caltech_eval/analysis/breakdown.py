@@ -22,7 +22,6 @@ from caltech_eval.engine.operating_points import (
 )
 from caltech_eval.engine.ranking import falling, stable_order
 from caltech_eval.notebook import html_cells, percent
-from caltech_eval.scoring.people_steps import has_ignored_label
 from caltech_eval.scoring.result import Result
 
 CROWDED_IOU = 0.1  # with another object, as in the paper on repulsion loss
@@ -218,7 +217,7 @@ def _occlusion_levels(result: Result) -> dict[str, Bools]:
 def _is_crowded(result: Result) -> Bools:
     """An object that is too small to count still makes a crowd. An ignore region does not."""
     truth = result.truth
-    is_object = ~truth.flag("ignore", "crowd") & ~has_ignored_label(truth)
+    is_object = ~truth.flag("ignore", "crowd", "has_other_label")
     is_crowded = np.zeros(len(truth), dtype=bool)
     geometry = result.outcomes.given.geometry
     for pairs in pairs_of_any_class(truth, is_object, truth, CROWDED_IOU, geometry):

@@ -71,7 +71,7 @@ def keep_labels(
     elif truth.corners_with_vehicle is not None:  # a rider's box includes what they ride
         corners = np.where(is_scored[:, None], truth.corners_with_vehicle, truth.xyxy)
         truth = truth.with_corners(corners)
-    truth = steps.ignore(truth, ~is_scored, steps.BY_LABEL)
+    truth = steps.ignore_by_label(truth, ~is_scored)
     truth = replace(truth, crowd=truth.flag("crowd") | is_group)
     is_kept = is_scored | is_group
     if neighbours == "ignore":

@@ -19,7 +19,6 @@ from caltech_eval.scoring.objects import VARIANTS, ObjectRules
 from caltech_eval.scoring.procedure import Step
 from caltech_eval.scoring.protocol import Metric, Protocol
 from caltech_eval.scoring.rules import Rules
-from caltech_eval.scoring.selection import OUTSIDE
 
 
 def drop_without_area(detections: Detections) -> Detections:
@@ -49,7 +48,7 @@ def _corloc(outcomes: Outcomes, rules: Rules) -> Floats:
 
     class_count = len(truth.classes)
     image_and_class = truth.image * class_count + truth.label
-    in_selection = image_and_class[truth.ignored_by != OUTSIDE]
+    in_selection = image_and_class[~truth.flag("is_outside")]
 
     def images_per_class(rows: Ints) -> Floats:
         image, label = np.divmod(np.intersect1d(image_and_class[rows], in_selection), class_count)

@@ -61,6 +61,8 @@ class GroundTruth(Boxes):
     depiction: Bools | None = None  # a person on a poster, or the like
     list_membership: Ints | None = None  # a bit for each of `subset_lists` that has the box
     ignored_by: Texts | None = None  # set in scoring: the rule that ignores the box, or ""
+    has_other_label: Bools | None = None  # set in scoring: it is no person, but a group or the like
+    is_outside: Bools | None = None  # set in scoring: only the selection keeps it from counting
     uncredited: Bools | None = None  # set in scoring: a match with it is a false positive
 
     protocol: str = ""

@@ -66,7 +66,7 @@ def _with_fewer_heights(cache: GroundTruth, unshaped: GroundTruth, wanted: Setti
     by_height = people_steps.ignore_by_height(
         cache, height=wanted["height"], tallest_counts=wanted["tallest_counts"]
     )
-    is_outside = by_height.ignored_by != ""
+    is_outside = ~people_steps.is_counted(by_height)
     is_dropped = is_outside & ~cache.flagged
     box = np.where(is_dropped[:, None], unshaped.xywh, cache.xywh)
     return replace(cache.with_xywh(box), ignore=cache.flagged | is_outside)

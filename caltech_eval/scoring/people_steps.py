@@ -19,7 +19,6 @@ from caltech_eval.scoring.rules import Range
 
 ANY = (0.0, inf)  # a range that limits nothing
 COUNTED = ""  # in `ignored_by`
-BY_LABEL = "by their label"
 REGION_LABELS = ("people", "person?", "ignore")
 NONE, PARTIAL, HEAVY = 0, 1, 2  # the levels of occlusion
 EVERY_LEVEL = (NONE, PARTIAL, HEAVY)
@@ -46,11 +45,10 @@ def is_counted(truth: GroundTruth) -> Bools:
     return truth.ignored_by == COUNTED
 
 
-def has_ignored_label(truth: GroundTruth) -> Bools:
+def ignore_by_label(truth: GroundTruth, has_other_label: Bools) -> GroundTruth:
     """The boxes that are no person at all, such as groups, unlike people who fail a filter."""
-    if truth.ignored_by is None:
-        return np.zeros(len(truth), dtype=bool)
-    return truth.ignored_by == BY_LABEL
+    truth = replace(truth, has_other_label=has_other_label)
+    return ignore(truth, has_other_label, "by their label")
 
 
 def need_column(truth: GroundTruth, column: Floats | None, what: str, way_out: str) -> Floats:
@@ -111,7 +109,7 @@ def keep_labels(
     if truth.people_labels is not None:
         known_labels += truth.people_labels.regions + truth.people_labels.removed
     person = is_person(truth, only_class, known_labels) | truth.labelled(also_counted)
-    truth = ignore(truth.with_xywh(truth.xywh), ~person, BY_LABEL)
+    truth = ignore_by_label(truth.with_xywh(truth.xywh), ~person)
     if ignored_labels is None:  # any other label is ignored
         return truth
     return truth.take(person | truth.labelled(ignored_labels))
@@ -241,7 +239,7 @@ def set_truth_aspect_ratio(
         return truth
     chosen = is_counted(truth)
     if reshape_truth == "persons":
-        chosen = ~has_ignored_label(truth)
+        chosen = ~truth.flag("has_other_label")
     return truth.with_xywh(np.where(chosen[:, None], reshape(truth.xywh, aspect_ratio), truth.xywh))
 
 

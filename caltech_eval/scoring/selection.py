@@ -29,7 +29,6 @@ from caltech_eval.scoring.region import read_polygon, stand_in
 from caltech_eval.scoring.rules import are_fractions, ways_to_sizes
 
 KEYWORDS = ("where", "region")
-OUTSIDE = "outside the selection"  # in `ignored_by`
 
 
 class Selection(NamedTuple):
@@ -168,9 +167,10 @@ def _need_pixels(what: str, truth: GroundTruth, detections: Detections) -> None:
 
 def _narrowed(given: MatchInput, is_inside: Bools, may_be_false: Bools) -> MatchInput:
     is_outside = given.counted & ~is_inside
-    truth = given.truth
+    truth = replace(given.truth, is_outside=is_outside)
     if truth.ignored_by is not None:
-        truth = replace(truth, ignored_by=np.where(is_outside, OUTSIDE, truth.ignored_by))
+        ignored_by = np.where(is_outside, "outside the selection", truth.ignored_by)
+        truth = replace(truth, ignored_by=ignored_by)
     roles = np.where((given.roles == Role.COUNTED) & ~is_inside, Role.SPARE, given.roles)
     in_range = may_be_false[None] if given.in_range is None else may_be_false & given.in_range
     return replace(given, truth=truth, roles=roles, in_range=in_range)
