@@ -2,8 +2,9 @@
 
 from caltech_eval.boxes.arrays import Array, Bools, Codes, Floats, Ints, Texts, encode, owners
 from caltech_eval.boxes.classes import ClassList, PeopleLabels
-from caltech_eval.boxes.columns import B, Boxes, Decision
+from caltech_eval.boxes.columns import B, Boxes
 from caltech_eval.boxes.conventions import Convention, convert
+from caltech_eval.boxes.decisions import Decision
 from caltech_eval.boxes.detections import Detections, Origin
 from caltech_eval.boxes.ground_truth import FLAGS, GroundTruth
 from caltech_eval.boxes.images import Frames, Images

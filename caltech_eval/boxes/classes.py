@@ -8,10 +8,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple, Self
 
+from caltech_eval.boxes.decisions import Decision
+
 NO_CLASS = ""  # the name of the one class of a file that has no class column
 
 # What data sets and detectors call a person. The misspelling is in published annotations.
 PERSON_NAMES = ("person", "pedestrian", "pedestrain", "persons", "pedestrians", "human", "ped")
+
+WORDNET_CODE = r"n\d{8}"  # as ImageNet names its classes: n01443537
 
 _GAP = re.compile(r"(?<=[^\W_])[\s_/.,'-]+(?=[^\W_])")  # between two words
 
@@ -26,6 +30,7 @@ class ClassList:
     numbering: Numbering = "none"
     declared: bool = False  # a file lists these classes, so there are no others
     codes: tuple[str, ...] = ()  # such as WordNet's n01443537, if the list has them
+    decisions: tuple[Decision, ...] = ()  # on the lines of its file that were passed over
 
     @classmethod
     def named(cls, names: Iterable[str]) -> Self:
@@ -101,8 +106,7 @@ def _closed(gap: re.Match[str]) -> str:
 
 
 def is_wordnet_code(name: str) -> bool:
-    """As ImageNet names its classes: n01443537."""
-    return re.fullmatch(r"n\d{8}", name) is not None
+    return re.fullmatch(WORDNET_CODE, name) is not None
 
 
 def is_unnamed(name: str) -> bool:

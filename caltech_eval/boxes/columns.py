@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
 from caltech_eval.boxes.arrays import NOT_FOUND, Bools, Floats, Ints, Texts
 from caltech_eval.boxes.classes import ClassList, loose_name
 from caltech_eval.boxes.conventions import Convention, convert
+from caltech_eval.boxes.decisions import Decision
 from caltech_eval.boxes.images import Images
 
 _PIXEL_DECIMALS = 9
@@ -39,14 +40,6 @@ class Remembering:
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_remembered": {}}
-
-
-class Decision(NamedTuple):
-    """How one open point of a file was settled."""
-
-    value: str  # such as "corners"
-    reason: str  # such as "they fit the ground truth"
-    option: str  # the keyword that overrides it
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)

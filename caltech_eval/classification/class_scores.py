@@ -7,6 +7,7 @@ import numpy as np
 
 from caltech_eval.boxes import Array, Bools, Decision, Ints
 from caltech_eval.boxes.classes import loose_name
+from caltech_eval.boxes.decisions import ASKED
 from caltech_eval.classification.labels import (
     are_numbers,
     distinct,
@@ -128,7 +129,7 @@ def _classes_of_columns(
 def _first_class(truth: Samples, predictions: Samples, shift: int | None) -> tuple[int, str]:
     labels = truth.values
     if shift is not None:
-        return shift, "the option says so"
+        return shift, ASKED
     if labels.max() == predictions.width:
         return 1, "the labels reach the number of columns"
     if labels.min() <= 0 or labels.max() > predictions.width:

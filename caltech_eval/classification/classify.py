@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from caltech_eval.boxes import Bools, Decision, Ints
+from caltech_eval.boxes.decisions import ASKED
 from caltech_eval.classification.class_scores import class_columns, from_scores, ranks
 from caltech_eval.classification.inputs import read_pair
 from caltech_eval.classification.options import KINDS, ROLES, Kind, Options
@@ -126,7 +127,7 @@ def classify(
     options = _options(kind, classes, columns or {}, no_header, shift)
     truth, given = read_pair(labels, predictions, options)
     truth, has_label = true_labels(truth)
-    reason = "the option says so"
+    reason = ASKED
     if kind is None:
         kind, reason = kind_of(given, truth)
     read_as = Decision(f"the predictions as {kind}, {given.width:,} a sample", reason, "kind")

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from caltech_eval.boxes import Decision
 from caltech_eval.boxes.classes import loose_name
+from caltech_eval.boxes.decisions import ASKED
 from caltech_eval.classification.headings import (
     Known,
     Role,
@@ -19,7 +20,6 @@ from caltech_eval.errors import InputError
 from caltech_eval.messages import listed, option
 from caltech_eval.tables.cells import as_number, is_fraction, is_number, plain_name
 
-_CHOSEN = "the option says so"
 _HEADED = "the header says so"
 _ONLY = "no other column is left"
 
@@ -28,7 +28,7 @@ def read_truth(table: LabelTable, ids: list[Column], options: Options) -> Sample
     free = table.columns_besides(ids)
     marks = [column for column in free if column.role is not Role.REMARK]
     if columns := _chosen(table, options, "label"):
-        reason = _CHOSEN
+        reason = ASKED
     elif not table.header:
         columns, reason = _without_header(table, free, classes=())
     elif _having(marks, Role.UNKNOWN) and _are_marks(marks) and _add_up(marks):
@@ -54,9 +54,9 @@ def read_predictions(
     """From the first of these that the file has. `taken` are the columns that serve otherwise."""
     free = table.columns_besides(taken)
     if labels := _chosen(table, options, "prediction"):
-        return _predicted(table, labels, _CHOSEN)
+        return _predicted(table, labels, ASKED)
     if scores := _chosen(table, options, "score"):
-        return _scores(scores, _CHOSEN, classes)
+        return _scores(scores, ASKED, classes)
     if not table.header:
         return _predicted(table, *_without_header(table, free, () if options.kind else classes))
 

@@ -9,6 +9,7 @@ import numpy as np
 from caltech_eval.boxes import Decision, Ints
 from caltech_eval.boxes.arrays import NOT_FOUND
 from caltech_eval.boxes.classes import is_wordnet_code, loose_name
+from caltech_eval.boxes.decisions import ASKED
 from caltech_eval.classification.headings import ID_ROLES, Known, Role
 from caltech_eval.classification.label_table import Column, LabelTable, is_file_name
 from caltech_eval.classification.options import NO_ID, Options
@@ -94,7 +95,7 @@ def in_order_of_truth(
     if not true_ids and not ids:
         return predicted
     if options.by_position or not true_ids or not ids:
-        reason = "the option says so" if options.by_position else "only one input has ids"
+        reason = ASKED if options.by_position else "only one input has ids"
         return predicted.noting(Decision("rows paired by position", reason, "columns"))
 
     # Several columns, such as a video and a frame, may only together name a sample.

@@ -9,6 +9,7 @@ import numpy as np
 from caltech_eval.boxes import Array, ClassList, Decision, Ints
 from caltech_eval.boxes.class_names import ClassIndex
 from caltech_eval.boxes.classes import PERSON_NAMES
+from caltech_eval.boxes.decisions import ASKED, asked
 from caltech_eval.classification.labels import (
     are_numbers,
     distinct,
@@ -52,7 +53,7 @@ def from_labels(truth: Samples, predictions: Samples, options: Options) -> Predi
         if options.shift is not None:
             guesses += options.shift
             value = f"the predicted classes plus {options.shift}"
-            decisions.append(Decision(value, "the option says so", "shift"))
+            decisions.append(asked(value, "shift"))
     class_list = options.classes
     if truth.has_names != predictions.has_names and class_list is None:
         truth = replace(truth, values=_booleans_as_numbers(truth.values))
@@ -168,7 +169,7 @@ def from_one_score(
         )
 
     score = predictions.values[:, 0]
-    reason = "the option says so"
+    reason = ASKED
     if threshold is None:
         threshold, reason = _usual_threshold(score, predictions.where)
     value = f"a score of {threshold:g} or more as the class {classes[chosen]}"

@@ -13,12 +13,13 @@ import numpy as np
 
 from caltech_eval.boxes import ClassList, Decision, Detections, Floats, GroundTruth, Ints, owners
 from caltech_eval.boxes.classes import NO_CLASS
+from caltech_eval.boxes.decisions import ASKED, BESIDE, used_option
 from caltech_eval.errors import InputError, parsing
 from caltech_eval.files import mat_elements
 from caltech_eval.files.file import File
 from caltech_eval.files.source import Source
 from caltech_eval.formats.common.folders import annotated_images, images_of, text_files
-from caltech_eval.formats.common.format import Format, Hints, Reader, Reading, used_option
+from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
 from caltech_eval.formats.common.records import one_class
 from caltech_eval.tables.cells import is_number
 
@@ -84,7 +85,7 @@ def _read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     lists = given or _own_lists(source)
     if not lists:
         return [Reading(boxes=truth, files=files)]
-    reason = "you named it" if given else "it lies with the annotations"
+    reason = ASKED if given else BESIDE
     decisions = [Decision(f"images and subsets from {lists[0].where}", reason, "images")]
     decisions += [used_option("images")] if given else []
     return [Reading(boxes=_with_lists(truth, lists[0]), files=files, decisions=tuple(decisions))]

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from caltech_eval.boxes import B, Decision
+from caltech_eval.boxes.decisions import ASKED, BY_FORMAT, DECLARED
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import File
 from caltech_eval.files.source import Source
 from caltech_eval.formats.common.folders import is_backup, is_list_or_document
 from caltech_eval.formats.common.format import Reading
-from caltech_eval.loading.options import ASKED, BY_FORMAT, DECLARED, spelt_option
+from caltech_eval.loading.options import spelt_option
 from caltech_eval.messages import counted
 
 _MAY_HOLD_BOXES = (".txt", ".csv", ".tsv", ".xml", ".json", ".odgt", ".vbb", ".mat", ".zip", ".tar")

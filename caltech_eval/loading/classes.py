@@ -13,11 +13,12 @@ from caltech_eval.boxes import Bools, ClassList, Decision, Detections, GroundTru
 from caltech_eval.boxes.arrays import NOT_FOUND
 from caltech_eval.boxes.class_names import ClassIndex
 from caltech_eval.boxes.classes import NO_CLASS, is_unnamed
+from caltech_eval.boxes.decisions import ASKED, BY_FORMAT
 from caltech_eval.boxes.images import is_id
 from caltech_eval.errors import InputError
 from caltech_eval.formats.common.format import ClassKey, Reading
 from caltech_eval.loading.best_reading import Sample, best_fitting, is_beyond_chance
-from caltech_eval.loading.options import ASKED, BY_FORMAT, Options
+from caltech_eval.loading.options import Options
 from caltech_eval.messages import counted, listed, option
 
 _ONLY_ONE = "no other numbering fits the classes"

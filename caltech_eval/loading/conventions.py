@@ -7,9 +7,10 @@ import numpy as np
 
 from caltech_eval.boxes import B, Bools, Boxes, Convention, Decision, Floats, GroundTruth, convert
 from caltech_eval.boxes.conventions import CONVENTIONS, first_non_finite
+from caltech_eval.boxes.decisions import ASKED, BY_FORMAT, DECLARED, asked
 from caltech_eval.errors import InputError
 from caltech_eval.formats.common.format import Reading, WrongFormatError
-from caltech_eval.loading.options import ASKED, BY_FORMAT, DECLARED, Options, asked
+from caltech_eval.loading.options import Options
 from caltech_eval.messages import counted, listed, option
 
 FLIPPED = "xyxy-flipped"

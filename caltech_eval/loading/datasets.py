@@ -11,12 +11,13 @@ import numpy as np
 
 from caltech_eval.benchmarks.registry import DATASETS
 from caltech_eval.boxes import Decision, Frames, GroundTruth, Images
+from caltech_eval.boxes.decisions import asked
 from caltech_eval.errors import InputError
 from caltech_eval.formats.common import frame_names
 from caltech_eval.formats.common.folders import same_image_error, without_extension
 from caltech_eval.formats.common.format import Reading
 from caltech_eval.formats.registry import find_format
-from caltech_eval.loading.options import Options, asked
+from caltech_eval.loading.options import Options
 from caltech_eval.loading.videos import as_dataset, select_videos, with_videos
 from caltech_eval.messages import option
 from caltech_eval.scoring.benchmark import DataSet

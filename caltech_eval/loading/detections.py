@@ -8,6 +8,7 @@ import numpy as np
 from caltech_eval.benchmarks.registry import DATASETS
 from caltech_eval.boxes import ClassList, Decision, Detections, GroundTruth, Origin, encode
 from caltech_eval.boxes.arrays import NOT_FOUND
+from caltech_eval.boxes.decisions import DECLARED, asked, used_option
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import Path
 from caltech_eval.files.source import Source, open_input
@@ -21,7 +22,6 @@ from caltech_eval.loading.candidates import Candidate, choose_candidate, read_ca
 from caltech_eval.loading.classes import join_classes
 from caltech_eval.loading.images import is_named_after_an_image
 from caltech_eval.loading.options import (
-    DECLARED,
     BoxOption,
     ClassMatch,
     ColumnNames,
@@ -29,7 +29,6 @@ from caltech_eval.loading.options import (
     Options,
     Pair,
     Unannotated,
-    asked,
     refuse_idle_options,
 )
 from caltech_eval.loading.truth_images import with_empty_images
@@ -123,7 +122,7 @@ def read_detections(path: Path | Source, truth: GroundTruth, options: Options) -
     if reading.videos_by_frame:
         found = replace(found, without_file=_frames_without_file(chosen, truth))
     if options.match_images and options.frame_base is not None and found.images.frames is None:
-        found = found.deciding(asked("", "match_images"))
+        found = found.deciding(used_option("match_images"))
     if not source.in_memory:
         found = replace(found, origin=Origin(source.where, options.given()))
     unread = accounting.unread_files(

@@ -6,10 +6,11 @@ import numpy as np
 
 from caltech_eval.boxes import Bools, Decision, Frames, GroundTruth, Ints
 from caltech_eval.boxes.arrays import NOT_FOUND, look_up
+from caltech_eval.boxes.decisions import BY_FORMAT, asked
 from caltech_eval.boxes.images import video_name
 from caltech_eval.errors import FrameShiftError, InputError
 from caltech_eval.formats.common.frame_names import known_frames, parse_frames, scheme_of
-from caltech_eval.loading.options import BY_FORMAT, Options, asked
+from caltech_eval.loading.options import Options
 from caltech_eval.messages import listed, option
 
 _BASES = (0, 1)

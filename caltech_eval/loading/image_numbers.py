@@ -8,10 +8,11 @@ import numpy as np
 
 from caltech_eval.boxes import Decision, GroundTruth, Images, Ints
 from caltech_eval.boxes.arrays import NOT_FOUND, look_up
+from caltech_eval.boxes.decisions import ASKED, BY_FORMAT
 from caltech_eval.boxes.images import is_id, natural_key
 from caltech_eval.errors import FrameShiftError, InputError
 from caltech_eval.formats.common.folders import without_extension
-from caltech_eval.loading.options import ASKED, BY_FORMAT, Options
+from caltech_eval.loading.options import Options
 from caltech_eval.messages import listed, option
 
 _NO_NUMBER = np.iinfo(np.int64).min

@@ -7,6 +7,7 @@ import numpy as np
 
 from caltech_eval.boxes import Bools, Decision, Detections, GroundTruth, Ints
 from caltech_eval.boxes.arrays import NOT_FOUND
+from caltech_eval.boxes.decisions import BY_FORMAT, DECLARED, asked
 from caltech_eval.boxes.images import is_id, video_name
 from caltech_eval.errors import InputError
 from caltech_eval.formats.common.folders import same_image_error, without_extension
@@ -23,7 +24,7 @@ from caltech_eval.loading.image_numbers import (
     passes_over,
     unannotated_advice,
 )
-from caltech_eval.loading.options import BY_FORMAT, DECLARED, Options, asked
+from caltech_eval.loading.options import Options
 from caltech_eval.messages import listed, option
 
 _BY_NAME = ("name", "file-name")

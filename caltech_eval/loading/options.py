@@ -20,11 +20,6 @@ Unannotated = Literal["empty", "skip"]
 ColumnNames = Mapping[str, str | int | Sequence[str]]
 Pair = tuple[float, float]
 
-# The reasons for a decision that need no further word.
-ASKED = "as you asked"
-DECLARED = "as the file says"
-BY_FORMAT = "as in this format"
-
 # Which input an option is for. On the command line, "each" is for the detections and has a twin
 # that begins with --truth; "both" is for whichever it can apply to.
 Side = Literal["each", "both", "truth", "detections"]
@@ -199,10 +194,6 @@ def _checked_pair(name: str, pair: Pair) -> Pair:
         raise InputError(f"{option(name)} takes two {kind} numbers, for x and y.")
     x, y = pair
     return x, y
-
-
-def asked(value: str, name: str) -> Decision:
-    return Decision(value, ASKED, name)
 
 
 def refuse_idle_options(

@@ -7,11 +7,12 @@ import numpy as np
 
 from caltech_eval.boxes import GroundTruth
 from caltech_eval.boxes.arrays import NOT_FOUND
+from caltech_eval.boxes.decisions import asked
 from caltech_eval.errors import InputError, parsing
 from caltech_eval.files.source import open_file
 from caltech_eval.formats.common.image_lists import read_attributes
 from caltech_eval.loading.image_names import NameIndex, count_known
-from caltech_eval.loading.options import Options, asked
+from caltech_eval.loading.options import Options
 from caltech_eval.loading.truth_images import unknown_names
 from caltech_eval.messages import counted, listed
 from caltech_eval.scoring.attributes import OF_OBJECTS

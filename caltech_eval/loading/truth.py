@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from caltech_eval.boxes import Decision, GroundTruth, Images
+from caltech_eval.boxes.decisions import ASKED
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import File, Path
 from caltech_eval.files.source import Source, open_input
@@ -180,7 +181,7 @@ def _read_as(
     truth = conventions.in_final_units(truth, options)
 
     if split := truth.split or split:
-        reason = "you named it" if options.split else "the default"
+        reason = ASKED if options.split else "the default"
         truth = truth.deciding(Decision(f"the split {split}", reason, "split"))
     truth = truth.deciding(*reading.decisions)
     unread = accounting.unread_files(reading, source, partial(_annotates_an_image, hints=hints))

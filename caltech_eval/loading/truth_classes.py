@@ -8,13 +8,14 @@ import numpy as np
 from caltech_eval.boxes import ClassList, Decision, GroundTruth, encode
 from caltech_eval.boxes.class_names import ClassIndex, refuse_two_spellings
 from caltech_eval.boxes.classes import NO_CLASS
+from caltech_eval.boxes.decisions import BESIDE, asked
 from caltech_eval.boxes.images import is_id
 from caltech_eval.errors import InputError
 from caltech_eval.files.source import Source
 from caltech_eval.formats.common.class_lists import own_class_file, read_class_list
 from caltech_eval.formats.common.format import Reading
 from caltech_eval.formats.registry import find_format
-from caltech_eval.loading.options import Options, asked
+from caltech_eval.loading.options import Options
 from caltech_eval.messages import listed, option
 
 _SORTED_DIGITS = 20
@@ -79,7 +80,7 @@ def _listing(
             f"{file.where} differs from the list of {option('classes')}. "
             f"Name the ground truth's list with {option('classes', of_truth=True)}."
         )
-    return own, Decision(f"classes from {file.where}", "it lies with the annotations", "classes")
+    return own, Decision(f"classes from {file.where}", BESIDE, "classes")
 
 
 def _places_in_list(own: ClassList, listing: ClassList, where: str) -> list[int | None]:

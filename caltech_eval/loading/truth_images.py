@@ -10,22 +10,21 @@ import numpy as np
 
 from caltech_eval.boxes import Decision, GroundTruth, Images, Ints
 from caltech_eval.boxes.arrays import NOT_FOUND
+from caltech_eval.boxes.decisions import ASKED, BESIDE, asked, used_option
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import File, Path
 from caltech_eval.files.input_log import log_picture_folder
 from caltech_eval.files.pictures import PICTURES, picture_size
 from caltech_eval.files.source import Source, open_source
 from caltech_eval.formats.common.folders import files_of_split, images_of
-from caltech_eval.formats.common.format import Reading, used_option
+from caltech_eval.formats.common.format import Reading
 from caltech_eval.formats.common.frame_names import by_video, parse_frames
 from caltech_eval.formats.common.image_lists import read_image_list
 from caltech_eval.formats.common.splits import choose_split
 from caltech_eval.formats.registry import find_format
 from caltech_eval.loading.image_names import NameIndex, count_known, in_other_splits, picture_places
-from caltech_eval.loading.options import ASKED, Options, asked
+from caltech_eval.loading.options import Options
 from caltech_eval.messages import counted, option
-
-_BESIDE = "it lies with the annotations"
 
 
 def describe_images(reading: Reading[GroundTruth], source: Source, options: Options) -> GroundTruth:
@@ -77,7 +76,7 @@ def _with_own_pictures(
     truth = _with_sizes(truth, pictures, place)
     folder = os.path.normpath(where)
     value = f"sizes and {counted(len(empty), 'image')} without annotations from {folder}"
-    return truth.deciding(Decision(value, _BESIDE, "images"))
+    return truth.deciding(Decision(value, BESIDE, "images"))
 
 
 def _on_own_list(
@@ -94,7 +93,7 @@ def _on_own_list(
         return truth
     split = choose_split(lists, options.split, source.where)
     annotated = truth.images.names
-    truth = _on_list(truth, lists[split], _BESIDE, are_empty)
+    truth = _on_list(truth, lists[split], BESIDE, are_empty)
     kept = set(truth.images.names)
     others = [name for name in annotated if name not in kept]
     in_other_folders = truth.images.of_other_splits or Images.named([])

@@ -9,10 +9,11 @@ import numpy as np
 
 from caltech_eval.benchmarks.registry import DATASETS, KIT_DATASETS
 from caltech_eval.boxes import Decision, GroundTruth
+from caltech_eval.boxes.decisions import asked
 from caltech_eval.boxes.images import VIDEOS_PER_SET, video_name
 from caltech_eval.errors import InputError
 from caltech_eval.formats.common import frame_names
-from caltech_eval.loading.options import Options, asked
+from caltech_eval.loading.options import Options
 from caltech_eval.messages import choose, counted, listed, option
 from caltech_eval.scoring.benchmark import DataSet
 

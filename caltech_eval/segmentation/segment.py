@@ -7,6 +7,7 @@ import numpy as np
 
 from caltech_eval.boxes import ClassList, Decision, Ints
 from caltech_eval.boxes.classes import loose_name
+from caltech_eval.boxes.decisions import asked
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.confusion_matrix import ConfusionResult
 from caltech_eval.files.file import Path
@@ -100,7 +101,7 @@ def segment(
         rules = BINARY
         counts = pixel_labels.with_threshold(counts, threshold)
         value = f"levels of {threshold:g} or more as foreground"
-        decisions.append(Decision(value, "the option says so", "threshold"))
+        decisions.append(asked(value, "threshold"))
     elif rules is BINARY or (rules in (None, PLAIN) and ignore is None and class_list is None):
         pixel_labels.refuse_grey_masks(counts)
     if rules is None:
@@ -199,7 +200,7 @@ def _settle_palettes(
         return rules, [Decision("palette masks by index", "no two palettes conflict", "palette")]
     if palette == "colours" and rules.colours is GREYS and not rules.white_is_one:
         rules = pixel_labels.with_palette_colours(rules, counts)
-    return rules, [Decision(f"palette masks by {palette}", "the option says so", "palette")]
+    return rules, [asked(f"palette masks by {palette}", "palette")]
 
 
 def _confusion_matrix(

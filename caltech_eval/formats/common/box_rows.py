@@ -26,6 +26,7 @@ from caltech_eval.boxes import (
 )
 from caltech_eval.boxes.classes import NO_CLASS
 from caltech_eval.boxes.conventions import first_non_finite
+from caltech_eval.boxes.decisions import used_option
 from caltech_eval.boxes.images import is_id
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import File
@@ -40,7 +41,7 @@ from caltech_eval.formats.common.column_roles import (
     may_tell_runs,
     names_a_box,
 )
-from caltech_eval.formats.common.format import Hints, Reading, used_option
+from caltech_eval.formats.common.format import Hints, Reading
 from caltech_eval.messages import listed
 from caltech_eval.tables.cells import as_number, count_numbers, heading_key, is_number, plain_name
 from caltech_eval.tables.columns import ColumnChoice, is_numbered

@@ -40,11 +40,6 @@ class WrongRowError(WrongFormatError):
     """It can name the row, and so says more than most."""
 
 
-def used_option(name: str) -> Decision:
-    """It has no words of its own. It records that the option had an effect."""
-    return Decision("", "", name)
-
-
 @dataclass(frozen=True, kw_only=True)
 class Hints:
     """What a reader must be told before it can read."""

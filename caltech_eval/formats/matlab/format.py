@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from caltech_eval.boxes import Boxes
+from caltech_eval.boxes.decisions import used_option
 from caltech_eval.errors import InputError, missing_extra
 from caltech_eval.files.isolation import parse_apart
 from caltech_eval.files.source import Source
-from caltech_eval.formats.common.format import Format, Hints, Reader, Reading, used_option
+from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
 from caltech_eval.messages import listed, option
 
 _VARIABLES_NAMED = 30
