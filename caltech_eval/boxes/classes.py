@@ -19,6 +19,8 @@ WORDNET_CODE = r"n\d{8}"  # as ImageNet names its classes: n01443537
 
 _GAP = re.compile(r"(?<=[^\W_])[\s_/.,'-]+(?=[^\W_])")  # between two words
 
+Colour = tuple[int, int, int]  # of a class in a mask: red, green and blue
+
 # "index": the ids are places in a list, from 0, as in YOLO. "id": any numbers, as in COCO.
 Numbering = Literal["none", "index", "id"]
 

@@ -165,7 +165,8 @@ def classify(
             f"be a copy. Give {option('columns', {'prediction': given.other_column})}, or "
             f"{option('columns', {'prediction': given.headings[0]})} if it is no copy."
         )
-    decisions = (*truth.decisions, *given.decisions, read_as, *found.decisions)
+    of_list = options.classes.decisions if options.classes else ()
+    decisions = (*of_list, *truth.decisions, *given.decisions, read_as, *found.decisions)
     result = replace(result, decisions=decisions)
     if found.curves:
         result = _with_curves(result, found.curves, positive)

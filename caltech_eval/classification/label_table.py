@@ -115,8 +115,7 @@ class LabelTable:
     @property
     def decisions(self) -> list[Decision]:
         """On the lines that are no samples."""
-        dropped = self.table.decisions
-        decisions = [one._replace(value=f"{self.where} with {one.value}") for one in dropped]
+        decisions = list(self.sheet.decisions)
         if self.header_reason:
             value = f"the first line of {self.where} as a header"
             decisions.append(Decision(value, self.header_reason, "no_header"))

@@ -118,7 +118,7 @@ def read_detections(path: Path | Source, truth: GroundTruth, options: Options) -
     listing, decisions = _class_listing(reading, source, options)
     found = finish(chosen, listing, truth, options)
 
-    found = found.deciding(*decisions, *reading.decisions)
+    found = found.deciding(*decisions, *(listing.decisions if listing else ()), *reading.decisions)
     if reading.videos_by_frame:
         found = replace(found, without_file=_frames_without_file(chosen, truth))
     if options.match_images and options.frame_base is not None and found.images.frames is None:

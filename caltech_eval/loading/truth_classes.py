@@ -38,7 +38,7 @@ def name_truth_classes(
     if unlisted and reading.listed_classes_only:
         truth = truth.of_classes(range(len(listing)))
         truth = truth.with_caveat(f"Not in the class list, so not scored: {listed(unlisted)}.")
-    return truth.deciding(decision)
+    return truth.deciding(decision, *listing.decisions)
 
 
 def with_class_list(

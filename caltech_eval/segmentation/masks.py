@@ -8,11 +8,11 @@ from typing import Any, Literal
 import numpy as np
 
 from caltech_eval.boxes import Array
+from caltech_eval.boxes.classes import Colour
 from caltech_eval.errors import InputError, parsing
 from caltech_eval.files.file import File
 from caltech_eval.files.npy import NPY_MAGIC, load_npy
 
-Colour = tuple[int, int, int]
 Form = Literal["bits", "numbers", "palette", "colours"]
 
 MAX_CLASSES = 4096

@@ -38,7 +38,7 @@ def mask_pairs(
     notes = [*_other_files(true_source, true_masks), *_other_files(source, masks)]
     if listing is not None:
         wanted, dropped_lines = _listed_names(listing, true_masks)
-        notes += [f"In {listing}: {one.value} ({one.reason})." for one in dropped_lines]
+        notes += [f"Read {one.value} ({one.reason})." for one in dropped_lines]
         notes.append(f"Only the masks that {listing} lists are scored.")
         true_masks = _find(wanted, wanted, true_masks, true_source.where)
     names = [_image_name(file) for file in true_masks]

@@ -7,19 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from caltech_eval.boxes import Array, Codes, Ints
+from caltech_eval.boxes.classes import Colour
 from caltech_eval.engine.confusion import Confusion
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import File
 from caltech_eval.progress import steps
-from caltech_eval.segmentation.masks import (
-    MAX_CLASSES,
-    Colour,
-    Form,
-    Mask,
-    open_mask,
-    packed,
-    unpacked,
-)
+from caltech_eval.segmentation.masks import MAX_CLASSES, Form, Mask, open_mask, packed, unpacked
 from caltech_eval.segmentation.pairs import MaskPair
 
 _STRIP_PIXELS = 1 << 20  # so that the memory needed is little more than two masks

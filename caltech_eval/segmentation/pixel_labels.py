@@ -8,9 +8,10 @@ from typing import Literal
 import numpy as np
 
 from caltech_eval.boxes import Bools, Ints
+from caltech_eval.boxes.classes import Colour
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed, option
-from caltech_eval.segmentation.masks import MAX_CLASSES, Colour
+from caltech_eval.segmentation.masks import MAX_CLASSES
 from caltech_eval.segmentation.pairs import MaskPair
 from caltech_eval.segmentation.pixel_counts import Pixel, PixelCounts, Side, position_of
 from caltech_eval.segmentation.protocols import (

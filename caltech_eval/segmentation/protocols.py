@@ -1,17 +1,14 @@
 """The protocols of segmentation: their classes, colours and ignored label."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
+from caltech_eval.boxes import Decision
+from caltech_eval.boxes.classes import Colour
 from caltech_eval.errors import InputError
-from caltech_eval.files.file import File, Path
+from caltech_eval.files.file import Path
 from caltech_eval.files.source import open_file
 from caltech_eval.formats.common.class_tables import read_class_table
-from caltech_eval.segmentation.masks import Colour
-from caltech_eval.tables.cells import PADDING, as_number, heading_key, is_number
-from caltech_eval.tables.columns import columns_like
 
 VOID = 255
 WHITE = (255, 255, 255)
@@ -28,6 +25,7 @@ class MaskProtocol:
     colours: Mapping[Colour, int] = field(default_factory=lambda: GREYS)
     white_is_one: bool = False
     absent_is_zero: bool = False  # a fault of the reference program
+    decisions: tuple[Decision, ...] = ()  # on the lines of a table of colours that were passed over
 
 
 def _voc_colour(label: int) -> Colour:
@@ -75,96 +73,24 @@ ISPRS = MaskProtocol(
 )
 PROTOCOLS = {protocol.name: protocol for protocol in (PLAIN, BINARY, VOC2012, VOC2007, ISPRS)}
 
-_GAP = r'[\s,;:"()\[\]]+'
-_CHANNELS = _GAP.join(rf"(?P<{name}>\d+)(?:\.0+)?" for name in ("red", "green", "blue"))
-_COLOUR_LINES = (
-    re.compile(rf"(?:(?P<name>.*?){_GAP})?{_CHANNELS}(?:{_GAP})?"),
-    re.compile(rf"{_CHANNELS}{_GAP}(?P<name>.+)"),
-)
-_ID_AND_NAME = re.compile(rf"(\d{{1,4}}){_GAP}(\D.*)")
-_CHANNEL_HEADINGS = {"r": "r", "red": "r", "g": "g", "green": "g", "b": "b", "blue": "b"}
-
-
-_OPAQUE = 255
 _EXAMPLE = "Write a line for each class, such as: road 128 64 128."
-
-
-class _ClassColour(NamedTuple):
-    place: str  # for messages
-    label: int
-    name: str
-    colour: Colour
 
 
 def protocol_from_colours(path: Path) -> MaskProtocol:
     """The file has a class on each line: its name, and its red, green and blue."""
     file = open_file(path)
+    table = read_class_table(file)
+    if len(table.colours) < max(len(table.names), 2):
+        raise InputError(f"{file.where} needs two classes or more, each with a colour. {_EXAMPLE}")
     names: dict[int, str] = {}
     colours: dict[Colour, int] = {}
-    for place, label, name, colour in _headed_colours(file) or _plain_colours(file):
+    for label, name, colour in zip(table.ids, table.names, table.colours, strict=True):
         if max(colour) > max(WHITE) or colour in colours:
-            raise InputError(f"{place}: each class needs its own colour, with values up to 255.")
+            raise InputError(
+                f"{file.where}, class {name or label}: each class needs its own colour, with "
+                "values up to 255."
+            )
         colours[colour] = label
         names.setdefault(label, name or str(label))
-    if len(colours) < 2:
-        raise InputError(f"{file.where} has fewer than two colours. {_EXAMPLE}")
-    return replace(PLAIN, ignore=max(len(names), VOID), classes=names, colours=colours)
-
-
-def _headed_colours(file: File) -> list[_ClassColour]:
-    """Nothing, unless a header names the classes and the three channels."""
-    table = read_class_table(file)
-    channels = columns_like(table.sheet.header, ("r|red", "g|green", "b|blue")) if table else []
-    if table is None or len(channels) != len(WHITE):
-        return []
-    rows = []
-    for row, name in enumerate(table.names):
-        place = f"{file.where}, class {name!r}"
-        cells = [table.columns[at][row] for at in channels]
-        if not all(is_number(cell) and as_number(cell) in range(_OPAQUE + 1) for cell in cells):
-            raise InputError(f"{place}: red, green and blue are whole numbers from 0 to 255.")
-        red, green, blue = (int(as_number(cell)) for cell in cells)
-        label = table.ids[row] if table.ids else row
-        rows.append(_ClassColour(place, label, name, (red, green, blue)))
-    return rows
-
-
-def _plain_colours(file: File) -> list[_ClassColour]:
-    """The name may stand before the colour, or after it."""
-    rows: list[_ClassColour] = []
-    for number, line in enumerate(file.text().splitlines(), 1):
-        line = line.strip(PADDING)
-        if not line or line.startswith("#"):
-            continue
-        place = f"{file.where}, line {number}"
-        match = _COLOUR_LINES[0].fullmatch(line) or _COLOUR_LINES[1].fullmatch(line)
-        if match:
-            colour = (int(match["red"]), int(match["green"]), int(match["blue"]))
-            name = (match["name"] or "").strip(PADDING)
-            rows.append(_ClassColour(place, len(rows), name, colour))
-        elif rows or re.search(rf"\d{_GAP}\d", line):
-            raise InputError(f"{place} has no red, green and blue. {_EXAMPLE}")
-        else:
-            _check_heading(line, place)
-    if rows and all(row.colour[-1] == _OPAQUE and re.search(r"\b\d+$", row.name) for row in rows):
-        raise InputError(f"{file.where} has a fourth channel. Remove it. {_EXAMPLE}")
-    return _with_own_ids(rows)
-
-
-def _with_own_ids(rows: list[_ClassColour]) -> list[_ClassColour]:
-    """If every name begins with one, as in "7 road"."""
-    numbered = []
-    for row in rows:
-        parts = _ID_AND_NAME.fullmatch(row.name)
-        if not parts:
-            return rows
-        numbered.append(row._replace(label=int(parts[1]), name=parts[2]))
-    return numbered if len({row.name for row in numbered}) == len(rows) else rows  # "2 wheeler"
-
-
-def _check_heading(line: str, place: str) -> None:
-    keys = [heading_key(word) for word in re.split(_GAP, line)]
-    order = "".join(_CHANNEL_HEADINGS.get(key, "") for key in keys)
-    ends_with_colour = bool({keys[0], keys[-1]} & _CHANNEL_HEADINGS.keys())
-    if len(order) == 3 and (order != "rgb" or not ends_with_colour):
-        raise InputError(f"{place}: the columns must be the name, then red, green and blue.")
+    ignore = max(len(names), VOID)
+    return replace(PLAIN, ignore=ignore, classes=names, colours=colours, decisions=table.decisions)

@@ -95,7 +95,7 @@ def segment(
     pairs, other_notes = mask_pairs(truth, predicted, images)
     counts = count_pixels(pairs)
 
-    decisions = []
+    decisions = [decision for one in (rules, class_list) if one for decision in one.decisions]
     if threshold is not None:
         _check_threshold(threshold, rules, ignore)
         rules = BINARY

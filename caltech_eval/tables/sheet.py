@@ -20,14 +20,17 @@ for every table:
 Every line that is dropped is kept in `Sheet.dropped`, and is reported.
 """
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from operator import itemgetter
 from typing import Literal, NamedTuple, Protocol, Self
 
+from caltech_eval.boxes import Decision
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import File
+from caltech_eval.messages import counted
 from caltech_eval.tables.cells import (
     COMMENT_MARKS,
     DELIMITERS,
@@ -108,6 +111,15 @@ class Dropped(NamedTuple):
     text: str
 
 
+def passed_over(dropped: Sequence[Dropped], start: str = "") -> tuple[Decision, ...]:
+    decisions = []
+    for kind, count in Counter(line.kind for line in dropped).items():
+        example = next(line.text for line in dropped if line.kind == kind).strip(PADDING)
+        value = f"{start}{counted(count, kind)} passed over"
+        decisions.append(Decision(value, f"such as {example[:_MOST_QUOTED]!r}", ""))
+    return tuple(decisions)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Sheet:
     """One file's part of a table."""
@@ -118,6 +130,11 @@ class Sheet:
     header: list[str] = field(default_factory=list)
     dropped: list[Dropped] = field(default_factory=list)
     has_marked_rows: bool = False  # some begin with the mark of a comment
+
+    @property
+    def decisions(self) -> tuple[Decision, ...]:
+        """For a file whose name the report does not give otherwise."""
+        return passed_over(self.dropped, f"{self.file.where} with ")
 
     def place(self, row: int) -> str:
         """The file and the line of a row, for messages."""

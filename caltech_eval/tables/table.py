@@ -15,9 +15,7 @@ import numpy as np
 
 from caltech_eval.boxes import Array, Decision
 from caltech_eval.errors import InputError
-from caltech_eval.messages import counted
 from caltech_eval.tables.cells import (
-    PADDING,
     SPACES,
     as_number,
     is_number,
@@ -25,7 +23,7 @@ from caltech_eval.tables.cells import (
     split_row,
     unclear_comma,
 )
-from caltech_eval.tables.sheet import Sheet
+from caltech_eval.tables.sheet import Sheet, passed_over
 
 Cells = dict[int, Array]  # the cells of each column, by its position from 0
 
@@ -94,15 +92,7 @@ class Table:
 
     @property
     def decisions(self) -> tuple[Decision, ...]:
-        """On the lines that were dropped."""
-        texts_of: dict[str, list[str]] = {}
-        for sheet in self.sheets:
-            for kind, text in sheet.dropped:
-                texts_of.setdefault(kind, []).append(text.strip(PADDING)[:_MOST_QUOTED])
-        return tuple(
-            Decision(f"{counted(len(texts), kind)} passed over", f"such as {texts[0]!r}", "")
-            for kind, texts in texts_of.items()
-        )
+        return passed_over([line for sheet in self.sheets for line in sheet.dropped])
 
     def read(
         self,

@@ -37,11 +37,19 @@ def precision_with(class_list, name="list.csv"):
         "label\tname\n1\thot dog\n0\tcat",
         ",Class Name\n1,hot dog\n0,cat",
         "name,r,g,b\ncat,0,0,9\nhot dog,9,0,0",
+        "cat,0,0,9\nhot dog,9,0,0",
+        "id species\n1 hot dog\n0 cat",
         "# label:color_rgb:parts:actions\ncat:0,0,9::\nhot dog:::",
     ],
 )
 def test_class_lists(text):
     assert precision_with(text) == 1
+
+
+def test_a_title_of_a_class_list_is_reported():
+    labels = write("labels/a.txt", "0 0.5 0.5 0.1 0.1").parent
+    truth = ce.load_ground_truth(labels, classes=write("list.txt", "Mine\n0 cat\n1 dog"))
+    assert "list.txt with 1 title passed over (such as 'Mine')" in truth.notes[0]
 
 
 def test_names_with_commas_below_a_header():
@@ -51,16 +59,21 @@ def test_names_with_commas_below_a_header():
 
 
 @pytest.mark.parametrize("header", ["", "LabelName,DisplayName\n", "LabelName,Description\n"])
-def test_codes_with_names(header):
-    listing = write("list.csv", header + "/m/05c0n,Label\n/m/01yrx,Cat")
+@pytest.mark.parametrize(
+    "rows", ["/m/05c0n,Label\n/m/01yrx,Cat", '"/m/05c0n","Label"\n"/m/01yrx","Cat"']
+)
+def test_codes_with_names(header, rows):
     truth = write("truth.csv", "image,class,x,y,w,h\na.jpg,/m/01yrx,10,10,40,40")
-    assert ce.load_ground_truth(truth, classes=listing).label_names == ["Cat"]
+    loaded = ce.load_ground_truth(truth, classes=write("list.csv", header + rows))
+    assert (loaded.classes, loaded.label_names) == (("Label", "Cat"), ["Cat"])
 
 
 @pytest.mark.parametrize(
     "names",
     [
         ("car", "2 wheeler", "3 wheeler"),
+        ("2 wheeler", "3 wheeler", "4 wheeler"),
+        ("#", "%", "#1 seed"),
         ("give way", "limit: 30", "limit: 50"),
         ("small", "large", "size 1,5"),
         ("bottle", "label, tag", "box, carton"),

@@ -153,6 +153,9 @@ def test_red_on_black_is_not_taken_for_isprs():
         "0 void 0 0 0\n2 tree 0 200 0\n1 red car 200 0 0",
         "name,r,g,b\nvoid,0,0,0\n#old,4,4,4\nred car,200,0,0\ntree,0,200,0",
         "name\tr\tg\tb\nvoid\t\t0\t0\t0\nred car\t200\t0\t0\ntree\t\t0\t200\t0",
+        "void: (0, 0, 0)\nred car: (200, 0, 0)\ntree: (0, 200, 0)",
+        "# label:color_rgb:parts:actions\nvoid:0,0,0::\nred car:200,0,0::\ntree:0,200,0::",
+        "species,b,g,r\nvoid,0,0,0\nred car,0,0,200\ntree,0,200,0",
         "r,g,b,name\n0,0,0,void\n200,0,0,red car\n0,200,0,tree",
         "My colours;;;\nB;G;R;Name\n0;0;0;void\n0;0;2.00E+02;red car\n0;200;0;tree",
         "id,name,r,g,b,checked\n2,tree,0,200,0,yes\n0,void,0,0,0,no\n1,red car,200,0,0,no",
@@ -162,6 +165,12 @@ def test_a_table_of_colours(table):
     truth = save("truth.png", [[BLACK, RED], [GREEN, GREEN]])
     result = ce.segment(truth, save("mine.png", PREDICTED), colours=write("colours.csv", table))
     assert (result.classes, result.matrix.tolist()) == (["void", "red car", "tree"], MATRIX)
+
+
+def test_a_name_with_a_comma_in_a_table_of_colours():
+    mask = save("truth.png", [[BLACK, RED]])
+    table = write("colours.csv", "name,r,g,b\nsky,0,0,0\ncar, van,200,0,0")
+    assert ce.segment(mask, mask, colours=table).classes == ["sky", "car, van"]
 
 
 def test_a_colour_with_the_id_255():
@@ -176,8 +185,11 @@ def test_colours_that_cannot_be_used():
     mask = save("truth.png", [[BLACK, RED]])
     arguments = "segment", mask, mask, "--colours", write("colours.txt", "sky 0 0 0\ncar 200 0 0")
     assert "'sky' is class 0" in refusal(*arguments, "--classes", write("names.txt", "car\nsky"))
-    write("colours.txt", "sky 0 0 0 255\ncar 200 0 0 255")
-    assert "fourth channel" in refusal(*arguments)
+    for text in ("sky 0 0 0 255\ncar 200 0 0 255", "sky,0,0,0,0\ncar,200,0,0,1"):
+        write("colours.txt", text)
+        assert "fourth channel" in refusal(*arguments)
+    write("colours.txt", "name b g r\nsky 0 0 0\ncar 0 0 200")
+    assert "another order" in refusal(*arguments)
     write("colours.txt", "name,r,g,b\nsky,0,0,0\ncar,0.8,0,0")
     assert "whole numbers" in refusal(*arguments)
 

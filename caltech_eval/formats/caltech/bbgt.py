@@ -18,7 +18,7 @@ from caltech_eval.formats.common.folders import (
 )
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
 from caltech_eval.formats.common.text_writing import file_per_image
-from caltech_eval.tables.sheet import Sheet
+from caltech_eval.tables.sheet import passed_over
 from caltech_eval.tables.table import Table
 
 _ORDER = "class, x, y, w, h, occluded, the visible x, y, w, h, and perhaps ignore and angle"
@@ -62,14 +62,9 @@ def _read(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
         ignore=values[:, 9] > 0,
         angle=values[:, 10],
     )
-    decisions = Table(list(map(_without_version, table.sheets))).decisions
+    dropped = (line for sheet in table.sheets for line in sheet.dropped)
+    decisions = passed_over([line for line in dropped if not _VERSION.search(line.text)])
     return [Reading(boxes=truth, files=table.files, images_by="file", decisions=decisions)]
-
-
-def _without_version(sheet: Sheet) -> Sheet:
-    """That line was read, and not passed over."""
-    dropped = [line for line in sheet.dropped if not _VERSION.search(line.text)]
-    return Sheet(sheet.file, [], dropped=dropped)
 
 
 def _write(truth: GroundTruth) -> Iterator[Written]:

@@ -1,48 +1,79 @@
-"""A table of classes whose header says which column has the names, and which the ids."""
+"""A text file of classes: their names, and perhaps their ids, codes and colours.
+
+A header says which column is which. Without one, a row is a name, and whatever all the rows have
+before or after it: a colour, a code or an id.
+"""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from caltech_eval.boxes import Decision
+from caltech_eval.boxes.classes import WORDNET_CODE, Colour
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import File
 from caltech_eval.tables.cells import (
     DELIMITERS,
+    PADDING,
     SPACES,
     count_numbers,
     heading_key,
     plain_name,
     split_cells,
 )
-from caltech_eval.tables.columns import columns_like
+from caltech_eval.tables.columns import columns_like, heads_a_series
 from caltech_eval.tables.sheet import Line, Sheet, read_sheets
 
-CODE = r"/[mg]/\w+|n\d{8}"  # of Open Images, and of WordNet
+ClassColumns = dict[str, list[str]]  # under "name", "id", "code" and "colour"
 
 _CLASS = r"class|label|category"
 # Patterns for a heading without spaces or capitals. The first is the best.
 _NAME_HEADINGS = (r"displayname", rf"(?:{_CLASS})?names?", _CLASS)
 _ID_HEADINGS = (rf"(?:{_CLASS})?id", rf"(?:{_CLASS})?(?:index|idx|number|no)", _CLASS)
-_CHANNELS = 3  # a colour's may come first
+_CHANNEL_HEADINGS = ("r|red", "g|green", "b|blue")
+_LIST_HEADINGS = r"classes|classnames?|labels|labelname|names|categories"
+_SHEET_HEADINGS = rf"{_CLASS}|name"  # in other files than spreadsheets, they may be classes
+
+_CODE = rf"/[mg]/\w+|{WORDNET_CODE}"  # the first kind is Open Images'
+_WHOLE = r"\d{1,15}(?:\.0+|\.\d+[eE]\+0\d)?"  # a spreadsheet may write 1.0 or 1.00E+00
+_GAP = r'"?[\s,;:]+"?'
+_BRACKET_GAP = r'[\s,;:"()\[\]]+'
+_COLOUR = _BRACKET_GAP.join([_WHOLE] * len(_CHANNEL_HEADINGS))
+# What a row without a header may have besides its name. They are taken off in this order.
+_FIELDS = [
+    (kind, re.compile(pattern))
+    for kind, pattern in (
+        ("colour", r"(?P<name>[^:]+):(?P<field>\d+,\d+,\d+|(?=::$)):.*"),  # CVAT's labelmap
+        ("colour", rf"(?:(?P<name>.*?){_BRACKET_GAP})?(?P<field>{_COLOUR})[)\]]*"),
+        ("colour", rf"(?P<field>{_COLOUR}){_BRACKET_GAP}(?P<name>.+)"),
+        ("code", rf"(?P<field>{_CODE}){_GAP}(?P<name>.+)"),
+        ("id", rf"(?P<field>{_WHOLE}){_GAP}(?P<name>.+)"),
+        ("code", rf"(?P<field>{_CODE}){_GAP}(?P<name>.+)"),
+        ("id", rf'(?P<name>.+?)[,;\t] *"?(?P<field>{_WHOLE})'),  # "limit: 30" is a name
+    )
+]
+_ENDS_IN_CHANNEL = re.compile(rf"(?P<name>.*[^\W\d]){_BRACKET_GAP}[12]?\d?\d")
 
 
 class ClassTable(NamedTuple):
-    sheet: Sheet
-    columns: list[list[str]]
     names: list[str]
-    ids: list[int]  # empty if there is no such column
-    codes: list[str]  # likewise
+    ids: list[int]  # the rows' numbers from 0, if the file gives none
+    codes: list[str]  # empty if the file has none
+    colours: list[Colour]  # likewise
+    decisions: tuple[Decision, ...]
 
 
 class _ClassVocabulary:
     def is_row(self, line: Line) -> bool:
-        if _is_comment(line):
-            return False
-        begins_with_code = re.match(CODE, line.text) is not None
-        return begins_with_code or (line.delimiter is not SPACES and count_numbers(line.cells) > 0)
+        has_number = line.delimiter is not SPACES and count_numbers(line.cells) > 0
+        has_field = any(pattern.fullmatch(line.text.strip(PADDING)) for _, pattern in _FIELDS)
+        return (has_number or has_field) and not line.is_marked
 
     def is_header(self, line: Line) -> bool:
         if line.is_marked or line.delimiter is SPACES or len(line.cells) < 2 or not line.below:
             return False
+        if _channels(line.cells):
+            return True
         is_aligned_text = any("\t\t" in text for text in (line.text, *line.texts_below))
         # In a plain list, "label, tag" is a class.
         heads_all = line.position == 0 and min(map(len, line.below)) > 1
@@ -50,41 +81,37 @@ class _ClassVocabulary:
         return heads_rows and not is_aligned_text and bool(columns_like(line.cells, _NAME_HEADINGS))
 
     def is_note(self, line: Line, header: Line | None) -> bool:
-        return _is_comment(line) or (header is not None and line.position < header.position)
+        after_mark = line.text.lstrip()[1:2]
+        if line.is_marked and after_mark in ("", *DELIMITERS):
+            return False  # the mark alone is the name of a class
+        is_comment = line.is_marked and after_mark == " "
+        others = line.lines if line.is_marked else line.texts_below
+        heads_ids = bool(columns_like(line.text.split()[:1], _ID_HEADINGS[:2])) and " " in line.text
+        return is_comment or header is not None or _field_of_most(others, heads_ids) is not None
 
 
-def _is_comment(line: Line) -> bool:
-    """Unless the mark alone is the name of a class."""
-    return line.is_marked and line.text.lstrip()[1:2] not in DELIMITERS
-
-
-def read_class_table(file: File) -> ClassTable | None:
-    """None if the file has no such header."""
+def read_class_table(file: File) -> ClassTable:
     (sheet,) = read_sheets([file], _ClassVocabulary())
-    if not sheet.header or not sheet.lines:
-        return None
-    columns = _columns(sheet)
-    numbered = [at for at, column in enumerate(columns) if all(map(_is_whole, column))]
-    coded = [at for at, column in enumerate(columns) if all(map(_is_code, column))]
-    texts = [at for at in range(len(columns)) if at not in numbered + coded]
-    name_at = _name_column(sheet.header, texts, numbered)
-    others = [at for at in range(len(columns)) if at != name_at and at not in coded]
-    id_at = _id_column(sheet, columns, others, numbered)
+    if not sheet.lines:
+        raise InputError(f"{file.where} lists no class. Write a name on each line.")
+    columns = _by_headings(sheet) if sheet.header else _by_fields(sheet)
+    ids = [int(plain_name(cell)) for cell in columns.get("id", ())]
+    colours = enumerate(columns.get("colour", ()))
     return ClassTable(
-        sheet,
-        columns,
-        names=columns[name_at],
-        ids=[] if id_at is None else [int(plain_name(cell)) for cell in columns[id_at]],
-        codes=columns[coded[0]] if coded else [],
+        names=columns["name"],
+        ids=ids or list(range(len(sheet.lines))),
+        codes=columns.get("code", []),
+        colours=[_colour(text, sheet, row) for row, text in colours if text],
+        decisions=sheet.decisions,
     )
 
 
-def _name_column(header: list[str], texts: list[int], numbered: list[int]) -> int:
-    """Under "class" or "label" there may be ids or codes, and then another column has the names."""
-    headed = columns_like(header, _NAME_HEADINGS)
-    of_numbers = [at for at in numbered if heading_key(header[at]).endswith("name")]
-    with_names = [at for at in headed if at in texts + of_numbers]
-    return next(iter(with_names + texts), len(header) - 1)
+def _colour(text: str, sheet: Sheet, row: int) -> Colour:
+    channels = list(map(plain_name, re.split(_BRACKET_GAP, text)))
+    if len(channels) != len(_CHANNEL_HEADINGS) or not all(map(str.isdecimal, channels)):
+        raise InputError(f"{sheet.place(row)}: red, green and blue are whole numbers up to 255.")
+    red, green, blue = map(int, channels)
+    return red, green, blue
 
 
 def _is_whole(cell: str) -> bool:
@@ -92,34 +119,156 @@ def _is_whole(cell: str) -> bool:
 
 
 def _is_code(cell: str) -> bool:
-    return re.fullmatch(CODE, cell) is not None
+    return re.fullmatch(_CODE, cell) is not None
 
 
-def _columns(sheet: Sheet) -> list[list[str]]:
-    """The last takes the rest of the row, since a name may have commas."""
-    last = len(sheet.header) - 1
-    rows = []
-    for line in sheet.lines:
-        cells = split_cells(line, sheet.delimiter) + [""] * last
-        rows.append([*cells[:last], f"{sheet.delimiter} ".join(filter(None, cells[last:]))])
-    return [list(column) for column in zip(*rows, strict=True)]
+# ---- Without a header
 
 
-def _id_column(
-    sheet: Sheet, columns: list[list[str]], others: list[int], numbered: list[int]
-) -> int | None:
-    for at in columns_like(sheet.header, _ID_HEADINGS):
-        if at in others and at in numbered:
-            return at
-        if at in others and any(map(_is_whole, columns[at])):
-            row = [_is_whole(cell) for cell in columns[at]].index(False)
-            raise InputError(f"{sheet.place(row)}: the class has no id. Give it a whole number.")
-    numbers = [at for at in others if at in numbered]
-    if 0 in numbers and len(numbers) != _CHANNELS:  # as in a list without a header
-        return 0
-    if len(numbers) == 1 and len(set(columns[numbers[0]])) == len(sheet.lines):
+def _by_fields(sheet: Sheet) -> ClassColumns:
+    names = [line.strip(PADDING) for line in sheet.lines]
+    _refuse_odd_lines(names, sheet)
+    columns: ClassColumns = {}
+    for kind, pattern in _FIELDS:
+        rows = list(filter(None, map(pattern.fullmatch, names)))
+        rests = [(row["name"] or "").strip(PADDING) for row in rows]
+        if kind in columns or len(rows) < len(names) or _are_one_word(rests):
+            continue
+        columns[kind] = [row["field"] for row in rows]
+        names = rests
+        if kind == "colour":
+            _refuse_other_channels(names, sheet)
+    return columns | {"name": names}
+
+
+def _are_one_word(names: list[str]) -> bool:
+    """Then the numbers belong to the names, as in "2 wheeler" and "3 wheeler"."""
+    return len(names) > 1 and len(set(names)) == 1 and any(names)
+
+
+def _refuse_other_channels(names: list[str], sheet: Sheet) -> None:
+    rows = list(filter(None, map(_ENDS_IN_CHANNEL.fullmatch, names)))
+    has_fourth = len(rows) == len(names) and not _are_one_word([row["name"] for row in rows])
+    if has_fourth or any(_heads_another_order(line.text) for line in sheet.dropped):
         raise InputError(
-            f"{sheet.file.where} has the column {sheet.header[numbers[0]]!r}, which may hold the "
+            f"{sheet.file.where} seems to have a fourth channel, or its columns in another order. "
+            "Part them with commas, below a header such as name,b,g,r,id."
+        )
+
+
+def _heads_another_order(title: str) -> bool:
+    """A header that only spaces part is taken for a title."""
+    words = re.split(_BRACKET_GAP, title.strip(PADDING))
+    channels = _channels(words)
+    is_at_an_end = 0 in channels or len(words) - 1 in channels
+    return bool(channels) and not (is_at_an_end and channels == sorted(channels))
+
+
+def _field_of_most(lines: Sequence[str], are_ids: bool = False) -> re.Pattern[str] | None:
+    """A number that only a space sets off may be part of a name, unless such numbers count."""
+    lines = [line.strip(PADDING) for line in lines if line.strip(PADDING)]
+    for kind, pattern in _FIELDS:
+        rows = list(filter(None, map(pattern.fullmatch, lines)))
+        spaced = [int(float(row["field"])) for row in rows if kind == "id" and _is_spaced(row)]
+        counts = [list(range(first, first + len(rows))) for first in (0, 1)]
+        if 2 * len(rows) > max(len(lines), 2) and (are_ids or not spaced or spaced in counts):
+            return pattern
+    return None
+
+
+def _is_spaced(row: re.Match[str]) -> bool:
+    return row[0].startswith(f"{row['field']} ")
+
+
+def _refuse_odd_lines(lines: list[str], sheet: Sheet) -> None:
+    pattern = _field_of_most(lines)
+    if pattern is not None:
+        odd = [row for row, line in enumerate(lines) if not pattern.fullmatch(line)]
+        if odd:
+            raise InputError(
+                f"{sheet.place(odd[0])}: {lines[odd[0]][:60]!r} is not like the other lines, such "
+                f"as {next(filter(pattern.fullmatch, lines))[:60]!r}. Fix or remove it."
+            )
+    elif len(lines) > 1 and _may_be_heading(lines, sheet.file):
+        raise InputError(
+            f"{sheet.file.where} begins with {lines[0]!r}, which may be a header or class 0. "
+            'Remove a header, or write each class with its id, as in "0 person".'
+        )
+
+
+def _may_be_heading(lines: list[str], file: File) -> bool:
+    first, second = lines[:2]
+    heads_sheet = heads_a_series([first], second) or columns_like([first], [_SHEET_HEADINGS])
+    is_sheet = file.suffix in (".csv", ".tsv")
+    return bool(columns_like([first], [_LIST_HEADINGS]) or (is_sheet and heads_sheet))
+
+
+# ---- With a header
+
+
+def _channels(header: Sequence[str]) -> list[int]:
+    """The columns of red, green and blue, if it has them all."""
+    channels = columns_like(header, _CHANNEL_HEADINGS)
+    return channels if len(channels) == len(_CHANNEL_HEADINGS) else []
+
+
+def _by_headings(sheet: Sheet) -> ClassColumns:
+    header = sheet.header
+    columns = _cut_into_columns(sheet)
+    channels = _channels(header)
+    coded = [at for at, column in enumerate(columns) if all(map(_is_code, column))]
+    free = [at for at in range(len(columns)) if at not in channels + coded]
+    numbered = [at for at in free if all(map(_is_whole, columns[at]))]
+    texts = [at for at in free if at not in numbered]
+    # Under "class" or "label" there may be ids, and then another column has the names.
+    headed = [
+        at
+        for at in columns_like(header, _NAME_HEADINGS)
+        if at in texts or (at in numbered and heading_key(header[at]).endswith("name"))
+    ]
+    name_at = next(iter(headed + texts + free[-1:]), None)
+    found = {"name": [""] * len(sheet.lines) if name_at is None else columns[name_at]}
+    id_at = _id_column(sheet, {at: columns[at] for at in free if at != name_at})
+    if id_at is not None:
+        found["id"] = columns[id_at]
+    if coded:
+        found["code"] = columns[coded[0]]
+    if channels:
+        found["colour"] = list(map(";".join, zip(*(columns[at] for at in channels), strict=True)))
+    return found
+
+
+def _cut_into_columns(sheet: Sheet) -> list[list[str]]:
+    """The first column of text takes a row's further cells, since a name may have the delimiter."""
+    header = sheet.header
+    rows = [split_cells(line, sheet.delimiter) for line in sheet.lines]
+    rows = [row + [""] * (len(header) - len(row)) for row in rows]
+    is_text = [
+        not all(_is_whole(row[at]) or _is_code(row[at]) for row in rows)
+        for at in range(len(header))
+    ]
+    start = is_text.index(True) if any(is_text) else 0
+    for row in rows:
+        stop = start + 1 + len(row) - len(header)
+        row[start:stop] = [f"{sheet.delimiter} ".join(filter(None, row[start:stop]))]
+    return list(map(list, zip(*rows, strict=True)))
+
+
+def _id_column(sheet: Sheet, columns: dict[int, list[str]]) -> int | None:
+    """`columns` are those that have no other role."""
+    for at in filter(columns.__contains__, columns_like(sheet.header, _ID_HEADINGS)):
+        are_whole = list(map(_is_whole, columns[at]))
+        if all(are_whole):
+            return at
+        if any(are_whole):
+            place = sheet.place(are_whole.index(False))
+            raise InputError(f"{place}: the class has no id. Give it a whole number.")
+    numbered = [at for at, column in columns.items() if all(map(_is_whole, column))]
+    if 0 in numbered:  # as in a list without a header
+        return 0
+    if len(numbered) == 1 and len(set(columns[numbered[0]])) == len(sheet.lines):
+        raise InputError(
+            f"{sheet.file.where} has the column {sheet.header[numbered[0]]!r}, which may hold the "
             'ids of the classes. If it does, call it "id". If not, remove it.'
         )
     return None

@@ -82,7 +82,7 @@ def read_image_list(file: File, count_known: CountKnown) -> tuple[Images, tuple[
     else:
         sheet = _only_names(sheet, count_known)
         entries = _plain_entries(sheet.lines, count_known)
-    return _images(entries, file), Table([sheet]).decisions
+    return _images(entries, file), sheet.decisions
 
 
 def _only_names(sheet: Sheet, count_known: CountKnown) -> Sheet:
