@@ -46,3 +46,7 @@ def look_up(values: Ints, known: Ints) -> Ints:
     nearest = np.searchsorted(known[order], values).clip(max=len(known) - 1)
     position = order[nearest]
     return np.where(known[position] == values, position, NOT_FOUND)
+
+
+def are_whole(values: Floats) -> Bools:
+    return np.isfinite(values) & (values == np.floor(values))

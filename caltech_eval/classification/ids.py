@@ -16,11 +16,10 @@ from caltech_eval.classification.options import NO_ID, Options
 from caltech_eval.classification.samples import Samples
 from caltech_eval.errors import InputError
 from caltech_eval.messages import counted, listed, option
-from caltech_eval.tables.cells import as_number, heading_key, is_number, plain_name
+from caltech_eval.tables.cells import as_number, is_number, plain_name
 
 _FEWEST_IDS = 3  # fewer values differ by chance, as in two one-hot rows
 _MANY_ROWS = 30  # so many labels in a row hardly ever all differ
-_TOTALS = ("total", "grandtotal")
 
 
 def id_columns(
@@ -122,9 +121,7 @@ def _best_ids(samples: Samples, ids: list[Column]) -> list[Column]:
     """Row numbers may be lost between two files, so they serve only where nothing is better."""
     ids = [column for column in ids if not samples.uses(column)]
     for column in ids:
-        if heading_key(column.texts[-1]) in _TOTALS:
-            place = samples.place_of(len(samples) - 1)
-            raise InputError(f"{place}: the row {column.texts[-1]!r} is no sample. Remove it.")
+        column.table.table.refuse_totals(column.texts)
     return [column for column in ids if column.role is not Role.ROW_NUMBER] or ids
 
 

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from caltech_eval.boxes import Array, Decision
+from caltech_eval.boxes.arrays import are_whole
 from caltech_eval.classification.label_table import Column
 from caltech_eval.classification.options import Kind
 
@@ -67,8 +68,7 @@ def is_whole(values: Array) -> bool:
     if values.dtype.kind != "f":
         return values.dtype.kind in "biu"
     # The first row usually gives the answer, which saves a pass over a large table.
-    parts = (values[:1], values)
-    return all((np.isfinite(part) & (part == np.round(part))).all() for part in parts)
+    return bool(are_whole(values[:1]).all() and are_whole(values).all())
 
 
 def is_zero_or_one(values: Array) -> bool:

@@ -19,7 +19,7 @@ MAX_FILES = 5_000_000
 MAX_DEPTH = 16
 
 # Hidden files, and what macOS, Windows and Office leave in folders.
-_LITTER = re.compile(
+LITTER = re.compile(
     r"(?:^|/)(?:\.[^/._]|__MACOSX(?:/|$)|~\$|Thumbs\.db$|desktop\.ini$)", re.IGNORECASE
 )
 
@@ -133,7 +133,7 @@ def _below_shared_folder(path: str, paths: Sequence[str]) -> str:
 
 
 def _is_litter(file: File) -> bool:
-    if _LITTER.search(file.name):
+    if LITTER.search(file.name):
         return True
     # macOS keeps a file's attributes in a binary "._" file. A text file so named is data.
     return "/._" in f"/{file.name}" and file.head().startswith(b"\0")
@@ -157,7 +157,7 @@ def _walk(folder: str, prefix: str, ancestors: set[str]) -> Iterator[File]:
     if real_folder in ancestors:  # a link back up the tree
         return
     with parsing(folder, "a folder"):
-        entries = [entry for entry in os.scandir(folder) if not _LITTER.search(entry.name)]
+        entries = [entry for entry in os.scandir(folder) if not LITTER.search(entry.name)]
     for entry in entries:
         if entry.is_symlink():
             log_input(entry.path)

@@ -9,7 +9,7 @@ from caltech_eval.boxes import B, Detections, Floats, GroundTruth, Images, Ints,
 from caltech_eval.boxes.images import is_id
 from caltech_eval.errors import InputError
 from caltech_eval.files.source import Source
-from caltech_eval.formats.common.box_rows import BoxRows, read_rows, refuse_rows
+from caltech_eval.formats.common.box_rows import BoxRows, read_rows
 from caltech_eval.formats.common.column_roles import (
     PLACE_ROLES,
     candidate_columns,
@@ -60,7 +60,7 @@ def _refuse_blanks(rows: BoxRows, role: str, codes: Ints, names: tuple[str, ...]
     """Merged cells leave them."""
     missing = ("", "NA") if role == "split" else ("",)  # R's NA; a place may be called so
     blanks = [code for code, name in enumerate(names) if name in missing]
-    refuse_rows(rows.table, np.isin(codes, blanks), f"the {role} is missing. Name it in every row.")
+    rows.table.refuse_rows(np.isin(codes, blanks), f"the {role} is missing. Name it in every row.")
 
 
 def _splits(rows: BoxRows) -> tuple[Ints, tuple[str, ...]]:
@@ -203,7 +203,7 @@ def _read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     rows, split = _of_split(all_rows, hints, scored=False)
     _refuse_notes(rows)
     advice = "If the image has no objects, leave the class and the box empty."
-    refuse_rows(rows.table, rows.box.max(axis=1) <= 0, f"this is no box. {advice}")
+    rows.table.refuse_rows(rows.box.max(axis=1) <= 0, f"this is no box. {advice}")
     image, images = _images(rows)
     if rows is not all_rows:
         images = replace(images, of_other_splits=_images_outside(all_rows, split))

@@ -12,12 +12,11 @@ from caltech_eval.boxes.conventions import enclosing_corners
 from caltech_eval.errors import InputError, parsing
 from caltech_eval.files.source import Source
 from caltech_eval.files.xml_files import parse_xml
-from caltech_eval.formats.common.box_rows import TRUE
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
 from caltech_eval.formats.common.frame_names import MAX_FRAMES
 from caltech_eval.formats.common.records import Drawing, Shape, attribute_columns, drawn_truth
 from caltech_eval.formats.common.splits import choose_split
-from caltech_eval.tables.cells import in_one_spelling
+from caltech_eval.tables.cells import YES, in_one_spelling
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -170,7 +169,7 @@ def _read(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     images = replace(images, attributes=attributes, of_other_splits=others)
     truth, facts = drawn_truth(images, drawings)
     if "difficult" in truth.attributes:  # CVAT's own export to VOC takes it so
-        is_difficult = [value.casefold() in TRUE for value in truth.attributes["difficult"]]
+        is_difficult = [value.casefold() in YES for value in truth.attributes["difficult"]]
         truth = replace(truth, difficult=np.array(is_difficult))
     reading = Reading(
         boxes=replace(truth, split=split),

@@ -12,10 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from caltech_eval.boxes import Detections, Floats, GroundTruth, Images, encode
+from caltech_eval.boxes.arrays import are_whole
 from caltech_eval.errors import InputError, parsing
 from caltech_eval.files.file import File
 from caltech_eval.files.source import Source
-from caltech_eval.formats.common.box_rows import BoxRows, box_table, fixed_rows, refuse_rows
+from caltech_eval.formats.common.box_rows import BoxRows, box_table, fixed_rows
 from caltech_eval.formats.common.folders import text_files
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
 from caltech_eval.formats.common.frame_names import MAX_FRAMES
@@ -74,8 +75,8 @@ def _read_rows(source: Source, own_name: str) -> BoxRows:
     width = max(len(table.cells(0)) if len(table) else 0, min(_WIDTHS))
     rows = fixed_rows(table, _ORDER, _EXPECTED, width)
     frame = rows.columns["frame"]
-    is_frame = (frame == np.floor(frame)) & (frame >= 1) & (frame <= MAX_FRAMES)
-    refuse_rows(table, ~is_frame, "MOTChallenge's frames are whole numbers that count from 1.")
+    is_frame = are_whole(frame) & (frame >= 1) & (frame <= MAX_FRAMES)
+    table.refuse_rows(~is_frame, "MOTChallenge's frames are whole numbers that count from 1.")
     return rows
 
 
@@ -119,7 +120,7 @@ def _read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     frame = rows.frames()
     flag = rows.columns["score"]
     advice = "Give the ground truth first, and then the detections."
-    refuse_rows(table, ~np.isin(flag, (0, 1)), f"this row has a score, as results do. {advice}")
+    table.refuse_rows(~np.isin(flag, (0, 1)), f"this row has a score, as results do. {advice}")
     last_frames = np.zeros(len(files), dtype=np.int64)
     np.maximum.at(last_frames, table.file_of_row, frame)
     sequences = [_sequence(source, *pair) for pair in zip(files, last_frames.tolist(), strict=True)]

@@ -22,7 +22,6 @@ from caltech_eval.formats.common.box_rows import (
     names_and_numbers,
     numbers_at_end,
     read_rows,
-    refuse_rows,
 )
 from caltech_eval.formats.common.folders import (
     annotated_images,
@@ -91,7 +90,7 @@ def _refuse_several_images(rows: BoxRows) -> None:
     image, _ = rows.distinct("image")
     is_another = image != image[np.searchsorted(file, file)]
     advice = "Join the tables into one, or give each image its own file."
-    refuse_rows(rows.table, is_another, f"a file of this folder has a second image. {advice}")
+    rows.table.refuse_rows(is_another, f"a file of this folder has a second image. {advice}")
 
 
 def _reading(boxes: B, rows: BoxRows, name_number: str) -> Reading[B]:

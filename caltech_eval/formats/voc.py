@@ -36,7 +36,7 @@ from caltech_eval.formats.common.folders import (
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
 from caltech_eval.formats.common.records import Drawing, Shape, drawn_truth, with_rotation_caveat
 from caltech_eval.formats.common.text_writing import cell_text, file_stems, rows_text
-from caltech_eval.tables.cells import as_number, is_number
+from caltech_eval.tables.cells import NO, YES, as_number, is_number
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -48,7 +48,7 @@ _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 _RESULT_NAME = re.compile(r"(?:^|_)det_[a-z]+\d*_(.+)", re.IGNORECASE)  # comp4_det_test_person
 _RESULT_ORDER = "image score x y x2 y2"
 _RESULT_NUMBERS = 5
-_FLAG_VALUES = {"": 0, "0": 0, "false": 0, "unspecified": 0, "1": 1, "true": 1}
+_FLAG_VALUES = YES | NO | {"", "unspecified"}
 
 
 class _Annotation(NamedTuple):
@@ -84,7 +84,7 @@ def _is_difficult(item: "Element") -> bool:
     text = (_text(item, "difficult") or _text(item, "Difficult")).lower()
     if text not in _FLAG_VALUES:
         raise ValueError(f"<difficult> is {text!r}, not 0 or 1")
-    return bool(_FLAG_VALUES[text])
+    return text in YES
 
 
 def _is_rotation(attribute: "Element") -> bool:

@@ -14,6 +14,9 @@ DELIMITERS = (";", "\t", ",", SPACES)  # commas come late, because they may be d
 PADDING = ' \t,;"\xa0'  # all that a spreadsheet writes in an empty row
 COMMENT_MARKS = ("#", "%")
 
+YES = frozenset({"1", "true", "yes"})  # in lower case
+NO = frozenset({"0", "false", "no"})
+
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _NUMBER = re.compile(
     r"[-+]?(?:(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf(?:inity)?)", re.IGNORECASE | re.ASCII

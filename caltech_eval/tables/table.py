@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from caltech_eval.boxes import Array, Decision
+from caltech_eval.boxes import Array, Bools, Decision
 from caltech_eval.errors import InputError
 from caltech_eval.tables.cells import (
     SPACES,
@@ -28,6 +28,7 @@ from caltech_eval.tables.sheet import Sheet, passed_over
 Cells = dict[int, Array]  # the cells of each column, by its position from 0
 
 _MOST_QUOTED = 40  # characters, in a message
+_TOTALS = ("total", "grand total", "sum")
 _OPEN_QUOTE = re.compile(r'(?:^|[,;\t ])"(?:[^"]|"")*$')
 
 
@@ -77,6 +78,15 @@ class Table:
         sheet_number = self.file_of_row[row]
         rows_before = row - int(np.searchsorted(self.file_of_row, sheet_number))
         return self.sheets[sheet_number].place(rows_before)
+
+    def refuse_rows(self, is_wrong: Bools, problem: str) -> None:
+        if is_wrong.any():
+            raise InputError(f"{self.place(int(np.argmax(is_wrong)))}: {problem}")
+
+    def refuse_totals(self, names: Sequence[str] | Array) -> None:
+        """A spreadsheet adds such a row at the end. `names` say what each row is of."""
+        if len(names) and names[-1].strip(" :").casefold() in _TOTALS:
+            raise InputError(f"{self.place(len(self) - 1)} is a row of totals. Remove it.")
 
     @cached_property
     def header(self) -> list[str]:

@@ -289,7 +289,7 @@ def test_a_question_names_the_option_that_settles_it(case):
         ("0 1 1 0", "0 1 0 0", "on one line"),
         ("0 1 2 1 2\n2 0", "0 1 2 2 2\n2 0", "one sample's labels on each line"),
         ("cat dog dog cat", "cat dog cat cat", "on one line"),
-        ("id,label\n1,1\n2,1\nTotal,2", None, "line 4: the row 'Total'"),
+        ("id,label\n1,1\n2,1\nTotal,2", None, "line 4 is a row of totals"),
         ("0\n1", "age,fare\n1.5,7.2\n4.5,3.1", "name all their columns with --column score="),
         ("Sex,Survived\n1,0\n0,1\n0,0", "0.1\n0.9\n0.6", "--column label=NAME"),
         ("0.5\n0.25", "0\n1", "no column of true labels"),

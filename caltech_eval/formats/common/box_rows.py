@@ -43,7 +43,15 @@ from caltech_eval.formats.common.column_roles import (
 )
 from caltech_eval.formats.common.format import Hints, Reading
 from caltech_eval.messages import listed
-from caltech_eval.tables.cells import as_number, count_numbers, heading_key, is_number, plain_name
+from caltech_eval.tables.cells import (
+    NO,
+    YES,
+    as_number,
+    count_numbers,
+    heading_key,
+    is_number,
+    plain_name,
+)
 from caltech_eval.tables.columns import ColumnChoice, is_numbered
 from caltech_eval.tables.sheet import Dropped, Line, Sheet, read_sheets
 from caltech_eval.tables.table import Table
@@ -64,8 +72,7 @@ _TEXT_ROLES = {
 _HIGHEST_LEVEL = 3  # of occlusion
 _PERCENT_DECIMALS = 9  # 0.4 must not become a little more than 40
 _ROW_NUMBERS = ("", "unnamed0", "index")
-TRUE = {"1", "true", "yes"}
-FALSE = {"", "0", "-1", "false", "no"}  # Open Images writes -1 for "not known"
+_FLAG_VALUES = YES | NO | {"", "-1"}  # Open Images writes -1 for "not known"
 
 
 class _BoxVocabulary(NamedTuple):
@@ -167,7 +174,7 @@ class BoxRows:
     def frames(self) -> Ints:
         number = self.columns["frame"]
         whole = number.astype(np.int64)
-        refuse_rows(self.table, number != whole, "the number of a frame or an image must be whole.")
+        self.table.refuse_rows(number != whole, "the number of a frame or an image must be whole.")
         return whole
 
     def distinct(self, role: str) -> tuple[Ints, tuple[str, ...]]:
@@ -183,17 +190,17 @@ class BoxRows:
             return None
         codes, values = self.distinct(role)
         for code, value in enumerate(values):
-            if value.casefold() not in TRUE | FALSE:
-                refuse_rows(self.table, codes == code, f"{role} is {value!r}. Write 0 or 1.")
-        return np.array([value.casefold() in TRUE for value in values], dtype=bool)[codes]
+            if value.casefold() not in _FLAG_VALUES:
+                self.table.refuse_rows(codes == code, f"{role} is {value!r}. Write 0 or 1.")
+        return np.array([value.casefold() in YES for value in values], dtype=bool)[codes]
 
     def amounts(self, role: str) -> Floats:
         """A column of numbers, or of words for yes and no."""
         codes, values = self.distinct(role)
-        if not all(map(is_number, filter(None, values))) or set(values) <= TRUE | FALSE:
+        if not all(map(is_number, filter(None, values))) or set(values) <= _FLAG_VALUES:
             return np.array(self.flag(role), dtype=np.float64)
         is_blank = np.array([not value for value in values])[codes]
-        refuse_rows(self.table, is_blank & self.has_box, f"{role} is missing. Fill it in.")
+        self.table.refuse_rows(is_blank & self.has_box, f"{role} is missing. Fill it in.")
         return np.array([max(as_number(value or "0"), 0) for value in values])[codes]
 
     def truth(self, images: Images, image: Ints | None = None, **more: Any) -> GroundTruth:
@@ -243,7 +250,7 @@ class BoxRows:
         label, names = self.distinct("class")
         if len(names) > 1 and NO_CLASS in names:
             lacks_class = self.has_box & (label == names.index(NO_CLASS))
-            refuse_rows(self.table, lacks_class, "the class is missing. Give every box its class.")
+            self.table.refuse_rows(lacks_class, "the class is missing. Give every box its class.")
         if "class_id" not in self.columns:
             return label, ClassList.named(names)
         # With both columns, the id says which class it is, since two may share a name.
@@ -294,8 +301,7 @@ def read_rows(table: Table, order: str, hints: Hints, unwanted: Collection[str] 
 def _check_numbers(rows: BoxRows) -> None:
     box = rows.box
     if "image" in rows.columns and len(rows):
-        if rows.columns["image"][-1].strip().casefold() in ("total", "sum"):
-            raise InputError(f"{rows.table.place(len(rows) - 1)} is a row of totals. Remove it.")
+        rows.table.refuse_totals(rows.columns["image"])
         box = np.where(np.isnan(box).all(axis=1, keepdims=True), 0, box)
     check_finite(rows.table, box)
     if "frame" in rows.columns:
@@ -320,11 +326,6 @@ def _unused_fact(layout: Layout, header: list[str]) -> tuple[str, ...]:
     unused = sorted(set(range(layout.width)) - set(layout.roles.values()))
     names = [header[at] if header and header[at] else str(at + 1) for at in unused]
     return (f"columns without a role: {listed(names)}",) if names else ()
-
-
-def refuse_rows(table: Table, is_wrong: Bools, problem: str) -> None:
-    if is_wrong.any():
-        raise InputError(f"{table.place(int(np.argmax(is_wrong)))}: {problem}")
 
 
 def check_finite(table: Table, values: Floats) -> None:

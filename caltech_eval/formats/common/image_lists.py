@@ -14,7 +14,8 @@ import numpy as np
 from caltech_eval.boxes import Decision, Images, Texts
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import File
-from caltech_eval.formats.common.box_rows import check_finite, refuse_rows
+from caltech_eval.files.source import LITTER
+from caltech_eval.formats.common.box_rows import check_finite
 from caltech_eval.formats.common.folders import has_extension, without_extension
 from caltech_eval.tables.cells import PADDING, SPACES
 from caltech_eval.tables.columns import columns_like, heads_a_series
@@ -36,8 +37,6 @@ _SIZE = 2
 _NUMBER = r'[\s,;]+"?(-?\d{1,9})(?:\.0+)?"?'
 _LINE_FORMS = {count: re.compile(r'(.+?)"?' + _NUMBER * count) for count in (_SIZE, _INDEX)}
 _ROWS_TRIED = 100
-_TOTALS = ("total", "sum")
-_LITTER = ("thumbs.db", "desktop.ini", ".ds_store")
 
 
 class _Entry(NamedTuple):
@@ -82,6 +81,7 @@ def read_image_list(file: File, count_known: CountKnown) -> tuple[Images, tuple[
     else:
         sheet = _only_names(sheet, count_known)
         entries = _plain_entries(sheet.lines, count_known)
+    Table([sheet]).refuse_totals([entry.name for entry in entries])
     return _images(entries, file), sheet.decisions
 
 
@@ -97,7 +97,7 @@ def _only_names(sheet: Sheet, count_known: CountKnown) -> Sheet:
             name = before
             dropped.append(Dropped("comment", comment))
         file_name = name.replace("\\", "/").rpartition("/")[2]
-        if file_name == own_name or file_name.casefold() in _LITTER:
+        if file_name == own_name or (LITTER.search(file_name) and not count_known([name])):
             dropped.append(Dropped("other file", name))
         else:
             names.append(name.strip(PADDING))
@@ -108,8 +108,6 @@ def _images(entries: list[_Entry], file: File) -> Images:
     entries = list(dict.fromkeys(entries))
     if not entries:
         raise InputError(f"{file.where} lists no image. Write a name on each line.")
-    if entries[-1].name.casefold() in _TOTALS:
-        raise InputError(f"{file.where} ends in a row of totals. Remove it.")
 
     names = [entry.name.replace("\\", "/") for entry in entries]
     stems = [without_extension(name) for name in names]
@@ -191,7 +189,7 @@ def _table_entries(table: Table) -> list[_Entry]:
     cells = table.read(len(header), numbers, [name_column], expected=", ".join(header), blanks=True)
     values = np.column_stack([np.zeros((len(table), 0)), *(cells[column] for column in numbers)])
     check_finite(table, values)
-    refuse_rows(table, (values % 1).any(axis=1), "sizes and ids are whole, with no separator.")
+    table.refuse_rows((values % 1).any(axis=1), "sizes and ids are whole, with no separator.")
     names = [name.strip() for name in cells[name_column].tolist()]
     if "" in names:
         raise InputError(f"{table.place(names.index(''))}: the image is missing. Name it.")

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from caltech_eval.boxes import Detections
+from caltech_eval.boxes.arrays import are_whole
 from caltech_eval.errors import InputError
 from caltech_eval.files.source import Source
 from caltech_eval.formats.common.box_rows import BOX_NUMBERS
@@ -16,7 +17,6 @@ from caltech_eval.formats.yolo.rows import (
     CLASS_FILE,
     ORIENTED_NUMBERS,
     Block,
-    are_whole,
     box_columns,
     enclosing_box,
     is_polygon,

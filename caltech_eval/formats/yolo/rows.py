@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from caltech_eval.boxes import B, Bools, ClassList, Floats, Ints, convert
+from caltech_eval.boxes import B, ClassList, Floats, Ints, convert
+from caltech_eval.boxes.arrays import are_whole
 from caltech_eval.boxes.conventions import enclosing_corners
 from caltech_eval.errors import InputError
 from caltech_eval.formats.common.box_rows import BOX_NUMBERS
@@ -53,10 +54,6 @@ def read_blocks(table: Table) -> tuple[Ints, list[Block]]:
         place = table.place(int(np.argmin(is_index)))
         raise WrongRowError(f"{place}: the class must be a whole number from 0.")
     return index.astype(np.int64), blocks
-
-
-def are_whole(values: Floats) -> Bools:
-    return np.isfinite(values) & (values == np.floor(values))
 
 
 def is_polygon(length: int) -> bool:
