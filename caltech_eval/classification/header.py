@@ -9,7 +9,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
+from itertools import chain, takewhile
 
 from caltech_eval.boxes.classes import loose_name
 from caltech_eval.classification.headings import (
@@ -22,7 +22,7 @@ from caltech_eval.classification.headings import (
     role_of,
 )
 from caltech_eval.classification.label_table import LabelTable, Row, cells_at, is_file_name
-from caltech_eval.classification.labels import distinct
+from caltech_eval.classification.labels import BOOLEANS, distinct
 from caltech_eval.classification.options import Options
 from caltech_eval.classification.samples import Samples
 from caltech_eval.errors import InputError
@@ -48,15 +48,16 @@ Input = LabelTable | Samples
 # Its first rows suggest the layout, and reading the columns then checks every row.
 _WIDE = 32
 _ROWS_OF_WIDE_TABLE = 64
+_MOST_TOP_LINES = 5  # titles and a header, with the first row
 _FEWEST_NUMBERED_COLUMNS = 3  # a row "0,1" may well be two probabilities
 _FEWEST_WORDS_OF_SENTENCE = 3
 _QUOTED = re.compile(r'"[^"]*"')
 _COMMENT = re.compile(r"\s*[#%]+\s+[^\s,;]")  # "#1" and "%" alone may be labels
 _ROW_NAME = re.compile(r'"\d+"[\s,;]')  # R numbers its rows so, and gives that column no heading
 _MISSING_VALUE = '""'  # as pandas writes it in a file of one column
-_BOOLEANS = ("true", "false")
-_BOOLEAN_CELL = re.compile(r"(?<![^,;\t\n])(?:true|false)(?![^,;\t\r\n])", re.IGNORECASE)
-_BOOLEAN_MARKS = re.compile(r"(?:.*[,;\t])?(?:true|false)[,;\t](?:true|false)", re.IGNORECASE)
+_BOOLEAN = r'"?(true|false)"?'
+_BOOLEAN_CELL = re.compile(rf"(?<![^,;\t\n]){_BOOLEAN}(?![^,;\t\r\n])", re.IGNORECASE)
+_BOOLEAN_MARKS = re.compile(rf"(?:.*[,;\t])?{_BOOLEAN}[,;\t]{_BOOLEAN}", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -201,12 +202,13 @@ def read_label_table(file: File, options: Options, known_header: str | None = No
 
 def _with_marks_as_numbers(file: File) -> File:
     """pandas' get_dummies writes True and False for 1 and 0, below the names of the classes."""
-    top = file.head().decode("utf-8-sig", errors="replace").splitlines()[:2]
-    if [_BOOLEAN_MARKS.fullmatch(line) is not None for line in top] != [False, True]:
+    lines = file.head().decode("utf-8-sig", errors="replace").splitlines()[:_MOST_TOP_LINES]
+    top = list(takewhile(lambda line: not _BOOLEAN_MARKS.fullmatch(line), lines))
+    if len(top) in (0, len(lines)) or not re.search("[,;\t]", top[-1]):
         return file
-    if any(role_of(heading) in LABEL_ROLES for heading in re.split("[,;\t]", top[0])):
+    if any(role_of(heading) in LABEL_ROLES for heading in re.split("[,;\t]", top[-1])):
         return file  # they are labels
-    text = _BOOLEAN_CELL.sub(lambda cell: str(int(cell[0].casefold() == "true")), file.text())
+    text = _BOOLEAN_CELL.sub(lambda cell: str(BOOLEANS[cell[1].casefold()]), file.text())
     return File(file.name, file.where, partial(io.BytesIO, text.encode()))
 
 
@@ -219,6 +221,13 @@ def _with_whole_file_name(words: Row) -> Row:
 def _below_header(table: LabelTable) -> LabelTable:
     """With as many cells in a row as there are headings."""
     header = table.header
+    is_one_column = table.sheet.delimiter == WHOLE_LINE
+    has_headings = is_one_column and " " in header[0] and not is_one_heading(header[0])
+    if has_headings and _have_columns([row[0].split() for row in table.rows]):
+        raise InputError(
+            f"{table.where} has more words in its header than in its rows. Put a heading of "
+            "several words in quotes."
+        )
     widths = set(map(len, table.rows))
     if max(widths) <= len(header):
         return table
@@ -273,7 +282,7 @@ def _may_have_header(table: Input, other: Input, options: Options) -> bool:
     if is_number(first[0]) or is_file_name(first[0]) or any(map(is_fraction, first)):
         return False
     names = set(map(loose_name, [*first, " ".join(first)]))
-    if not names.isdisjoint({*_BOOLEANS, *options.class_names, *_sure_labels(table)}):
+    if not names.isdisjoint({*BOOLEANS, *options.class_names, *_sure_labels(table)}):
         return False
     return all(map(str.isdecimal, names & _sure_labels(other)))  # numbers may head classes
 

@@ -13,6 +13,8 @@ from caltech_eval.errors import InputError
 from caltech_eval.messages import listed, option
 from caltech_eval.tables.cells import as_number, is_number, plain_name
 
+BOOLEANS = {"false": 0, "true": 1}
+
 _SEPARATORS = ("|", ";", ",", " ")  # of several labels in one cell
 _MISSING = {"nan", "na", "n/a", "#n/a", "<na>", "null"}
 _MOSTLY = 0.9

@@ -11,6 +11,7 @@ from caltech_eval.boxes.class_names import ClassIndex
 from caltech_eval.boxes.classes import PERSON_NAMES
 from caltech_eval.boxes.decisions import ASKED, asked
 from caltech_eval.classification.labels import (
+    BOOLEANS,
     are_numbers,
     distinct,
     names_of,
@@ -20,7 +21,7 @@ from caltech_eval.classification.labels import (
     title_of,
 )
 from caltech_eval.classification.options import Options
-from caltech_eval.classification.samples import Samples
+from caltech_eval.classification.samples import Samples, is_zero_or_one
 from caltech_eval.engine import class_scores
 from caltech_eval.engine.curves import Curve
 from caltech_eval.errors import InputError
@@ -28,7 +29,6 @@ from caltech_eval.formats.memory.arrays import whole_numbers
 from caltech_eval.messages import choose, listed, option
 
 _POSITIVE_NAMES = (*PERSON_NAMES, "positive", "pos", "true", "yes")
-_BOOLEANS = {"false": 0, "true": 1}
 _NOT_GUESSED = np.iinfo(np.int64).max
 _PROBABILITY_THRESHOLD = 0.5
 
@@ -55,7 +55,7 @@ def from_labels(truth: Samples, predictions: Samples, options: Options) -> Predi
             value = f"the predicted classes plus {options.shift}"
             decisions.append(asked(value, "shift"))
     class_list = options.classes
-    if truth.has_names != predictions.has_names and class_list is None:
+    if (is_zero_or_one(truth.values) or is_zero_or_one(guesses)) and class_list is None:
         truth = replace(truth, values=_booleans_as_numbers(truth.values))
         guesses = _booleans_as_numbers(guesses)
 
@@ -83,8 +83,8 @@ def from_labels(truth: Samples, predictions: Samples, options: Options) -> Predi
 
 
 def _booleans_as_numbers(labels: Array) -> Array:
-    if labels.dtype.kind == "U" and all(name.casefold() in _BOOLEANS for name in distinct(labels)):
-        return respelt(labels, lambda name: _BOOLEANS[name.casefold()])
+    if labels.dtype.kind == "U" and all(name.casefold() in BOOLEANS for name in distinct(labels)):
+        return respelt(labels, lambda name: BOOLEANS[name.casefold()])
     return labels
 
 

@@ -30,6 +30,11 @@ READABLE = {
         "bird,cat,dog\nFalse,True,False\nFalse,False,True\nFalse,True,False\nTrue,False,False",
         "cat\ndog\ndog\nbird",
     ),
+    "get_dummies in quotes, below a comment": (
+        '# mine\n"id","cat","dog"\n"1","True","False"\n"2","False","True"\n"3","True","False"\n'
+        '"4","False","True"',
+        "id,pred\n4,dog\n3,dog\n2,dog\n1,cat",
+    ),
     "Kaggle's ids, shuffled": (
         "PassengerId,Survived\n892,0\n893,1\n894,0\n895,1",
         "PASSENGERID;SURVIVED\n895;1\n894;1\n893;1\n892;0",
@@ -292,6 +297,8 @@ def test_a_question_names_the_option_that_settles_it(case):
         ("id,label\n1,1\n2,1\nTotal,2", None, "line 4 is a row of totals"),
         ("0\n1", "age,fare\n1.5,7.2\n4.5,3.1", "name all their columns with --column score="),
         ("Sex,Survived\n1,0\n0,1\n0,0", "0.1\n0.9\n0.6", "--column label=NAME"),
+        ("True\nFalse\nTrue", "score,age\n.8,20\n.1,21\n.9,22", "choose other columns"),
+        ("id true label\n1 a\n2 b", "id pred\n2 b\n1 a", "heading of several words in quotes"),
         ("0.5\n0.25", "0\n1", "no column of true labels"),
         (NUMBERS, b"\x80\x02\xff", "not UTF-8 text"),
         (NUMBERS, "1\n2\n".encode("utf-16"), "Save it as UTF-8"),
