@@ -92,11 +92,6 @@ class Images:
         return f"<{len(self):,} images>"
 
     @property
-    def is_open_split(self) -> bool:
-        """Whether only a split was named, of files that do not list its empty images."""
-        return self.is_chosen and not self.complete
-
-    @property
     def videos(self) -> tuple[Ints, Sequence[str]] | None:
         """The video of each image, as a place among their names. None if they are no frames."""
         if self.frames is not None:

@@ -171,7 +171,7 @@ def _refuse_other_split(reading: Reading[Detections], truth: GroundTruth) -> Non
 
 def with_unannotated(chosen: Candidate, truth: GroundTruth) -> tuple[Candidate, GroundTruth]:
     """The images that the ground truth lacks, where the user has called such images empty."""
-    unknown = chosen.join.unknown
+    unknown = chosen.join.strays
     if not unknown or truth.images.unannotated != "empty":
         return chosen, truth
     added, names = encode(unknown.values())
@@ -232,8 +232,8 @@ def _facts(chosen: Candidate, found: Detections) -> list[str]:
     if unscored:
         kind = "frames" if found.images.frames else "images"
         facts.append(f"{counted(unscored, 'row')} on {kind} that are not scored, left out")
-    if chosen.join.unknown and found.images.unannotated == "empty":
-        empty = counted(len(set(chosen.join.unknown.values())), "image")
+    if chosen.join.strays and found.images.unannotated == "empty":
+        empty = counted(len(set(chosen.join.strays.values())), "image")
         facts.append(f"{empty} without annotations taken as empty")
     without_file = len(found.images) - int(np.count_nonzero(chosen.join.place != NOT_FOUND))
     if chosen.reading.images_by == "file" and without_file:

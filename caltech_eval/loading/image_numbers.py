@@ -13,6 +13,14 @@ from caltech_eval.boxes.images import is_id, natural_key
 from caltech_eval.errors import FrameShiftError, InputError
 from caltech_eval.formats.common.folders import without_extension
 from caltech_eval.loading.options import Options
+from caltech_eval.loading.unscored import (
+    Strays,
+    annotated_others,
+    first_undecided,
+    none_left,
+    unannotated_advice,
+    unlisted,
+)
 from caltech_eval.messages import listed, option
 
 _NO_NUMBER = np.iinfo(np.int64).min
@@ -29,37 +37,8 @@ class ImageJoin(NamedTuple):
     is_default: bool = True
     choice: str = ""  # the options that ask for this way
     error: InputError | None = None  # why it cannot be right, should it fit best
-    unknown: Mapping[int, str] = {}  # the file's images that nobody has annotated, with their names
+    strays: Mapping[int, str] = {}  # those that `unannotated` is for
     is_by_position: bool = False
-
-
-def passes_over(images: Images) -> bool:
-    """Whether the user has said what becomes of detections on an image that is not scored."""
-    return images.is_chosen or images.unannotated is not None
-
-
-def are_all_listed(images: Images) -> bool:
-    """Whether the user's choice names every image to score. Any other is then left out."""
-    return images.is_chosen and images.complete
-
-
-def must_ask(images: Images) -> bool:
-    """Whether it is open what becomes of detections on an image that nobody has annotated."""
-    return images.unannotated is None and not are_all_listed(images)
-
-
-def unannotated_advice(truth: GroundTruth) -> str:
-    advice = (
-        f"If such an image has no objects, give {option('unannotated', 'empty')}. If it was never "
-        f"annotated, give {option('unannotated', 'skip')}."
-    )
-    if truth.other_splits:
-        advice += (
-            f" If it is of another split ({listed(truth.other_splits)}), give {option('split')}."
-        )
-    if not are_all_listed(truth.images):
-        advice += f" To name all the images, give {option('images')}."
-    return advice
 
 
 class _Numbering(NamedTuple):
@@ -153,7 +132,8 @@ def number_joins(
     numberings = numberings_of(truth.images)
     if len(numberings) > 1 and not are_positions:
         _refuse_shared_names(numbers, truth.images, where)
-    if truth.images.is_chosen and (whole := truth.images.whole):
+    whole, _ = annotated_others(truth.images)
+    if whole:
         # The detector may have run on the chosen images, or on all, and have numbered those.
         of_whole = [_among(numbering, whole, truth.images) for numbering in numberings_of(whole)]
         is_on_chosen = np.isin(numbers, numberings[0].numbers).all()
@@ -162,9 +142,8 @@ def number_joins(
     for numbering in numberings:
         place = look_up(numbers, numbering.numbers)
         is_unknown = (place == NOT_FOUND) & ~np.isin(numbers, _left_out(numbering, truth.images))
-        error = None
-        if is_unknown.any():
-            error = _stray_error(numbers[is_unknown][0], numbering, not joins, truth, where)
+        strays = {at: str(numbers[at]) for at in np.flatnonzero(is_unknown).tolist()}
+        error = _stray_error(strays, numbering, not joins, truth, where) if strays else None
         if error is None and len(numbers) and (place == NOT_FOUND).all():
             error = none_left(where)
         if joins and (error is not None or any((place == join.place).all() for join in joins)):
@@ -174,8 +153,7 @@ def number_joins(
             choice += f" {option('frame_base', 0)}"
         used_option = "match_images" if options.frame_base is None else "frame_base"
         decision = Decision(numbering.description, ASKED if is_asked else BY_FORMAT, used_option)
-        unknown = {at: str(numbers[at]) for at in np.flatnonzero(is_unknown).tolist()}
-        further = {} if are_all_listed(truth.images) else unknown
+        further = unlisted(strays, truth.images)
         is_by_position = numbering.base is not None
         joins.append(ImageJoin(place, decision, not joins, choice, error, further, is_by_position))
     return joins
@@ -185,8 +163,8 @@ def _left_out(numbering: _Numbering, images: Images) -> Sequence[int] | Ints:
     """The numbers of the images that are annotated and not scored."""
     if numbering.of_whole is not None:
         return numbering.of_whole
-    others = images.of_other_splits
-    if others is None or not images.is_open_split:
+    _, others = annotated_others(images)
+    if others is None:
         return []
     numbers: list[int] = []
     if numbering.way == "name":
@@ -198,16 +176,18 @@ def _left_out(numbering: _Numbering, images: Images) -> Sequence[int] | Ints:
 
 
 def _stray_error(
-    stray: int, numbering: _Numbering, is_default: bool, truth: GroundTruth, where: str
+    strays: Strays, numbering: _Numbering, is_default: bool, truth: GroundTruth, where: str
 ) -> InputError | None:
     """None if the number is a further image, and the user has said what becomes of those."""
     images = truth.images
+    undecided = first_undecided(strays, images)
+    stray = int(strays[next(iter(strays)) if undecided is None else undecided])
     error = _unknown_number(stray, numbering, truth, where)
     # A position beyond the last image, or an id that is one off, is no further image.
     may_be_further = numbering.base is None and not isinstance(error, FrameShiftError)
-    if not (is_default and may_be_further) or must_ask(images) or images.undecided:
+    if not (is_default and may_be_further) or undecided is not None:
         return error
-    if images.lacks_ids and numbering.way == "id":
+    if (images.lacks_ids or images.undecided) and numbering.way == "id":
         return InputError(
             f"{where} has detections for the image id {stray}, which may be one of the images "
             f"without annotations: nothing says what their ids are. For {option('images')}, give "
@@ -222,13 +202,6 @@ def _among(numbering: _Numbering, whole: Images, chosen: Images) -> _Numbering:
     numbers = np.array([number_of.get(name, _NO_NUMBER) for name in chosen.names])
     description = numbering.description + (" among all" if numbering.base is not None else "")
     return numbering._replace(numbers=numbers, description=description, of_whole=numbering.numbers)
-
-
-def none_left(where: str) -> InputError:
-    return InputError(
-        f"No detection of {where} is on an image that is scored. Check that the results, the "
-        "ground truth and the choice of images belong together."
-    )
 
 
 def _unknown_number(

@@ -12,18 +12,11 @@ from caltech_eval.boxes.images import is_id, video_name
 from caltech_eval.errors import InputError
 from caltech_eval.formats.common.folders import same_image_error, without_extension
 from caltech_eval.formats.common.format import Reading
-from caltech_eval.formats.common.frame_names import frame_name, parse_frames
+from caltech_eval.formats.common.frame_names import frame_name, parse_frames, scheme_of
+from caltech_eval.loading import unscored
 from caltech_eval.loading.frames import locate_frames, refuse_frame_zero
 from caltech_eval.loading.image_names import NameIndex, are_compatible, in_other_splits
-from caltech_eval.loading.image_numbers import (
-    ImageJoin,
-    are_all_listed,
-    must_ask,
-    none_left,
-    number_joins,
-    passes_over,
-    unannotated_advice,
-)
+from caltech_eval.loading.image_numbers import ImageJoin, number_joins
 from caltech_eval.loading.options import Options
 from caltech_eval.messages import listed, option
 
@@ -88,21 +81,22 @@ def _by_frame(reading: Reading[Detections], truth: GroundTruth, options: Options
         has_real_box = np.bincount(found.image, found.box[:, 3] > 0, len(frames.video)) > 0
         refuse_frame_zero(frames, has_real_box, options, reading.where)
     located = locate_frames(frames, truth, options, reading.where)
-    unknown = located.is_unknown & (frames.from_one > 0)
-    if truth.images.complete or not unknown.any():
+    images = truth.images
+    # The kit passes over any other frame, since its annotations list all that are scored.
+    if images.complete and not (images.unannotated or images.undecided):
         return ImageJoin(located.place, located.decision)
-    names = {
+    strays = {
         at: frame_name(frames.video[at], frames.from_one[at] - 1)
-        for at in np.flatnonzero(unknown).tolist()
+        for at in np.flatnonzero(located.is_unknown & (frames.from_one > 0)).tolist()
     }
-    if must_ask(truth.images):
-        first = next(iter(names))
+    first = unscored.first_undecided(strays, images)
+    if first is not None:
         raise InputError(
             f"{reading.where} has detections for frame {frames.number[first]} of "
             f"{video_name(frames.video[first])}, which the ground truth lacks. "
-            f"{unannotated_advice(truth)}"
+            f"{unscored.unannotated_advice(truth)}"
         )
-    return ImageJoin(located.place, located.decision, unknown=names)
+    return ImageJoin(located.place, located.decision, strays=unscored.unlisted(strays, images))
 
 
 def _by_name_or_id(
@@ -172,48 +166,39 @@ def _by_name(reading: Reading[Detections], truth: GroundTruth, options: Options)
             decision = asked("images by name", "match_images")
         else:
             decision = Decision("images by name", DECLARED, "")
-    unknown = _further_images(names, place, is_unknown, truth, reading.where)
+    strays = _strays(names, place, is_unknown, truth, reading.where)
     _refuse_twins(names, place)
-    return ImageJoin(place, decision, unknown=unknown)
+    return ImageJoin(place, decision, strays=strays)
 
 
-def _further_images(
+def _strays(
     names: _Names, place: Ints, is_unknown: Bools, truth: GroundTruth, where: str
-) -> dict[int, str]:
-    """Those that nobody has annotated. It stops unless the user has said what becomes of them."""
+) -> unscored.Strays:
+    """It stops unless the user has said what becomes of them."""
     images = truth.images
     unknown = np.flatnonzero(is_unknown).tolist()
     if not unknown:
         return {}
-    if not passes_over(images):
-        raise _unknown_image(names, _first_stray(names, unknown), truth, where)
+    whole, other_splits = unscored.annotated_others(images)
     known = NameIndex(images.names)
-    undecided = NameIndex(images.undecided if images.unannotated is None else ())
-    for position in unknown:
-        name = names.own[position]
-        if known.candidates(name, names.location) or undecided.candidates(name, names.location):
-            raise _unknown_image(names, position, truth, where)
+    annotated = NameIndex(whole.names if whole else ())
+    elsewhere = in_other_splits([names.own[at] for at in unknown], images) if other_splits else ()
+    strays = {}
+    # One stray name among the names of frames must not get all of them the blame.
+    for at in sorted(unknown, key=lambda at: scheme_of(names.own[at]) is not None):
+        name = names.own[at]
+        if known.candidates(name, names.location):
+            raise _unknown_image(names, at, truth, where)
+        if name not in elsewhere and not annotated.candidates(name, names.location):
+            strays[at] = name
+    first = unscored.first_undecided(strays, images)
+    if first is None and (place == NOT_FOUND).all():
+        first = next(iter(strays), None)
+    if first is not None:
+        raise _unknown_image(names, first, truth, where)
     if (place == NOT_FOUND).all():
-        is_annotated = images.whole and NameIndex(images.whole.names).candidates(
-            names.own[0], names.location
-        )
-        raise none_left(where) if is_annotated else _unknown_image(names, unknown[0], truth, where)
-    if are_all_listed(images):
-        return {}
-    strays = [names.own[at] for at in unknown]
-    elsewhere = in_other_splits(strays, images) if images.is_chosen else set()
-    annotated = NameIndex(images.whole.names if images.whole else ())
-    further = [at for at in unknown if names.own[at] not in elsewhere]
-    further = [at for at in further if not annotated.candidates(names.own[at], names.location)]
-    if further and must_ask(images):
-        raise _unknown_image(names, further[0], truth, where)
-    return {at: names.own[at] for at in further}
-
-
-def _first_stray(names: _Names, unknown: list[int]) -> int:
-    """One stray name among the names of frames must not get all of them the blame."""
-    whole = names.whole
-    return next((at for at in unknown if parse_frames([whole[at]]) is None), unknown[0])
+        raise unscored.none_left(where)
+    return unscored.unlisted(strays, images)
 
 
 def _refuse_twins(names: _Names, place: Ints) -> None:
@@ -257,7 +242,7 @@ def _unknown_image(names: _Names, position: int, truth: GroundTruth, where: str)
         )
     (nearest,) = get_close_matches(without_extension(name), known[:_SUGGESTED_FROM], 1, 0)
     start += f", which the ground truth lacks; the nearest name there is {nearest!r}."
-    if not must_ask(truth.images) and not truth.images.undecided:
+    if unscored.first_undecided({position: name}, truth.images) is None:
         advice = f", or check {option('split')}" if truth.split else ""
         return InputError(f"{start} Use the same names in both{advice}.")
-    return InputError(f"{start} {unannotated_advice(truth)}")
+    return InputError(f"{start} {unscored.unannotated_advice(truth)}")

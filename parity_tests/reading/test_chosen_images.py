@@ -238,6 +238,29 @@ def test_a_frame_that_no_split_has_is_asked_about():
     assert counts(*with_stray, "--unannotated", "skip") == [(2, 2, 2, 0)]
 
 
+@pytest.mark.parametrize("by_id", [True, False])
+def test_an_annotated_image_outside_the_only_image_set_is_not_empty(by_id):
+    corners = "<xmin>0</xmin><ymin>0</ymin><xmax>20</xmax><ymax>50</ymax>"
+    xml = f"<annotation><object><name>person</name><bndbox>{corners}</bndbox></object></annotation>"
+    names = ["000010", "000020", "000030"]
+    for name in names:
+        write(f"voc/Annotations/{name}.xml", xml)
+    write("voc/ImageSets/Main/test.txt", "000010\n000020")
+    found = results_by_id(map(int, names)) if by_id else table("found.csv", names)
+    assert counts("voc", found, "--unannotated", "empty") == [(2, 2, 2, 0)]
+
+
+def test_a_further_frame_is_empty_whatever_the_results_format():
+    for frame in (29, 59):
+        write(f"truth/set06_V000_I{frame:05}.txt", "% bbGt version=3\nperson 0 0 20 50" + " 0" * 7)
+    write("found/set06/V000.txt", "".join(f"{one},{BOX},0.9\n" for one in (30, 60, 90)))
+    by_name = table("found.csv", [f"set06_V000_I{frame:05}" for frame in (29, 59, 89)])
+    for found in ("found", by_name):
+        arguments = "truth", found, "--protocol", "generic"
+        assert counts(*arguments, "--unannotated", "empty") == [(3, 2, 2, 1)]
+        assert counts(*arguments, "--unannotated", "skip") == [(2, 2, 2, 0)]
+
+
 def test_a_column_that_serves_for_slices_is_not_called_unused():
     truth = write("truth.csv", f"image,x,y,w,h,weather\na,{BOX},rain\nb,{BOX},sun")
     said = run("evaluate", truth, table("found.csv", "ab"), "--by", "weather").stderr
