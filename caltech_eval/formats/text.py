@@ -30,10 +30,16 @@ from caltech_eval.formats.common.folders import (
     text_files,
     text_table,
 )
-from caltech_eval.formats.common.format import Format, Hints, Reader, Reading, WrongRowError
+from caltech_eval.formats.common.format import (
+    Confirm,
+    Format,
+    Hints,
+    Reader,
+    Reading,
+)
+from caltech_eval.formats.common.numbered_classes import doubt_about_names
 from caltech_eval.formats.common.text_writing import file_per_image
 from caltech_eval.messages import option
-from caltech_eval.tables.cells import is_number
 from caltech_eval.tables.table import Table
 
 _DIFFICULT = "difficult"
@@ -56,33 +62,6 @@ def _has_named_columns(table: Table, hints: Hints) -> bool:
     return bool(table.header) or any(choice.column.isdecimal() for choice in hints.columns)
 
 
-def ends_in_number(name: str) -> bool:
-    return " " in name and is_number(name.rpartition(" ")[2])
-
-
-def _name_number(table: Table, names: Array, count: int) -> str:
-    """The first place where a class name ends in a number, as "speed limit 30" does.
-
-    That number may just as well begin the box, and the row have one column too many.
-    """
-    distinct = set(names.tolist())
-    numbered = set(filter(ends_in_number, distinct))
-    if not numbered:
-        return ""
-    rows = [row for row, name in enumerate(names.tolist()) if name in numbered]
-    # In quotes, or between commas, the whole name is one cell.
-    rows = [row for row in rows if table.cells(row)[0] != names[row].strip()]
-    for row in rows:
-        stem, _, number = names[row].rpartition(" ")
-        if is_number(stem.split()[0]) or not number.isdecimal() or stem in distinct:
-            raise WrongRowError(
-                f"{table.place(row)}: there are more than {count} numbers after the "
-                f"class. If the class is called {names[row]!r}, put that in quotes. "
-                "If one of them is a score, these are detections, which come second."
-            )
-    return table.place(rows[0]) if rows else ""
-
-
 def _refuse_several_images(rows: BoxRows) -> None:
     if "image" not in rows.columns:
         return
@@ -93,9 +72,9 @@ def _refuse_several_images(rows: BoxRows) -> None:
     rows.table.refuse_rows(is_another, f"a file of this folder has a second image. {advice}")
 
 
-def _reading(boxes: B, rows: BoxRows, name_number: str) -> Reading[B]:
+def _reading(boxes: B, rows: BoxRows, confirm: Confirm | None) -> Reading[B]:
     _refuse_several_images(rows)
-    reading = rows.reading(boxes, images_by="file", name_number=name_number)
+    reading = rows.reading(boxes, images_by="file", confirm=confirm)
     return replace(reading, convention_is_open=not rows.declared, units_are_open=True)
 
 
@@ -104,19 +83,19 @@ def _read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     if _has_named_columns(table, hints):
         rows = read_rows(table, _TRUTH_ORDER, hints, unwanted=["score"])
         difficult = rows.flag("difficult")
-        name_number = ""
+        confirm = None
     else:
         expected = "class, four numbers, and perhaps the word difficult"
         difficult = ends_in(table, _DIFFICULT, expected)
         columns = names_and_numbers(table, BOX_NUMBERS, expected, marked=difficult)
         rows = BoxRows.in_order(table, _TRUTH_ORDER, columns)
         check_finite(table, rows.box)
-        name_number = _name_number(table, rows.columns["class"], BOX_NUMBERS)
+        confirm = doubt_about_names(table, rows.columns["class"], BOX_NUMBERS)
     truth = rows.truth(annotated_images(table.files, hints, complete=False), difficult=difficult)
-    return [_reading(truth, rows, name_number)]
+    return [_reading(truth, rows, confirm)]
 
 
-def _scored_columns(source: Source, hints: Hints) -> tuple[list[Array], str]:
+def _scored_columns(source: Source, hints: Hints) -> tuple[list[Array], Confirm | None]:
     table = text_table(source, hints)
     if len(table) and table.widths.max() <= _SCORED_NUMBERS:
         raise no_scores_error(source)
@@ -126,7 +105,7 @@ def _scored_columns(source: Source, hints: Hints) -> tuple[list[Array], str]:
         if all(numbers_at_end(table.cells(row)) == BOX_NUMBERS for row in range(len(table))):
             raise no_scores_error(source) from None
         raise
-    return columns, _name_number(table, columns[0], _SCORED_NUMBERS)
+    return columns, doubt_about_names(table, columns[0], _SCORED_NUMBERS)
 
 
 def no_scores_error(source: Source) -> InputError:
@@ -140,16 +119,16 @@ def no_scores_error(source: Source) -> InputError:
 
 def _read_detections(order: str, source: Source, hints: Hints) -> list[Reading[Detections]]:
     table = text_table(source, hints)
-    name_number = ""
+    confirm = None
     if _has_named_columns(table, hints):
         rows = read_rows(table, order, hints)
     else:
-        columns, name_number = source.remember(_scored_columns, hints)
+        columns, confirm = source.remember(_scored_columns, hints)
         rows = BoxRows.in_order(table, order, columns)
     found = rows.detections(source.remember(_images, hints))
     if order == _SCORE_LAST:
         found = replace(found, pixels_from_zero=True)
-    return [_reading(found, rows, name_number)]
+    return [_reading(found, rows, confirm)]
 
 
 def _images(source: Source, hints: Hints) -> Images:

@@ -20,7 +20,6 @@ from caltech_eval.formats.common.format import (
 )
 from caltech_eval.formats.common.frame_names import padded_size
 from caltech_eval.formats.registry import detection_reader
-from caltech_eval.formats.text import ends_in_number
 from caltech_eval.loading import conventions
 from caltech_eval.loading.best_reading import Sample, best_fitting
 from caltech_eval.loading.conventions import Meaning
@@ -115,22 +114,10 @@ def _read_as(
     format: Format, source: Source, truth: GroundTruth, options: Options, hints: Hints
 ) -> Iterator[Reading[Detections]]:
     for reading in detection_reader(format.name).read(source, hints):
-        _check_numbered_names(reading, truth)
+        if reading.confirm:
+            reading.confirm(truth)
         found = replace(reading.boxes, name=source.name, format=reading.format_name or format.name)
         yield conventions.with_units(replace(reading, boxes=found, where=source.where), options)
-
-
-def _check_numbered_names(reading: Reading[Detections], truth: GroundTruth) -> None:
-    """A name that ends in a number is believed if the ground truth has such names."""
-    if not reading.name_number:
-        return
-    known = {name.rpartition(" ")[0].casefold() for name in filter(ends_in_number, truth.classes)}
-    for name in filter(ends_in_number, reading.boxes.classes):
-        if name.rpartition(" ")[0].casefold() not in known:
-            raise WrongRowError(
-                f"{reading.name_number}: there are six numbers after the class. If the class is "
-                f"called {name!r}, put that in quotes. Otherwise remove the further column."
-            )
 
 
 def _with_plausible_scores(readings: list[Reading[Detections]]) -> list[Reading[Detections]]:

@@ -12,9 +12,8 @@ from caltech_eval.files.file import File, Path
 from caltech_eval.files.source import Source, open_input
 from caltech_eval.formats.common.class_lists import Classes
 from caltech_eval.formats.common.folders import folder_of_split
-from caltech_eval.formats.common.format import Format, Hints, Reading, WrongFormatError
+from caltech_eval.formats.common.format import Format, Hints, WrongFormatError
 from caltech_eval.formats.registry import readers
-from caltech_eval.formats.text import ends_in_number
 from caltech_eval.loading import accounting, conventions
 from caltech_eval.loading.datasets import in_frame_order, with_benchmark
 from caltech_eval.loading.options import (
@@ -161,7 +160,8 @@ def _read_as(
     if others:
         truth = replace(truth, images=replace(truth.images, of_other_splits=others))
     reading = conventions.with_units(replace(reading, boxes=truth, where=source.where), options)
-    _check_numbered_names(reading, options)
+    if reading.confirm and not options.boxes:
+        reading.confirm(reading.boxes)
     meaning = conventions.truth_meaning(reading, options)
     is_unmoved = not (options.scale or options.offset)
     truth = replace(reading.boxes, may_be_xywh=meaning.may_be_xywh and is_unmoved)
@@ -195,19 +195,6 @@ def _no_images(source: Source) -> InputError:
         f"{source.where} has no image to score. Check the path, {option('dataset')} and "
         f"{option('step')}."
     )
-
-
-def _check_numbered_names(reading: Reading[GroundTruth], options: Options) -> None:
-    """`cat 10 20 50 60 3` is no box of the class "cat 10", but one with a further column."""
-    truth = reading.boxes
-    if not reading.name_number or options.boxes:
-        return
-    box = truth.box[truth.labelled(filter(ends_in_number, truth.classes))]
-    if truth.relative or (box[:, 2:] <= box[:, :2]).any():
-        raise WrongFormatError(
-            f"{reading.name_number}: there are five numbers after the class. If the first is part "
-            "of its name, put the name in quotes. If these are detections, give them second."
-        )
 
 
 def _annotates_an_image(file: File, hints: Hints) -> bool:

@@ -29,6 +29,7 @@ ClassKey = Literal[
     "id",
     "name or number",  # by a text that may be any of those
 ]
+Confirm = Callable[[GroundTruth], None]  # raises WrongFormatError if the reading cannot be right
 Content = str | bytes | Iterable[Written]  # one file, or a folder of them
 
 
@@ -80,7 +81,7 @@ class Reading(Generic[B]):
     listed_classes_only: bool = False  # the format's own tools pass over any other class
     keys: frozenset[str] = frozenset()  # optional keys that the file has; they tell its dialect
     videos_by_frame: Collection[int] = ()  # the videos that need a file for each of their frames
-    name_number: str = ""  # a place where a class name seems to end in a number
+    confirm: Confirm | None = None  # of a doubt that only the ground truth can settle
 
 
 class Reader(NamedTuple, Generic[B]):
