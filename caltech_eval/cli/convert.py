@@ -3,10 +3,11 @@ import click
 from caltech_eval.cli.console import say
 from caltech_eval.cli.inputs import box_command
 from caltech_eval.cli.options import force_option, refuse_given
-from caltech_eval.conversion.convert import TARGETS, converted
+from caltech_eval.conversion.convert import converted
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.job import Job
 from caltech_eval.files.writing import check_outputs, refuse_overwrite
+from caltech_eval.formats.registry import TARGETS
 from caltech_eval.scoring.selection import Selection
 
 

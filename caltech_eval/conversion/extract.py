@@ -76,11 +76,10 @@ class _Extraction:
             count = np.count_nonzero(~is_annotated)
             example = names[np.argmin(is_annotated)]
             self.notes.append(f"{count:,} frames, such as {example}, have no annotations.")
-        content, notes = converted(truth.on_images(place[is_annotated]), None, self.to)
+        content, notes, destination = converted(truth.on_images(place[is_annotated]), None, self.to)
         self.notes += notes
         if isinstance(content, str | bytes):
-            yield "annotations.json", content
+            yield destination, content
             return
-        folder = "labels" if self.to == "yolo" else "annotations"
         for name, data in content:
-            yield f"{folder}/{name}", data
+            yield f"{destination}/{name}", data

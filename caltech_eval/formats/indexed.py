@@ -11,7 +11,7 @@ from caltech_eval.formats.common.folders import (
     only_table,
     text_files,
 )
-from caltech_eval.formats.common.format import Format, Hints, ImageKey, Reader, Reading
+from caltech_eval.formats.common.format import Format, Hints, ImageKey, Reader, Reading, Writer
 from caltech_eval.formats.common.text_writing import rows_text
 
 _TOOLBOX_ORDER = "frame x y w h score"
@@ -42,7 +42,7 @@ def _write(found: Detections) -> str:
 INDEXED = Format(
     "indexed",
     detections=_reader("one indexed text file", _TOOLBOX_ORDER, "position"),
-    write_detections=_write,
+    detection_writer=Writer(_write, for_people=True),
     plain_rows="one file",
 )
 ILSVRC = Format(

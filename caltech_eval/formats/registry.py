@@ -5,7 +5,7 @@ Imports are a large part of a run, so a format's module waits until a source cou
 
 from collections.abc import Iterator
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 from caltech_eval.boxes import Detections
 from caltech_eval.files.source import Source
@@ -48,6 +48,22 @@ _FORMATS = {
     "text": ("text.TEXT", _ANY),
     "kaist": ("text.KAIST", _ANY),
     "images": ("image_names.IMAGES", _ANY),
+}
+
+
+class Target(NamedTuple):
+    truth_format: str
+    detection_format: str
+
+
+# What `convert` writes: the formats in which a tool takes its two inputs
+TARGETS = {
+    "caltech": Target("vbb", "caltech"),
+    "bbgt": Target("bbgt", "indexed"),
+    "coco": Target("coco", "coco"),
+    "voc": Target("voc", "voc"),
+    "yolo": Target("yolo", "yolo"),
+    "text": Target("text", "text"),
 }
 
 

@@ -36,6 +36,7 @@ from caltech_eval.formats.common.format import (
     Hints,
     Reader,
     Reading,
+    Writer,
 )
 from caltech_eval.formats.common.numbered_classes import doubt_about_names
 from caltech_eval.formats.common.text_writing import file_per_image
@@ -160,8 +161,8 @@ TEXT = Format(
     detections=Reader(
         "per-image text, the score first", _recognises, partial(_read_detections, _SCORE_FIRST)
     ),
-    write_truth=_write_truth,
-    write_detections=_write_detections,
+    truth_writer=Writer(_write_truth),
+    detection_writer=Writer(_write_detections),
     protocol="voc2012",
     suffix=".txt",
     plain_rows="file per image",

@@ -33,7 +33,7 @@ from caltech_eval.formats.common.folders import (
     pictures_beside,
     text_table,
 )
-from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
+from caltech_eval.formats.common.format import Format, Hints, Reader, Reading, Writer
 from caltech_eval.formats.common.records import Drawing, Shape, drawn_truth, with_rotation_caveat
 from caltech_eval.formats.common.text_writing import cell_text, file_stems, rows_text
 from caltech_eval.tables.cells import NO, YES, as_number, is_number
@@ -229,8 +229,8 @@ VOC = Format(
     "voc",
     truth=Reader("VOC XML", _recognises_truth, _read_truth),
     detections=Reader("VOC's comp4 files", _recognises_results, _read_detections),
-    write_truth=_write_truth,
-    write_detections=_write_detections,
+    truth_writer=Writer(_write_truth),
+    detection_writer=Writer(_write_detections),
     plain_rows="one file",
     is_named=_is_named,
     protocol=_protocol,

@@ -12,7 +12,7 @@ import scipy.io
 from PIL import Image
 
 import caltech_eval as ce
-from caltech_eval.conversion.convert import TARGETS
+from caltech_eval.formats.registry import TARGETS
 from support import (
     FIXTURES,
     RESULTS,

@@ -16,7 +16,7 @@ from caltech_eval.formats.common.folders import (
     text_files,
     text_table,
 )
-from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
+from caltech_eval.formats.common.format import Format, Hints, Reader, Reading, Writer
 from caltech_eval.formats.common.text_writing import file_per_image
 from caltech_eval.tables.sheet import passed_over
 from caltech_eval.tables.table import Table
@@ -83,7 +83,11 @@ def _write(truth: GroundTruth) -> Iterator[Written]:
 BBGT = Format(
     "bbgt",
     truth=Reader("bbGt text annotations", _recognises, _read),
-    write_truth=_write,
-    written_columns=("visible_box", "occluded", "angle"),
+    truth_writer=Writer(
+        _write,
+        for_people=True,
+        columns=("visible_box", "occluded", "angle"),
+        flags_as="ignore regions",
+    ),
     suffix=".txt",
 )

@@ -23,7 +23,7 @@ from caltech_eval.formats.common.folders import (
     same_image_error,
     text_files,
 )
-from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
+from caltech_eval.formats.common.format import Format, Hints, Reader, Reading, Writer
 from caltech_eval.formats.common.frame_names import by_video, known_frames, parse_frames, video_of
 from caltech_eval.formats.common.records import one_class
 from caltech_eval.formats.common.text_writing import rows_text
@@ -147,5 +147,5 @@ def _write(found: Detections) -> Iterator[Written]:
 RESULTS = Format(
     "caltech",
     detections=Reader("the Caltech kit's result files", _recognises, _read),
-    write_detections=_write,
+    detection_writer=Writer(_write, for_people=True),
 )

@@ -15,7 +15,7 @@ from caltech_eval.files import json_files, mat_elements
 from caltech_eval.files.file import File
 from caltech_eval.files.source import Source
 from caltech_eval.files.writing import Written
-from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
+from caltech_eval.formats.common.format import Format, Hints, Reader, Reading, Writer
 from caltech_eval.formats.common.frame_names import MAX_FRAMES, by_video, frame_images, known_frames
 from caltech_eval.formats.common.records import named_classes
 
@@ -246,8 +246,9 @@ def _video_struct(truth: GroundTruth) -> dict[str, Any]:
 VBB = Format(
     "vbb",
     truth=Reader("Caltech vbb annotations", _recognises_files, _read_files),
-    write_truth=_write,
-    written_columns=("visible_box", "occluded"),
+    truth_writer=Writer(
+        _write, for_people=True, columns=("visible_box", "occluded"), flags_as="ignore regions"
+    ),
     videos=_video_files,
 )
 VBB_JSON = Format(

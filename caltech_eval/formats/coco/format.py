@@ -27,7 +27,6 @@ COCO = Format(
     truth=Reader("COCO-style JSON", _recognises_truth, annotations.read_truth),
     detections=Reader("COCO results", _recognises_results, results.read_detections),
     protocol="coco",
-    write_truth=writing.write_truth,
-    write_detections=writing.write_detections,
-    written_columns=tuple(annotations.OPTIONAL_KEYS),
+    truth_writer=writing.TRUTH_WRITER,
+    detection_writer=writing.DETECTION_WRITER,
 )

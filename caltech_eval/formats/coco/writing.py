@@ -10,9 +10,11 @@ from caltech_eval.boxes import Array, Boxes, ClassList, Detections, GroundTruth
 from caltech_eval.errors import InputError
 from caltech_eval.formats.coco.annotations import OPTIONAL_KEYS
 from caltech_eval.formats.common.folders import without_extension
+from caltech_eval.formats.common.format import Writer
+from caltech_eval.messages import listed
 
 
-def category_ids(class_list: ClassList) -> list[int]:
+def _category_ids(class_list: ClassList) -> list[int]:
     """The classes' own ids, and new ones for the rest. COCO's count from 1."""
     if class_list.numbering != "id" or not class_list.declared:
         return list(range(1, len(class_list) + 1))
@@ -23,7 +25,7 @@ def category_ids(class_list: ClassList) -> list[int]:
 def _records(boxes: Boxes, more_columns: dict[str, Array]) -> list[dict[str, Any]]:
     columns = {
         "image_id": boxes.images.ids[boxes.image],
-        "category_id": np.array(category_ids(boxes.class_list), dtype=np.int64)[boxes.label],
+        "category_id": np.array(_category_ids(boxes.class_list), dtype=np.int64)[boxes.label],
         "bbox": boxes.xywh,
         **more_columns,
     }
@@ -43,7 +45,7 @@ def _image_records(truth: GroundTruth) -> list[dict[str, Any]]:
     return records
 
 
-def write_truth(truth: GroundTruth) -> bytes:
+def _write_truth(truth: GroundTruth) -> bytes:
     columns = {
         "id": np.arange(1, len(truth) + 1),
         "area": truth.xywh[:, 2] * truth.xywh[:, 3],
@@ -52,7 +54,7 @@ def write_truth(truth: GroundTruth) -> bytes:
     for name, column in truth.columns().items():
         if name in OPTIONAL_KEYS:
             columns[OPTIONAL_KEYS[name]] = column.astype(int) if column.dtype == bool else column
-    classes = zip(category_ids(truth.class_list), truth.class_list.names, strict=True)
+    classes = zip(_category_ids(truth.class_list), truth.class_list.names, strict=True)
     content = {
         "info": {},
         "images": _image_records(truth),
@@ -62,10 +64,29 @@ def write_truth(truth: GroundTruth) -> bytes:
     return msgspec.json.encode(content)
 
 
-def write_detections(found: Detections) -> bytes:
+def _write_detections(found: Detections) -> bytes:
     if not np.isfinite(found.score).all():
         raise InputError(
             f"JSON cannot hold the scores of {found.name} that are not finite. "
             "Choose another format."
         )
     return msgspec.json.encode(_records(found, {"score": found.score}))
+
+
+def _about_ids(detections: Detections) -> str:
+    numbered = zip(_category_ids(detections.class_list), detections.classes, strict=True)
+    classes = listed(f"{number} {name}" for number, name in numbered)
+    return (
+        f"COCO results have ids and no names. The classes are {classes}. Convert the ground truth "
+        "too, and score against that: it gets the same ids."
+    )
+
+
+TRUTH_WRITER = Writer(
+    _write_truth,
+    keeps_ids=True,
+    columns=tuple(OPTIONAL_KEYS),
+    flags_as="",
+    place="annotations.json",
+)
+DETECTION_WRITER = Writer(_write_detections, keeps_ids=True, beside_other_truth=_about_ids)

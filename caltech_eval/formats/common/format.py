@@ -90,13 +90,27 @@ class Reader(NamedTuple, Generic[B]):
     read: Callable[[Source, Hints], list[Reading[B]]]
 
 
+class Writer(NamedTuple, Generic[B]):
+    write: Callable[[B], Content]
+    for_people: bool = False  # detections have no class, and labels mark the ignore regions
+    in_fractions: bool = False
+    keeps_ids: bool = False  # so two classes may have one name
+
+    # Of the ground truth
+    columns: tuple[str, ...] = ()  # the optional ones that it keeps
+    flags_as: str | None = "difficult boxes"  # "" if it has all the flags, and None if it has none
+    place: str = "annotations"  # the usual name of the file or folder, beside the images
+
+    # Of detections: what to say where the ground truth is in another format
+    beside_other_truth: Callable[[B], str] | None = None
+
+
 class Format(NamedTuple):
     name: str
     truth: Reader[GroundTruth] | None = None
     detections: Reader[Detections] | None = None
-    write_truth: Callable[[GroundTruth], Content] | None = None
-    write_detections: Callable[[Detections], Content] | None = None
-    written_columns: tuple[str, ...] = ()  # the optional columns that `write_truth` keeps
+    truth_writer: Writer[GroundTruth] | None = None
+    detection_writer: Writer[Detections] | None = None
 
     # Plain rows of numbers say nothing of their format, so several formats may fit one source.
     plain_rows: Literal["", "file per image", "one file"] = ""

@@ -15,7 +15,7 @@ from caltech_eval.files.source import Source, open_source
 from caltech_eval.files.writing import Written
 from caltech_eval.formats.common.box_rows import BOX_NUMBERS
 from caltech_eval.formats.common.folders import first_row, pictures_beside, text_table
-from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
+from caltech_eval.formats.common.format import Format, Hints, Reader, Reading, Writer
 from caltech_eval.formats.common.text_writing import file_per_image
 from caltech_eval.formats.yolo.dataset import mirrored, mirrored_as_typed
 from caltech_eval.formats.yolo.labels import CLASS_LIST_LEVELS, read_polygon_truth, read_truth
@@ -83,8 +83,8 @@ YOLO = Format(
     "yolo",
     truth=Reader("YOLO labels", _recognises, read_truth),
     detections=Reader("YOLO text", _recognises, read_detections),
-    write_truth=_write,
-    write_detections=_write,
+    truth_writer=Writer(_write, in_fractions=True, flags_as=None, place="labels"),
+    detection_writer=Writer(_write, in_fractions=True),
     suffix=".txt",
     class_list_levels=CLASS_LIST_LEVELS,
     image_lists=_darknet_lists,
