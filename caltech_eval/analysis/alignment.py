@@ -41,12 +41,12 @@ class Alignment(NamedTuple):
     offset: Floats
 
 
-class _Pairs(NamedTuple):
+class _MatchedBoxes(NamedTuple):
     found: Floats
     annotated: Floats
 
-    def take(self, chosen: Floats) -> "_Pairs":
-        return _Pairs(self.found[chosen], self.annotated[chosen])
+    def take(self, chosen: Floats) -> "_MatchedBoxes":
+        return _MatchedBoxes(self.found[chosen], self.annotated[chosen])
 
 
 def alignments(
@@ -64,7 +64,9 @@ def alignments(
             yield _simplified(*estimate, image_size, with_offset)
 
 
-def _likely_pairs(truth: GroundTruth, detections: Detections, height_factor: float) -> _Pairs:
+def _likely_pairs(
+    truth: GroundTruth, detections: Detections, height_factor: float
+) -> _MatchedBoxes:
     order = stable_order(detections.image, *falling(detections.score))
     best = order[run_starts(detections.image[order])]
     best = best[np.isin(detections.image[best], truth.image)]
@@ -78,10 +80,10 @@ def _likely_pairs(truth: GroundTruth, detections: Detections, height_factor: flo
     partners = best_of_image[truth.image[tallest]]
     found = convert(detections.box[partners], detections.convention, "cxcywh")
     annotated = convert(truth.box[tallest], truth.convention, "cxcywh")
-    return _Pairs(found * [1, 1, 1, height_factor], annotated)
+    return _MatchedBoxes(found * [1, 1, 1, height_factor], annotated)
 
 
-def _consensus(pairs: _Pairs, with_offset: bool) -> tuple[Floats, _Pairs] | None:
+def _consensus(pairs: _MatchedBoxes, with_offset: bool) -> tuple[Floats, _MatchedBoxes] | None:
     """The scale, and the pairs that agree with it."""
     drawn = np.random.default_rng(0).integers(len(pairs.found), size=(_TRIALS, 2))
     pairs_needed = 2 if with_offset else 1
@@ -97,7 +99,7 @@ def _consensus(pairs: _Pairs, with_offset: bool) -> tuple[Floats, _Pairs] | None
     return alignment.scale, pairs.take(agreeing)
 
 
-def _fit(pairs: _Pairs, with_offset: bool) -> Alignment:
+def _fit(pairs: _MatchedBoxes, with_offset: bool) -> Alignment:
     """Least squares along each axis, over the pairs in the second-last dimension."""
     found, annotated = pairs
     if not with_offset:
@@ -120,7 +122,7 @@ def _fit(pairs: _Pairs, with_offset: bool) -> Alignment:
     return Alignment(scale, annotated_mean[..., 0, _CENTRE] - scale * found_mean[..., 0, _CENTRE])
 
 
-def _agreeing(pairs: _Pairs, alignment: Alignment) -> Bools:
+def _agreeing(pairs: _MatchedBoxes, alignment: Alignment) -> Bools:
     found, annotated = pairs
     scale = alignment.scale[..., None, :]
     offset = alignment.offset[..., None, :]
@@ -140,7 +142,7 @@ def _simplest_factor(estimate: float, side: float, image_size: Floats) -> float:
 
 
 def _simplified(
-    estimate: Floats, pairs: _Pairs, image_size: Floats, with_offset: bool
+    estimate: Floats, pairs: _MatchedBoxes, image_size: Floats, with_offset: bool
 ) -> Alignment:
     scale = np.array(
         [_simplest_factor(estimate[axis], image_size[axis], image_size) for axis in (0, 1)]

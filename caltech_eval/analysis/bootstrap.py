@@ -25,7 +25,7 @@ from caltech_eval.scoring.result import DETECTOR_SETTINGS, Result
 MARGIN = 5.0  # points
 _DECIMALS = 10  # a loss of 0.05 must not exceed a margin of 5 by its last bit
 
-Side = Literal["first", "second"]
+Contender = Literal["first", "second"]
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,10 @@ class Comparison:
     interval: tuple[float, float]
     p_value: float
     resampling: Resampling
-    better: Side | None  # None if the interval holds 0, or p is 0.05 or more
-    worse: Side | None  # no part of the interval favours it, or it loses by more than the margin
+    better: Contender | None  # None if the interval holds 0, or p is 0.05 or more
+    worse: (
+        Contender | None
+    )  # no part of the interval favours it, or it loses by more than the margin
     margin: float  # in points
     fails: bool  # the first is worse, or nobody can tell because a score is undefined
     finders: Disagreement
@@ -174,10 +176,10 @@ def _comparison(
     gain = sign * difference  # of the first
     least_gain, most_gain = percentiles(sign * differences)
     is_beyond_noise = (least_gain > 0 or most_gain < 0) and p_value < 1 - CONFIDENCE
-    better: Side | None = None
+    better: Contender | None = None
     if is_beyond_noise:
         better = "first" if least_gain > 0 else "second"
-    worse: Side | None = None
+    worse: Contender | None = None
     if _is_worse(gain, most_gain, margin):
         worse = "first"
     elif _is_worse(-gain, -least_gain, margin):

@@ -46,7 +46,7 @@ class Group(NamedTuple):
     false_positives: int = 0
 
 
-class Places(NamedTuple):
+class ErrorsByPlace(NamedTuple):
     """The errors in every video, or else in every image."""
 
     names: list[str]
@@ -68,7 +68,7 @@ class Breakdown:
     by_visibility: list[Group]
     by_occlusion: list[Group]
     by_crowding: list[Group]
-    places: Places = field(repr=False)
+    places: ErrorsByPlace = field(repr=False)
     false_rows: Ints  # of result.detections, from the highest score down
     false_kinds: list[str]  # of those rows
     missed_rows: Ints  # of result.truth, the tallest first
@@ -231,7 +231,7 @@ def videos_or_images(images: Images) -> tuple[list[str], Ints]:
     return list(names), group_of_image
 
 
-def _places(result: Result, missed: Bools, false_rows: Ints) -> Places:
+def _places(result: Result, missed: Bools, false_rows: Ints) -> ErrorsByPlace:
     names, group_of_image = videos_or_images(result.truth.images)
 
     def per_group(image: Ints) -> Ints:
@@ -240,7 +240,7 @@ def _places(result: Result, missed: Bools, false_rows: Ints) -> Places:
     counted_boxes = per_group(result.truth.image[result.outcomes.counted])
     misses = per_group(result.truth.image[missed])
     false_positives = per_group(result.detections.image[false_rows])
-    return Places(names, counted_boxes, misses, false_positives)
+    return ErrorsByPlace(names, counted_boxes, misses, false_positives)
 
 
 def worst_for_all(errors: Sequence[Breakdown]) -> list[list[Group]]:

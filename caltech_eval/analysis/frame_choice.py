@@ -16,21 +16,21 @@ from caltech_eval.scoring.result import Result
 _GAPS = (300, 100, 30, 10, 1)
 
 
-class Choice(NamedTuple):
+class FrameChoice(NamedTuple):
     images: list[int]
     reason: str  # it follows "the 3 frames"
 
 
-def choose_frames(results: Sequence[Result], allowed: Bools, count: int) -> Choice:
+def choose_frames(results: Sequence[Result], allowed: Bools, count: int) -> FrameChoice:
     """At most so many of the allowed images. Each result is at its own operating point."""
     merits = _merits(results)
     for reason, merit in merits.items():
         candidates = np.flatnonzero(allowed & (merit > 0))
         if len(candidates):
             best_first = candidates[np.argsort(-merit[candidates], kind="stable")]
-            return Choice(_spread_out(best_first, results[0].truth.images, count), reason)
+            return FrameChoice(_spread_out(best_first, results[0].truth.images, count), reason)
     first = np.flatnonzero(allowed)[:count]
-    return Choice(first.tolist(), "at the start, as none has a counted object or an error")
+    return FrameChoice(first.tolist(), "at the start, as none has a counted object or an error")
 
 
 def _merits(results: Sequence[Result]) -> dict[str, Ints]:

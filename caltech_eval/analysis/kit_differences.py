@@ -13,7 +13,7 @@ from caltech_eval.engine.ranking import falling, stable_order
 from caltech_eval.formats.caltech.evaluations import KitRows
 from caltech_eval.scoring.result import Result
 
-Kind = Literal[
+DifferenceKind = Literal[
     "another box",
     "another filter",
     "another match",
@@ -34,28 +34,28 @@ _DETECTION_OUTCOMES = {
 
 
 @dataclass(frozen=True)
-class Difference:
-    kind: Kind
+class KitDifference:
+    kind: DifferenceKind
     frame: str  # empty if it concerns the whole file
     description: str
 
 
-class Scored(NamedTuple):
+class EvaluatedBoxes(NamedTuple):
     """Both sides' boxes, with their outcomes in the last column, as bbGt's evalRes gives them."""
 
     truth: KitRows
     detections: KitRows
 
     @classmethod
-    def of(cls, result: Result) -> "Scored":
+    def of(cls, result: Result) -> "EvaluatedBoxes":
         truth, found, outcomes = result.truth, result.detections, result.outcomes
         return cls(
             KitRows(truth.image, np.c_[truth.xywh, outcomes.truth_outcome]),
             KitRows(found.image, np.c_[found.xywh, found.score, outcomes.detection_outcome]),
         )
 
-    def without_ignored(self) -> "Scored":
-        return Scored(*(_take(side, side.rows[:, _OUTCOME] != IGNORED) for side in self))
+    def without_ignored(self) -> "EvaluatedBoxes":
+        return EvaluatedBoxes(*(_take(side, side.rows[:, _OUTCOME] != IGNORED) for side in self))
 
 
 def _take(side: KitRows, chosen: Bools | Ints) -> KitRows:
@@ -64,8 +64,8 @@ def _take(side: KitRows, chosen: Bools | Ints) -> KitRows:
 
 @dataclass(frozen=True)
 class FrameComparison:
-    ours: Scored
-    kit: Scored
+    ours: EvaluatedBoxes
+    kit: EvaluatedBoxes
     frame_names: tuple[str, ...]
     loaded_scores: Floats  # of all our detections, before any filter
     has_ignored: bool  # otherwise a box that only one side has is ignored by the other
@@ -80,14 +80,14 @@ class FrameComparison:
     def suspect_count(self) -> int:
         return len(self._suspects)
 
-    def differences(self) -> Iterator[Difference]:
+    def differences(self) -> Iterator[KitDifference]:
         """One for each frame that differs: the earliest in the order of the kit's steps."""
         for image in self._suspects.tolist():
             for kind, description in self._in_frame(image):
-                yield Difference(kind, self.frame_names[image], description)
+                yield KitDifference(kind, self.frame_names[image], description)
                 break
 
-    def _in_frame(self, image: int) -> Iterator[tuple[Kind, str]]:
+    def _in_frame(self, image: int) -> Iterator[tuple[DifferenceKind, str]]:
         our_truth, our_detections = (side.rows[side.image == image] for side in self.ours)
         kit_truth, kit_detections = (side.rows[side.image == image] for side in self.kit)
         truth = list(_paired(our_truth, kit_truth, _is_same_person))
@@ -95,7 +95,7 @@ class FrameComparison:
 
         for ours, kit in truth:
             if ours is None or kit is None:
-                kind: Kind = "another box" if self.has_ignored else "another filter"
+                kind: DifferenceKind = "another box" if self.has_ignored else "another filter"
                 yield kind, _only_one_has("the ground-truth box", ours, kit)
             elif (ours[_OUTCOME] == IGNORED) != (kit[_OUTCOME] == IGNORED):
                 yield "another filter", _other_outcome("the person", ours, kit, _TRUTH_OUTCOMES)
@@ -116,7 +116,7 @@ class FrameComparison:
                 if ours is not None and kit is not None and ours[_OUTCOME] != kit[_OUTCOME]:
                     yield "another match", _other_outcome(what, ours, kit, words)
 
-    def _why_only_one_has(self, ours: Floats | None) -> Kind:
+    def _why_only_one_has(self, ours: Floats | None) -> DifferenceKind:
         """The only filter on detections is by height. Any other lack is of another run."""
         if self._has_foreign_scores:
             return "a stale cache"

@@ -8,7 +8,7 @@ from itertools import islice
 
 import numpy as np
 
-from caltech_eval.analysis.kit_differences import Difference, FrameComparison, Scored
+from caltech_eval.analysis.kit_differences import EvaluatedBoxes, FrameComparison, KitDifference
 from caltech_eval.analysis.variants import Variant, try_variants
 from caltech_eval.boxes import Detections, GroundTruth, Images, Ints
 from caltech_eval.boxes.arrays import NOT_FOUND
@@ -43,7 +43,7 @@ class ExperimentCheck:
     score_is_written: bool  # the kit wrote it; otherwise it follows from the kit's outcomes
     signature: str
     frames_differing: int = 0
-    differences: Sequence[Difference] = ()  # the first few
+    differences: Sequence[KitDifference] = ()  # the first few
     explanation: Variant | None = None  # a known variant under which all is equal
 
 
@@ -167,12 +167,12 @@ def _check(file: EvFile, evaluation: Evaluation, result: Result) -> ExperimentCh
         text = f"the kit's file is of other images than the {len(images):,} that are scored here"
         if evaluation.frames is None:
             text += f": it has {evaluation.image_count:,}"
-        return replace(check, differences=[Difference("other images", "", text)])
+        return replace(check, differences=[KitDifference("other images", "", text)])
 
     sides = evaluation.truth, evaluation.detections
-    kit = Scored(*(KitRows(place[side.image], side.rows) for side in sides))
+    kit = EvaluatedBoxes(*(KitRows(place[side.image], side.rows) for side in sides))
     has_ignored = evaluation.frames is None
-    ours = Scored.of(result) if has_ignored else Scored.of(result).without_ignored()
+    ours = EvaluatedBoxes.of(result) if has_ignored else EvaluatedBoxes.of(result).without_ignored()
     frames = FrameComparison(ours, kit, images.names, result.inputs.detections.score, has_ignored)
     differences = list(islice(frames.differences(), _FRAMES_SHOWN))
     if differences:
@@ -189,7 +189,7 @@ def _has_same_score(check: ExperimentCheck, written: Decimal | None) -> bool:
     return bool(np.isclose(check.computed, check.kit_score, 0, _SCORE_TOLERANCE, equal_nan=True))
 
 
-def _other_score(result: Result, written: Decimal | None) -> Difference:
+def _other_score(result: Result, written: Decimal | None) -> KitDifference:
     cause = "the kit averaged other points, or its score is of an older run"
     for metric in result.definition.metrics:
         if (
@@ -198,7 +198,7 @@ def _other_score(result: Result, written: Decimal | None) -> Difference:
             and agrees(result.value(metric), written.scaleb(2))
         ):
             cause = f"the kit wrote the {metric.heading}"
-    return Difference("another score", "", f"every box is equal, but {cause}")
+    return KitDifference("another score", "", f"every box is equal, but {cause}")
 
 
 def _places(evaluation: Evaluation, images: Images) -> Ints | None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import numpy as np
 
 from caltech_eval.analysis import plot_lines
-from caltech_eval.analysis.plot_lines import Line, RunCurves
+from caltech_eval.analysis.plot_lines import PlotLine, RunCurves
 from caltech_eval.boxes import Ints
 from caltech_eval.errors import InputError
 from caltech_eval.messages import option, setting
@@ -30,7 +30,7 @@ _LEAST_FPPI_OF_MR_4 = 0.0001
 
 class Panel(NamedTuple):
     title: str
-    lines: list[Line]
+    lines: list[PlotLine]
     axes: Axes
     score_name: str = ""
     key: tuple[str, ...] = ()  # what the marks in the legend mean
@@ -175,7 +175,7 @@ def _class_panels(
     if means and not per_class and (len(detectors) > 1 or (are_many and per_class is False)):
         return [empty._replace(lines=means)]
 
-    def lines_of(label: int) -> list[Line]:
+    def lines_of(label: int) -> list[PlotLine]:
         own = [plot_lines.class_line(name, runs, label, metric) for name, runs in detectors.items()]
         # The curve of a rare class may be too short to see.
         return list(map(plot_lines.carried_on, own)) if metric.lower_is_better else own
@@ -217,9 +217,9 @@ def classifier_panels(result: "ConfusionResult", classifier: str) -> list[Panel]
     for name in (names[label] for label in labels):
         curve = result.curves[name]
         values = result.per_class[name]
-        roc.append(Line(name, values["roc_auc"], curve.fppi, curve.recall, "class"))
+        roc.append(PlotLine(name, values["roc_auc"], curve.fppi, curve.recall, "class"))
         average = values["average_precision"]
-        precision.append(Line(name, average, curve.recall, curve.precision, "class"))
+        precision.append(PlotLine(name, average, curve.recall, curve.precision, "class"))
     mean_area = result.metrics["mean_roc_auc"]
     mean_ap = result.metrics["mean_average_precision"]
     panels = [
@@ -229,7 +229,7 @@ def classifier_panels(result: "ConfusionResult", classifier: str) -> list[Panel]
     if result.positive:
         curve = result.curves[result.positive]
         miss_rate = result.metrics["miss_rate_at_1e-4_fppw"]
-        line = Line(result.positive, miss_rate, curve.fppi, curve.miss_rate, "class")
+        line = PlotLine(result.positive, miss_rate, curve.fppi, curve.miss_rate, "class")
         panels.insert(0, Panel("Per window", [line], "fppw", "miss rate at 1e-4"))
     if len(labels) <= _MOST_CLASS_LINES:
         return panels

@@ -31,10 +31,10 @@ class RunSummary:
     sd: dict[str, float]
 
 
-Places = dict[str, Ints]  # for each class, the images in which a run has detected it
+DetectedImages = dict[str, Ints]  # for each class, the images in which a run has detected it
 
 
-def places_with_detections(detections: Detections) -> Places:
+def places_with_detections(detections: Detections) -> DetectedImages:
     image_count = len(detections.images)
     pairs = np.unique(detections.label * image_count + detections.image)
     label, image = np.divmod(pairs, image_count)
@@ -43,13 +43,13 @@ def places_with_detections(detections: Detections) -> Places:
     return dict(zip(names, np.split(image.astype(np.int32), starts[1:]), strict=False))
 
 
-def refuse_parts_of_one_run(runs: Mapping[str, Places]) -> None:
+def refuse_parts_of_one_run(runs: Mapping[str, DetectedImages]) -> None:
     """Runs detect the same classes in the same images. Files per image, video or class do not."""
 
     def size(path: str) -> int:
         return sum(map(len, runs[path].values()))
 
-    def shared(one: Places, other: Places) -> int:
+    def shared(one: DetectedImages, other: DetectedImages) -> int:
         return sum(np.isin(one[name], other[name]).sum() for name in one.keys() & other.keys())
 
     largest = max(runs, key=size)

@@ -26,7 +26,7 @@ from caltech_eval.scoring.result import Result
 
 MOST_CLASSES_UNASKED = 40  # so many are listed one by one without being asked for
 
-Order = Literal["given", "name", "score"]
+RowOrder = Literal["given", "name", "score"]
 
 
 class Extras(NamedTuple):
@@ -54,7 +54,7 @@ class Scoreboard(NamedTuple):
     def notes(self) -> list[str]:
         return list(dict.fromkeys(note for summary in self.own for note in summary.notes))
 
-    def summaries(self, order: Order | None) -> list[Summary]:
+    def summaries(self, order: RowOrder | None) -> list[Summary]:
         every = self.own + self.baselines
         if order == "name":
             return sorted(every, key=lambda one: natural_key(one.detector.casefold()))

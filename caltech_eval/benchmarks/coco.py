@@ -143,7 +143,7 @@ class AverageRecall:
 
 
 @dataclass(frozen=True)
-class _Meaning:
+class _Explanation:
     """Unlike a bound method, this equals its copy, and so the protocol does."""
 
     score: AveragePrecision | AverageRecall
@@ -167,7 +167,7 @@ _SCORES: dict[str, AveragePrecision | AverageRecall] = {
     "ARl": AverageRecall("large"),
 }
 _METRICS = tuple(
-    Metric(key, key, score, meaning=_Meaning(score), reads=("integration",))
+    Metric(key, key, score, meaning=_Explanation(score), reads=("integration",))
     for key, score in _SCORES.items()
 )
 

@@ -15,7 +15,7 @@ from caltech_eval.classification.labels import (
     numbered_for,
     spelt_alike,
 )
-from caltech_eval.classification.options import Options
+from caltech_eval.classification.options import LabelOptions
 from caltech_eval.classification.predictions import Predictions, refuse_unusable_scores
 from caltech_eval.classification.samples import Samples
 from caltech_eval.engine import class_scores
@@ -31,14 +31,14 @@ _ROWS_AT_ONCE = 256
 _CLEARLY_BETTER = 0.3  # in accuracy
 
 
-class ClassColumns(NamedTuple):
+class ClassScoreColumns(NamedTuple):
     of_truth: Ints  # the column of each true label
     classes: Sequence[str]
     decision: Decision
 
 
 def from_scores(
-    truth: Samples, has_label: Bools, predictions: Samples, options: Options
+    truth: Samples, has_label: Bools, predictions: Samples, options: LabelOptions
 ) -> Predictions:
     refuse_unusable_scores(predictions)
     columns = class_columns(truth, predictions, options)
@@ -59,7 +59,7 @@ def ranks(truth: Ints, scores: Array) -> Ints:
     return np.column_stack([class_scores.places(scores, labels) for labels in truth.T])
 
 
-def class_columns(truth: Samples, predictions: Samples, options: Options) -> ClassColumns:
+def class_columns(truth: Samples, predictions: Samples, options: LabelOptions) -> ClassScoreColumns:
     where = predictions.where
     of_columns, reason, keyword = _classes_of_columns(truth, predictions, options)
     if len(of_columns) != predictions.width:
@@ -86,7 +86,7 @@ def class_columns(truth: Samples, predictions: Samples, options: Options) -> Cla
     else:
         classes = names_of(of_columns, options.classes, where).tolist()
     decision = Decision(f"the columns of scores as {listed(classes, 3)}", reason, keyword)
-    return ClassColumns(of_truth, classes, decision)
+    return ClassScoreColumns(of_truth, classes, decision)
 
 
 def _has_header(predictions: Samples) -> bool:
@@ -95,7 +95,7 @@ def _has_header(predictions: Samples) -> bool:
 
 
 def _classes_of_columns(
-    truth: Samples, predictions: Samples, options: Options
+    truth: Samples, predictions: Samples, options: LabelOptions
 ) -> tuple[Array, str, str]:
     """A name or a number for each column, the reason, and the option that changes it."""
     headings = predictions.column_classes

@@ -11,7 +11,7 @@ from caltech_eval.boxes import Bools, Decision, Ints
 from caltech_eval.boxes.decisions import ASKED
 from caltech_eval.classification.class_scores import class_columns, from_scores, ranks
 from caltech_eval.classification.inputs import read_pair
-from caltech_eval.classification.options import KINDS, ROLES, Kind, Options
+from caltech_eval.classification.options import KINDS, ROLES, LabelOptions, PredictionKind
 from caltech_eval.classification.prediction_kinds import NUMBERS_PER_BOX_GUESS, kind_of, true_labels
 from caltech_eval.classification.predictions import (
     Predictions,
@@ -57,7 +57,7 @@ def top_k_error(labels: Any, scores: Any, k: int = 5) -> float:
     """
     if k < 1:
         raise InputError(f"k must be 1 or more, not {k}.")
-    options = Options(kind="scores")
+    options = LabelOptions(kind="scores")
     truth, predictions = read_pair(labels, scores, options)
     truth, has_label = true_labels(truth)
     refuse_unusable_scores(predictions)
@@ -71,7 +71,7 @@ def classify(
     labels: Any,
     predictions: Any,
     *,
-    kind: Kind | None = None,
+    kind: PredictionKind | None = None,
     classes: Classes | None = None,
     columns: Mapping[str, str | Sequence[str]] | None = None,
     no_header: bool = False,
@@ -174,12 +174,12 @@ def classify(
 
 
 def _options(
-    kind: Kind | None,
+    kind: PredictionKind | None,
     classes: Classes | None,
     columns: Mapping[str, str | Sequence[str]],
     no_header: bool,
     shift: int | None,
-) -> Options:
+) -> LabelOptions:
     if kind is not None and kind not in KINDS:
         raise InputError(f"{option('kind')} must be labels, scores or localisation, not {kind!r}.")
     chosen = {}
@@ -190,7 +190,7 @@ def _options(
     if "score" in chosen and ("prediction" in chosen or kind not in (None, "scores")):
         raise InputError("Either predicted labels or scores are scored. Choose one of the two.")
     class_list = None if classes is None else read_class_list(classes)
-    return Options(kind, class_list, chosen, no_header, shift)
+    return LabelOptions(kind, class_list, chosen, no_header, shift)
 
 
 def _count(found: Predictions, has_label: Bools, top: Sequence[int]) -> ConfusionResult:

@@ -15,15 +15,15 @@ from caltech_eval.boxes.classes import loose_name
 from caltech_eval.classification.headings import (
     ID_ROLES,
     LABEL_ROLES,
-    Role,
+    HeadingRole,
     class_headings,
     is_one_heading,
     is_usual_heading,
     role_of,
 )
-from caltech_eval.classification.label_table import LabelTable, Row, cells_at, is_file_name
+from caltech_eval.classification.label_table import LabelRow, LabelTable, cells_at, is_file_name
 from caltech_eval.classification.labels import BOOLEANS, distinct
-from caltech_eval.classification.options import Options
+from caltech_eval.classification.options import LabelOptions
 from caltech_eval.classification.samples import Samples
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import File
@@ -62,7 +62,7 @@ _BOOLEAN_MARKS = re.compile(rf"(?:.*[,;\t])?{_BOOLEAN}[,;\t]{_BOOLEAN}", re.IGNO
 
 @dataclass(frozen=True)
 class _LabelVocabulary:
-    options: Options
+    options: LabelOptions
     known_header: str | None  # its text, where something else has shown that it is one
 
     def is_row(self, line: Line) -> bool:
@@ -97,8 +97,8 @@ class _LabelVocabulary:
             return False  # above several columns, one heading is only a title
         return self._has_heading(cells, below) or _stands_above_numbers(cells, below)
 
-    def _has_heading(self, cells: Row, below: Sequence[Row]) -> bool:
-        if len(cells) > 1 and role_of(cells[0]) is Role.ROW_NUMBER:  # such as pandas' index
+    def _has_heading(self, cells: LabelRow, below: Sequence[LabelRow]) -> bool:
+        if len(cells) > 1 and role_of(cells[0]) is HeadingRole.ROW_NUMBER:  # such as pandas' index
             return cells[0] not in cells_at(below, 0)
         chosen = set(map(heading_key, self.options.chosen))
         if any(heading_key(cell) in chosen and not cell.isdecimal() for cell in cells):
@@ -142,7 +142,7 @@ def _header_delimiter(line: Line) -> str | None:
     """Spaces part the headings in "image label", but not in "true label"."""
     delimiter = _delimiter(line)
     own = replace(line, delimiter=delimiter)
-    heads_scores = len(own.cells) == 1 and role_of(own.cells[0]) is Role.SCORE
+    heads_scores = len(own.cells) == 1 and role_of(own.cells[0]) is HeadingRole.SCORE
     if heads_scores and all(map(is_number, line.texts_below)):
         return WHOLE_LINE  # any comma is a decimal comma
     if delimiter is not SPACES:
@@ -157,7 +157,7 @@ def _have_row_names(lines: Sequence[str]) -> bool:
     return all(map(_ROW_NAME.match, lines))
 
 
-def _have_columns(rows: Sequence[Row]) -> bool:
+def _have_columns(rows: Sequence[LabelRow]) -> bool:
     """Whether they are more than one name each, whose words or commas have been split."""
     return bool(rows) and all(
         len(row) > 1 and (is_file_name(row[0]) or is_number(row[0]) or any(map(is_fraction, row)))
@@ -165,11 +165,11 @@ def _have_columns(rows: Sequence[Row]) -> bool:
     )
 
 
-def _hold_only_marks(rows: Sequence[Row]) -> bool:
+def _hold_only_marks(rows: Sequence[LabelRow]) -> bool:
     return set(chain(*rows)) <= {"0", "1"}
 
 
-def _stands_above_numbers(cells: Row, below: Sequence[Row]) -> bool:
+def _stands_above_numbers(cells: LabelRow, below: Sequence[LabelRow]) -> bool:
     if not below or len(below[0]) not in (len(cells), len(cells) + 1):  # R has no first heading
         return False
     columns = [cells_at(below, at) for at in range(len(below[0]) - len(cells), len(below[0]))]
@@ -183,7 +183,9 @@ def _stands_above_numbers(cells: Row, below: Sequence[Row]) -> bool:
     return len(below_words) > 1 or any(any(map(is_fraction, column)) for column in below_words)
 
 
-def read_label_table(file: File, options: Options, known_header: str | None = None) -> LabelTable:
+def read_label_table(
+    file: File, options: LabelOptions, known_header: str | None = None
+) -> LabelTable:
     (sheet,) = read_sheets([_with_marks_as_numbers(file)], _LabelVocabulary(options, known_header))
     if not sheet.lines:
         only = ", only a header" if sheet.header else ""
@@ -212,7 +214,7 @@ def _with_marks_as_numbers(file: File) -> File:
     return File(file.name, file.where, partial(io.BytesIO, text.encode()))
 
 
-def _with_whole_file_name(words: Row) -> Row:
+def _with_whole_file_name(words: LabelRow) -> LabelRow:
     """A file's name may have spaces."""
     end = next(at for at, word in enumerate(words) if is_file_name(word)) + 1
     return [" ".join(words[:end]), *words[end:]]
@@ -248,7 +250,7 @@ def _below_header(table: LabelTable) -> LabelTable:
     return table.joined(f"{table.sheet.delimiter or ''} ", len(header) - 1)
 
 
-def with_header_settled(given: Input, other: Input, options: Options) -> Input:
+def with_header_settled(given: Input, other: Input, options: LabelOptions) -> Input:
     """A first row that may be a header is one if the class list or the other input says so."""
     if not isinstance(given, LabelTable) or not _may_have_header(given, other, options):
         return given
@@ -270,7 +272,7 @@ def with_header_settled(given: Input, other: Input, options: Options) -> Input:
     return replace(headed, header_reason=reason)
 
 
-def _may_have_header(table: Input, other: Input, options: Options) -> bool:
+def _may_have_header(table: Input, other: Input, options: LabelOptions) -> bool:
     if not isinstance(table, LabelTable) or table.header or options.no_header or len(table) == 1:
         return False
     first, *below = table.rows

@@ -10,7 +10,7 @@ from caltech_eval.tables.cells import heading_key, heading_words, plain_name
 Known = Collection[str]  # the classes that are known so far, as `loose_name` gives them
 
 
-class Role(Enum):
+class HeadingRole(Enum):
     ID = auto()
     ROW_NUMBER = auto()
     TRUTH = auto()
@@ -21,17 +21,17 @@ class Role(Enum):
     UNKNOWN = auto()
 
 
-ID_ROLES = (Role.ID, Role.ROW_NUMBER)
-LABEL_ROLES = (Role.TRUTH, Role.LABEL, Role.PREDICTION)
+ID_ROLES = (HeadingRole.ID, HeadingRole.ROW_NUMBER)
+LABEL_ROLES = (HeadingRole.TRUTH, HeadingRole.LABEL, HeadingRole.PREDICTION)
 
 # In order: "predicted_probability" is a score, and "true_class_id" is the ground truth.
 _PATTERNS = {
-    Role.REMARK: "correct|loss|fold|split|epoch|time|timestamp|date|notes?|comments?|weight"
+    HeadingRole.REMARK: "correct|loss|fold|split|epoch|time|timestamp|date|notes?|comments?|weight"
     "|entropy|margin|usage",
-    Role.SCORE: "scores?|probability|probabilities|proba?s?|confidences?|conf|logits?",
-    Role.PREDICTION: "predictions?|predicted|predict|preds?|yhat|guess|top",
-    Role.TRUTH: "groundtruth|truth|true|actual|gt|gold|expected|targets?|ytest",
-    Role.LABEL: "labels?|classes|class|category|categories",
+    HeadingRole.SCORE: "scores?|probability|probabilities|proba?s?|confidences?|conf|logits?",
+    HeadingRole.PREDICTION: "predictions?|predicted|predict|preds?|yhat|guess|top",
+    HeadingRole.TRUTH: "groundtruth|truth|true|actual|gt|gold|expected|targets?|ytest",
+    HeadingRole.LABEL: "labels?|classes|class|category|categories",
 }
 _ID_WORDS = (
     "images?|imgs?|files?|fname|samples?|windows?|paths?|names?|uuid|guid|uid|ids?|index|idx"
@@ -40,25 +40,29 @@ _FILLERS = "y|ground|model|is|no|number|value"
 _KNOWN_WORD = "|".join([*_PATTERNS.values(), _ID_WORDS, _FILLERS])
 _MAX_WORDS = 4
 _ONLY_KNOWN_WORDS = re.compile(rf"(?:{_KNOWN_WORD}){{1,{_MAX_WORDS}}}")
-_SIDE = "|".join([_PATTERNS[Role.PREDICTION], _PATTERNS[Role.TRUTH]])
-_ONE_HEADING = re.compile(rf"y?(?:{_SIDE})?(?:{_PATTERNS[Role.LABEL]})*(?:name|id|index|number)?")
+_SIDE = "|".join([_PATTERNS[HeadingRole.PREDICTION], _PATTERNS[HeadingRole.TRUTH]])
+_ONE_HEADING = re.compile(
+    rf"y?(?:{_SIDE})?(?:{_PATTERNS[HeadingRole.LABEL]})*(?:name|id|index|number)?"
+)
 _ROW_NUMBER = re.compile(r"|unnamed\d+|index|idx|row(?:no|number|index|id)?|no|nr|sn|sno")
 
-_MARK = "|".join(["p", "y", *(_PATTERNS[role] for role in _PATTERNS if role is not Role.REMARK)])
+_MARK = "|".join(
+    ["p", "y", *(_PATTERNS[role] for role in _PATTERNS if role is not HeadingRole.REMARK)]
+)
 _PREFIX = rf"(?:(?:{_MARK})(?:[\s_.:(\[-]+|(?=\d)))"
 _CLASS_AFTER_ONE_MARK = re.compile(rf"{_PREFIX}(.+?)[)\]]?", re.I)
 _CLASS_AFTER_MARKS = re.compile(rf"{_PREFIX}+(.+?)[)\]]?", re.I)
 _CLASS_BEFORE_MARK = re.compile(rf"(.+?)[\s_.:-]+(?:{_MARK})", re.I)
 
 
-def role_of(heading: str) -> Role:
+def role_of(heading: str) -> HeadingRole:
     key = heading_key(heading)
     if not key and heading not in ("", "#"):
-        return Role.UNKNOWN
+        return HeadingRole.UNKNOWN
     if _ROW_NUMBER.fullmatch(key):
-        return Role.ROW_NUMBER
+        return HeadingRole.ROW_NUMBER
     if key == "y":
-        return Role.TRUTH
+        return HeadingRole.TRUTH
     words = [word.rstrip("0123456789") for word in heading_words(heading)]
     if _ONLY_KNOWN_WORDS.fullmatch(key):
         words += re.findall(_KNOWN_WORD, key)  # "TRUELABEL" has no breaks between its words
@@ -66,14 +70,18 @@ def role_of(heading: str) -> Role:
         if any(re.fullmatch(pattern, word) for word in words):
             return role
     if re.fullmatch(_ID_WORDS, words[-1]):
-        return Role.ID
-    return Role.UNKNOWN
+        return HeadingRole.ID
+    return HeadingRole.UNKNOWN
 
 
 def is_usual_heading(cell: str) -> bool:
     """True for "predicted label", but not for "true frog", which may be a class."""
     is_known = _ONLY_KNOWN_WORDS.fullmatch(heading_key(cell)) is not None
-    return is_known and role_of(cell) not in (Role.UNKNOWN, Role.ROW_NUMBER, Role.REMARK)
+    return is_known and role_of(cell) not in (
+        HeadingRole.UNKNOWN,
+        HeadingRole.ROW_NUMBER,
+        HeadingRole.REMARK,
+    )
 
 
 def is_one_heading(text: str) -> bool:

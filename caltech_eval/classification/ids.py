@@ -10,9 +10,9 @@ from caltech_eval.boxes import Decision, Ints
 from caltech_eval.boxes.arrays import NOT_FOUND
 from caltech_eval.boxes.classes import is_wordnet_code, loose_name
 from caltech_eval.boxes.decisions import ASKED
-from caltech_eval.classification.headings import ID_ROLES, Known, Role
-from caltech_eval.classification.label_table import Column, LabelTable, is_file_name
-from caltech_eval.classification.options import NO_ID, Options
+from caltech_eval.classification.headings import ID_ROLES, HeadingRole, Known
+from caltech_eval.classification.label_table import LabelColumn, LabelTable, is_file_name
+from caltech_eval.classification.options import NO_ID, LabelOptions
 from caltech_eval.classification.samples import Samples
 from caltech_eval.errors import InputError
 from caltech_eval.messages import counted, listed, option
@@ -23,8 +23,8 @@ _MANY_ROWS = 30  # so many labels in a row hardly ever all differ
 
 
 def id_columns(
-    table: LabelTable, options: Options, classes: Known, true_ids: list[Column]
-) -> list[Column]:
+    table: LabelTable, options: LabelOptions, classes: Known, true_ids: list[LabelColumn]
+) -> list[LabelColumn]:
     if table.width == 1:
         return []
     names = () if options.by_position else options.columns.get("id", ())
@@ -36,24 +36,24 @@ def id_columns(
     return table.columns[:1] if has_ids else []
 
 
-def _headed_ids(table: LabelTable, classes: Known) -> list[Column]:
-    def may_hold_ids(column: Column) -> bool:
+def _headed_ids(table: LabelTable, classes: Known) -> list[LabelColumn]:
+    def may_hold_ids(column: LabelColumn) -> bool:
         is_class = loose_name(column.heading) in classes
         return not is_class and any(column.cells) and not column.has_fractions
 
     ids = [column for column in table.columns if column.role in ID_ROLES and may_hold_ids(column)]
     others = [column for column in table.columns if column not in ids]
-    if len(others) < 2 or any(column.role is Role.ID for column in ids):
+    if len(others) < 2 or any(column.role is HeadingRole.ID for column in ids):
         return ids
     first = others[0]
-    if first.role is Role.UNKNOWN and not first.heading.isdecimal() and may_hold_ids(first):
+    if first.role is HeadingRole.UNKNOWN and not first.heading.isdecimal() and may_hold_ids(first):
         all_differ = len(set(first.texts)) == len(table) >= _FEWEST_IDS
         if all_differ and not all(loose_name(value) in classes for value in first.texts):
             ids.append(first)
     return ids
 
 
-def _begins_with_ids(table: LabelTable, classes: Known, true_ids: list[Column]) -> bool:
+def _begins_with_ids(table: LabelTable, classes: Known, true_ids: list[LabelColumn]) -> bool:
     first, second = table.columns[:2]
     if min(map(len, table.rows)) < 2 or first.has_fractions:
         return False
@@ -81,7 +81,11 @@ def _begins_with_ids(table: LabelTable, classes: Known, true_ids: list[Column]) 
 
 
 def in_order_of_truth(
-    truth: Samples, true_ids: list[Column], predicted: Samples, ids: list[Column], options: Options
+    truth: Samples,
+    true_ids: list[LabelColumn],
+    predicted: Samples,
+    ids: list[LabelColumn],
+    options: LabelOptions,
 ) -> Samples:
     true_ids = _best_ids(truth, true_ids)
     ids = _best_ids(predicted, ids)
@@ -117,20 +121,20 @@ def in_order_of_truth(
     return predicted.noting(Decision(value, "both have ids", "columns"))
 
 
-def _best_ids(samples: Samples, ids: list[Column]) -> list[Column]:
+def _best_ids(samples: Samples, ids: list[LabelColumn]) -> list[LabelColumn]:
     """Row numbers may be lost between two files, so they serve only where nothing is better."""
     ids = [column for column in ids if not samples.uses(column)]
     for column in ids:
         column.table.table.refuse_totals(column.texts)
-    return [column for column in ids if column.role is not Role.ROW_NUMBER] or ids
+    return [column for column in ids if column.role is not HeadingRole.ROW_NUMBER] or ids
 
 
-def _only_counts_rows(column: Column) -> bool:
+def _only_counts_rows(column: LabelColumn) -> bool:
     counts = (map(str, range(first, first + len(column.texts))) for first in (0, 1))
-    return column.role is Role.ROW_NUMBER and column.texts in map(list, counts)
+    return column.role is HeadingRole.ROW_NUMBER and column.texts in map(list, counts)
 
 
-def _keys(columns: list[Column]) -> list[str]:
+def _keys(columns: list[LabelColumn]) -> list[str]:
     cells = zip(*(column.texts for column in columns), strict=True)
     return ["/".join(map(plain_name, row)) for row in cells]
 

@@ -11,10 +11,10 @@ from caltech_eval.boxes.classes import loose_name
 from caltech_eval.classification import labels as names
 from caltech_eval.classification.columns import read_predictions, read_truth
 from caltech_eval.classification.header import Input, read_label_table, with_header_settled
-from caltech_eval.classification.headings import Role
+from caltech_eval.classification.headings import HeadingRole
 from caltech_eval.classification.ids import id_columns, in_order_of_truth
-from caltech_eval.classification.label_table import Column, LabelTable
-from caltech_eval.classification.options import Options
+from caltech_eval.classification.label_table import LabelColumn, LabelTable
+from caltech_eval.classification.options import LabelOptions
 from caltech_eval.classification.samples import Samples
 from caltech_eval.errors import InputError, parsing
 from caltech_eval.files.npy import NPY_MAGIC, load_npy
@@ -27,7 +27,7 @@ _OTHER_FORMATS = (".json", ".jsonl", ".xml", ".yaml", ".yml", ".xlsx", ".mat", "
 _FEWEST_ON_ONE_LINE = 3  # fewer may be the words of one name
 
 
-def read_pair(labels: Any, predictions: Any, options: Options) -> tuple[Samples, Samples]:
+def read_pair(labels: Any, predictions: Any, options: LabelOptions) -> tuple[Samples, Samples]:
     first = _open(labels, "labels", options)
     second = _open(predictions, "predictions", options)
     first, second = (
@@ -38,7 +38,7 @@ def read_pair(labels: Any, predictions: Any, options: Options) -> tuple[Samples,
     _refuse_one_line_of_samples(first, options)
 
     truth, true_ids = _truth(first, options)
-    ids: list[Column] = []
+    ids: list[LabelColumn] = []
     if isinstance(second, LabelTable):
         classes = names.classes_in(truth) | options.class_names
         ids = id_columns(second, options, classes, true_ids)
@@ -60,7 +60,7 @@ def read_pair(labels: Any, predictions: Any, options: Options) -> tuple[Samples,
     return truth, predicted
 
 
-def _truth(given: Input, options: Options) -> tuple[Samples, list[Column]]:
+def _truth(given: Input, options: LabelOptions) -> tuple[Samples, list[LabelColumn]]:
     if isinstance(given, Samples):
         return names.tidied(given), []
     ids = id_columns(given, options, options.class_names, [])
@@ -72,10 +72,14 @@ def _refuse_doubtful_truth(truth: Samples, predicted: Samples, is_one_table: boo
     if len(truth.columns) != 1 or len(predicted.columns) != 1:
         return
     (taken,), (other,) = truth.columns, predicted.columns
-    if taken.role is not Role.LABEL or other.role is not Role.UNKNOWN or other.has_fractions:
+    if (
+        taken.role is not HeadingRole.LABEL
+        or other.role is not HeadingRole.UNKNOWN
+        or other.has_fractions
+    ):
         return
     columns = taken.table.columns
-    has_its_score = is_one_table and any(column.role is Role.SCORE for column in columns)
+    has_its_score = is_one_table and any(column.role is HeadingRole.SCORE for column in columns)
     has_both = not is_one_table and other.key in {column.key for column in columns if column.key}
     if has_its_score or has_both:
         choices = (option("columns", {"label": column.title}) for column in (taken, other))
@@ -85,7 +89,7 @@ def _refuse_doubtful_truth(truth: Samples, predicted: Samples, is_one_table: boo
         )
 
 
-def _refuse_one_line_of_samples(truth: Input, options: Options) -> None:
+def _refuse_one_line_of_samples(truth: Input, options: LabelOptions) -> None:
     has_header = isinstance(truth, LabelTable) and bool(truth.header)
     is_one_long_row = len(truth) == 1 and truth.width >= _FEWEST_ON_ONE_LINE
     if is_one_long_row and not has_header and not options.kind:
@@ -96,8 +100,8 @@ def _refuse_one_line_of_samples(truth: Input, options: Options) -> None:
 
 
 def _true_columns(
-    table: LabelTable, ids: list[Column], truth: Samples, options: Options
-) -> list[Column]:
+    table: LabelTable, ids: list[LabelColumn], truth: Samples, options: LabelOptions
+) -> list[LabelColumn]:
     """Of a file that serves as both inputs, if it has other columns for the predictions."""
     free = table.columns_besides(ids)
     columns = list(filter(truth.uses, free))
@@ -109,7 +113,7 @@ def _true_columns(
     return columns if columns != free else []
 
 
-def _refuse_idle_options(first: Input, second: Input, options: Options) -> None:
+def _refuse_idle_options(first: Input, second: Input, options: LabelOptions) -> None:
     tables = [given for given in (first, second) if isinstance(given, LabelTable)]
     if options.no_header and not tables:
         raise InputError(f"{option('no_header')} is for text files. Leave it out.")
@@ -122,7 +126,7 @@ def _refuse_idle_options(first: Input, second: Input, options: Options) -> None:
                 raise InputError(f"Neither input has a column {name!r} for the ids.")
 
 
-def _open(given: Any, what: str, options: Options) -> Input:
+def _open(given: Any, what: str, options: LabelOptions) -> Input:
     if isinstance(given, str | os.PathLike):
         file = open_file(given)
         if file.head().startswith(NPY_MAGIC):

@@ -11,7 +11,7 @@ import numpy as np
 
 from caltech_eval.boxes import Decision, Floats
 from caltech_eval.classification.headings import (
-    Role,
+    HeadingRole,
     role_of,
 )
 from caltech_eval.errors import InputError
@@ -25,7 +25,7 @@ from caltech_eval.tables.columns import find_column
 from caltech_eval.tables.sheet import Sheet
 from caltech_eval.tables.table import Table
 
-Row = list[str]
+LabelRow = list[str]
 
 _CELLS_LOOKED_AT = 64
 _FILE_NAME = re.compile(r".+\.[A-Za-z][A-Za-z0-9]{1,4}")
@@ -35,12 +35,12 @@ def is_file_name(cell: str) -> bool:
     return _FILE_NAME.fullmatch(cell) is not None
 
 
-def cells_at(rows: Sequence[Row], position: int) -> list[str]:
+def cells_at(rows: Sequence[LabelRow], position: int) -> list[str]:
     return [row[position] if position < len(row) else "" for row in rows]
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class LabelColumn:
     table: "LabelTable"
     position: int
     heading: str
@@ -55,8 +55,8 @@ class Column:
         return heading_key(self.heading)
 
     @cached_property
-    def role(self) -> Role:
-        return role_of(self.heading) if self.table.header else Role.UNKNOWN
+    def role(self) -> HeadingRole:
+        return role_of(self.heading) if self.table.header else HeadingRole.UNKNOWN
 
     @cached_property
     def cells(self) -> list[str]:
@@ -86,14 +86,14 @@ class Column:
 @dataclass(frozen=True, eq=False)
 class LabelTable:
     sheet: Sheet
-    rows: list[Row]  # the cells of its lines; of a wide table, only of the first lines
+    rows: list[LabelRow]  # the cells of its lines; of a wide table, only of the first lines
     header_reason: str = ""  # why the first line is a header, if its own words did not say so
 
     def __len__(self) -> int:
         return len(self.sheet.lines)
 
     @property
-    def header(self) -> Row:
+    def header(self) -> LabelRow:
         return self.sheet.header
 
     @property
@@ -130,15 +130,15 @@ class LabelTable:
         return ", " if self.sheet.delimiter == "," and is_prose else ""
 
     @cached_property
-    def columns(self) -> list[Column]:
+    def columns(self) -> list[LabelColumn]:
         headings = self.header + [""] * (self.width - len(self.header))
-        return [Column(self, position, heading) for position, heading in enumerate(headings)]
+        return [LabelColumn(self, position, heading) for position, heading in enumerate(headings)]
 
-    def columns_besides(self, taken: list[Column]) -> list[Column]:
+    def columns_besides(self, taken: list[LabelColumn]) -> list[LabelColumn]:
         """And without those that are empty."""
         return [one for one in self.columns if one not in taken and (one.heading or any(one.cells))]
 
-    def find(self, name: str) -> Column | None:
+    def find(self, name: str) -> LabelColumn | None:
         position = find_column(self.header, name)
         return self.columns[position] if position is not None and position < self.width else None
 
@@ -147,7 +147,7 @@ class LabelTable:
         rows = [[*row[:start], glue.join(row[start:stop]), *row[stop:]] for row in self.rows]
         return replace(self, rows=rows)
 
-    def numbers(self, columns: list[Column]) -> Floats:
+    def numbers(self, columns: list[LabelColumn]) -> Floats:
         expected = "the same number of scores"
         width = len(self.header or self.rows[0])
         held = [one.position for one in columns if one.position < width]  # a longer row is reported

@@ -8,15 +8,15 @@ from typing import Literal
 from caltech_eval.boxes import ClassList
 from caltech_eval.boxes.classes import loose_name
 
-Kind = Literal["labels", "scores", "localisation"]
+PredictionKind = Literal["labels", "scores", "localisation"]
 KINDS = ("labels", "scores", "localisation")
 ROLES = ("id", "label", "prediction", "score")
 NO_ID = "none"  # as the name of the id column: pair the rows by position
 
 
 @dataclass(frozen=True)
-class Options:
-    kind: Kind | None = None
+class LabelOptions:
+    kind: PredictionKind | None = None
     classes: ClassList | None = None
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict)  # names for each role
     no_header: bool = False

@@ -6,7 +6,7 @@ import numpy as np
 
 from caltech_eval.boxes import Array, Bools, Decision
 from caltech_eval.classification.labels import are_numbers
-from caltech_eval.classification.options import Kind
+from caltech_eval.classification.options import PredictionKind
 from caltech_eval.classification.samples import Samples, are_probabilities, is_whole, is_zero_or_one
 from caltech_eval.errors import InputError
 from caltech_eval.formats.memory.arrays import whole_numbers
@@ -49,7 +49,7 @@ def true_labels(truth: Samples) -> tuple[Samples, Bools]:
     return replace(truth, values=labels, column_classes=names).noting(decision), counts > 0
 
 
-def kind_of(predictions: Samples, truth: Samples) -> tuple[Kind, str]:
+def kind_of(predictions: Samples, truth: Samples) -> tuple[PredictionKind, str]:
     """The kind and the reason for it."""
     values = predictions.values
     where = predictions.where
@@ -87,7 +87,9 @@ def kind_of(predictions: Samples, truth: Samples) -> tuple[Kind, str]:
     return "labels", "they are whole numbers"
 
 
-def _unclear(where: str, readings: str, first: Kind, second: Kind) -> InputError:
+def _unclear(
+    where: str, readings: str, first: PredictionKind, second: PredictionKind
+) -> InputError:
     return InputError(
         f"{where} may hold {readings}. Give {option('kind', first)} or {option('kind', second)}."
     )

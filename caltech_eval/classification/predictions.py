@@ -20,7 +20,7 @@ from caltech_eval.classification.labels import (
     spelt_alike,
     title_of,
 )
-from caltech_eval.classification.options import Options
+from caltech_eval.classification.options import LabelOptions
 from caltech_eval.classification.samples import Samples, is_zero_or_one
 from caltech_eval.engine import class_scores
 from caltech_eval.engine.curves import Curve
@@ -43,7 +43,7 @@ class Predictions(NamedTuple):
     decisions: Sequence[Decision] = ()
 
 
-def from_labels(truth: Samples, predictions: Samples, options: Options) -> Predictions:
+def from_labels(truth: Samples, predictions: Samples, options: LabelOptions) -> Predictions:
     """One label for each sample, or a ranked list."""
     guesses = predictions.values
     where = predictions.where
@@ -89,7 +89,7 @@ def _booleans_as_numbers(labels: Array) -> Array:
 
 
 def _refuse_other_names(
-    labels: list[str], guesses: list[str], where: str, options: Options
+    labels: list[str], guesses: list[str], where: str, options: LabelOptions
 ) -> None:
     has_one_class = len(labels) == 1 and not are_numbers(guesses)
     if (
@@ -149,7 +149,7 @@ def refuse_unusable_scores(predictions: Samples) -> None:
 def from_one_score(
     truth: Samples,
     predictions: Samples,
-    options: Options,
+    options: LabelOptions,
     positive: str | None,
     threshold: float | None,
 ) -> Predictions:

@@ -8,8 +8,8 @@ import numpy as np
 
 from caltech_eval.boxes import Array, Decision
 from caltech_eval.boxes.arrays import are_whole
-from caltech_eval.classification.label_table import Column
-from caltech_eval.classification.options import Kind
+from caltech_eval.classification.label_table import LabelColumn
+from caltech_eval.classification.options import PredictionKind
 
 _ROUNDING_PER_CLASS = 0.005  # probabilities may be written with two decimals
 _MAX_ROUNDING = 0.05
@@ -21,9 +21,9 @@ class Samples:
     where: str
     from_text: bool = False
     has_short_rows: bool = False
-    columns: Sequence[Column] = ()  # of a text file, those that the values come from
+    columns: Sequence[LabelColumn] = ()  # of a text file, those that the values come from
     column_classes: Sequence[str] = ()  # the class of each column, if a header names them
-    declared_kind: Kind | None = None
+    declared_kind: PredictionKind | None = None
     stated_labels: Collection[tuple[str, int]] = ()  # beside scores: each with its best column
     other_column: str = ""  # the column to score instead, if these labels only copy the truth
     decisions: Sequence[Decision] = ()
@@ -55,7 +55,7 @@ class Samples:
     def headings(self) -> list[str]:
         return [column.title for column in self.columns]
 
-    def uses(self, column: Column) -> bool:
+    def uses(self, column: LabelColumn) -> bool:
         return any(column.position == own.position for own in self.columns)
 
     def place_of(self, row: int) -> str:

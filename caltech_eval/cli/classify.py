@@ -1,7 +1,7 @@
 import click
 
 from caltech_eval.classification.classify import USUAL_TOP, classify
-from caltech_eval.classification.options import KINDS, Kind
+from caltech_eval.classification.options import KINDS, PredictionKind
 from caltech_eval.cli.label_output import check_output_options, output_options, present
 from caltech_eval.cli.options import SectionedCommand, pairs
 
@@ -52,7 +52,7 @@ def command(
     plot: str | None,
     curves: str | None,
     top: tuple[int, ...],
-    kind: Kind | None,
+    kind: PredictionKind | None,
     column: tuple[str, ...],
     no_header: bool,
     classes: str | None,

@@ -8,10 +8,10 @@ import msgspec
 
 from caltech_eval.output.latex import as_latex
 from caltech_eval.output.table_cells import printable
-from caltech_eval.output.tables import Table, as_csv, as_markdown, as_text
+from caltech_eval.output.tables import PrintedTable, as_csv, as_markdown, as_text
 from caltech_eval.progress import paused
 
-WRITERS: dict[str, Callable[[Table], str]] = {
+WRITERS: dict[str, Callable[[PrintedTable], str]] = {
     "text": as_text,
     "markdown": as_markdown,
     "latex": as_latex,
@@ -29,7 +29,7 @@ def say(*notes: str) -> None:
         echo(printable(note), err=True)
 
 
-def show(tables: Iterable[Table], style: str | None = None) -> None:
+def show(tables: Iterable[PrintedTable], style: str | None = None) -> None:
     if style in (None, "text"):
         texts = [as_text(table, colour=sys.stdout.isatty()) for table in tables]
     else:

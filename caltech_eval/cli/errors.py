@@ -13,7 +13,7 @@ from caltech_eval.files.writing import check_outputs, write_file
 from caltech_eval.output.error_tables import MOST_CLASSES_IN_MATRIX, confusion_table
 from caltech_eval.output.spreadsheets import columns_csv
 from caltech_eval.output.table_cells import Cell, threshold_cell
-from caltech_eval.output.tables import Table, as_csv
+from caltech_eval.output.tables import PrintedTable, as_csv
 from caltech_eval.scoring.box_table import TableColumns
 from caltech_eval.scoring.result import Result
 
@@ -71,7 +71,7 @@ def command(
     whose = f"{result.detector}, {result.title}"
     if job.criteria:
         whose += f", {_where(point)}"
-    tables = [Table(["Box", "Outcome", "Number"], rows, whose)]
+    tables = [PrintedTable(["Box", "Outcome", "Number"], rows, whose)]
     if result.slices:
         tables.append(_slice_table(result, least_score if job.criteria else -inf, whose))
     if len(result.truth.classes) > 1:
@@ -84,7 +84,7 @@ def _outcome_counts(boxes: TableColumns) -> Counter[tuple[str, str]]:
     return Counter(zip(boxes["side"].tolist(), boxes["outcome"].tolist(), strict=True))
 
 
-def _slice_table(whole: Result, least_score: float, title: str) -> Table:
+def _slice_table(whole: Result, least_score: float, title: str) -> PrintedTable:
     """Every slice is counted at the score threshold of the whole."""
     outcomes = [("ground truth", "true positive"), ("ground truth", "missed")]
     outcomes += [("detection", kind) for kind in KINDS]
@@ -93,7 +93,7 @@ def _slice_table(whole: Result, least_score: float, title: str) -> Table:
         counts = _outcome_counts(one.at(score=least_score).box_table().by_box())
         rows.append([*one.slice.values(), *(counts[outcome] for outcome in outcomes)])
     headings = [name.capitalize() for _, name in outcomes]
-    return Table([*whole.slices[0].slice, *headings], rows, f"{title}, by slice")
+    return PrintedTable([*whole.slices[0].slice, *headings], rows, f"{title}, by slice")
 
 
 def _where(point: OperatingPoint) -> str:

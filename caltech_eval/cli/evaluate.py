@@ -5,7 +5,7 @@ from typing import Any, get_args
 import click
 
 from caltech_eval.analysis.requirements import Requirement
-from caltech_eval.analysis.scoreboard import Extras, Order, Scoreboard, scoreboard
+from caltech_eval.analysis.scoreboard import Extras, RowOrder, Scoreboard, scoreboard
 from caltech_eval.analysis.summary import Summary
 from caltech_eval.cli import options
 from caltech_eval.cli.console import say, show, show_json
@@ -14,7 +14,7 @@ from caltech_eval.evaluation.job import Job
 from caltech_eval.output.scores import requirement_lines, score_table
 from caltech_eval.output.slices import slice_tables
 from caltech_eval.output.spreadsheets import flat_class_table, flat_table
-from caltech_eval.output.tables import Table
+from caltech_eval.output.tables import PrintedTable
 from caltech_eval.output.thresholds import class_table, threshold_table
 
 
@@ -29,7 +29,7 @@ from caltech_eval.output.thresholds import class_table, threshold_table
 @click.option(
     "--sort",
     "order",
-    type=click.Choice(get_args(Order), case_sensitive=False),
+    type=click.Choice(get_args(RowOrder), case_sensitive=False),
     help="By default as given, with epoch2 before epoch10; by score if there are baselines.",
 )
 @click.option("--summary", "of_runs", is_flag=True, help="Add the best, the mean and the sd.")
@@ -50,7 +50,7 @@ def command(
     baselines: bool,
     baseline: tuple[str, ...],
     decimals: int,
-    order: Order | None,
+    order: RowOrder | None,
     require: tuple[str, ...],
     **wanted: Any,
 ) -> None:
@@ -108,7 +108,7 @@ def _refuse_idle_options(extras: Extras, as_json: bool, style: str) -> None:
 
 def _details(
     board: Scoreboard, summaries: list[Summary], shows_thresholds: bool, decimals: int
-) -> Iterator[Table]:
+) -> Iterator[PrintedTable]:
     for summary in summaries:
         if board.shows_classes and not summary.baseline:
             yield class_table(summary, board.metrics, decimals)

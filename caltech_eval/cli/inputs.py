@@ -11,7 +11,7 @@ from caltech_eval.cli.options import SectionedCommand, pairs
 from caltech_eval.engine.operating_points import PointKeywords, criteria_of
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.job import Job
-from caltech_eval.loading.options import DECLARATIONS, Options, Pair, options_for
+from caltech_eval.loading.options import DECLARATIONS, XY, Options, options_for
 from caltech_eval.messages import SETTING_FLAGS, command_line, option
 from caltech_eval.scoring import selection
 
@@ -28,7 +28,7 @@ def _reading_option(name: str, of_truth: bool = False) -> click.Option:
             flag += "/" + option(name, False, of_truth)
         text = f"As {option(name)}." if of_truth else declared.help
     # Click 8.2.0 loses a flag that is given a type.
-    kind = {Pair: (float, float), int: int, bool: None}.get(declared.kind, str)
+    kind = {XY: (float, float), int: int, bool: None}.get(declared.kind, str)
     return click.Option(
         [flag],
         help=text,

@@ -3,14 +3,14 @@
 import click
 
 from caltech_eval.cli.console import echo, say, show
-from caltech_eval.cli.options import Function, json_option, refuse_given, table_option
+from caltech_eval.cli.options import Callback, json_option, refuse_given, table_option
 from caltech_eval.evaluation.confusion_matrix import ConfusionResult
 from caltech_eval.files.source import distinct_names
 from caltech_eval.files.writing import check_outputs
 from caltech_eval.output.label_tables import confusion_json, confusion_tables, read_lines
 
 
-def output_options(function: Function) -> Function:
+def output_options(function: Callback) -> Callback:
     plot = click.option(
         "--plot", metavar="FILE", help="Draw the confusion matrix: .png, .pdf or .svg."
     )

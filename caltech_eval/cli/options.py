@@ -10,7 +10,7 @@ from caltech_eval.cli.console import WRITERS
 from caltech_eval.errors import InputError
 from caltech_eval.output.table_cells import DECIMALS, MOST_DECIMALS
 
-Function = Callable[..., Any]
+Callback = Callable[..., Any]
 
 
 class SectionedCommand(click.Command):
@@ -66,7 +66,7 @@ decimals_option = click.option(
 force_option = click.option("--force", is_flag=True, help="Overwrite files of the same name.")
 
 
-def baseline_options(function: Function) -> Function:
+def baseline_options(function: Callback) -> Callback:
     every = click.option(
         "--baselines", is_flag=True, help="Add up to 15 published detectors that are comparable."
     )
@@ -89,7 +89,7 @@ def _width(text: str) -> str | float:
     return text.lower() if text.lower() in COLUMN_WIDTHS else float(text)
 
 
-def size_options(function: Function) -> Function:
+def size_options(function: Callback) -> Callback:
     width = click.option(
         "--width", type=_width, metavar="WIDTH", help="In print: single, double or inches."
     )
@@ -99,7 +99,7 @@ def size_options(function: Function) -> Function:
     return width(height(function))
 
 
-def font_options(function: Function) -> Function:
+def font_options(function: Callback) -> Callback:
     font = click.option(
         "--font", metavar="NAME", help="Such as STIXGeneral, which looks like Times."
     )
@@ -109,7 +109,7 @@ def font_options(function: Function) -> Function:
     return font(size(function))
 
 
-def resampling_options(function: Function) -> Function:
+def resampling_options(function: Callback) -> Callback:
     resamples = click.option(
         "--resamples",
         type=click.IntRange(1, 10**6),

@@ -18,7 +18,7 @@ def showing_progress() -> Iterator[None]:
     if not (sys.stderr and sys.stderr.isatty()):
         yield
         return
-    watchers.append(_Line())
+    watchers.append(_ProgressLine())
     watchers[-1].show_later()
     try:
         yield
@@ -26,7 +26,7 @@ def showing_progress() -> Iterator[None]:
         watchers.pop().hide()
 
 
-class _Line:
+class _ProgressLine:
     """It appears after each silence, and goes before any output."""
 
     def __init__(self) -> None:

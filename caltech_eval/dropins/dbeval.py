@@ -6,7 +6,7 @@ from math import isnan
 from pathlib import Path
 
 from caltech_eval.analysis.panels import Axes, Panel, Subject
-from caltech_eval.analysis.plot_lines import Line, RunCurves, best_first, class_line
+from caltech_eval.analysis.plot_lines import PlotLine, RunCurves, best_first, class_line
 from caltech_eval.benchmarks.caltech import CLASSICS
 from caltech_eval.boxes.images import VIDEOS_PER_SET
 from caltech_eval.errors import InputError
@@ -44,7 +44,7 @@ class DbEval:
 
     def files(self, dataset_name: str) -> Iterator[Written]:
         """plotExps: a text file of scores and a plot, for each experiment or each algorithm."""
-        lines_of_plot: dict[str, list[Line]] = {}
+        lines_of_plot: dict[str, list[PlotLine]] = {}
         for result in self._results(dataset_name):
             metric = Subject(precision_recall=self.precision_recall).metric_of(result)
             name = result.subset if self.per_algorithm else result.detector
@@ -66,7 +66,7 @@ class DbEval:
             for suffix in dict.fromkeys(self.plot_formats):
                 yield f"{stem}.{suffix}", render(figure, suffix)
 
-    def shown(self, lines: list[Line]) -> list[Line]:
+    def shown(self, lines: list[PlotLine]) -> list[PlotLine]:
         """VJ and HOG, the best, and then the next best up to the number of curves."""
         ranked = [line.name for line in best_first(lines, not self.precision_recall)]
         pinned = [name for name in ranked if name in CLASSICS]
@@ -126,6 +126,6 @@ class DbEval:
         return found
 
 
-def _score_line(line: Line) -> str:
+def _score_line(line: PlotLine) -> str:
     value = "NaN" if isnan(line.value) else f"{line.value:.6f}"
     return f"{line.name} {value}\n"

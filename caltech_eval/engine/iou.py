@@ -22,7 +22,7 @@ _STRIPS = 1024
 _LEAST_EXTENT = 1e-9
 
 
-class Span(NamedTuple):
+class Extent(NamedTuple):
     """Boxes along one axis."""
 
     start: Floats
@@ -38,14 +38,14 @@ class Geometry(NamedTuple):
     union: Literal["areas", "remainders"] = "areas"
     dtype: type = np.float64
 
-    def span(self, box: Floats, convention: Convention, axis: int) -> Span:
+    def span(self, box: Floats, convention: Convention, axis: int) -> Extent:
         start: Floats = box[:, axis].astype(self.dtype)
         second: Floats = box[:, axis + 2].astype(self.dtype)
         if convention == "xyxy":
-            return Span(start, second, second - start + self.pixel)
-        return Span(start, start + second, second + self.pixel)
+            return Extent(start, second, second - start + self.pixel)
+        return Extent(start, start + second, second + self.pixel)
 
-    def shared(self, first: Span, first_rows: Ints, second: Span, second_rows: Ints) -> Floats:
+    def shared(self, first: Extent, first_rows: Ints, second: Extent, second_rows: Ints) -> Floats:
         """The length that each pair has in common."""
         stop = np.minimum(first.stop[first_rows], second.stop[second_rows])
         start = np.maximum(first.start[first_rows], second.start[second_rows])
@@ -159,7 +159,7 @@ def _partners_in_groups(detection_group: Ints, truth_group: Ints) -> tuple[Ints,
 
 
 def _partners_nearby(
-    found_x: Span, detection_group: Ints, truth_x: Span, truth_group: Ints, least_iou: float
+    found_x: Extent, detection_group: Ints, truth_x: Extent, truth_group: Ints, least_iou: float
 ) -> tuple[Ints, Ints, Ints]:
     """The same in a crowd, with the detections of each group in order from left to right.
 

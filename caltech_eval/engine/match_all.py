@@ -16,7 +16,7 @@ from caltech_eval.engine.ranking import falling, place_in_run, running_total, st
 Ties = Literal["image", "row", "reversed"]
 
 
-class _Order(NamedTuple):
+class _MatchingOrder(NamedTuple):
     ranking: Ints  # the detections' rows, class by class, from the highest score down
     class_starts: Ints  # where each class begins in that, and where the last ends
     over_cap: int
@@ -55,7 +55,9 @@ def match_all(
     return Outcomes(given, order.ranking, order.class_starts, tuple(passes), order.over_cap)
 
 
-def _order(detections: Detections, ties: Ties, most: int | None, min_score: float | None) -> _Order:
+def _order(
+    detections: Detections, ties: Ties, most: int | None, min_score: float | None
+) -> _MatchingOrder:
     ranking = _ranking(detections, ties)
     if min_score is not None:
         ranking = ranking[detections.score[ranking] > min_score]
@@ -80,7 +82,9 @@ def _order(detections: Detections, ties: Ties, most: int | None, min_score: floa
 
     label = detections.label if len(ranking) == len(detections) else detections.label[ranking]
     class_starts = running_total(np.bincount(label, minlength=len(detections.class_list)))
-    return _Order(ranking, class_starts, over_cap, ranking.take(rank), rank, group, place_in_group)
+    return _MatchingOrder(
+        ranking, class_starts, over_cap, ranking.take(rank), rank, group, place_in_group
+    )
 
 
 def _ranking(detections: Detections, ties: Ties) -> Ints:

@@ -26,8 +26,8 @@ MEASURES = {
     "fppi": "FPPI",
 }
 
-Kind = Literal["score", "precision", "fppi", "best_f1"]
-_RANGES: dict[Kind, tuple[float, float, str]] = {
+PointKind = Literal["score", "precision", "fppi", "best_f1"]
+_RANGES: dict[PointKind, tuple[float, float, str]] = {
     "score": (-inf, inf, "a number"),
     "precision": (0, 1, "a fraction, such as 0.9"),
     "fppi": (0, inf, "0 or more"),
@@ -74,7 +74,7 @@ class OperatingPoint:
 class Criterion(NamedTuple):
     """How a score threshold is chosen."""
 
-    kind: Kind
+    kind: PointKind
     value: float = 0
 
     def __str__(self) -> str:
@@ -136,12 +136,12 @@ def criteria_of(
     fppi: float | None = None,
     best_f1: bool = False,
 ) -> tuple[Criterion, ...]:
-    given: dict[Kind, float | None] = {"score": score, "precision": precision, "fppi": fppi}
+    given: dict[PointKind, float | None] = {"score": score, "precision": precision, "fppi": fppi}
     criteria = [_checked(kind, value) for kind, value in given.items() if value is not None]
     return (*criteria, BEST_F1) if best_f1 else tuple(criteria)
 
 
-def _checked(kind: Kind, value: object) -> Criterion:
+def _checked(kind: PointKind, value: object) -> Criterion:
     least, most, wanted = _RANGES[kind]
     if not isinstance(value, Real) or not least <= float(value) <= most:
         raise InputError(f"{option(kind, value)} is not valid. It must be {wanted}.")

@@ -90,13 +90,13 @@ def _about_classes(result: Result) -> list[str]:
     return notes
 
 
-class _Difference(NamedTuple):
+class _ChangedScore(NamedTuple):
     heading: str
     ours: str
     theirs: str
 
 
-def _differences(result: Result, other: Result) -> Iterator[_Difference]:
+def _differences(result: Result, other: Result) -> Iterator[_ChangedScore]:
     """In the two leading metrics, with enough decimals to show them."""
     for metric in result.shown_metrics()[:2]:
         ours = result.value(metric.key)
@@ -107,7 +107,7 @@ def _differences(result: Result, other: Result) -> Iterator[_Difference]:
         while f"{ours:.{decimals}%}" == f"{theirs:.{decimals}%}" and decimals < _MOST_DECIMALS:
             decimals += 1
         texts = ["undefined" if isnan(one) else f"{one:.{decimals}%}" for one in (ours, theirs)]
-        yield _Difference(metric.heading, *texts)
+        yield _ChangedScore(metric.heading, *texts)
 
 
 def about_faults(result: Result, faulty: Result, faults: list[str]) -> list[str]:

@@ -25,7 +25,7 @@ _WITHOUT_AREA = ("points", "polyline", "skeleton")
 _NO_GROUP = "0"
 
 
-class _Picture(NamedTuple):
+class _CvatImage(NamedTuple):
     name: str
     size: tuple[float, float]
     subset: str
@@ -72,7 +72,7 @@ def _attributes(element: "Element") -> dict[str, str]:
     return {one.get("name", ""): (one.text or "").strip() for one in element.findall("attribute")}
 
 
-def _tags(picture: _Picture, labels: Collection[str]) -> dict[str, str]:
+def _tags(picture: _CvatImage, labels: Collection[str]) -> dict[str, str]:
     """Whether it has each of the tags, and the attributes of those that it has."""
     values = dict.fromkeys(labels, "false")
     for label, element in picture.elements:
@@ -81,7 +81,7 @@ def _tags(picture: _Picture, labels: Collection[str]) -> dict[str, str]:
     return values
 
 
-def _drawing(picture: _Picture) -> Drawing:
+def _drawing(picture: _CvatImage) -> Drawing:
     """Polygons and masks with one label and one group are one object, as in CVAT's COCO export."""
     shapes = []
     for label, element in picture.elements:
@@ -98,18 +98,18 @@ def _around(x: float, y: float, half_width: float, half_height: float) -> tuple[
     return x - half_width, y - half_height, x + half_width, y + half_height
 
 
-def _image_pictures(root: "Element") -> list[_Picture]:
+def _image_pictures(root: "Element") -> list[_CvatImage]:
     pictures = []
     images = root.findall("image")
     subsets = in_one_spelling([image.get("subset", "") for image in images])
     for image, subset in zip(images, subsets, strict=True):
         width, height = _numbers(image, "width", "height")
         elements = [(element.get("label", ""), element) for element in image]
-        pictures.append(_Picture(image.attrib["name"], (width, height), subset, elements))
+        pictures.append(_CvatImage(image.attrib["name"], (width, height), subset, elements))
     return pictures
 
 
-def _video_pictures(root: "Element") -> list[_Picture]:
+def _video_pictures(root: "Element") -> list[_CvatImage]:
     """Every frame of the video, with the shapes that its tracks have there."""
     tracks = root.findall("track")
     if (
@@ -131,12 +131,12 @@ def _video_pictures(root: "Element") -> list[_Picture]:
                 frame = int(element.attrib["frame"])
                 frames.setdefault(frame, []).append((track.attrib["label"], element))
     return [
-        _Picture(f"frame_{frame:06}", (width, height), "", frames[frame])
+        _CvatImage(f"frame_{frame:06}", (width, height), "", frames[frame])
         for frame in sorted(frames)
     ]
 
 
-def _names(pictures: list[_Picture], where: str) -> list[str]:
+def _names(pictures: list[_CvatImage], where: str) -> list[str]:
     subsets = {picture.subset for picture in pictures}
     names = [picture.name for picture in pictures]
     if len(subsets) > 1:

@@ -13,12 +13,12 @@ from caltech_eval.files.file import File
 from caltech_eval.files.source import Source
 from caltech_eval.formats.common.folders import annotated_images, files_of_images, images_of
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
-from caltech_eval.formats.common.records import Box, Columns, box_column, named_classes
+from caltech_eval.formats.common.records import Box, BoxColumns, box_column, named_classes
 
 _OLD_CLASS_NAMES = {"cyclist": "rider"}
 
 
-class _Item(msgspec.Struct):
+class _EcpObject(msgspec.Struct):
     identity: str
     x0: float = np.nan
     y0: float = np.nan
@@ -26,7 +26,7 @@ class _Item(msgspec.Struct):
     y1: float = np.nan
     score: float | None = None
     tags: list[str] = []
-    children: list["_Item"] = []  # what a rider rides
+    children: list["_EcpObject"] = []  # what a rider rides
     # Older detections have these keys instead, and include their last row and column.
     mincol: float | None = None
     minrow: float = np.nan
@@ -59,8 +59,8 @@ class _Item(msgspec.Struct):
         return 0
 
 
-class _Frame(msgspec.Struct):
-    children: list[_Item]
+class _EcpFrame(msgspec.Struct):
+    children: list[_EcpObject]
 
 
 def _recognises(source: Source, hints: Hints) -> bool:
@@ -68,16 +68,16 @@ def _recognises(source: Source, hints: Hints) -> bool:
     return "children" in keys and keys.isdisjoint({"images", "annotations", "categories"})
 
 
-def _read_items(files: Sequence[File]) -> tuple[list[_Item], Columns]:
+def _read_items(files: Sequence[File]) -> tuple[list[_EcpObject], BoxColumns]:
     """The objects of all the files, and the columns that ground truth and detections share."""
-    frames = [json_files.decode(file, _Frame).children for file in files]
+    frames = [json_files.decode(file, _EcpFrame).children for file in files]
     items = [item for frame in frames for item in frame]
     columns = named_classes(_OLD_CLASS_NAMES.get(item.identity, item.identity) for item in items)
     box = box_column(item.corners for item in items)
     return items, columns | {"image": owners(frames), "box": box, "convention": "xyxy"}
 
 
-def _tagged(items: list[_Item], *tags: str) -> Bools:
+def _tagged(items: list[_EcpObject], *tags: str) -> Bools:
     return np.array([not set(tags).isdisjoint(item.tags) for item in items], dtype=bool)
 
 

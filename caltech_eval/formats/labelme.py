@@ -34,7 +34,7 @@ class _Outline(msgspec.Struct):
     group_id: int | str | None = None
 
 
-class _Annotation(msgspec.Struct, rename="camel"):
+class _LabelMeFile(msgspec.Struct, rename="camel"):
     shapes: list[_Outline]
     image_width: float | None = None
     image_height: float | None = None
@@ -58,7 +58,7 @@ def _shape(outline: _Outline) -> Shape:
 
 
 def _drawing(file: File) -> Drawing:
-    content = json_files.decode(file, _Annotation)
+    content = json_files.decode(file, _LabelMeFile)
     with parsing(file.where, "LabelMe's rectangles, polygons, circles or masks"):
         shapes = list(map(_shape, content.shapes))
     return Drawing((content.image_width, content.image_height), shapes)

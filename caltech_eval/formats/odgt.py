@@ -15,7 +15,7 @@ from caltech_eval.files.source import Source
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading
 from caltech_eval.formats.common.records import (
     Box,
-    Columns,
+    BoxColumns,
     box_column,
     joined_parts,
     one_class,
@@ -39,24 +39,24 @@ class _Person(msgspec.Struct, gc=False):
     head_attr: _Attributes = _Attributes()
 
 
-class _Found(msgspec.Struct, gc=False):
+class _DetectedBox(msgspec.Struct, gc=False):
     box: Box
     score: float
     tag: int | str | None = None
 
 
-class _Line(msgspec.Struct, kw_only=True):
+class _ImageLine(msgspec.Struct, kw_only=True):
     name: str | int = msgspec.field(name="ID")
     width: float | None = None
     height: float | None = None
 
 
-class _TruthLine(_Line, kw_only=True):
+class _TruthLine(_ImageLine, kw_only=True):
     boxes: list[_Person] = msgspec.field(name="gtboxes")
 
 
-class _ResultLine(_Line, kw_only=True):
-    boxes: list[_Found] = msgspec.field(name="dtboxes")
+class _ResultLine(_ImageLine, kw_only=True):
+    boxes: list[_DetectedBox] = msgspec.field(name="dtboxes")
 
 
 def _recognises(source: Source, hints: Hints) -> bool:
@@ -64,7 +64,7 @@ def _recognises(source: Source, hints: Hints) -> bool:
     return has_its_keys or bool(source.having(".odgt", ".jsonl"))
 
 
-def _read(file: File, shape: type, columns_of: Callable[[list[Any]], Columns]) -> Columns:
+def _read(file: File, shape: type, columns_of: Callable[[list[Any]], BoxColumns]) -> BoxColumns:
     decode = json_files.decode_list if json_files.is_list(file) else json_files.decode_lines
     names: list[str] = []
     sizes = []
@@ -81,7 +81,7 @@ def _read(file: File, shape: type, columns_of: Callable[[list[Any]], Columns]) -
     return columns | one_class(NO_CLASS, image) | {"images": Images.named(names, sizes)}
 
 
-def _people_columns(people: list[_Person]) -> Columns:
+def _people_columns(people: list[_Person]) -> BoxColumns:
     ignored = [person.tag.lower() != "person" or person.extra.ignore != 0 for person in people]
     return {
         "box": box_column([person.fbox for person in people]),
@@ -105,7 +105,7 @@ def _read_detections(source: Source, hints: Hints) -> list[Reading[Detections]]:
     file = source.only(*_SUFFIXES)
     tags: set[object] = set()
 
-    def found_columns(found: list[_Found]) -> Columns:
+    def found_columns(found: list[_DetectedBox]) -> BoxColumns:
         tags.update([item.tag for item in found])
         return {
             "box": box_column([item.box for item in found]),

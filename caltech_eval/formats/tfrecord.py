@@ -90,7 +90,7 @@ def _read_records(source: Source) -> tuple[dict[str, Example], tuple[str, ...]]:
     return records, (fact,) if repeats else ()
 
 
-class _Columns:
+class _RecordColumns:
     """The boxes of all records. A record without their keys has none."""
 
     def __init__(self, records: dict[str, Example], kind: str, where: str) -> None:
@@ -142,7 +142,7 @@ def _size(example: Example) -> list[float]:
 
 def _read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     records, facts = source.remember(_read_records)
-    boxes = _Columns(records, "object", source.where)
+    boxes = _RecordColumns(records, "object", source.where)
     columns = boxes.shared("class/label")
     with parsing(source.where, "records of tf.Example"):
         images = Images.named(list(records), [_size(example) for example in records.values()])
@@ -156,7 +156,7 @@ def _read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
 
 def _read_detections(source: Source, hints: Hints) -> list[Reading[Detections]]:
     records, facts = source.remember(_read_records)
-    boxes = _Columns(records, "detection", source.where)
+    boxes = _RecordColumns(records, "detection", source.where)
     images = Images.named(list(records))
     found = Detections(images=images, score=boxes.column("score"), **boxes.shared("label"))
     files = _record_files(source)

@@ -51,7 +51,7 @@ _RESULT_NUMBERS = 5
 _FLAG_VALUES = YES | NO | {"", "unspecified"}
 
 
-class _Annotation(NamedTuple):
+class _VocFile(NamedTuple):
     drawing: Drawing
     difficult: list[bool]
     occlusion: list[float]
@@ -91,7 +91,7 @@ def _is_rotation(attribute: "Element") -> bool:
     return _text(attribute, "name") == "rotation"
 
 
-def _read_annotation(file: File) -> _Annotation:
+def _read_annotation(file: File) -> _VocFile:
     with parsing(file.where, "a VOC annotation"):
         root = parse_xml(file)
         if root.tag != "annotation":
@@ -99,7 +99,7 @@ def _read_annotation(file: File) -> _Annotation:
         items = root.findall("object") + root.findall("objects/object")  # not their parts
         levels = [_text(item, "occlusion") for item in items]
         size = [float(_text(root, f"size/{side}") or 0) for side in ("width", "height")]
-        return _Annotation(
+        return _VocFile(
             drawing=Drawing(size, [_shape(item) for item in items]),
             difficult=[_is_difficult(item) for item in items],
             occlusion=[float(level) if level.isdecimal() else np.nan for level in levels],

@@ -38,7 +38,7 @@ DESCRIPTIONS = {
 }
 
 
-class Numbering(NamedTuple):
+class ClassNumbering(NamedTuple):
     way: str
     titles: list[str]  # for each of the detector's classes
     strays: list[int]  # the numbers that mean no class
@@ -86,7 +86,7 @@ class Numbers:
             ways = ["id", "from-0", "from-1", "id-1"]
         return [*ways, "name"] if key == "name or number" else ways
 
-    def read(self, way: str) -> Numbering:
+    def read(self, way: str) -> ClassNumbering:
         titles = []
         strays = []
         for number in self.numbers:
@@ -95,7 +95,7 @@ class Numbers:
                 strays.append(number)
                 title = self._unknown(number)
             titles.append(title)
-        return Numbering(way, titles, strays)
+        return ClassNumbering(way, titles, strays)
 
     def _title(self, way: str, number: int) -> str | None:
         if way == "name":
@@ -190,7 +190,7 @@ def _by_number(
     where = reading.where
     found = replace(found, class_list=replace(found.class_list, ids=tuple(numbers.numbers)))
 
-    def joined(numbering: Numbering, reason: str) -> Detections:
+    def joined(numbering: ClassNumbering, reason: str) -> Detections:
         decision = Decision(DESCRIPTIONS[numbering.way], reason, "match_classes")
         return retitled(found, numbering.titles, decision)
 
@@ -243,7 +243,7 @@ def _names_are_numbers(classes: ClassList) -> bool:
     return any(is_id(name) and int(name) != class_id for name, class_id in pairs)
 
 
-def _refuse_strays(numbering: Numbering, numbers: Numbers, where: str) -> None:
+def _refuse_strays(numbering: ClassNumbering, numbers: Numbers, where: str) -> None:
     if numbering.strays:
         size = counted(len(numbers.target), "class", "classes")
         raise InputError(
@@ -253,9 +253,9 @@ def _refuse_strays(numbering: Numbering, numbers: Numbers, where: str) -> None:
         )
 
 
-def _distinct(numberings: list[Numbering]) -> list[Numbering]:
+def _distinct(numberings: list[ClassNumbering]) -> list[ClassNumbering]:
     """Those under which every number means a class, without repeats."""
-    kept: list[Numbering] = []
+    kept: list[ClassNumbering] = []
     for numbering in numberings:
         if not numbering.strays and all(numbering.titles != other.titles for other in kept):
             kept.append(numbering)
@@ -271,12 +271,12 @@ def _as_spelt(key: ClassKey, numbers: Numbers) -> list[str] | None:
 
 
 def _choose(
-    numberings: list[Numbering],
+    numberings: list[ClassNumbering],
     key: ClassKey,
     numbers: Numbers,
     found: Detections,
     truth: GroundTruth,
-) -> tuple[Numbering, str] | None:
+) -> tuple[ClassNumbering, str] | None:
     """A way that is not trusted must not be contradicted by any class's matches."""
     trusted_ways = _trusted_ways(key, numbers)
     if len(numberings) == 1 and numberings[0].way in trusted_ways:
@@ -311,7 +311,7 @@ def _trusted_ways(key: ClassKey, numbers: Numbers) -> set[str]:
     return set() if key == "index" else {"id", "name"}
 
 
-def _agreement(numbering: Numbering, matched_class: Ints, sample: GroundTruth) -> Bools:
+def _agreement(numbering: ClassNumbering, matched_class: Ints, sample: GroundTruth) -> Bools:
     """The sampled boxes whose best match has their class under this numbering."""
     place_of_title = {title: place for place, title in enumerate(sample.classes)}
     places = [place_of_title.get(title, NOT_FOUND) for title in numbering.titles]

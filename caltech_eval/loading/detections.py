@@ -22,12 +22,12 @@ from caltech_eval.loading.candidates import Candidate, choose_candidate, read_ca
 from caltech_eval.loading.classes import join_classes
 from caltech_eval.loading.images import is_named_after_an_image
 from caltech_eval.loading.options import (
+    XY,
     BoxOption,
     ClassMatch,
     ColumnNames,
     ImageMatch,
     Options,
-    Pair,
     Unannotated,
     refuse_idle_options,
 )
@@ -44,8 +44,8 @@ def load_detections(
     boxes: BoxOption | None = None,
     relative: bool | None = None,
     frame_base: int | None = None,
-    scale: Pair | None = None,
-    offset: Pair | None = None,
+    scale: XY | None = None,
+    offset: XY | None = None,
     classes: Classes | None = None,
     columns: ColumnNames | None = None,
     variable: str | None = None,

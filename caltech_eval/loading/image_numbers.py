@@ -41,7 +41,7 @@ class ImageJoin(NamedTuple):
     is_by_position: bool = False
 
 
-class _Numbering(NamedTuple):
+class _ImageNumbering(NamedTuple):
     """A number for each image of the ground truth."""
 
     numbers: Ints
@@ -77,40 +77,40 @@ def name_numbers(images: Images) -> dict[int, int]:
     return {number: place for number, place in numbered if uses[number] == 1}
 
 
-def _by_name(images: Images) -> _Numbering:
+def _by_name(images: Images) -> _ImageNumbering:
     numbers = np.full(len(images), _NO_NUMBER)
     places = name_numbers(images)
     numbers[list(places.values())] = list(places)
-    return _Numbering(numbers, "images by the number in their name", "name")
+    return _ImageNumbering(numbers, "images by the number in their name", "name")
 
 
-def _by_position(images: Images, order: str, base: int) -> _Numbering:
+def _by_position(images: Images, order: str, base: int) -> _ImageNumbering:
     position = np.arange(len(images))
     if order == "natural":
         keys = [natural_key(name) for name in images.names]
         position = np.argsort(sorted(range(len(images)), key=keys.__getitem__))
     elif order == "file-order" and images.file_order is not None:
         position = np.argsort(np.argsort(images.file_order))
-    return _Numbering(position + base, _ORDERS[order].format(base), order, base)
+    return _ImageNumbering(position + base, _ORDERS[order].format(base), order, base)
 
 
-def _asked_numbering(images: Images, options: Options) -> _Numbering:
+def _asked_numbering(images: Images, options: Options) -> _ImageNumbering:
     if options.match_images in ("name", "file-name"):
         return _by_name(images)
     if options.match_images == "id":
-        return _Numbering(images.ids, "images by id", "id")
+        return _ImageNumbering(images.ids, "images by id", "id")
     base = 1 if options.frame_base is None else options.frame_base
     return _by_position(images, options.match_images or "position", base)
 
 
-def _numberings(images: Images, are_positions: bool) -> list[_Numbering]:
+def _numberings(images: Images, are_positions: bool) -> list[_ImageNumbering]:
     """The documented way comes first."""
     has_fixed_order = images.ids_declared or images.frames is not None
     if are_positions:
         orders = ["position", "file-order"] if has_fixed_order else list(_ORDERS)
         return [_by_position(images, order, 1) for order in orders]
     if has_fixed_order:
-        return [_Numbering(images.ids, "images by id", "id")]
+        return [_ImageNumbering(images.ids, "images by id", "id")]
     positions = [_by_position(images, order, base) for base in (1, 0) for order in _ORDERS]
     by_name = _by_name(images)
     if (by_name.numbers != _NO_NUMBER).all():
@@ -124,7 +124,7 @@ def number_joins(
     """The ways to read the numbers. Only the first may have an error."""
     is_asked = options.match_images is not None or options.frame_base is not None
 
-    def numberings_of(images: Images) -> list[_Numbering]:
+    def numberings_of(images: Images) -> list[_ImageNumbering]:
         return (
             [_asked_numbering(images, options)] if is_asked else _numberings(images, are_positions)
         )
@@ -159,7 +159,7 @@ def number_joins(
     return joins
 
 
-def _left_out(numbering: _Numbering, images: Images) -> Sequence[int] | Ints:
+def _left_out(numbering: _ImageNumbering, images: Images) -> Sequence[int] | Ints:
     """The numbers of the images that are annotated and not scored."""
     if numbering.of_whole is not None:
         return numbering.of_whole
@@ -176,7 +176,7 @@ def _left_out(numbering: _Numbering, images: Images) -> Sequence[int] | Ints:
 
 
 def _stray_error(
-    strays: Strays, numbering: _Numbering, is_default: bool, truth: GroundTruth, where: str
+    strays: Strays, numbering: _ImageNumbering, is_default: bool, truth: GroundTruth, where: str
 ) -> InputError | None:
     """None if the number is a further image, and the user has said what becomes of those."""
     images = truth.images
@@ -196,7 +196,7 @@ def _stray_error(
     return None
 
 
-def _among(numbering: _Numbering, whole: Images, chosen: Images) -> _Numbering:
+def _among(numbering: _ImageNumbering, whole: Images, chosen: Images) -> _ImageNumbering:
     """A numbering of all the annotated images, for the chosen ones."""
     number_of = dict(zip(whole.names, numbering.numbers.tolist(), strict=True))
     numbers = np.array([number_of.get(name, _NO_NUMBER) for name in chosen.names])
@@ -205,7 +205,7 @@ def _among(numbering: _Numbering, whole: Images, chosen: Images) -> _Numbering:
 
 
 def _unknown_number(
-    stray: int, numbering: _Numbering, truth: GroundTruth, where: str
+    stray: int, numbering: _ImageNumbering, truth: GroundTruth, where: str
 ) -> InputError:
     known = numbering.numbers
     names = truth.images.names

@@ -24,7 +24,7 @@ _BY_NAME = ("name", "file-name")
 _SUGGESTED_FROM = 20_000  # so many names are searched for the nearest
 
 
-class _Names(NamedTuple):
+class _ImageNames(NamedTuple):
     own: tuple[str, ...]
     location: str  # the folder that they are below, if they are the names of files
     shown: list[str]  # for messages
@@ -134,13 +134,13 @@ def _by_name_or_id(
     return [by_name]
 
 
-def _names_of(reading: Reading[Detections]) -> _Names:
+def _names_of(reading: Reading[Detections]) -> _ImageNames:
     names = reading.boxes.images.names
     if reading.images_by != "file" or not names:
-        return _Names(names, "", list(names))
+        return _ImageNames(names, "", list(names))
     first = without_extension(reading.files[0].full_name)
     location = first.removesuffix(names[0]).rstrip("/") or "/"
-    return _Names(names, location, [file.where for file in reading.files])
+    return _ImageNames(names, location, [file.where for file in reading.files])
 
 
 def is_named_after_an_image(name: str, truth: GroundTruth) -> bool:
@@ -172,7 +172,7 @@ def _by_name(reading: Reading[Detections], truth: GroundTruth, options: Options)
 
 
 def _strays(
-    names: _Names, place: Ints, is_unknown: Bools, truth: GroundTruth, where: str
+    names: _ImageNames, place: Ints, is_unknown: Bools, truth: GroundTruth, where: str
 ) -> unscored.Strays:
     """It stops unless the user has said what becomes of them."""
     images = truth.images
@@ -201,7 +201,7 @@ def _strays(
     return unscored.unlisted(strays, images)
 
 
-def _refuse_twins(names: _Names, place: Ints) -> None:
+def _refuse_twins(names: _ImageNames, place: Ints) -> None:
     first_of_image: dict[int, int] = {}
     for position, image in enumerate(place.tolist()):
         first = first_of_image.setdefault(image, position)
@@ -216,7 +216,7 @@ def _refuse_twins(names: _Names, place: Ints) -> None:
             )
 
 
-def _unknown_image(names: _Names, position: int, truth: GroundTruth, where: str) -> InputError:
+def _unknown_image(names: _ImageNames, position: int, truth: GroundTruth, where: str) -> InputError:
     from difflib import get_close_matches
 
     name = names.own[position]

@@ -18,11 +18,11 @@ ImageMatch = Literal["name", "file-name", "id", "position", "natural", "file-ord
 ClassMatch = Literal["name", "id", "id-1", "from-0", "from-1", "coco91"]
 Unannotated = Literal["empty", "skip"]
 ColumnNames = Mapping[str, str | int | Sequence[str]]
-Pair = tuple[float, float]
+XY = tuple[float, float]
 
 # Which input an option is for. On the command line, "each" is for the detections and has a twin
 # that begins with --truth; "both" is for whichever it can apply to.
-Side = Literal["each", "both", "truth", "detections"]
+ForInput = Literal["each", "both", "truth", "detections"]
 
 _MOST_FRAME_BASE = 1000
 _MOST_STEP = 10**6
@@ -32,7 +32,7 @@ _MOST_FACTOR = 1e9
 class ReadingOption(NamedTuple):
     """The command line and the paper file are made from these."""
 
-    side: Side
+    side: ForInput
     kind: Any  # the type of its value, as a file can give it
     help: str
     metavar: str | None = None
@@ -48,7 +48,7 @@ class ReadingOption(NamedTuple):
         return get_args(self.kind) if get_origin(self.kind) is Literal else ()
 
 
-def _option(side: Side, kind: Any, help: str, metavar: str | None = None, **more: bool) -> Any:
+def _option(side: ForInput, kind: Any, help: str, metavar: str | None = None, **more: bool) -> Any:
     has_twin = more.pop("has_twin", side == "each")
     declared = ReadingOption(side, kind, help, metavar, has_twin, **more)
     return field(default=None, metadata={"declared": declared})
@@ -68,8 +68,8 @@ class Options:
         "each", bool, "Whether they are fractions of the image.", always_acts=True
     )
     frame_base: int | None = _option("each", int, "The number of the first frame or image.", "N")
-    scale: Pair | None = _option("each", Pair, "Multiply the coordinates.", "X Y")
-    offset: Pair | None = _option("each", Pair, "Then move the boxes by this much.", "X Y")
+    scale: XY | None = _option("each", XY, "Multiply the coordinates.", "X Y")
+    offset: XY | None = _option("each", XY, "Then move the boxes by this much.", "X Y")
     variable: str | None = _option("each", str, "The variable of a MAT-file.", "NAME")
 
     classes: Classes | None = _option(
@@ -111,7 +111,7 @@ class Options:
     pictures: Path | None = _option(
         "truth", str, "Image files or videos, for drawing and for sizes only.", "PATH"
     )
-    image_size: Pair | None = _option("truth", Pair, "The size of every image.", "W H")
+    image_size: XY | None = _option("truth", XY, "The size of every image.", "W H")
     blacklist: Path | None = _option(
         "truth", str, "ILSVRC's pairs of an image and a class to leave out.", "FILE"
     )
@@ -174,7 +174,7 @@ DECLARATIONS: dict[str, ReadingOption] = {
 }
 
 
-def options_for(*sides: Side) -> dict[str, ReadingOption]:
+def options_for(*sides: ForInput) -> dict[str, ReadingOption]:
     return {name: declared for name, declared in DECLARATIONS.items() if declared.side in sides}
 
 
@@ -183,7 +183,7 @@ def spelt_option(name: str, of_truth: bool) -> str:
     return option(name, of_truth=of_truth and name in DECLARATIONS and DECLARATIONS[name].has_twin)
 
 
-def _checked_pair(name: str, pair: Pair) -> Pair:
+def _checked_pair(name: str, pair: XY) -> XY:
     least = -math.inf if name == "offset" else 0
     try:
         is_valid = len(pair) == 2 and all(least < value <= _MOST_FACTOR for value in pair)

@@ -17,10 +17,10 @@ from caltech_eval.formats.registry import readers
 from caltech_eval.loading import accounting, conventions
 from caltech_eval.loading.datasets import in_frame_order, with_benchmark
 from caltech_eval.loading.options import (
+    XY,
     BoxOption,
     ColumnNames,
     Options,
-    Pair,
     Unannotated,
     refuse_idle_options,
 )
@@ -39,8 +39,8 @@ def load_ground_truth(
     boxes: BoxOption | None = None,
     relative: bool | None = None,
     frame_base: int | None = None,
-    scale: Pair | None = None,
-    offset: Pair | None = None,
+    scale: XY | None = None,
+    offset: XY | None = None,
     classes: Classes | None = None,
     columns: ColumnNames | None = None,
     variable: str | None = None,
@@ -52,7 +52,7 @@ def load_ground_truth(
     split: str | None = None,
     attributes: Path | None = None,
     pictures: Path | None = None,
-    image_size: Pair | None = None,
+    image_size: XY | None = None,
     blacklist: Path | None = None,
 ) -> GroundTruth:
     """Read annotations from a file, a folder or an archive.

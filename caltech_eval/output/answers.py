@@ -8,7 +8,7 @@ from caltech_eval.analysis.bootstrap import Interval, compare, compare_each, int
 from caltech_eval.analysis.runs import badness
 from caltech_eval.errors import InputError
 from caltech_eval.output.table_cells import Cell, Percent
-from caltech_eval.output.tables import Table
+from caltech_eval.output.tables import PrintedTable
 from caltech_eval.output.verdicts import (
     SLICES_BY_CHANCE,
     comparison_verdict,
@@ -17,7 +17,7 @@ from caltech_eval.output.verdicts import (
 )
 from caltech_eval.scoring.result import Result
 
-Pair = tuple[str, str]  # two detectors; the difference is the first minus the second
+DetectorPair = tuple[str, str]  # two detectors; the difference is the first minus the second
 _PAIRED = "The detectors are paired: each resample scores both on the same images."
 _BEST_BY_CHANCE = "The best of many owes some of its lead to chance; p does not allow for that."
 
@@ -31,9 +31,9 @@ class Answer(NamedTuple):
     title: str  # the subset
     verdict: str
     numbers: Sequence[str] = ()
-    table: Table | None = None
+    table: PrintedTable | None = None
     notes: Sequence[str] = ()
-    pairs: Sequence[Pair] = ()  # those that were compared
+    pairs: Sequence[DetectorPair] = ()  # those that were compared
     interval: Interval | None = None  # of a lone detector's score
 
 
@@ -95,7 +95,7 @@ def _against_best(results: Sequence[Result], metric: str | None, bootstrap: Boot
         best.title,
         "The scores are undefined." if isnan(best.value(lead)) else verdict,
         [f"It beats {beaten} of the {len(others)} below, beyond the noise of the test set."],
-        Table(columns, rows, f"Each detector minus {best.detector}, in points"),
+        PrintedTable(columns, rows, f"Each detector minus {best.detector}, in points"),
         [f"{_direction(best, metric)} {_BEST_BY_CHANCE}", f"{_PAIRED} {comparisons[0].resampling}"],
         pairs=[(other.detector, best.detector) for other in others],
     )
@@ -107,8 +107,11 @@ def _direction(result: Result, metric: str | None) -> str:
 
 
 def slice_differences(
-    slices: Sequence[Result], pairs: Sequence[Pair], metric: str | None, bootstrap: Bootstrap
-) -> list[Table]:
+    slices: Sequence[Result],
+    pairs: Sequence[DetectorPair],
+    metric: str | None,
+    bootstrap: Bootstrap,
+) -> list[PrintedTable]:
     """A table of the same pairs in each slice of one subset, if there are any."""
     of_part: dict[str, dict[str, Result]] = {}
     for result in slices:
@@ -126,4 +129,4 @@ def slice_differences(
     first = slices[0]
     columns = [*first.slice, *(f"{a} minus {b}" for a, b in pairs)]
     title = f"{first.subset}: paired differences of {first.metric(metric).heading} in each slice"
-    return [Table(columns, rows, title, [SLICES_BY_CHANCE])]
+    return [PrintedTable(columns, rows, title, [SLICES_BY_CHANCE])]

@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from caltech_eval.analysis.panels import Panel
-from caltech_eval.analysis.plot_lines import Line
+from caltech_eval.analysis.plot_lines import PlotLine
 from caltech_eval.boxes import Floats
 from caltech_eval.errors import InputError
 from caltech_eval.output.figure_options import FigureOptions
@@ -155,7 +155,7 @@ def _defined(columns: Sequence[Floats]) -> Floats:
     return values[np.isfinite(values)]
 
 
-def _values_within(lines: Sequence[Line], window: Limits) -> Floats:
+def _values_within(lines: Sequence[PlotLine], window: Limits) -> Floats:
     """The y of the lines and their bands, with the points from which they enter the window."""
     parts = []
     for line in lines:

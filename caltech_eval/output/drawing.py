@@ -32,7 +32,7 @@ FRAMES = 3
 _USUAL_FPPI = Criterion("fppi", 0.1)
 
 
-class Drawing(NamedTuple):
+class CaptionedFigure(NamedTuple):
     figure: Figure
     caption: str  # which frames were chosen, and at which thresholds
 
@@ -101,7 +101,7 @@ def drawing_of(
     image_names: Sequence[str] = (),
     frames: int | None = None,
     criteria: Sequence[Criterion] = (),
-) -> Drawing:
+) -> CaptionedFigure:
     """Without names, so many frames are chosen. Without criteria, each result has its own."""
     _check(results, image_names, frames)
     results = [_at_point(result, criteria) for result in results]
@@ -125,7 +125,7 @@ def drawing_of(
     caption = printable(f"{which}: {names}. {_thresholds(results)}")
     opened = dict(available.open(set(chosen)))
     rows = [(image, opened[image]) for image in chosen]
-    return Drawing(frame_grid(results, rows, options), caption)
+    return CaptionedFigure(frame_grid(results, rows, options), caption)
 
 
 def _check(results: Sequence[Result], image_names: Sequence[str], frames: int | None) -> None:

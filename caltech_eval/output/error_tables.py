@@ -9,7 +9,7 @@ from caltech_eval.engine.detection_confusion import NamedMatrix
 from caltech_eval.engine.error_kinds import NEAR_IOU
 from caltech_eval.engine.operating_points import EVERY_DETECTION, Criterion
 from caltech_eval.output.table_cells import UNDEFINED, Cell, Percent, threshold_cell
-from caltech_eval.output.tables import Table
+from caltech_eval.output.tables import PrintedTable
 from caltech_eval.scoring.result import Result
 
 MOST_CLASSES_IN_MATRIX = 12
@@ -19,7 +19,7 @@ _FPPI_DECIMALS = 3
 
 def breakdown_tables(
     results: Sequence[Result], errors: Sequence[Breakdown], metric: str | None
-) -> list[Table]:
+) -> list[PrintedTable]:
     """The detectors side by side, in a column each. They have the same ground truth."""
     names = [result.detector for result in results]
     crowded = f"A crowded object has an IoU of {CROWDED_IOU} or more with another."
@@ -36,7 +36,7 @@ def breakdown_tables(
     return [table for table in tables if table.rows]
 
 
-def _at_their_points(names: Sequence[str], errors: Sequence[Breakdown]) -> Table:
+def _at_their_points(names: Sequence[str], errors: Sequence[Breakdown]) -> PrintedTable:
     points = [one.point for one in errors]
     rows: list[list[Cell]] = [
         ["Score threshold", *map(threshold_cell, points)],
@@ -46,10 +46,10 @@ def _at_their_points(names: Sequence[str], errors: Sequence[Breakdown]) -> Table
         ["FPPI", *(round(point.fppi, _FPPI_DECIMALS) for point in points)],
         ["Miss rate, %", *(Percent(point.miss_rate) for point in points)],
     ]
-    return Table(["", *names], rows, "At the operating point")
+    return PrintedTable(["", *names], rows, "At the operating point")
 
 
-def _thresholds(names: Sequence[str], errors: Sequence[Breakdown]) -> Table:
+def _thresholds(names: Sequence[str], errors: Sequence[Breakdown]) -> PrintedTable:
     """At the usual FPPIs, as far as each curve goes."""
     rows: list[list[Cell]] = []
     for at in dict.fromkeys(at for one in errors for at in one.thresholds if at != one.point.at):
@@ -61,12 +61,12 @@ def _thresholds(names: Sequence[str], errors: Sequence[Breakdown]) -> Table:
             "Miss rate, %": [Percent(one.miss_rate if one else nan) for one in points],
         }
         rows += [[f"{at}: {what.lower()}", *own] for what, own in cells.items()]
-    return Table(["", *names], rows, "At other operating points")
+    return PrintedTable(["", *names], rows, "At other operating points")
 
 
 def _false_positives(
     results: Sequence[Result], errors: Sequence[Breakdown], metric: str | None
-) -> list[Table]:
+) -> list[PrintedTable]:
     """Their numbers, and what they cost."""
     of_detectors = [{one.kind: one for one in own.false_positives} for own in errors]
     numbers: list[list[Cell]] = []
@@ -86,43 +86,45 @@ def _false_positives(
     names = [result.detector for result in results]
     heading = results[0].metric(metric).heading
     return [
-        Table(["Kind", *names], numbers, "False positives", [note]),
-        Table(["Without", *names], costs, f"{heading} without each kind of false positive, %"),
+        PrintedTable(["Kind", *names], numbers, "False positives", [note]),
+        PrintedTable(
+            ["Without", *names], costs, f"{heading} without each kind of false positive, %"
+        ),
     ]
 
 
 def _misses(
     by: str, heading: str, names: Sequence[str], groups: Sequence[Sequence[Group]], *notes: str
-) -> Table:
+) -> PrintedTable:
     """`groups` has those of each detector."""
     cells = [{(one.name, one.counted): _missed_cell(one) for one in own} for own in groups]
     every_group = dict.fromkeys(group for own in cells for group in own)
     rows: list[list[Cell]] = [
         [*group, *(own.get(group, UNDEFINED) for own in cells)] for group in every_group
     ]
-    return Table([heading, "Counted", *names], rows, f"Misses by {by}", notes)
+    return PrintedTable([heading, "Counted", *names], rows, f"Misses by {by}", notes)
 
 
 def _missed_cell(group: Group) -> str:
     return f"{group.missed:,} ({group.missed / group.counted:.1%})"
 
 
-def _worst_places(results: Sequence[Result], errors: Sequence[Breakdown]) -> Table:
+def _worst_places(results: Sequence[Result], errors: Sequence[Breakdown]) -> PrintedTable:
     unit = "Video" if results[0].truth.images.videos else "Image"
     rows: list[list[Cell]] = []
     for same in worst_for_all(errors):
         cells = [f"{one.missed:,} / {one.false_positives:,}" for one in same]
         rows.append([same[0].name, same[0].counted, *cells])
     columns = [unit, "Counted", *(result.detector for result in results)]
-    return Table(columns, rows, f"Worst {unit.lower()}s: missed / false positives")
+    return PrintedTable(columns, rows, f"Worst {unit.lower()}s: missed / false positives")
 
 
-def confusion_table(matrix: NamedMatrix, title: str = "") -> Table:
+def confusion_table(matrix: NamedMatrix, title: str = "") -> PrintedTable:
     rows = [[name, *row] for name, row in zip(matrix.rows, matrix.counts.tolist(), strict=True)]
     note = "Rows are true classes, and columns are detected ones. Any class may match here."
     if matrix.is_joined:
         note += f" {JOINED_CLASSES}"
-    return Table(["True class", *matrix.columns], rows, title, [note])
+    return PrintedTable(["True class", *matrix.columns], rows, title, [note])
 
 
 def _keeps(criterion: Criterion) -> str:
@@ -133,7 +135,7 @@ def _keeps(criterion: Criterion) -> str:
 
 def disagreement_tables(
     disagreement: Disagreement, first: str, second: str, heading: str
-) -> list[Table]:
+) -> list[PrintedTable]:
     only = [f"Only {first}", f"Only {second}"]
     objects: list[list[Cell]] = [
         ["Both", disagreement.both],
@@ -154,9 +156,9 @@ def disagreement_tables(
     ]
     unit = disagreement.unit.capitalize()
     tables = [
-        Table(["Found by", "Objects"], objects, "Who finds whom", [note]),
-        Table([unit, "Counted", *only], places, f"{unit}s that differ most"),
-        Table(
+        PrintedTable(["Found by", "Objects"], objects, "Who finds whom", [note]),
+        PrintedTable([unit, "Counted", *only], places, f"{unit}s that differ most"),
+        PrintedTable(
             ["Class", "Counted", *only, f"{heading} difference"],
             classes,
             "Classes that differ most",

@@ -34,10 +34,10 @@ _CASING = 0.7  # in points, both sides together
 _LABEL_INSET = 1.5  # in points
 _LAST_LEFT_LABEL = 0.7  # of the picture's width; further right, a label would run off it
 
-Frame = tuple[int, Image.Image]  # an image, and its picture
+LoadedImage = tuple[int, Image.Image]  # an image, and its picture
 
 
-class _Kind(NamedTuple):
+class _BoxStyle(NamedTuple):
     """Its line is light in a black casing, which shows on any photograph and in grey."""
 
     name: str
@@ -58,14 +58,14 @@ class _Kind(NamedTuple):
         }
 
 
-_TRUE = _Kind("true positive", "#3dffa0", 1.0)
-_FALSE = _Kind("false positive", "#ff7a7a", 1.1, (3.2, 1.8))
-_MISSED = _Kind("missed", "#ffee33", 1.1, (1, 1))
-_IGNORED = _Kind("ignored", "#e6eeff", 0.6, (9, 3, 2, 3), has_black_gaps=False)
+_TRUE = _BoxStyle("true positive", "#3dffa0", 1.0)
+_FALSE = _BoxStyle("false positive", "#ff7a7a", 1.1, (3.2, 1.8))
+_MISSED = _BoxStyle("missed", "#ffee33", 1.1, (1, 1))
+_IGNORED = _BoxStyle("ignored", "#e6eeff", 0.6, (9, 3, 2, 3), has_black_gaps=False)
 
 
 def frame_grid(
-    results: Sequence[Result], frames: Sequence[Frame], options: FigureOptions
+    results: Sequence[Result], frames: Sequence[LoadedImage], options: FigureOptions
 ) -> Figure:
     """A row for each frame and a column for each result, at its operating point."""
     width = options.inches or COLUMN_WIDTHS["single" if len(results) == 1 else "double"]
@@ -96,7 +96,9 @@ def frame_grid(
     return figure
 
 
-def _fill_row(axes: Sequence[Axes], results: Sequence[Result], frame: Frame, size: Floats) -> None:
+def _fill_row(
+    axes: Sequence[Axes], results: Sequence[Result], frame: LoadedImage, size: Floats
+) -> None:
     image, picture = frame
     right, bottom = checked_extent(results[0].truth, image, picture)
     pixels = _pixels(picture, size)
@@ -113,7 +115,7 @@ def _heading(figure: Figure, name: str, inches: float) -> Text:
 
 def _legend(figure: Figure) -> Legend:
     entries = [
-        legends.Entry(Line2D([], [], **kind.keywords()), kind.name, False)
+        legends.LegendEntry(Line2D([], [], **kind.keywords()), kind.name, False)
         for kind in (_TRUE, _FALSE, _MISSED, _IGNORED)
     ]
     legend = legends.add_wide_legend(figure, entries, "", figure.get_figwidth())
@@ -121,7 +123,7 @@ def _legend(figure: Figure) -> Legend:
     return legend
 
 
-def _frame_sizes(frames: Sequence[Frame], column_width: float, room: float) -> Floats:
+def _frame_sizes(frames: Sequence[LoadedImage], column_width: float, room: float) -> Floats:
     """The width and height of each row's pictures. All have one width, and share the room."""
     shapes = np.array([(1, picture.height / picture.width) for _, picture in frames])
     width = min(column_width, room / shapes[:, 1].sum())

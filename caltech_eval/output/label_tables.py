@@ -8,7 +8,7 @@ import msgspec
 from caltech_eval.evaluation.confusion_matrix import ConfusionResult
 from caltech_eval.messages import option
 from caltech_eval.output.table_cells import Cell, Percent
-from caltech_eval.output.tables import Table
+from caltech_eval.output.tables import PrintedTable
 
 _MOST_CLASSES_UNASKED = 40
 _HEADINGS = {
@@ -31,7 +31,9 @@ def read_lines(result: ConfusionResult) -> list[str]:
     return [f"Read {one.value}: {one.reason} ({option(one.option)})." for one in result.decisions]
 
 
-def confusion_tables(result: ConfusionResult, per_class: bool, only_one: bool) -> list[Table]:
+def confusion_tables(
+    result: ConfusionResult, per_class: bool, only_one: bool
+) -> list[PrintedTable]:
     """A CSV file holds only one table: the classes if they were asked for, or else the summary."""
     if only_one:
         return [_class_table(result) if per_class else _summary_table(result)]
@@ -40,7 +42,7 @@ def confusion_tables(result: ConfusionResult, per_class: bool, only_one: bool) -
     return [_summary_table(result)]
 
 
-def _summary_table(result: ConfusionResult) -> Table:
+def _summary_table(result: ConfusionResult) -> PrintedTable:
     rows: list[list[Cell]] = []
     for key, value in result.metrics.items():
         if key.startswith("top_") and isnan(value):  # the ranked list is shorter than k
@@ -49,17 +51,17 @@ def _summary_table(result: ConfusionResult) -> Table:
         rows.append([title, value if key == "kappa" else Percent(value)])
     notes = ["Values are in %, except kappa.", *result.notes, f"Signature: {result.signature}"]
     title = f"{result.protocol}: {result.matrix.sum():,} counted"
-    return Table(["Metric", "Value"], rows, title, notes)
+    return PrintedTable(["Metric", "Value"], rows, title, notes)
 
 
-def _class_table(result: ConfusionResult) -> Table:
+def _class_table(result: ConfusionResult) -> PrintedTable:
     rows = []
     for name, values in result.per_class.items():
         row: list[Cell] = [name]
         row += [Percent(value) if isinstance(value, float) else value for value in values.values()]
         rows.append(row)
     headings = [_HEADINGS[key] for key in result.per_class[result.classes[0]]]
-    return Table(["Class", *headings], rows)
+    return PrintedTable(["Class", *headings], rows)
 
 
 def confusion_json(result: ConfusionResult, name: str) -> Iterator[bytes]:

@@ -16,7 +16,7 @@ from caltech_eval.output.table_cells import (
     cell_text,
     printable,
 )
-from caltech_eval.output.tables import Span, Table
+from caltech_eval.output.tables import GroupHeading, PrintedTable
 
 _ESCAPES = str.maketrans(
     {
@@ -95,7 +95,7 @@ def _greek_letter(letter: re.Match[str]) -> str:
     return f"${command}$"
 
 
-def letters_that_pdflatex_lacks(table: Table) -> list[str]:
+def letters_that_pdflatex_lacks(table: PrintedTable) -> list[str]:
     printed = [*_tabular(table), *map(escape, table.key)]
     return list(dict.fromkeys(_UNKNOWN_TO_PDFLATEX.findall("".join(printed))))
 
@@ -154,7 +154,7 @@ def _row(texts: Sequence[str]) -> str:
     return " & ".join(texts) + r" \\"
 
 
-def _span_lines(spans: Sequence[Span]) -> Iterator[str]:
+def _span_lines(spans: Sequence[GroupHeading]) -> Iterator[str]:
     headings = []
     rules = []
     for label, first, columns in spans:
@@ -180,7 +180,7 @@ def _cell_width(cell: Cell, size: float) -> float:
     return _text_width(cell_text(cell), size)
 
 
-def setting_that_fits(table: Table) -> str | None:
+def setting_that_fits(table: PrintedTable) -> str | None:
     """The command that brings the table within a page's width, by an estimate, if any does."""
     for command, size, gap in _SETTINGS:
         widths = table.widths(partial(_cell_width, size=size), float(gap))
@@ -189,7 +189,7 @@ def setting_that_fits(table: Table) -> str | None:
     return None
 
 
-def _tabular(table: Table) -> Iterator[str]:
+def _tabular(table: PrintedTable) -> Iterator[str]:
     heading, *rows = zip(*map(_column, table.columns, *table.rows), strict=True)
     yield r"\begin{tabular}{" + table.alignment + "}"
     yield r"\toprule"
@@ -205,7 +205,7 @@ def _tabular(table: Table) -> Iterator[str]:
     yield r"\end{tabular}"
 
 
-def as_latex(table: Table) -> str:
+def as_latex(table: PrintedTable) -> str:
     comments = [table.title, *table.warnings, *table.footnotes, r"Needs \usepackage{booktabs}."]
     lines = [f"% {printable(text)}" for text in comments if text]
     setting = setting_that_fits(table)

@@ -21,7 +21,7 @@ from caltech_eval.errors import InputError
 from caltech_eval.output import legends, scatter
 from caltech_eval.output.axes import SHORT_LABELS, draw, make_labels_fit
 from caltech_eval.output.figure_options import PRINT_TYPE, FigureOptions
-from caltech_eval.output.legends import Entry, wrapped
+from caltech_eval.output.legends import LegendEntry, wrapped
 from caltech_eval.output.line_styles import Styles
 
 _NARROWEST_PANEL = 2.1  # in the usual type, and unless more columns are asked for
@@ -36,15 +36,15 @@ _LEAST_BESIDE_LEGEND = 0.3  # of the width that the user gave the axes
 _MOST_SCORES_IN_TITLE = 2
 
 
-class _Cell(NamedTuple):
+class _PlacedPanel(NamedTuple):
     panel: Panel
     ax: Axes
-    entries: list[Entry]
+    entries: list[LegendEntry]
 
 
 @dataclass
-class _Row:
-    cells: list[_Cell]
+class _PanelRow:
+    cells: list[_PlacedPanel]
     columns: int
     heading: Text | None = None
     # The room around the axes that titles, labels and ticks take.
@@ -75,10 +75,12 @@ def fill(figure: Figure, panels: Sequence[Panel], options: FigureOptions, styles
         ax = figure.add_subplot()
         if panel.against:
             scatter.draw(ax, panel, styles, options, panels)
-            cells.append(_Cell(panel, ax, []))
+            cells.append(_PlacedPanel(panel, ax, []))
             continue
         drawn = draw(ax, panel, styles, options, panels)
-        cells.append(_Cell(panel, ax, legends.entries_of(panel, drawn, styles, options.decimals)))
+        cells.append(
+            _PlacedPanel(panel, ax, legends.entries_of(panel, drawn, styles, options.decimals))
+        )
     rows = _rows(figure, cells, options)
 
     shared = None
@@ -100,7 +102,7 @@ def fill(figure: Figure, panels: Sequence[Panel], options: FigureOptions, styles
             scatter.label_points(cell.ax, cell.panel, styles)
 
 
-def _rows(figure: Figure, cells: Sequence[_Cell], options: FigureOptions) -> list[_Row]:
+def _rows(figure: Figure, cells: Sequence[_PlacedPanel], options: FigureOptions) -> list[_PanelRow]:
     width = figure.get_figwidth()
     rows = []
     for grid, members in groupby(cells, key=lambda cell: cell.panel.grid):
@@ -110,7 +112,7 @@ def _rows(figure: Figure, cells: Sequence[_Cell], options: FigureOptions) -> lis
         most = max(int(width / narrowest), 1)
         row_count = math.ceil(len(own) / most)
         columns = min(options.columns or math.ceil(len(own) / row_count), len(own))
-        new = [_Row(own[at : at + columns], columns) for at in range(0, len(own), columns)]
+        new = [_PanelRow(own[at : at + columns], columns) for at in range(0, len(own), columns)]
         if grid:
             _label_only_the_edges(own, columns)
             heading = wrapped(grid, width, matplotlib.rcParams["axes.titlesize"])
@@ -128,7 +130,7 @@ def _rows(figure: Figure, cells: Sequence[_Cell], options: FigureOptions) -> lis
     return rows
 
 
-def _label_only_the_edges(cells: Sequence[_Cell], columns: int) -> None:
+def _label_only_the_edges(cells: Sequence[_PlacedPanel], columns: int) -> None:
     first_of_last_row = (len(cells) - 1) // columns * columns
     for number, cell in enumerate(cells):
         cell.ax.yaxis.set_visible(number % columns == 0)
@@ -137,7 +139,7 @@ def _label_only_the_edges(cells: Sequence[_Cell], columns: int) -> None:
             label.set_text(SHORT_LABELS.get(label.get_text(), label.get_text()))
 
 
-def _set_title(cell: _Cell, inches: float, decimals: int) -> None:
+def _set_title(cell: _PlacedPanel, inches: float, decimals: int) -> None:
     panel = cell.panel
     if not panel.grid:
         size = matplotlib.rcParams["axes.titlesize"]
@@ -152,7 +154,7 @@ def _set_title(cell: _Cell, inches: float, decimals: int) -> None:
     cell.ax.set_title(title, parse_math=False, usetex=False, fontsize=size, y=1)
 
 
-def _measure(row: _Row, dpi: float) -> None:
+def _measure(row: _PanelRow, dpi: float) -> None:
     margins = []
     for cell in row.cells:
         outer = cell.ax.get_tightbbox(bbox_extra_artists=[], for_layout_only=True)
@@ -164,7 +166,7 @@ def _measure(row: _Row, dpi: float) -> None:
 
 
 def _place(
-    figure: Figure, rows: Sequence[_Row], options: FigureOptions, shared: Legend | None
+    figure: Figure, rows: Sequence[_PanelRow], options: FigureOptions, shared: Legend | None
 ) -> None:
     width = figure.get_figwidth()
     heights = np.array([min(_ASPECT * row.axes_width(width), _TALLEST_AXES) for row in rows])
@@ -195,7 +197,7 @@ def _place(
         y -= row.bottom + row.legends_below
 
 
-def _legends_fit_inside(row: _Row, width: float) -> bool:
+def _legends_fit_inside(row: _PanelRow, width: float) -> bool:
     for panel, ax, entries in row.cells:
         if entries:
             legend = legends.add_legend(ax, entries, panel.legend_title, row.step(width))
@@ -204,7 +206,7 @@ def _legends_fit_inside(row: _Row, width: float) -> bool:
     return True
 
 
-def _add_legends_below(row: _Row, width: float) -> None:
+def _add_legends_below(row: _PanelRow, width: float) -> None:
     for panel, ax, entries in row.cells:
         if entries:
             inches = row.step(width) - 2 * _GAP
@@ -218,7 +220,7 @@ def fill_axes(ax: Axes, panel: Panel, options: FigureOptions, styles: Styles) ->
     entries = legends.entries_of(panel, draw(ax, panel, styles, options), styles, options.decimals)
     figure = ax.figure
     inches = ax.bbox.width / figure.dpi
-    _set_title(_Cell(panel, ax, entries), inches / _TITLE_SHARE, options.decimals)
+    _set_title(_PlacedPanel(panel, ax, entries), inches / _TITLE_SHARE, options.decimals)
     make_labels_fit(ax)
     if not entries or options.legend == "none":
         return

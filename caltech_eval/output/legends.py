@@ -13,7 +13,7 @@ from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 
 from caltech_eval.analysis.panels import Panel
-from caltech_eval.analysis.plot_lines import Line, best_first
+from caltech_eval.analysis.plot_lines import PlotLine, best_first
 from caltech_eval.output.line_styles import Styles
 from caltech_eval.output.table_cells import DASH, printable, score_cell
 
@@ -25,13 +25,13 @@ _HANDLE_INCHES = 0.4
 _MOST_SCORES_IN_A_ROW = 4
 
 
-class Entry(NamedTuple):
+class LegendEntry(NamedTuple):
     handle: Line2D
     text: str
     is_bold: bool
 
 
-def score_text(line: Line, decimals: int) -> str:
+def score_text(line: PlotLine, decimals: int) -> str:
     cell = score_cell(line.value, line.metric, decimals, line.baseline)
     if not cell.decimals and not math.isnan(cell.value):
         rounded = math.floor(100 * cell.value + 0.5) / 100  # the kit rounds halves up
@@ -39,29 +39,31 @@ def score_text(line: Line, decimals: int) -> str:
     return str(cell._replace(sd=line.sd, marks=""))  # the marks follow the name
 
 
-def legend_entry(line: Line, decimals: int) -> str:
+def legend_entry(line: PlotLine, decimals: int) -> str:
     unit = "" if math.isnan(line.value) else "%"
     return f"{score_text(line, decimals):>2}{unit} {line.name} {line.marks}".rstrip()
 
 
-def entries_of(panel: Panel, drawn: Sequence[Line2D], styles: Styles, decimals: int) -> list[Entry]:
+def entries_of(
+    panel: Panel, drawn: Sequence[Line2D], styles: Styles, decimals: int
+) -> list[LegendEntry]:
     """In the order in which the lines lie, from the top down."""
     handles = {id(line): handle for line, handle in zip(panel.lines, drawn, strict=True)}
     return [
-        Entry(handles[id(line)], legend_entry(line, decimals), styles[line].stands_out)
+        LegendEntry(handles[id(line)], legend_entry(line, decimals), styles[line].stands_out)
         for line in _top_down(panel)
     ]
 
 
-def _top_down(panel: Panel) -> list[Line]:
+def _top_down(panel: Panel) -> list[PlotLine]:
     lines = best_first(panel.lines, panel.lower_is_better)
     return lines[::-1] if panel.lower_is_better else lines
 
 
-def shared_entries(panels: Sequence[Panel], styles: Styles, decimals: int) -> list[Entry]:
+def shared_entries(panels: Sequence[Panel], styles: Styles, decimals: int) -> list[LegendEntry]:
     """One for each name, with its score in each panel if those are few."""
     scores: dict[tuple[str, str], list[str]] = {}
-    first_line: dict[tuple[str, str], Line] = {}
+    first_line: dict[tuple[str, str], PlotLine] = {}
     marks: dict[tuple[str, str], str] = {}
     for number, panel in enumerate(panels):
         for line in panel.lines if panel.grid else _top_down(panel):
@@ -76,7 +78,7 @@ def shared_entries(panels: Sequence[Panel], styles: Styles, decimals: int) -> li
         if has_scores:
             text = f"{' / '.join(scores[name])}  {text}"
         handle = Line2D([], [], **styles[line].keywords())
-        entries.append(Entry(handle, text, styles[line].stands_out))
+        entries.append(LegendEntry(handle, text, styles[line].stands_out))
     return entries
 
 
@@ -95,7 +97,11 @@ def wrapped(text: str, inches: float, size: str | float, most_lines: int | None 
 
 
 def add_legend(
-    owner: Axes | Figure, entries: Sequence[Entry], title: str, inches: float, columns: int = 1
+    owner: Axes | Figure,
+    entries: Sequence[LegendEntry],
+    title: str,
+    inches: float,
+    columns: int = 1,
 ) -> Legend:
     size = matplotlib.rcParams["legend.fontsize"]
     legend = owner.legend(
@@ -116,7 +122,7 @@ def add_legend(
 
 
 def add_wide_legend(
-    owner: Axes | Figure, entries: Sequence[Entry], title: str, inches: float
+    owner: Axes | Figure, entries: Sequence[LegendEntry], title: str, inches: float
 ) -> Legend:
     """In as many columns as fit the width."""
     legend = add_legend(owner, entries, title, inches)

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import matplotlib
 from matplotlib.colors import is_color_like, to_hex
 
-from caltech_eval.analysis.plot_lines import Line
+from caltech_eval.analysis.plot_lines import PlotLine
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed
 from caltech_eval.output.figure_options import FigureOptions
@@ -63,7 +63,7 @@ class Style(NamedTuple):
 class Styles:
     """For all the lines of one figure or of one paper."""
 
-    def __init__(self, lines: Sequence[Line], options: FigureOptions) -> None:
+    def __init__(self, lines: Sequence[PlotLine], options: FigureOptions) -> None:
         names = list(dict.fromkeys(line.name for line in lines))
         self._colours = {_find(name, names): _checked(one) for name, one in options.colours.items()}
         self._of_key: dict[_Key, Style] = {}
@@ -78,7 +78,7 @@ class Styles:
             colour = self._colours.get(key.name) or _in_turn(palette or _OWN_COLOURS, number)
             self._add(key, Style(colour, _in_turn(_DASHES, number), weight))
 
-    def _style_others(self, lines: Sequence[Line], weight: float) -> None:
+    def _style_others(self, lines: Sequence[PlotLine], weight: float) -> None:
         """Classes go in their order, and baselines by their names."""
         reserved = {style.colour for style in self._of_key.values()} | set(self._colours.values())
         classes = list(dict.fromkeys(_key(line) for line in lines if line.origin == "class"))
@@ -88,7 +88,7 @@ class Styles:
             colour = self._colours.get(key.name) or self._least_used_colour(first, reserved)
             self._add(key, Style(colour, _in_turn(_DASHES, first), weight))
 
-    def __getitem__(self, line: Line) -> Style:
+    def __getitem__(self, line: PlotLine) -> Style:
         return self._of_key[_key(line)]
 
     def _add(self, key: "_Key", style: Style) -> None:
@@ -110,11 +110,11 @@ class _Key(NamedTuple):
     is_published: bool
 
 
-def _key(line: Line) -> _Key:
+def _key(line: PlotLine) -> _Key:
     return _Key(line.name, line.origin == "published")
 
 
-def _own_keys(lines: Sequence[Line], highlighted: Sequence[str]) -> list[_Key]:
+def _own_keys(lines: Sequence[PlotLine], highlighted: Sequence[str]) -> list[_Key]:
     names = highlighted or _own_names(lines)
     # A published detector may be there twice: from the user's files, and as it was published.
     in_files = {line.name for line in lines if line.origin == "files"}
@@ -126,7 +126,7 @@ def _in_turn(choices: Sequence[Any], number: int) -> Any:
     return choices[number % len(choices)]
 
 
-def _own_names(lines: Sequence[Line]) -> list[str]:
+def _own_names(lines: Sequence[PlotLine]) -> list[str]:
     """Of the detectors from files: those called "Ours" or the like, or else the unpublished."""
     names = list(dict.fromkeys(line.name for line in lines if line.origin == "files"))
     if len(names) < 2:

@@ -2,7 +2,7 @@
 
 from caltech_eval.formats.registry import readers
 from caltech_eval.messages import spell
-from caltech_eval.output.tables import Table
+from caltech_eval.output.tables import PrintedTable
 from caltech_eval.scoring.protocol import Protocol
 from caltech_eval.scoring.rules import Settings
 
@@ -22,7 +22,7 @@ def _listed_settings(protocol: Protocol, every_setting: bool) -> Settings:
     return {name: value for name, value in values.items() if value != defaults[name]}
 
 
-def protocol_table(protocol: Protocol, every_setting: bool) -> Table:
+def protocol_table(protocol: Protocol, every_setting: bool) -> PrintedTable:
     rows = [[name, " ".join(_spelt(settings))] for name, settings in protocol.subsets.items()]
     settings = _spelt(_listed_settings(protocol, every_setting))
     notes = []
@@ -32,10 +32,15 @@ def protocol_table(protocol: Protocol, every_setting: bool) -> Table:
         label = " " * len(label)
     notes.append("Metrics: " + ", ".join(metric.heading for metric in protocol.metrics))
     notes += [f"--bug-for-bug: {fault.description}" for fault in protocol.faults]
-    return Table(["Subset", "Settings"], rows, f"{protocol.name}: {protocol.reference}", notes)
+    return PrintedTable(
+        ["Subset", "Settings"], rows, f"{protocol.name}: {protocol.reference}", notes
+    )
 
 
-def format_tables() -> list[Table]:
+def format_tables() -> list[PrintedTable]:
     truth = [[format.name, reader.description] for format, reader in readers(of_truth=True)]
     detections = [[format.name, reader.description] for format, reader in readers(of_truth=False)]
-    return [Table(["--truth-format", "Format"], truth), Table(["--format", "Format"], detections)]
+    return [
+        PrintedTable(["--truth-format", "Format"], truth),
+        PrintedTable(["--format", "Format"], detections),
+    ]

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from msgspec.structs import replace
 
 from caltech_eval.analysis.panels import Panel, Subject, panels_by_subset
-from caltech_eval.analysis.plot_lines import Line
+from caltech_eval.analysis.plot_lines import PlotLine
 from caltech_eval.errors import InputError
 from caltech_eval.messages import counted, option
 from caltech_eval.output import layout
@@ -149,7 +149,7 @@ def _pyplot_figure(panels: Sequence[Panel], options: FigureOptions) -> Figure:
 
 
 def figure_of(
-    panels: Sequence[Panel], options: FigureOptions | None = None, among: Sequence[Line] = ()
+    panels: Sequence[Panel], options: FigureOptions | None = None, among: Sequence[PlotLine] = ()
 ) -> Figure:
     """`among` has the lines of a paper's other figures, so that all of them are styled alike."""
     options = options or FigureOptions()
@@ -165,7 +165,7 @@ def _fill(
     panels: Sequence[Panel],
     options: FigureOptions,
     in_print: bool,
-    among: Sequence[Line],
+    among: Sequence[PlotLine],
 ) -> None:
     lines = [*among, *(line for panel in panels for line in panel.lines)]
     with styled(options, in_print), quietly():

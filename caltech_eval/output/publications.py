@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from caltech_eval.output.table_cells import Cell
-from caltech_eval.output.tables import Table
+from caltech_eval.output.tables import PrintedTable
 from caltech_eval.published.downloads import Catalogue
 from caltech_eval.published.results import Published, decimals_of
 
@@ -15,7 +15,7 @@ _STATUS = (
 )
 
 
-def published_table(scores: Sequence[Published]) -> Table:
+def published_table(scores: Sequence[Published]) -> PrintedTable:
     columns = ["Detector", "Year", "Venue", "Benchmark", "Annotations", "Subset", "Metric", "%"]
     rows: list[list[Cell]] = []
     for score in scores:
@@ -24,7 +24,9 @@ def published_table(scores: Sequence[Published]) -> Table:
         paper = [str(score.name), score.year, score.venue]
         measured = [f"{benchmark}-{split}", annotations, score.subset, score.metric]
         rows.append([*paper, *measured, str(score.percent), status, score.source, score.note])
-    return Table([*columns, "Status", "Source", "Note"], rows, footnotes=[_STATUS, TRANSCRIBED])
+    return PrintedTable(
+        [*columns, "Status", "Source", "Note"], rows, footnotes=[_STATUS, TRANSCRIBED]
+    )
 
 
 def published_json(scores: Sequence[Published]) -> dict[str, Any]:

@@ -38,7 +38,7 @@ from caltech_eval.output.plots import figure_of, named_results
 from caltech_eval.output.scores import score_table, sources_of
 from caltech_eval.output.slices import slice_tables
 from caltech_eval.output.table_cells import Percent, cell_text, rank_of, threshold_cell
-from caltech_eval.output.tables import Table
+from caltech_eval.output.tables import PrintedTable
 from caltech_eval.output.thresholds import class_table
 from caltech_eval.published.baselines import Baseline, find_baselines
 from caltech_eval.scoring.protocol import Metric
@@ -56,7 +56,7 @@ _MOST_F1_TICKS = 5
 Plot = tuple[str, str]  # a description, and the image
 
 
-class _Picture(NamedTuple):
+class _ExampleImage(NamedTuple):
     source: str
     image: str
     caption: str
@@ -67,9 +67,9 @@ class _Details(NamedTuple):
     """What cannot stand side by side, of one detector on one subset."""
 
     name: str
-    by_class: list[Table]
+    by_class: list[PrintedTable]
     confusion: Plot | None
-    sheets: dict[str, list[_Picture]]
+    sheets: dict[str, list[_ExampleImage]]
     frames: list[Plot]
 
 
@@ -79,8 +79,8 @@ class _Errors(NamedTuple):
     title: str
     names: list[str]
     at: list[str]  # the operating point; several only if the results came with their own
-    tables: list[Table]
-    comparisons: list[tuple[str, list[Table]]]
+    tables: list[PrintedTable]
+    comparisons: list[tuple[str, list[PrintedTable]]]
     details: list[_Details]
 
 
@@ -213,7 +213,7 @@ def _with_interval(summary: Summary, metric: Metric, bounds: Interval | None) ->
 
 
 class _Scores(NamedTuple):
-    table: Table
+    table: PrintedTable
     own_rows: list[int]  # the user's detectors, if there are baselines among them
     sources: list[str]
 
@@ -296,7 +296,9 @@ def _errors(results: Sequence[Result], metric: str | None, pictures: Source | No
     )
 
 
-def _comparisons(results: Sequence[Result], metric: str | None) -> list[tuple[str, list[Table]]]:
+def _comparisons(
+    results: Sequence[Result], metric: str | None
+) -> list[tuple[str, list[PrintedTable]]]:
     first, *others = results
     heading = first.metric(metric).heading
     comparisons = []
@@ -326,7 +328,7 @@ def _details(
 
 def _sheets(
     result: Result, errors: Breakdown, least_score: float, pictures: Source
-) -> tuple[dict[str, list[_Picture]], list[Plot]]:
+) -> tuple[dict[str, list[_ExampleImage]], list[Plot]]:
     false = result.detections.take(errors.false_rows[:_CROPS_PER_SHEET])
     missed = result.truth.take(errors.missed_rows[:_CROPS_PER_SHEET])
     wanted = [*map(Crop, false.image, false.xyxy), *map(Crop, missed.image, missed.xyxy)]
@@ -337,11 +339,11 @@ def _sheets(
     cropped, whole = crops(result, pictures, wanted, least_score)
     names = result.truth.images.names
     frame_of_image = dict(zip(whole, count(), strict=False))
-    sheets: dict[str, list[_Picture]] = {}
+    sheets: dict[str, list[_ExampleImage]] = {}
     for position, jpeg in sorted(cropped.items()):
         title = "Top false positives" if position < len(false) else "Largest misses"
         image = wanted[position].image
         source = _embedded(jpeg, "jpeg")
-        picture = _Picture(source, names[image], captions[position], frame_of_image[image])
+        picture = _ExampleImage(source, names[image], captions[position], frame_of_image[image])
         sheets.setdefault(title, []).append(picture)
     return sheets, [(names[image], _embedded(jpeg, "jpeg")) for image, jpeg in whole.items()]

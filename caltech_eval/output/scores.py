@@ -18,7 +18,7 @@ from caltech_eval.output.table_cells import (
     threshold_cell,
     with_ranks,
 )
-from caltech_eval.output.tables import Table
+from caltech_eval.output.tables import PrintedTable
 from caltech_eval.published.marks import EITHER_VERSION_MARK, MARKS
 from caltech_eval.scoring.metrics import AVERAGE_PRECISION
 from caltech_eval.scoring.protocol import Metric
@@ -40,7 +40,7 @@ _MOST_METRICS_BESIDE_COUNTS = 5
 _MOST_SUBSETS_ACROSS = 5
 _REQUIREMENT_DECIMALS = 4
 
-_Column = tuple[str, Metric]  # a subset and a metric
+_SubsetAndMetric = tuple[str, Metric]  # a subset and a metric
 
 
 def score_table(
@@ -49,7 +49,7 @@ def score_table(
     decimals: int = DECIMALS,
     runs: Sequence[RunSummary] = (),
     upright: bool = False,
-) -> Table:
+) -> PrintedTable:
     """A row for each detector: several metrics of one subset, or one metric of several subsets.
 
     `upright` turns a table with more subsets than detectors, so that it fits a terminal.
@@ -80,7 +80,7 @@ def score_table(
     detector_count = len(rows)
     for row in _run_rows(runs, list(columns.values()), decimals):
         rows.append([*row, *[""] * len(counts)])
-    table = Table(
+    table = PrintedTable(
         columns=["Detector", *columns, *(key.replace("_", " ").capitalize() for key in counts)],
         rows=rows,
         title=title,
@@ -102,7 +102,10 @@ def summary_cell(summary: Summary | None, key: str, decimals: int) -> Percent:
 
 
 def _detector_rows(
-    summaries: Sequence[Summary], columns: Sequence[_Column], counts: Sequence[str], decimals: int
+    summaries: Sequence[Summary],
+    columns: Sequence[_SubsetAndMetric],
+    counts: Sequence[str],
+    decimals: int,
 ) -> list[list[Cell]]:
     detectors: dict[tuple[str, bool], dict[str, Summary]] = {}
     for summary in summaries:
@@ -120,7 +123,7 @@ def _detector_rows(
 
 
 def _run_rows(
-    runs: Sequence[RunSummary], columns: Sequence[_Column], decimals: int
+    runs: Sequence[RunSummary], columns: Sequence[_SubsetAndMetric], decimals: int
 ) -> list[list[Cell]]:
     if not runs:
         return []

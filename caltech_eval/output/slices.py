@@ -6,7 +6,7 @@ from caltech_eval.analysis.runs import RunSummary, badness
 from caltech_eval.analysis.summary import Summary
 from caltech_eval.output.scores import summary_cell
 from caltech_eval.output.table_cells import DECIMALS, Cell, Percent, with_ranks
-from caltech_eval.output.tables import Table
+from caltech_eval.output.tables import PrintedTable
 from caltech_eval.scoring.protocol import Metric
 
 _METRICS_OF_ONE_DETECTOR = 3
@@ -20,7 +20,7 @@ def slice_tables(
     decimals: int = DECIMALS,
     runs: Sequence[RunSummary] = (),
     worst_first: bool = False,
-) -> list[Table]:
+) -> list[PrintedTable]:
     """For each subset that has slices: a row for each slice, and a column for each detector."""
     subsets: dict[str, dict[str, list[Summary]]] = {}
     for summary in summaries:
@@ -46,7 +46,7 @@ def _table(
     metrics: Sequence[Metric],
     decimals: int,
     runs: dict[str, RunSummary],
-) -> Table:
+) -> PrintedTable:
     """Each slice has the summary of every detector."""
     first, *others = slices[0]
     lead = metrics[0]
@@ -70,7 +70,7 @@ def _table(
     about = lead.heading if others else first.detector
     title = f"{first.protocol}, {first.subset}, by {' and '.join(first.slice)}: {about}"
     columns = [*first.slice, *map(str.capitalize, _COUNTS), *headings]
-    return Table(columns, rows, title, footnotes=list(_footnotes(slices, lead, where)))
+    return PrintedTable(columns, rows, title, footnotes=list(_footnotes(slices, lead, where)))
 
 
 def _footnotes(slices: list[list[Summary]], lead: Metric, where: str | None) -> Iterator[str]:

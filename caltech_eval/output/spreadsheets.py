@@ -11,7 +11,7 @@ from caltech_eval.analysis.summary import Summary
 from caltech_eval.boxes import Array
 from caltech_eval.engine.operating_points import OperatingPoint
 from caltech_eval.output.table_cells import Cell, Percent
-from caltech_eval.output.tables import Table, csv_text
+from caltech_eval.output.tables import PrintedTable, csv_text
 from caltech_eval.scoring.result import Result
 
 _CURVE_COLUMNS = ("score", "fppi", "miss_rate", "recall", "precision")
@@ -20,9 +20,9 @@ _ROWS_AT_ONCE = 1 << 14
 FlatRow = dict[str, Cell]
 
 
-def table_of(records: Sequence[FlatRow]) -> Table:
+def table_of(records: Sequence[FlatRow]) -> PrintedTable:
     columns = list(dict.fromkeys(key for record in records for key in record))
-    return Table(columns, [[record.get(key, "") for key in columns] for record in records])
+    return PrintedTable(columns, [[record.get(key, "") for key in columns] for record in records])
 
 
 def _percents(scores: Mapping[str, float]) -> FlatRow:
@@ -47,7 +47,7 @@ def _attributes(summaries: Sequence[Summary]) -> list[str]:
     return list(dict.fromkeys(name for summary in summaries for name in summary.slice))
 
 
-def flat_table(summaries: Sequence[Summary], runs: Sequence[RunSummary] = ()) -> Table:
+def flat_table(summaries: Sequence[Summary], runs: Sequence[RunSummary] = ()) -> PrintedTable:
     own = next(summary for summary in summaries if not summary.baseline)
     has_baselines = any(summary.baseline for summary in summaries)
     attributes = _attributes(summaries)
@@ -73,7 +73,7 @@ def flat_table(summaries: Sequence[Summary], runs: Sequence[RunSummary] = ()) ->
     return table_of(records)
 
 
-def flat_class_table(summaries: Sequence[Summary]) -> Table:
+def flat_class_table(summaries: Sequence[Summary]) -> PrintedTable:
     attributes = _attributes(summaries)
     records = []
     for summary in summaries:

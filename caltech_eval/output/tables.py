@@ -25,7 +25,7 @@ from caltech_eval.output.table_cells import (
 Width = TypeVar("Width", int, float)
 
 
-class Span(NamedTuple):
+class GroupHeading(NamedTuple):
     """A heading above several columns."""
 
     label: Label
@@ -37,7 +37,7 @@ class Span(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class PrintedTable:
     columns: Sequence[str | Label]
     rows: Sequence[Sequence[Cell]]
     title: str = ""
@@ -70,7 +70,7 @@ class Table:
         return [" ".join(filter(None, map(str, [*above, own]))) for above, own in pairs]
 
     @property
-    def spans(self) -> list[list["Span"]]:
+    def spans(self) -> list[list["GroupHeading"]]:
         """The lines of shared headings. One without any text is left out."""
         lines = []
         for level in range(max(map(len, self.groups), default=0)):
@@ -78,7 +78,9 @@ class Table:
             first = 0
             for above, members in groupby(labels[: level + 1] for labels in self.groups):
                 count = len(list(members))
-                line.append(Span(above[level] if level < len(above) else Label(""), first, count))
+                line.append(
+                    GroupHeading(above[level] if level < len(above) else Label(""), first, count)
+                )
                 first += count
             lines.append(line)
         return [line for line in lines if any(span.label.text for span in line)]
@@ -94,7 +96,7 @@ class Table:
             widths[span.first] += max(width_of(span.label) - span.width(widths, gap), 0)
         return widths
 
-    def transposed(self, corner: str) -> "Table":
+    def transposed(self, corner: str) -> "PrintedTable":
         first_column, *rows = zip(self.columns, *self.rows, strict=True)
         return replace(self, columns=[corner, *map(str, first_column[1:])], rows=rows, rules=())
 
@@ -110,7 +112,7 @@ _TERMINAL_BOLD = "\x1b[1m%s\x1b[0m"
 _BEST_MARK = "*"
 
 
-def as_text(table: Table, colour: bool = False) -> str:
+def as_text(table: PrintedTable, colour: bool = False) -> str:
     """No cell is cut to fit the window: a long line is better than half a number."""
     columns = list(zip(table.columns, *table.rows, strict=True))
     heading, *rows = zip(*map(_texts, columns), strict=True)
@@ -162,7 +164,7 @@ def _aligned(column: Sequence[Cell], width: int, is_numeric: bool, colour: bool)
     return padded
 
 
-def _span_line(spans: Sequence[Span], widths: Sequence[int]) -> str:
+def _span_line(spans: Sequence[GroupHeading], widths: Sequence[int]) -> str:
     parts = []
     for span in spans:
         text = cell_text(span.label)
@@ -190,7 +192,7 @@ def _markdown_cell(cell: Cell) -> str:
     return f"{number}{cell.spread} {_escape_markdown(cell.marks)}".rstrip()
 
 
-def as_markdown(table: Table) -> str:
+def as_markdown(table: PrintedTable) -> str:
     """Markdown has no rules, so an empty row stands for one."""
     rows = [
         list(map(_escape_markdown, table.headings)),
@@ -227,5 +229,5 @@ def csv_text(rows: Iterable[Sequence[object]]) -> str:
     return buffer.getvalue()
 
 
-def as_csv(table: Table) -> str:
+def as_csv(table: PrintedTable) -> str:
     return csv_text([table.headings, *table.rows]).removesuffix("\n")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from caltech_eval.analysis.summary import Summary
 from caltech_eval.engine.operating_points import OperatingPoint
 from caltech_eval.output.table_cells import DECIMALS, Cell, Percent, threshold_cell
-from caltech_eval.output.tables import Table
+from caltech_eval.output.tables import PrintedTable
 from caltech_eval.scoring.protocol import WHOLE_SET, Metric
 
 _METRICS_PER_CLASS = 3
@@ -28,7 +28,9 @@ def _shares(point: OperatingPoint, decimals: int) -> list[Cell]:
     return [Percent(share, decimals) for share in point.shares.values()]
 
 
-def class_table(summary: Summary, metrics: Sequence[Metric], decimals: int = DECIMALS) -> Table:
+def class_table(
+    summary: Summary, metrics: Sequence[Metric], decimals: int = DECIMALS
+) -> PrintedTable:
     shown = [metric for metric in metrics if metric.of_classes][:_METRICS_PER_CLASS]
     columns = ["Class", "Counted", *(metric.heading for metric in shown)]
     for where in summary.operating_points:
@@ -40,17 +42,19 @@ def class_table(summary: Summary, metrics: Sequence[Metric], decimals: int = DEC
         for where in summary.operating_points:
             row += [threshold_cell(values[where]), *_shares(values[where], decimals)]
         rows.append(row)
-    return Table(columns, rows, f"{_whose(summary)}, by class{_where(summary)}")
+    return PrintedTable(columns, rows, f"{_whose(summary)}, by class{_where(summary)}")
 
 
-def threshold_table(summary: Summary, decimals: int = DECIMALS) -> Table:
+def threshold_table(summary: Summary, decimals: int = DECIMALS) -> PrintedTable:
     rows = []
     for where, point in summary.operating_points.items():
         row: list[Cell] = [_NAMES[where], threshold_cell(point), *point.counts.values()]
         row += [*_shares(point, decimals), Percent(point.miss_rate, decimals), point.fppi]
         rows.append(row)
     title = f"{_whose(summary)}, one threshold for all classes{_where(summary)}"
-    return Table(["For", "Score", "TP", "FP", "FN", *_SHARES, "Miss rate", "FPPI"], rows, title)
+    return PrintedTable(
+        ["For", "Score", "TP", "FP", "FN", *_SHARES, "Miss rate", "FPPI"], rows, title
+    )
 
 
 def _where(summary: Summary) -> str:

@@ -16,7 +16,7 @@ from caltech_eval.messages import counted, listed
 from caltech_eval.output.error_tables import disagreement_tables
 from caltech_eval.output.scores import score_table
 from caltech_eval.output.table_cells import Cell, Percent, printable
-from caltech_eval.output.tables import Table, as_text
+from caltech_eval.output.tables import PrintedTable, as_text
 from caltech_eval.scoring.protocol import Metric
 from caltech_eval.scoring.result import Result
 
@@ -54,7 +54,7 @@ def _variant_table(title: str, variants: Sequence[Variant], computed: float) -> 
         [one.description, Percent(one.value), Percent(one.value - computed), one.options]
         for one in variants
     ]
-    return as_text(Table(["Variant", "Gives, %", "Change", "Options"], rows, title))
+    return as_text(PrintedTable(["Variant", "Gives, %", "Change", "Options"], rows, title))
 
 
 def explanation_text(verdict: Verification) -> str:
@@ -113,7 +113,7 @@ def kit_verification_text(verdict: KitVerification) -> str:
         for check in checks
     ]
     columns = ["Experiment", "Boxes", "MR-2", "The kit's", "Its score is", "Frames that differ"]
-    table = Table(columns, rows, warnings=verdict.notes)
+    table = PrintedTable(columns, rows, warnings=verdict.notes)
     parts = [printable(f"{verdict.detector}: {scope}, {outcome}."), as_text(table)]
     parts += map(_differences_text, differing)
     if any(one.kind == "a stale cache" for check in differing for one in check.differences):
@@ -165,7 +165,7 @@ def slice_comparison_text(comparisons: Sequence[Comparison], first: Result, seco
         rows.append([*one.slice.values(), one.counts.counted, *scores, difference, worse])
     columns = [*first.slices[0].slice, "Counted", *names.values(), "Difference", "Worse"]
     title = f"{first.metric(comparisons[0].metric).heading} of each slice"
-    return as_text(Table(columns, rows, title, footnotes=[SLICES_BY_CHANCE]))
+    return as_text(PrintedTable(columns, rows, title, footnotes=[SLICES_BY_CHANCE]))
 
 
 def comparison_verdict(comparison: Comparison, first: Result, second: Result) -> str:

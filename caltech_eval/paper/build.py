@@ -15,7 +15,7 @@ from caltech_eval.files.writing import write_folder
 from caltech_eval.messages import command_line, listed
 from caltech_eval.output.latex import as_latex, macro, macro_name
 from caltech_eval.output.table_cells import Label
-from caltech_eval.output.tables import Table, as_csv, as_markdown
+from caltech_eval.output.tables import PrintedTable, as_csv, as_markdown
 from caltech_eval.paper.claims import Claim, check_claim, claims_to_check
 from caltech_eval.paper.contents import DrawingRecipe
 from caltech_eval.paper.file import VERSION, read_paper_file
@@ -34,7 +34,7 @@ Macros = dict[str, list[tuple[str, str, str]]]  # by the file's key: each name, 
 @dataclass(frozen=True, repr=False)
 class Paper:
     files: dict[str, str | bytes]
-    tables: dict[str, Table]
+    tables: dict[str, PrintedTable]
     results: list[dict[str, Any]]
     claims: list[Claim]
     notes: list[str]
@@ -161,7 +161,7 @@ def _say_notes(scores: Sequence[PaperScore], notes: Notes) -> None:
 
 
 def _refuse_unused_latex(
-    latex: Mapping[str, str], tables: Sequence[Table], book: Scorebook
+    latex: Mapping[str, str], tables: Sequence[PrintedTable], book: Scorebook
 ) -> None:
     texts = [truth.title for truth in book.paper.truths.values()]
     for table in tables:

@@ -10,7 +10,7 @@ from caltech_eval.errors import InputError
 from caltech_eval.messages import listed
 from caltech_eval.output.table_cells import Percent, printable
 from caltech_eval.output.verdicts import decimals_beside, explanation_text, outcome_text
-from caltech_eval.paper.columns import Column
+from caltech_eval.paper.columns import ScoreColumn
 from caltech_eval.paper.contents import Typed
 from caltech_eval.paper.keys import at
 from caltech_eval.paper.runs import Need
@@ -45,7 +45,7 @@ class Claim:
 class ClaimToCheck(NamedTuple):
     keys: tuple[str, ...]
     name: str
-    column: Column
+    column: ScoreColumn
     typed: Typed
     tolerance: float
 

@@ -22,7 +22,7 @@ Value = TypeVar("Value")
 UNKNOWN_METRIC = "score"  # the key of one that no protocol has, so that no way is the better
 
 
-class Column(NamedTuple):
+class ScoreColumn(NamedTuple):
     """A column of scores."""
 
     truth: str
@@ -58,7 +58,7 @@ class Column(NamedTuple):
         return f"{text}[{self.slice}]" if self.slice.values else text
 
 
-class Columns:
+class PaperColumns:
     def __init__(self, truths: Truths) -> None:
         self.truths = truths
         self.paper = truths.paper
@@ -70,7 +70,7 @@ class Columns:
             return None
         return next((one for one in self.facts if one.casefold() == text.casefold()), None)
 
-    def find(self, text: str, made_from: tuple[str, ...] = ()) -> Column:
+    def find(self, text: str, made_from: tuple[str, ...] = ()) -> ScoreColumn:
         if self.fact(text):
             raise InputError(f"{text} is a fact, and a score is needed here.")
         if text in made_from:
@@ -88,12 +88,12 @@ class Columns:
         settings = self.paper.truths[truth].settings
         protocol = self.truths.protocol(truth)
         if protocol is None:
-            return Column(truth, subset, _metric_of_any_protocol(metric), subset, settings)
+            return ScoreColumn(truth, subset, _metric_of_any_protocol(metric), subset, settings)
         boxes = self.truths.boxes(truth) if self.truths.has_boxes(truth) else None
         official = subset_for(subset, protocol, boxes)
-        return Column(truth, official, protocol.metric(metric), subset or official, settings)
+        return ScoreColumn(truth, official, protocol.metric(metric), subset or official, settings)
 
-    def _named(self, name: str, made_from: tuple[str, ...]) -> Column:
+    def _named(self, name: str, made_from: tuple[str, ...]) -> ScoreColumn:
         recipe, own_settings = self.paper.columns[name]
         with at("column", name, "score"):
             base = self.find(recipe.score, (*made_from, name))
@@ -114,7 +114,7 @@ class Columns:
                 criteria=recipe.criteria or base.criteria,
             )
 
-    def with_slices(self, texts: Sequence[str]) -> list[list[Column]]:
+    def with_slices(self, texts: Sequence[str]) -> list[list[ScoreColumn]]:
         """Each column, and after it the slices that its ground truth's `by` asks for."""
         wholes = list(map(self.find, texts))
         for truth in dict.fromkeys(column.truth for column in wholes):
@@ -122,7 +122,7 @@ class Columns:
                 protocol.refuse_mixed_names([c.typed_subset for c in wholes if c.truth == truth])
         return [[whole, *self._slices(whole)] for whole in wholes]
 
-    def _slices(self, whole: Column) -> list[Column]:
+    def _slices(self, whole: ScoreColumn) -> list[ScoreColumn]:
         by = self.paper.truths[whole.truth].by
         if not by:
             return []
@@ -130,13 +130,13 @@ class Columns:
         with at("truth", whole.truth, "by"):
             return [whole._replace(slice=one) for one in slices_of(blank, by)]
 
-    def blank_result(self, column: Column) -> Result:
+    def blank_result(self, column: ScoreColumn) -> Result:
         with at("column", column.scores_of) if column.scores_of else at("truth", column.truth):
             return self.truths.blank_result(
                 column.truth, column.subset, column.settings, column.slice
             )
 
-    def changes(self, column: Column) -> str:
+    def changes(self, column: ScoreColumn) -> str:
         """Its settings, where they are not those of the subset."""
         if not self.truths.has_boxes(column.truth):
             return ""
@@ -146,7 +146,7 @@ class Columns:
         ]
         return ", ".join(filter(None, [whole.stated_changes, *unstated]))
 
-    def description(self, column: Column) -> str:
+    def description(self, column: ScoreColumn) -> str:
         """In words, for a reader."""
         title = self.truths.title(column.truth) or column.truth
         subset = f" {column.subset}" if self.truths.has_subsets(column.truth) else ""
@@ -178,7 +178,7 @@ def _metric_of_any_protocol(name: str) -> Metric:
     return Metric(UNKNOWN_METRIC, name, None)
 
 
-def _metric_of(recipe: ColumnRecipe, base: Column, protocol: Protocol) -> Metric:
+def _metric_of(recipe: ColumnRecipe, base: ScoreColumn, protocol: Protocol) -> Metric:
     if not recipe.criteria and not recipe.metric:
         return base.metric
     if not recipe.criteria:

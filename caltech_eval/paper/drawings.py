@@ -5,16 +5,18 @@ from dataclasses import replace
 
 from caltech_eval.analysis.runs import badness
 from caltech_eval.errors import InputError
-from caltech_eval.output.drawing import Drawing, drawing_of
+from caltech_eval.output.drawing import CaptionedFigure, drawing_of
 from caltech_eval.output.figure_options import FigureOptions
-from caltech_eval.paper.columns import Column
+from caltech_eval.paper.columns import ScoreColumn
 from caltech_eval.paper.contents import DrawingRecipe
 from caltech_eval.paper.keys import at
 from caltech_eval.paper.runs import Run
 from caltech_eval.paper.scorebook import Scorebook
 
 
-def drawing(name: str, recipe: DrawingRecipe, options: FigureOptions, book: Scorebook) -> Drawing:
+def drawing(
+    name: str, recipe: DrawingRecipe, options: FigureOptions, book: Scorebook
+) -> CaptionedFigure:
     with at("figure", name, "panels"):
         if len(recipe.panels) > 1:
             raise InputError("Frames are drawn on one subset. Give a single panel.")
@@ -40,10 +42,10 @@ def drawing(name: str, recipe: DrawingRecipe, options: FigureOptions, book: Scor
         figure, caption = drawing_of(
             results, pictures, options, images, recipe.frames, recipe.criteria
         )
-    return Drawing(figure, " ".join([caption, *remarks]))
+    return CaptionedFigure(figure, " ".join([caption, *remarks]))
 
 
-def _middle(runs: Sequence[Run], column: Column) -> Run:
+def _middle(runs: Sequence[Run], column: ScoreColumn) -> Run:
     """By score, so that no lucky run stands for the method. Of two, the worse."""
     metric = column.metric
 

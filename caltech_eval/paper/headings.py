@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from caltech_eval.paper.columns import Column
+from caltech_eval.paper.columns import ScoreColumn
 from caltech_eval.paper.truths import Truths
 from caltech_eval.scoring.protocol import Protocol
 
@@ -24,7 +24,7 @@ class Heading(NamedTuple):
     own: str = ""
 
 
-class _Names(NamedTuple):
+class _HeadingParts(NamedTuple):
     """Of one column."""
 
     alone: str
@@ -33,14 +33,14 @@ class _Names(NamedTuple):
 
 
 def headings_of(
-    columns: Sequence[Column | str], given: Mapping[str, str], truths: Truths
+    columns: Sequence[ScoreColumn | str], given: Mapping[str, str], truths: Truths
 ) -> list[Heading]:
     """A text is the name of a fact. `given` has the user's headings, by the columns' labels."""
     headings = []
-    for truth, members in groupby(columns, lambda one: isinstance(one, Column) and one.truth):
+    for truth, members in groupby(columns, lambda one: isinstance(one, ScoreColumn) and one.truth):
         own = list(members)
         if truth:
-            scores = [column for column in own if isinstance(column, Column)]
+            scores = [column for column in own if isinstance(column, ScoreColumn)]
             headings += _of_benchmark(scores, given, truths)
         else:
             headings += [Heading(own=given.get(str(fact), str(fact))) for fact in own]
@@ -48,7 +48,7 @@ def headings_of(
 
 
 def _of_benchmark(
-    columns: Sequence[Column], given: Mapping[str, str], truths: Truths
+    columns: Sequence[ScoreColumn], given: Mapping[str, str], truths: Truths
 ) -> list[Heading]:
     truth = columns[0].truth
     protocol = truths.protocol(truth)
@@ -56,12 +56,12 @@ def _of_benchmark(
     has_subsets = protocol.has_subsets if protocol else all(column.subset for column in columns)
     metric_of_all = metrics.pop() if len(metrics) == 1 and has_subsets else ""
 
-    def names(column: Column) -> _Names:
+    def names(column: ScoreColumn) -> _HeadingParts:
         if (text := given.get(column.label)) is not None:
-            return _Names(text)
+            return _HeadingParts(text)
         metric = "" if metric_of_all or column.name else column.metric.heading
         alone, family, in_family = _names_of(column, protocol)
-        return _Names(_joined(alone, metric), family and _joined(metric, family), in_family)
+        return _HeadingParts(_joined(alone, metric), family and _joined(metric, family), in_family)
 
     headings = []
     above = Heading(truths.title(truth), metric_of_all)
@@ -74,21 +74,21 @@ def _of_benchmark(
     return headings
 
 
-def _names_of(column: Column, protocol: Protocol | None) -> _Names:
+def _names_of(column: ScoreColumn, protocol: Protocol | None) -> _HeadingParts:
     if column.name:
-        whole = _Names(column.name if column.heading is None else column.heading)
+        whole = _HeadingParts(column.name if column.heading is None else column.heading)
     elif protocol is None:
-        whole = _Names(column.subset)
+        whole = _HeadingParts(column.subset)
     else:
-        whole = _names_of_subset(column, protocol) if protocol.has_subsets else _Names("")
+        whole = _names_of_subset(column, protocol) if protocol.has_subsets else _HeadingParts("")
     if not column.slice.values:
         return whole
     *outer, (attribute, value) = column.slice.values
     family = _joined(whole.alone, *(word for pair in outer for word in pair), attribute)
-    return _Names(_joined(family, value), family, value)
+    return _HeadingParts(_joined(family, value), family, value)
 
 
-def _names_of_subset(column: Column, protocol: Protocol) -> _Names:
+def _names_of_subset(column: ScoreColumn, protocol: Protocol) -> _HeadingParts:
     subset = column.subset
     alone = column.typed_subset
     is_official = alone.casefold() == subset.casefold()
@@ -99,13 +99,13 @@ def _names_of_subset(column: Column, protocol: Protocol) -> _Names:
         alone = max(aliases, key=len, default=alone)
     parts = _OF_FAMILY.fullmatch(subset)
     if not parts:
-        return _Names(alone)
+        return _HeadingParts(alone)
     family, member = parts.groups()
     # Under Reasonable, Reasonable-all is All, whether it was typed so or as R.
     typed = alone.casefold()
     is_named_apart = not (is_official or family.casefold().startswith(typed) or typed == member)
     in_family = alone if is_named_apart else member.capitalize()
-    return _Names(alone, _FAMILY_TITLES.get(family, family), in_family)
+    return _HeadingParts(alone, _FAMILY_TITLES.get(family, family), in_family)
 
 
 def _joined(*words: str) -> str:

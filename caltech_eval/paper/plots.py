@@ -7,11 +7,11 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from caltech_eval.analysis.panels import Panel, Subject, panel_title, panels_of
-from caltech_eval.analysis.plot_lines import Line
+from caltech_eval.analysis.plot_lines import PlotLine
 from caltech_eval.errors import InputError
 from caltech_eval.messages import choose
 from caltech_eval.output.plots import figure_of
-from caltech_eval.paper.columns import Column
+from caltech_eval.paper.columns import ScoreColumn
 from caltech_eval.paper.contents import PlotRecipe
 from caltech_eval.paper.keys import at
 from caltech_eval.paper.runs import Need
@@ -49,7 +49,7 @@ class PaperPlot:
         book.expect(self.rows, self.needs)
         self._left_out: dict[str, list[str]] = {}  # why, for each row
 
-    def _need(self, column: Column) -> Need:
+    def _need(self, column: ScoreColumn) -> Need:
         recipe = self.recipe
         column.refuse_difference()
         if recipe.against:
@@ -85,7 +85,7 @@ class PaperPlot:
     def _leave_out(self, row: str, reason: str) -> None:
         self._left_out.setdefault(row, []).append(reason)
 
-    def _curves(self, column: Column, subject: Subject) -> list[Panel]:
+    def _curves(self, column: ScoreColumn, subject: Subject) -> list[Panel]:
         book = self.book
         detectors = {}
         baselines = []
@@ -105,7 +105,7 @@ class PaperPlot:
             raise InputError(f"None of the rows has a curve on {column}.")
         return panels_of(book.columns.blank_result(column), detectors, subject, baselines)
 
-    def _scatter(self, column: Column) -> Panel:
+    def _scatter(self, column: ScoreColumn) -> Panel:
         book = self.book
         with at("figure", self.name, "against"):
             heading = choose(str(self.recipe.against), book.columns.facts, "fact")
@@ -130,7 +130,7 @@ class PaperPlot:
                 x, y = np.array([float(fact)]), np.array([100 * score.value])
                 is_own = row in book.paper.detectors
                 points.append(
-                    Line(row, score.value, x, y, "files" if is_own else "published", score.sd)
+                    PlotLine(row, score.value, x, y, "files" if is_own else "published", score.sd)
                 )
         if not points:
             row, reasons = next(iter(self._left_out.items()))

@@ -10,7 +10,11 @@ from typing import NamedTuple
 from caltech_eval.analysis.likely_causes import with_likely_causes
 from caltech_eval.analysis.panels import Subject
 from caltech_eval.analysis.plot_lines import RunCurves
-from caltech_eval.analysis.runs import Places, places_with_detections, refuse_parts_of_one_run
+from caltech_eval.analysis.runs import (
+    DetectedImages,
+    places_with_detections,
+    refuse_parts_of_one_run,
+)
 from caltech_eval.analysis.summary import Summary, summarise
 from caltech_eval.boxes import Decision, Detections
 from caltech_eval.boxes.images import natural_key
@@ -18,7 +22,7 @@ from caltech_eval.errors import InputError
 from caltech_eval.evaluation.damage import refuse_damage
 from caltech_eval.evaluation.evaluate import evaluate_with, on_slice
 from caltech_eval.loading.detections import load_detections
-from caltech_eval.paper.columns import Column
+from caltech_eval.paper.columns import ScoreColumn
 from caltech_eval.paper.keys import at
 from caltech_eval.paper.truths import Truths, portable
 from caltech_eval.progress import steps
@@ -32,7 +36,7 @@ _WILDCARD = re.compile(r"\*+|\?|\[[^\]]+\]")
 class Need(NamedTuple):
     """A score that will be printed and, with a subject, its curves."""
 
-    column: Column
+    column: ScoreColumn
     subject: Subject | None = None
 
 
@@ -64,7 +68,7 @@ class Runs:
 
     def score(self, runs: Sequence[Run], needs: Sequence[Need]) -> None:
         """Each run's boxes are loaded for all that it lacks, and are then let go."""
-        places: dict[str, Places] = {}
+        places: dict[str, DetectedImages] = {}
         with at(*self.keys):
             for run in steps(runs, "Run"):
                 if lacking := list(filter(run.lacks, needs)):
@@ -100,7 +104,7 @@ class Runs:
             )
         return boxes
 
-    def settings(self, column: Column) -> Settings:
+    def settings(self, column: ScoreColumn) -> Settings:
         own = {name: value for name, value in self.files.settings.items() if name != "where"}
         of_truth = self.truths.paper.truths[self.truth].settings
         for name, value in own.items():
@@ -108,7 +112,7 @@ class Runs:
                 raise InputError(f"Its {name} is not that of column.{column.scores_of}. Keep one.")
         return {**column.settings, **own}
 
-    def result(self, run: Run, detections: Detections, column: Column) -> Result:
+    def result(self, run: Run, detections: Detections, column: ScoreColumn) -> Result:
         inputs = (self.truths.boxes(self.truth), detections)
         protocol = self.truths.protocol(self.truth)
         settings = self.settings(column)

@@ -11,7 +11,7 @@ from caltech_eval.analysis.summary import Summary
 from caltech_eval.boxes.columns import Remembering
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed
-from caltech_eval.paper.columns import Column, Columns, detector_settings
+from caltech_eval.paper.columns import PaperColumns, ScoreColumn, detector_settings
 from caltech_eval.paper.contents import Fact, Quoted, Typed
 from caltech_eval.paper.keys import at
 from caltech_eval.paper.runs import Need, Run, Runs
@@ -29,7 +29,7 @@ class PaperScore:
     """A name's score in a column: that of the user's runs, a baseline's, or else none."""
 
     name: str
-    column: Column
+    column: ScoreColumn
     runs: tuple[Run, ...] = ()
     baseline: Baseline | None = None
     why_none: str = ""  # of a published detector
@@ -81,15 +81,15 @@ class PaperScore:
         }
 
 
-class Choice(NamedTuple):
+class BestCheckpoint(NamedTuple):
     """The best checkpoint."""
 
-    column: Column
+    column: ScoreColumn
     run: Run
     among: int
 
 
-class Difference(NamedTuple):
+class RowDifference(NamedTuple):
     """A row's score less another's."""
 
     score: PaperScore
@@ -99,7 +99,7 @@ class Difference(NamedTuple):
     def value(self) -> float:
         return self.score.value - self.minus.value
 
-    def as_json(self, column: Column) -> dict[str, Any]:
+    def as_json(self, column: ScoreColumn) -> dict[str, Any]:
         own = {"column": column.label, "value": self.value, "minus": self.minus.name}
         return self.score.as_json() | own | {"kind": "difference", "sd": None, "runs": []}
 
@@ -111,7 +111,7 @@ class Scorebook(Remembering):
         self.truths = truths
         self.paper = truths.paper
         self.notes = truths.notes
-        self.columns = Columns(truths)
+        self.columns = PaperColumns(truths)
         # All that were asked for
         self.scores: dict[tuple[str, str], PaperScore] = {}
         self.differences: dict[tuple[str, str], dict[str, Any]] = {}
@@ -137,7 +137,7 @@ class Scorebook(Remembering):
             quotes[str(column)] = typed
         return quotes
 
-    def _check_namesake(self, name: str, column: Column) -> None:
+    def _check_namesake(self, name: str, column: ScoreColumn) -> None:
         """Only a test server's score may be quoted for one of the file's own detectors."""
         if self.truths.has_boxes(column.truth):
             if name in self.paper.detectors:
@@ -199,30 +199,30 @@ class Scorebook(Remembering):
             if need.column.minus:
                 self.expect([self._subtrahend(need.column)], [Need(need.column._replace(minus=""))])
 
-    def score(self, name: str, column: Column) -> PaperScore:
+    def score(self, name: str, column: ScoreColumn) -> PaperScore:
         key = (name, str(column))
         if key not in self.scores:
             self.scores[key] = self._score(name, column)
         return self.scores[key]
 
-    def subtracted(self, column: Column) -> PaperScore:
+    def subtracted(self, column: ScoreColumn) -> PaperScore:
         minus = self.score(self._subtrahend(column), column)
         with at("column", column.name, "minus"):
             if not minus.kind:
                 raise InputError(f"{minus.name} has no score in {column}. {minus.why_none}".strip())
         return minus
 
-    def difference(self, name: str, column: Column) -> Difference:
-        difference = Difference(self.score(name, column), self.subtracted(column))
+    def difference(self, name: str, column: ScoreColumn) -> RowDifference:
+        difference = RowDifference(self.score(name, column), self.subtracted(column))
         if difference.score.kind:
             self.differences[name, column.label] = difference.as_json(column)
         return difference
 
-    def _subtrahend(self, column: Column) -> str:
+    def _subtrahend(self, column: ScoreColumn) -> str:
         with at("column", column.name, "minus"):
             return self.name(column.minus)
 
-    def _score(self, name: str, column: Column) -> PaperScore:
+    def _score(self, name: str, column: ScoreColumn) -> PaperScore:
         if quote := self._quote(name, column):
             return PaperScore(name, column, baseline=quote)
         if name not in self.paper.detectors:
@@ -236,7 +236,7 @@ class Scorebook(Remembering):
                 self.notes.warn(f"{first} and {listed(alike, 3)} score alike. A copy?")
         return score
 
-    def _quote(self, name: str, column: Column) -> Baseline | None:
+    def _quote(self, name: str, column: ScoreColumn) -> Baseline | None:
         typed: Typed | None = self._quoted.get(name, {}).get(str(column))
         if typed is None:
             return None
@@ -249,7 +249,7 @@ class Scorebook(Remembering):
             sd=None if typed.sd is None else float(typed.sd / 100),
         )
 
-    def published(self, name: str, column: Column, with_curve: bool) -> PaperScore:
+    def published(self, name: str, column: ScoreColumn, with_curve: bool) -> PaperScore:
         if not is_published_anywhere(name):
             return PaperScore(name, column)
         if not self.truths.has_boxes(column.truth):
@@ -293,7 +293,7 @@ class Scorebook(Remembering):
         files.score(runs, sorted(needs, key=lambda one: one.subject is None))
         return runs
 
-    def choice(self, name: str) -> Choice | None:
+    def choice(self, name: str) -> BestCheckpoint | None:
         text = self.paper.detectors[name].best_on
         if text is None:
             return None
@@ -307,10 +307,10 @@ class Scorebook(Remembering):
             values = [run.summaries[str(column)].metrics[column.metric.key] for run in runs]
             best = runs[place_of_best(values, column.metric)]
         self.notes.say(f"{name} is {best.path}, the best of {len(runs)} on {column}.")
-        return Choice(column, best, len(runs))
+        return BestCheckpoint(column, best, len(runs))
 
 
-def _published_at_point(name: str, column: Column, blank: Result) -> PaperScore:
+def _published_at_point(name: str, column: ScoreColumn, blank: Result) -> PaperScore:
     """A recomputed curve has no scores of detections, but it has the miss rate at each FPPI."""
     baseline, _ = named_baseline(blank, name, blank.metric().key, with_curve=False)
     (criterion,) = column.criteria

@@ -7,8 +7,8 @@ from math import isnan
 from caltech_eval.messages import listed
 from caltech_eval.output.latex import letters_that_pdflatex_lacks, setting_that_fits
 from caltech_eval.output.scores import definition, key_of, sources_of
-from caltech_eval.output.tables import Table
-from caltech_eval.paper.columns import UNKNOWN_METRIC, Column
+from caltech_eval.output.tables import PrintedTable
+from caltech_eval.paper.columns import UNKNOWN_METRIC, ScoreColumn
 from caltech_eval.paper.contents import TableRecipe
 from caltech_eval.paper.scorebook import PaperScore, Scorebook
 from caltech_eval.published.baselines import Baseline
@@ -19,7 +19,7 @@ from caltech_eval.published.names import USUAL_VARIANTS, Name
 class TableNotes:
     book: Scorebook
     recipe: TableRecipe
-    columns: Sequence[Column]
+    columns: Sequence[ScoreColumn]
     headings: Mapping[str, str]  # the user's own
     scores: Mapping[str, Sequence[PaperScore]]  # of each row
 
@@ -54,7 +54,7 @@ class TableNotes:
             if not count_alike(own):
                 yield from filter(None, map(self._own_settings, own))
 
-    def _about_column(self, column: Column) -> Iterator[str]:
+    def _about_column(self, column: ScoreColumn) -> Iterator[str]:
         if column.name:
             heading = self.headings.get(column.name, column.heading or column.name)
             minus = ""
@@ -89,7 +89,7 @@ class TableNotes:
             names.setdefault(one.signature, {})[score.name] = None
         yield from (f"Signature ({listed(who, 4)}): {text}" for text, who in names.items())
 
-    def warnings(self, table: Table) -> Iterator[str]:
+    def warnings(self, table: PrintedTable) -> Iterator[str]:
         for row, scores in self.scores.items():
             if gaps := [score for score in scores if score.why_none]:
                 more = f", and in {len(gaps) - 1} more" if len(gaps) > 1 else ""

@@ -1,4 +1,4 @@
-"""A paper file's table, as the `Table` that every style is written from."""
+"""A paper file's table, as the `PrintedTable` that every style is written from."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -22,8 +22,8 @@ from caltech_eval.output.table_cells import (
     score_cell,
     with_ranks,
 )
-from caltech_eval.output.tables import Table
-from caltech_eval.paper.columns import UNKNOWN_METRIC, Column
+from caltech_eval.output.tables import PrintedTable
+from caltech_eval.paper.columns import UNKNOWN_METRIC, ScoreColumn
 from caltech_eval.paper.contents import Fact
 from caltech_eval.paper.headings import Heading, headings_of
 from caltech_eval.paper.keys import at
@@ -43,7 +43,7 @@ class PaperTable:
             labels = list(map(_label_of, self.columns))
             if len(set(labels)) < len(labels):
                 raise InputError("A column is there twice.")
-        self.score_columns = [column for column in self.columns if isinstance(column, Column)]
+        self.score_columns = [column for column in self.columns if isinstance(column, ScoreColumn)]
         self.headings = book.columns.by_label(self.recipe.headings, "table", name, "headings")
         with at("table", name, "headings"):
             if others := self.headings.keys() - set(labels):
@@ -53,9 +53,9 @@ class PaperTable:
         self.rows = [row for group in self.groups for row in group]
         book.expect(self.rows, list(map(Need, self.score_columns)))
 
-    def _find_columns(self) -> list[Column | str]:
+    def _find_columns(self) -> list[ScoreColumn | str]:
         """Between one fact and the next, the columns of a benchmark stand together."""
-        columns: list[Column | str] = []
+        columns: list[ScoreColumn | str] = []
         fact = self.book.columns.fact
         for are_facts, texts in groupby(self.recipe.columns, lambda text: bool(fact(text))):
             if are_facts:
@@ -74,7 +74,7 @@ class PaperTable:
                 for row in self.rows
             }
 
-    def printed(self) -> Table:
+    def printed(self) -> PrintedTable:
         headings = headings_of(self.columns, self.headings, self.book.truths)
         own_headings = [
             self._label(heading.own, _arrow(column))
@@ -82,7 +82,7 @@ class PaperTable:
         ]
         notes = TableNotes(self.book, self.recipe, self.score_columns, self.headings, self._scores)
         rows = zip(self.rows, *map(self._printed_cells, self.columns), strict=True)
-        table = Table(
+        table = PrintedTable(
             columns=[self._label(self.recipe.corner), *own_headings],
             rows=[marked_row(self._label(name), cells) for name, *cells in rows],
             groups=[(), *map(self._above, headings)],
@@ -94,11 +94,11 @@ class PaperTable:
         self.book.notes.warn(*(f"Table {self.name}: {text}" for text in notes.warnings(table)))
         return table
 
-    def for_spreadsheet(self) -> Table:
+    def for_spreadsheet(self) -> PrintedTable:
         """The printed digits as plain numbers. A standard deviation has a column of its own."""
         columns: list[list[Cell]] = [[self.recipe.corner, *self.rows]]  # each with its heading
         for column in self.columns:
-            if not isinstance(column, Column):
+            if not isinstance(column, ScoreColumn):
                 facts = (self.book.fact(row, column) for row in self.rows)
                 columns.append([column, *map(_plain_fact, facts)])
                 continue
@@ -109,7 +109,7 @@ class PaperTable:
                 columns.append([f"{column.label} sd", *(cell.sd_number for cell in cells)])
         columns.append(["source", *map(sources_text, self._scores.values())])
         headings, *rows = zip(*columns, strict=True)
-        return Table(headings, rows)
+        return PrintedTable(headings, rows)
 
     def macros(self) -> Iterator[tuple[str, str, str]]:
         """The name, the text and the place of each score's number."""
@@ -122,7 +122,7 @@ class PaperTable:
                 if cell.sd is not None:
                     yield macro_name(*words, "Sd"), cell.sd_number, f"{place}, sd"
 
-    def _words(self, column: Column) -> list[str]:
+    def _words(self, column: ScoreColumn) -> list[str]:
         protocol = self.book.truths.protocol(column.truth)
         words = [column.name or column.truth]
         if not column.name and self.book.truths.has_subsets(column.truth):
@@ -135,8 +135,8 @@ class PaperTable:
 
     # ---- Cells
 
-    def _printed_cells(self, column: Column | str) -> Sequence[Cell]:
-        if not isinstance(column, Column):
+    def _printed_cells(self, column: ScoreColumn | str) -> Sequence[Cell]:
+        if not isinstance(column, ScoreColumn):
             return [self._fact_cell(row, column) for row in self.rows]
         cells = [self._cell(row, column) for row in self.rows]
         scores = [self.book.score(row, column) for row in self.rows]
@@ -148,7 +148,7 @@ class PaperTable:
             for cell in with_ranks(cells, column.metric.lower_is_better)
         ]
 
-    def _cell(self, row: str, column: Column) -> Percent:
+    def _cell(self, row: str, column: ScoreColumn) -> Percent:
         cell = self._score_cell(self.book.score(row, column))
         if not column.minus:
             return cell
@@ -174,8 +174,8 @@ class PaperTable:
             return Label(TICK if fact else "")
         return self._label(fact) if isinstance(fact, str) else fact
 
-    def _has_ticks(self, column: Column | str) -> bool:
-        if isinstance(column, Column):
+    def _has_ticks(self, column: ScoreColumn | str) -> bool:
+        if isinstance(column, ScoreColumn):
             return False
         return any(isinstance(self.book.fact(row, column), bool) for row in self.rows)
 
@@ -193,12 +193,12 @@ class PaperTable:
         return title, self._label(heading.shared)
 
 
-def _label_of(column: Column | str) -> str:
-    return column.label if isinstance(column, Column) else column
+def _label_of(column: ScoreColumn | str) -> str:
+    return column.label if isinstance(column, ScoreColumn) else column
 
 
-def _arrow(column: Column | str) -> str:
-    if not isinstance(column, Column) or column.metric.key == UNKNOWN_METRIC:
+def _arrow(column: ScoreColumn | str) -> str:
+    if not isinstance(column, ScoreColumn) or column.metric.key == UNKNOWN_METRIC:
         return ""
     return "↓" if column.metric.lower_is_better else "↑"
 

@@ -10,7 +10,7 @@ from caltech_eval.errors import InputError
 from caltech_eval.messages import listed
 from caltech_eval.published.curves import RecomputedCurve, TracedCurve, recomputed, traced
 from caltech_eval.published.editions import LEADERBOARDS, edition_of, leaderboard_of
-from caltech_eval.published.marks import EITHER_VERSION_MARK, MARKS, Kind
+from caltech_eval.published.marks import EITHER_VERSION_MARK, MARKS, BaselineKind
 from caltech_eval.published.names import USUAL_VARIANTS, Name, choose_name, plain
 from caltech_eval.published.results import Published, agrees, decimals_of, is_under, published
 from caltech_eval.scoring.benchmark import Edition, Leaderboard
@@ -27,7 +27,7 @@ class Baseline:
     """Someone else's scores on one subset. Tables, plots and paper files all hold this record."""
 
     name: Name
-    kind: Kind
+    kind: BaselineKind
     metrics: dict[str, float]
     source: str  # with whatever must be said about it
     decimals: dict[str, int] = field(default_factory=dict)  # of each metric that a paper printed

@@ -14,7 +14,7 @@ from caltech_eval.errors import InputError
 from caltech_eval.files.writing import write_file
 from caltech_eval.messages import counted, option
 from caltech_eval.progress import paused, steps
-from caltech_eval.published.origins import Origin
+from caltech_eval.published.origins import HostedFile
 
 GITHUB = "https://raw.githubusercontent.com"
 _TIMEOUT_SECONDS = 30
@@ -55,7 +55,7 @@ class _NotGiven(Exception):
     """The server works, but has not the right bytes. Other files may still be had."""
 
 
-def download(files: Mapping[Path, Origin], mirror: str | None = None) -> int:
+def download(files: Mapping[Path, HostedFile], mirror: str | None = None) -> int:
     """Saves the files that are not there yet, and gives their number."""
     host = _host(mirror)
     missing = {path: origin for path, origin in files.items() if not _is_there(path, origin)}
@@ -93,7 +93,7 @@ def _host(mirror: str | None) -> str:
     return mirror.rstrip("/")
 
 
-def _is_there(path: Path, origin: Origin) -> bool:
+def _is_there(path: Path, origin: HostedFile) -> bool:
     """A file that is there with other content may be the user's work, so it is never replaced."""
     if not path.exists() and not path.is_symlink():
         return False
@@ -104,11 +104,11 @@ def _is_there(path: Path, origin: Origin) -> bool:
     return True
 
 
-def _is_right(content: bytes, origin: Origin) -> bool:
+def _is_right(content: bytes, origin: HostedFile) -> bool:
     return hashlib.sha256(content).hexdigest() == origin.sha256
 
 
-def _content(session: requests.Session, host: str, origin: Origin) -> bytes:
+def _content(session: requests.Session, host: str, origin: HostedFile) -> bytes:
     """From the first address that gives the right bytes."""
     reasons = ""
     for address in origin.addresses:

@@ -8,7 +8,7 @@ import msgspec
 
 from caltech_eval.errors import InputError
 from caltech_eval.messages import choose, listed, option
-from caltech_eval.published.origins import Origin, saved_as
+from caltech_eval.published.origins import HostedFile, saved_as
 
 _CATALOGUE = Path(__file__).parent.parent / "data/downloads.json"
 RESULTS_FOLDER = "res"  # as in the kit
@@ -30,7 +30,7 @@ class PublishedDetector(msgspec.Struct, frozen=True):
     save_as: str
     doubt: str = ""  # if the file does not say which detector it is
 
-    def saved_in(self, folder: Path) -> dict[Path, Origin]:
+    def saved_in(self, folder: Path) -> dict[Path, HostedFile]:
         return saved_as(self.file, folder / RESULTS_FOLDER / self.save_as)
 
     def path_in(self, folder: Path) -> Path:
@@ -66,8 +66,8 @@ class Download(msgspec.Struct, frozen=True):
     def source(self) -> str:
         return f"{self.repository} on GitHub, {_WHOSE[self.origin]}. {self.origin_note}"
 
-    def saved_in(self, folder: Path) -> dict[Path, Origin]:
-        files: dict[Path, Origin] = {}
+    def saved_in(self, folder: Path) -> dict[Path, HostedFile]:
+        files: dict[Path, HostedFile] = {}
         for save_as, name in self.files.items():
             files |= saved_as(name, folder / save_as)
         return files

@@ -8,7 +8,7 @@ from typing import NamedTuple
 _LIST = Path(__file__).parent.parent / "data/origins.csv"
 
 
-class Origin(NamedTuple):
+class HostedFile(NamedTuple):
     size: int
     sha256: str
     addresses: tuple[str, ...]  # on GitHub, as OWNER/REPOSITORY/COMMIT/PATH; all hold these bytes
@@ -20,16 +20,18 @@ class Origin(NamedTuple):
 
 
 @cache
-def origins() -> dict[str, Origin]:
+def origins() -> dict[str, HostedFile]:
     """By our own name for each file, such as caltech/annotations/set06/V000.vbb."""
     with _LIST.open(encoding="utf-8", newline="") as lines:
         return {
-            row["file"]: Origin(int(row["size"]), row["sha256"], tuple(row["addresses"].split("|")))
+            row["file"]: HostedFile(
+                int(row["size"]), row["sha256"], tuple(row["addresses"].split("|"))
+            )
             for row in csv.DictReader(lines)
         }
 
 
-def saved_as(name: str, path: Path) -> dict[Path, Origin]:
+def saved_as(name: str, path: Path) -> dict[Path, HostedFile]:
     """Where each file goes, if the file or the folder of that name is saved at the path."""
     return {
         path / own_name.removeprefix(name).lstrip("/"): origin

@@ -9,7 +9,7 @@ from caltech_eval.boxes import FLAGS, Detections, Floats, GroundTruth, Ints
 from caltech_eval.engine.matching import Role
 from caltech_eval.messages import choose
 from caltech_eval.scoring import object_steps as steps
-from caltech_eval.scoring.procedure import Function, Procedure
+from caltech_eval.scoring.procedure import Procedure, StepFunction
 from caltech_eval.scoring.rules import Fraction, Rules, Settings
 
 # The values of the settings `ignore`, `difficult` and `crowd`.
@@ -46,7 +46,7 @@ class ObjectRules(Rules, frozen=True, kw_only=True):
     class_overlaps: tuple[tuple[str, Fraction], ...] = ()
 
     STANDARD: ClassVar[Procedure] = Procedure(both=_STEPS)
-    OPTIONAL: ClassVar[tuple[Function, ...]] = _STEPS
+    OPTIONAL: ClassVar[tuple[StepFunction, ...]] = _STEPS
 
     def prepare(self, truth: GroundTruth, detections: Detections) -> tuple[GroundTruth, Detections]:
         truth, detections = super().prepare(truth, detections)

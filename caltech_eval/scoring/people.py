@@ -18,7 +18,7 @@ from caltech_eval.scoring.people_steps import (
     Shortest,
     Unoccluded,
 )
-from caltech_eval.scoring.procedure import Function, Procedure, settings_of_all
+from caltech_eval.scoring.procedure import Procedure, StepFunction, settings_of_all
 from caltech_eval.scoring.rules import Positive, Range, Rules, Settings, need_pixels
 
 # Single rules that ports of any of these benchmarks get wrong.
@@ -76,7 +76,7 @@ class PeopleRules(Rules, frozen=True, kw_only=True):
     shortest_detection: Shortest = "quotient"
 
     STANDARD: ClassVar[Procedure] = _STANDARD
-    OPTIONAL: ClassVar[tuple[Function, ...]] = tuple(
+    OPTIONAL: ClassVar[tuple[StepFunction, ...]] = tuple(
         step for stage in _STANDARD for step in stage if step not in _NOT_OPTIONAL
     )
 

@@ -15,13 +15,13 @@ import numpy as np
 from caltech_eval.boxes import B, Detections, GroundTruth
 from caltech_eval.errors import InputError
 
-Function = Callable[..., Any]
+StepFunction = Callable[..., Any]
 
 
 class Step:
     """A step, with the values that a benchmark gives its settings."""
 
-    def __init__(self, function: Function, **settings: Any) -> None:
+    def __init__(self, function: StepFunction, **settings: Any) -> None:
         unknown = settings.keys() - set(settings_of(function))
         if unknown:
             raise TypeError(f"The step {function.__name__} has no setting {unknown.pop()!r}.")
@@ -30,12 +30,12 @@ class Step:
 
 
 class Procedure(NamedTuple):
-    both: tuple[Function, ...] = ()  # these come first; each takes and gives the two together
-    ground_truth: tuple[Function, ...] = ()
-    detections: tuple[Function, ...] = ()
+    both: tuple[StepFunction, ...] = ()  # these come first; each takes and gives the two together
+    ground_truth: tuple[StepFunction, ...] = ()
+    detections: tuple[StepFunction, ...] = ()
 
     @property
-    def steps(self) -> tuple[Function, ...]:
+    def steps(self) -> tuple[StepFunction, ...]:
         return (*self.both, *self.ground_truth, *self.detections)
 
     @property
@@ -54,7 +54,7 @@ class Procedure(NamedTuple):
     def run(
         self, truth: GroundTruth, detections: Detections, values: Mapping[str, Any]
     ) -> tuple[GroundTruth, Detections]:
-        def arguments(step: Function) -> dict[str, Any]:
+        def arguments(step: StepFunction) -> dict[str, Any]:
             return {name: values[name] for name in settings_of(step)}
 
         for step in self.both:
@@ -92,17 +92,19 @@ def _plain(value: Any) -> Any:
     return np.array(value, dtype=object).tolist()
 
 
-def _name_of(step: Function) -> str:
+def _name_of(step: StepFunction) -> str:
     return getattr(step, "__name__", "")
 
 
-def _run_steps(truth: GroundTruth, calls: Sequence[tuple[Function, dict[str, Any]]]) -> GroundTruth:
+def _run_steps(
+    truth: GroundTruth, calls: Sequence[tuple[StepFunction, dict[str, Any]]]
+) -> GroundTruth:
     for step, settings in calls:
         truth = _after(step, truth, step(truth, **settings))
     return truth
 
 
-def _after(step: Function, before: B, after: B) -> B:
+def _after(step: StepFunction, before: B, after: B) -> B:
     """Notes which rows the step has removed, if the boxes are being followed."""
     if before.input_row is None or after.input_row is None or len(after) == len(before):
         return after
@@ -111,18 +113,18 @@ def _after(step: Function, before: B, after: B) -> B:
 
 
 @cache
-def settings_of(step: Function) -> tuple[str, ...]:
+def settings_of(step: StepFunction) -> tuple[str, ...]:
     parameters = inspect.signature(step).parameters.values()
     return tuple(one.name for one in parameters if one.kind is one.KEYWORD_ONLY)
 
 
-def settings_of_all(steps: Iterable[Function]) -> set[str]:
+def settings_of_all(steps: Iterable[StepFunction]) -> set[str]:
     return {name for step in steps for name in settings_of(step)}
 
 
 def with_optional_steps(
-    own: Sequence[Step], standard: Sequence[Function], optional: Iterable[Function]
-) -> tuple[Function, ...]:
+    own: Sequence[Step], standard: Sequence[StepFunction], optional: Iterable[StepFunction]
+) -> tuple[StepFunction, ...]:
     """A benchmark's steps, and the optional ones that it leaves out, at their standard places.
 
     An optional step does nothing until a user gives its setting, as in `border=(5, 5, 635, 475)`.

@@ -15,9 +15,9 @@ from caltech_eval.engine.outcomes import Outcomes
 from caltech_eval.errors import InputError
 from caltech_eval.messages import choose, option, spell
 from caltech_eval.scoring.procedure import (
-    Function,
     Procedure,
     Step,
+    StepFunction,
     agreed_values,
     with_optional_steps,
 )
@@ -65,7 +65,7 @@ class Rules(msgspec.Struct, frozen=True, kw_only=True):
     own_procedure: Any = None  # a Procedure, which `of` sets; it is no setting
 
     STANDARD: ClassVar[Procedure] = Procedure()  # for rules that do not list their steps
-    OPTIONAL: ClassVar[tuple[Function, ...]] = ()  # standard steps that are off by default
+    OPTIONAL: ClassVar[tuple[StepFunction, ...]] = ()  # standard steps that are off by default
 
     @classmethod
     def of(

@@ -31,7 +31,7 @@ class Pixel(NamedTuple):
 
 
 @dataclass
-class Side:
+class MaskContents:
     """What the true masks, or the predicted ones, hold."""
 
     codes: Codes[Pixel] = field(default_factory=Codes)
@@ -53,8 +53,8 @@ class Side:
 
 
 class PixelCounts(NamedTuple):
-    truth: Side
-    predicted: Side
+    truth: MaskContents
+    predicted: MaskContents
     counts: Ints  # a row for each of `truth.pixels`, a column for each of `predicted.pixels`
 
 
@@ -94,8 +94,8 @@ class _Coder:
 
 
 def count_pixels(pairs: Iterable[MaskPair]) -> PixelCounts:
-    truth = Side()
-    predicted = Side()
+    truth = MaskContents()
+    predicted = MaskContents()
     coders = (_Coder(), _Coder())
     counts = np.zeros((0, 0), dtype=np.int64)
     for pair in steps(pairs, "Mask"):

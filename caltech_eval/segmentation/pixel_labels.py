@@ -13,7 +13,7 @@ from caltech_eval.errors import InputError
 from caltech_eval.messages import listed, option
 from caltech_eval.segmentation.masks import MAX_CLASSES
 from caltech_eval.segmentation.pairs import MaskPair
-from caltech_eval.segmentation.pixel_counts import Pixel, PixelCounts, Side, position_of
+from caltech_eval.segmentation.pixel_counts import MaskContents, Pixel, PixelCounts, position_of
 from caltech_eval.segmentation.protocols import (
     BINARY,
     BLACK,
@@ -121,7 +121,7 @@ def refuse_other_numbering(counts: PixelCounts) -> None:
         )
 
 
-def _pixels_by_level(side: Side, counts: Ints) -> Counter[int]:
+def _pixels_by_level(side: MaskContents, counts: Ints) -> Counter[int]:
     """Of grey masks. A palette holds class numbers."""
     by_level = Counter[int]()
     for pixel, count in zip(side.pixels, counts.tolist(), strict=True):
@@ -134,13 +134,13 @@ def _pixels_by_level(side: Side, counts: Ints) -> Counter[int]:
 def with_threshold(counts: PixelCounts, threshold: float) -> PixelCounts:
     """Grey masks as masks of 0 and 1. A side that has only 0 and 1 is such already."""
 
-    def two_levels(side: Side) -> tuple[Side, Bools]:
+    def two_levels(side: MaskContents) -> tuple[MaskContents, Bools]:
         levels = [_level(pixel, "colours") for pixel in side.pixels]
         if None in levels:
             where = side.first_file[side.pixels[levels.index(None)]].where
             raise InputError(f"{option('threshold')} is for grey masks, and {where} has colours.")
         least = 1 if set(levels) <= {0, 1} else threshold
-        binary = Side()
+        binary = MaskContents()
         binary.add([Pixel("bits", 0), Pixel("bits", 1)], side.first_file[side.pixels[0]])
         is_foreground = np.array(levels) >= least
         return binary, np.array([~is_foreground, is_foreground])
@@ -154,7 +154,7 @@ def _are_black_and_white(pixels: Sequence[Pixel]) -> bool:
     return {(pixel.number, pixel.colour) for pixel in pixels} == {(0, BLACK), (1, WHITE)}
 
 
-def _refuse_mixed_binary(truth: Side, palette: Palette | None) -> None:
+def _refuse_mixed_binary(truth: MaskContents, palette: Palette | None) -> None:
     for pixels in truth.together:
         if {1, VOID} <= {_level(pixel, palette) for pixel in pixels}:
             return
@@ -186,7 +186,7 @@ def with_palette_colours(protocol: MaskProtocol, counts: PixelCounts) -> MaskPro
     return replace(protocol, colours=colours)
 
 
-def labels_of(side: Side, protocol: MaskProtocol, palette: Palette | None) -> list[int]:
+def labels_of(side: MaskContents, protocol: MaskProtocol, palette: Palette | None) -> list[int]:
     """The label of each of `side.pixels`."""
     labels = []
     for pixel in side.pixels:

@@ -16,7 +16,7 @@ from caltech_eval.messages import choose, counted, listed, option
 from caltech_eval.segmentation import pixel_labels
 from caltech_eval.segmentation.masks import MAX_CLASSES
 from caltech_eval.segmentation.pairs import mask_pairs
-from caltech_eval.segmentation.pixel_counts import PixelCounts, Side, count_pixels
+from caltech_eval.segmentation.pixel_counts import MaskContents, PixelCounts, count_pixels
 from caltech_eval.segmentation.pixel_labels import Palette
 from caltech_eval.segmentation.protocols import (
     BINARY,
@@ -173,7 +173,7 @@ def _refuse_two_orders(of_colours: Mapping[int, str], of_list: Mapping[int, str]
             )
 
 
-def _refuse_ignoring_a_class(rules: MaskProtocol, truth: Side) -> None:
+def _refuse_ignoring_a_class(rules: MaskProtocol, truth: MaskContents) -> None:
     numbers = {pixel.number for pixel in truth.pixels}
     if rules.colours is not GREYS:
         numbers |= {rules.colours.get(pixel.colour) for pixel in truth.pixels if pixel.colour}
@@ -232,7 +232,7 @@ def _confusion_matrix(
 
 
 def _refuse_unknown_labels(
-    side: Side, labels: Sequence[int], is_checked: Sequence[bool], rules: MaskProtocol
+    side: MaskContents, labels: Sequence[int], is_checked: Sequence[bool], rules: MaskProtocol
 ) -> None:
     known = rules.classes or range(MAX_CLASSES)
     for pixel, label, checked in zip(side.pixels, labels, is_checked, strict=True):

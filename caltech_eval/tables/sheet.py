@@ -47,7 +47,7 @@ _ROWS_LOOKED_AT = 200  # below a line that may be a header
 _MOST_QUOTED = 60  # characters of a line, in a message
 _IDLE_STARTS = frozenset(PADDING).union(COMMENT_MARKS)  # of a line that may be blank or a comment
 
-Kind = Literal["title", "comment", "repeated header", "other file"]
+DroppedKind = Literal["title", "comment", "repeated header", "other file"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -107,7 +107,7 @@ class Vocabulary(Protocol):
 
 
 class Dropped(NamedTuple):
-    kind: Kind
+    kind: DroppedKind
     text: str
 
 

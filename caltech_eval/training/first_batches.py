@@ -14,7 +14,7 @@ from caltech_eval.formats.memory.entries import Entry
 from caltech_eval.loading.in_memory import OpenNumberingError, refuse_unknown_order
 from caltech_eval.loading.unscored import passes_over
 from caltech_eval.training.accumulator import Accumulator
-from caltech_eval.training.gathering import Pair, gather
+from caltech_eval.training.gathering import EntryPair, gather
 from caltech_eval.training.loading import WHERE, Loader
 from caltech_eval.training.wiring import TargetCheck
 
@@ -32,7 +32,7 @@ class FirstBatches:
     model_gives_names: bool = False
     targets: TargetCheck = field(default_factory=TargetCheck)
 
-    def check(self, pairs: Sequence[Pair], batch: Accumulator, images_before: int) -> None:
+    def check(self, pairs: Sequence[EntryPair], batch: Accumulator, images_before: int) -> None:
         """The first batch's ids and labels, and the first targets.
 
         Images without ids are those after the first `images_before` of the ground truth.
@@ -50,15 +50,17 @@ class FirstBatches:
             self._check_targets(pairs, images_before)
             self.batches_tried += 1
 
-    def _check_detections(self, pairs: Sequence[Pair]) -> None:
-        shortened = [Pair(batches.first_boxes(pair.found), {}, pair.image_id) for pair in pairs]
+    def _check_detections(self, pairs: Sequence[EntryPair]) -> None:
+        shortened = [
+            EntryPair(batches.first_boxes(pair.found), {}, pair.image_id) for pair in pairs
+        ]
         found = self._placed(gather(shortened, self.loader), self.loader)
         is_for_people = self.is_for_people or self.truth.people_labels is not None
         needs_classes = len(self.truth.used_classes) > 1 and not is_for_people
         if found is not None and found.unjoined_classes and needs_classes:
             raise InputError(found.unjoined_classes)
 
-    def _check_targets(self, pairs: Sequence[Pair], images_before: int) -> None:
+    def _check_targets(self, pairs: Sequence[EntryPair], images_before: int) -> None:
         gathered = Accumulator()
         if pairs[0].image_id is None:
             gathered.without_ids = images_before
@@ -97,7 +99,7 @@ def _box_count(target: Entry) -> int:
     return len(as_boxes(target.get("boxes"), "A target"))
 
 
-def _target_as_detections(pair: Pair) -> Pair:
+def _target_as_detections(pair: EntryPair) -> EntryPair:
     """So that it is read as the detections are."""
     known = {key: pair.target[key] for key in pair.target.keys() & batches.DETECTION_KEYS}
     known["scores"] = np.ones(_box_count(pair.target))

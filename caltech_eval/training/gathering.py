@@ -14,7 +14,7 @@ from caltech_eval.training.loading import Loader
 from caltech_eval.training.wiring import refuse_other_ids
 
 
-class Pair(NamedTuple):
+class EntryPair(NamedTuple):
     """What was given for one image, or for many if there is an id for each box."""
 
     found: Entry
@@ -22,7 +22,9 @@ class Pair(NamedTuple):
     image_id: Any  # from either side or from the argument, or None
 
 
-def pairs_of(detections: Batch, truth: Batch | None, image_id: Any, loader: Loader) -> list[Pair]:
+def pairs_of(
+    detections: Batch, truth: Batch | None, image_id: Any, loader: Loader
+) -> list[EntryPair]:
     found = entries(detections, loader.boxes, of_truth=False)
     targets = None if truth is None else entries(truth, loader.truth_boxes, of_truth=True)
     ids = None if image_id is None else batches.image_ids(image_id).tolist()
@@ -41,7 +43,7 @@ def pairs_of(detections: Batch, truth: Batch | None, image_id: Any, loader: Load
         own_path = None if loader.truth is None else one.get(OWN_PATH)
         candidates = (target.get("image_id"), one.get("image_id"), given_id, own_path)
         first_id = next((name for name in candidates if name is not None), None)
-        pairs.append(Pair(one, target, first_id))
+        pairs.append(EntryPair(one, target, first_id))
     return pairs
 
 
@@ -73,14 +75,14 @@ def _single_ids(side: Sequence[Entry]) -> list[ImageId]:
     return [own.item() for own in ids]
 
 
-def gather(pairs: Iterable[Pair], loader: Loader) -> Accumulator:
+def gather(pairs: Iterable[EntryPair], loader: Loader) -> Accumulator:
     batch = Accumulator()
     for pair in pairs:
         batch.merge(_gather_pair(pair, loader), from_other_process=False)
     return batch
 
 
-def _gather_pair(pair: Pair, loader: Loader) -> Accumulator:
+def _gather_pair(pair: EntryPair, loader: Loader) -> Accumulator:
     """Where both sides have ids, each keeps its own."""
     found, target, image_id = pair
     gathered = Accumulator()

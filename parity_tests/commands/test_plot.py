@@ -7,7 +7,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import caltech_eval as ce
-from caltech_eval.analysis.plot_lines import Line
+from caltech_eval.analysis.plot_lines import PlotLine
 from caltech_eval.dropins.dbeval import DbEval
 from caltech_eval.output.legends import legend_entry
 from support import (
@@ -146,7 +146,7 @@ class TestDbeval:
 
 def test_the_kits_legend():
     lines = [
-        Line(name, value, None, None)
+        PlotLine(name, value, None, None)
         for name, value in [("HOG", 0.685), ("B", 0.3), ("A", 0.085), ("C", 0.2)]
     ]
     assert [legend_entry(line, 0) for line in lines[::2]] == ["69% HOG", " 9% A"]

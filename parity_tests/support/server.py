@@ -13,7 +13,7 @@ from urllib.parse import unquote
 import numpy as np
 import scipy.io
 
-from caltech_eval.published.origins import Origin, origins
+from caltech_eval.published.origins import HostedFile, origins
 from support import expected
 
 FRAME_STEP = 30
@@ -66,7 +66,7 @@ def serving(monkeypatch):
 
 
 def origin_of(content, *addresses):
-    return Origin(len(content), hashlib.sha256(content).hexdigest(), addresses)
+    return HostedFile(len(content), hashlib.sha256(content).hexdigest(), addresses)
 
 
 def serve_reference_data(server, public, monkeypatch):

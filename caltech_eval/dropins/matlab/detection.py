@@ -98,7 +98,7 @@ def _miss_rate(curve: Curve, bug_for_bug: bool) -> Floats:
     return np.full(len(curve.score), 0.0 if has_detections else 1.0)
 
 
-class _Scored(NamedTuple):
+class _MatlabResult(NamedTuple):
     result: Result
     by_class: bool
 
@@ -108,10 +108,10 @@ class _Scored(NamedTuple):
         return float(values[0]), first[0], second[0]
 
 
-def _score(detections: Any, truth: Any, threshold: float, bug_for_bug: bool) -> _Scored:
+def _score(detections: Any, truth: Any, threshold: float, bug_for_bug: bool) -> _MatlabResult:
     annotations = inputs.read_truth(truth)
     found = inputs.read_detections(detections, annotations)
     result = evaluate(
         annotations, found, "matlab", overlap=threshold, bug_for_bug=bug_for_bug, as_is=True
     )
-    return _Scored(result, inputs.is_by_class(truth, annotations))
+    return _MatlabResult(result, inputs.is_by_class(truth, annotations))

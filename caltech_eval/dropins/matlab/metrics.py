@@ -18,7 +18,7 @@ from caltech_eval.errors import InputError
 from caltech_eval.messages import choose
 from caltech_eval.scoring.result import Result
 
-Row = dict[str, Any]  # of one of MATLAB's tables
+MetricsRow = dict[str, Any]  # of one of MATLAB's tables
 _SAME_THRESHOLD = 1e-7  # also in single precision
 _METRICS = {"AP": "average_precision", "LAMR": "log_average_miss_rate"}
 
@@ -67,7 +67,7 @@ class ObjectDetectionMetrics:
         return tuple(result.rules.overlap for result in self.results)
 
     @cached_property
-    def class_metrics(self) -> dict[str, Row]:
+    def class_metrics(self) -> dict[str, MetricsRow]:
         classes = np.arange(len(self.class_names))
         rows = self._mean_rows(classes, len(classes))
         return {
@@ -76,12 +76,12 @@ class ObjectDetectionMetrics:
         }
 
     @cached_property
-    def dataset_metrics(self) -> Row:
+    def dataset_metrics(self) -> MetricsRow:
         (row,) = self._mean_rows(np.zeros(len(self.class_names), dtype=np.int64), 1)
         return {key if key == "NumObjects" else f"m{key}": value for key, value in row.items()}
 
     @cached_property
-    def image_metrics(self) -> list[Row]:
+    def image_metrics(self) -> list[MetricsRow]:
         # An image is scored alone by making each pair of an image and a class a class of its own.
         given = self.results[0].outcomes.given
         both = np.r_[group_of(given.truth), group_of(given.detections)]
@@ -94,12 +94,12 @@ class ObjectDetectionMetrics:
         )
         return by_group._mean_rows(groups // len(self.class_names), len(given.truth.images))
 
-    def summarize(self) -> tuple[Row, dict[str, Row]]:
+    def summarize(self) -> tuple[MetricsRow, dict[str, MetricsRow]]:
         """The data set's row and each class's, with a column such as "AP0.5" for each threshold."""
         of_classes = {name: self._summary(row, "") for name, row in self.class_metrics.items()}
         return self._summary(self.dataset_metrics, "m"), of_classes
 
-    def _summary(self, row: Row, prefix: str) -> Row:
+    def _summary(self, row: MetricsRow, prefix: str) -> MetricsRow:
         summary = {"NumObjects": row["NumObjects"]}
         for heading in (prefix + name for name in _METRICS):
             summary[f"{heading}OverlapAvg"] = row[f"{heading}OverlapAvg"]
@@ -134,7 +134,7 @@ class ObjectDetectionMetrics:
         names = [classes] if isinstance(classes, str) else classes or self.class_names
         return [self.class_names.index(choose(name, self.class_names, "class")) for name in names]
 
-    def _rows_of(self, classes: str | Sequence[str] | None) -> list[Row]:
+    def _rows_of(self, classes: str | Sequence[str] | None) -> list[MetricsRow]:
         return [self.class_metrics[self.class_names[label]] for label in self._labels(classes)]
 
     def _threshold_places(self, wanted: float | Sequence[float] | None) -> list[int]:
@@ -150,7 +150,9 @@ class ObjectDetectionMetrics:
             places.append(int(distances.argmin()))
         return places
 
-    def metrics_by_area(self, ranges: Any, classes: str | Sequence[str] | None = None) -> list[Row]:
+    def metrics_by_area(
+        self, ranges: Any, classes: str | Sequence[str] | None = None
+    ) -> list[MetricsRow]:
         """A row for each range of area, which includes its low end and not its high end.
 
         Parameters
@@ -244,7 +246,7 @@ class ObjectDetectionMetrics:
             results.append(replace(result, outcomes=outcomes))
         return ObjectDetectionMetrics(tuple(results))
 
-    def _mean_rows(self, row_of_class: Ints, row_count: int) -> list[Row]:
+    def _mean_rows(self, row_of_class: Ints, row_count: int) -> list[MetricsRow]:
         """Each row has the means over its classes."""
         objects = np.bincount(row_of_class, self.results[0].outcomes.counted_per_class, row_count)
         columns: dict[str, Any] = {"NumObjects": objects.astype(np.int64).tolist()}
@@ -258,7 +260,7 @@ class ObjectDetectionMetrics:
             columns[f"{heading}OverlapAvg"] = np.mean(means, axis=0).tolist()
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
-    def _curves(self, label: int) -> Row:
+    def _curves(self, label: int) -> MetricsRow:
         count = int(self.results[0].outcomes.detections_per_class[label])
         # A curve without detections has one point for plots, and MATLAB's has none.
         curves = [

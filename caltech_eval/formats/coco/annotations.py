@@ -18,7 +18,7 @@ from caltech_eval.files.source import Source, open_file
 from caltech_eval.formats.common.format import Hints, Reading
 from caltech_eval.formats.common.records import (
     Box,
-    Columns,
+    BoxColumns,
     attribute_columns,
     box_column,
     joined_parts,
@@ -54,7 +54,7 @@ class Category(msgspec.Struct, gc=False):
     name: str | int | None = None
 
 
-class _Annotation(msgspec.Struct, gc=False):
+class _CocoAnnotation(msgspec.Struct, gc=False):
     image_id: Id
     bbox: Box
     category_id: int = 1
@@ -86,7 +86,7 @@ OPTIONAL_KEYS = {
 _OTHERS_FLAGS = ("occl", "occluded")  # other tools put anything there, so only true and 1 count
 
 
-class _File(msgspec.Struct):
+class _CocoFile(msgspec.Struct):
     images: msgspec.Raw
     annotations: msgspec.Raw
     categories: list[Category] = []
@@ -96,7 +96,7 @@ class _File(msgspec.Struct):
 _USUAL_KEYS = frozenset(
     [
         *Image.__struct_fields__,
-        *_Annotation.__struct_fields__,
+        *_CocoAnnotation.__struct_fields__,
         *("license", "coco_url", "flickr_url", "date_captured"),
         *("segmentation", "counts", "size", "keypoints", "num_keypoints"),
     ]
@@ -128,11 +128,11 @@ def category_list(categories: Sequence[Category], where: str) -> ClassList:
 
 def category_names(path: Path) -> list[str]:
     """In the order in which the file lists them."""
-    categories = json_files.decode(open_file(path), _File).categories
+    categories = json_files.decode(open_file(path), _CocoFile).categories
     return [str(category.name) for category in categories]
 
 
-def _have_further_keys(records: Sequence[_Annotation]) -> bool:
+def _have_further_keys(records: Sequence[_CocoAnnotation]) -> bool:
     """Most files have none, and one look at all is much faster than a look at each."""
     return any(
         one.ignore is not None
@@ -154,7 +154,7 @@ def _floats(values: Sequence[Any]) -> Floats:
     return np.fromiter(values, np.float64, len(values))
 
 
-def _columns(records: Sequence[_Annotation], image_codes: Codes[Id], where: str) -> Columns:
+def _columns(records: Sequence[_CocoAnnotation], image_codes: Codes[Id], where: str) -> BoxColumns:
     """Of one part of the list. The optional ones go by their keys, and are NaN where missing."""
     columns = {
         "image": image_codes.of([one.image_id for one in records]),
@@ -178,7 +178,7 @@ def _columns(records: Sequence[_Annotation], image_codes: Codes[Id], where: str)
     return columns
 
 
-def _optional_columns(columns: Columns) -> dict[str, Any]:
+def _optional_columns(columns: BoxColumns) -> dict[str, Any]:
     """Those that some annotation has, with a default for the others."""
     _, _, width, height = columns["box"].T
     defaults = {"area": width * height, "height": height, "visibility": 1}
@@ -214,14 +214,14 @@ def _images(
 
 def read_truth(source: Source, hints: Hints) -> list[Reading[GroundTruth]]:
     file = source.only(".json")
-    content = json_files.decode(file, _File, _SIMPLEST)
+    content = json_files.decode(file, _CocoFile, _SIMPLEST)
     parts = json_files.decode_inner_list(file, "images", content.images, Image, _SIMPLEST)
     listing = list(chain.from_iterable(parts))
     images, listed_ids = _images(listing, _attributes(content.images), file.where)
     image_codes = Codes[Id]()
     image_codes.of(listed_ids)
     parts = json_files.decode_inner_list(
-        file, "annotations", content.annotations, _Annotation, _SIMPLEST
+        file, "annotations", content.annotations, _CocoAnnotation, _SIMPLEST
     )
     columns = joined_parts([_columns(records, image_codes, file.where) for records in parts])
     if unlisted := list(image_codes)[len(listed_ids) :]:

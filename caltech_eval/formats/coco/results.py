@@ -25,7 +25,7 @@ _MASK_CAVEAT = "The detections have masks too. Only their boxes are scored, so t
 _KEYPOINT_CAVEAT = "The detections have keypoints too. Only their boxes are scored."
 
 
-class _Found(msgspec.Struct, gc=False):
+class _CocoResult(msgspec.Struct, gc=False):
     image_id: Id
     bbox: Box
     score: float
@@ -50,8 +50,8 @@ class _Oriented(msgspec.Struct, gc=False):
         return tuple(convert(corners, "xyxy", "xywh")[0])
 
 
-class _Results(msgspec.Struct):
-    annotations: list[_Found]
+class _ResultsFile(msgspec.Struct):
+    annotations: list[_CocoResult]
     images: list[Image] = []
     categories: list[Category] = []
 
@@ -63,10 +63,10 @@ def read_detections(source: Source, hints: Hints) -> list[Reading[Detections]]:
     if json_files.is_list(file):
         if "segmentation" in keys and "bbox" not in keys:
             raise InputError(f"{file.where} has masks without boxes. Only boxes can be scored.")
-        content = _Results([])
-        parts = json_files.decode_list(file, _Oriented if is_oriented else _Found, _SIMPLEST)
+        content = _ResultsFile([])
+        parts = json_files.decode_list(file, _Oriented if is_oriented else _CocoResult, _SIMPLEST)
     else:
-        content = json_files.decode(file, _Results, _SIMPLEST)
+        content = json_files.decode(file, _ResultsFile, _SIMPLEST)
         parts = iter([content.annotations])
 
     image_codes = Codes[Id | tuple[Id, str]]()

@@ -39,7 +39,7 @@ _LINE_FORMS = {count: re.compile(r'(.+?)"?' + _NUMBER * count) for count in (_SI
 _ROWS_TRIED = 100
 
 
-class _Entry(NamedTuple):
+class _ListedImage(NamedTuple):
     name: str
     numbers: tuple[float, ...] = ()
 
@@ -104,7 +104,7 @@ def _only_names(sheet: Sheet, count_known: CountKnown) -> Sheet:
     return replace(sheet, lines=names, dropped=dropped)
 
 
-def _images(entries: list[_Entry], file: File) -> Images:
+def _images(entries: list[_ListedImage], file: File) -> Images:
     entries = list(dict.fromkeys(entries))
     if not entries:
         raise InputError(f"{file.where} lists no image. Write a name on each line.")
@@ -178,7 +178,7 @@ def _column(header: Sequence[str], *patterns: str) -> int | None:
     return next(iter(columns_like(header, patterns)), None)
 
 
-def _table_entries(table: Table) -> list[_Entry]:
+def _table_entries(table: Table) -> list[_ListedImage]:
     header = table.header
     name_column = len(header) - 1 if heads_a_series(header) else _column(header, *_NAME_HEADINGS)
     assert name_column is not None
@@ -193,26 +193,28 @@ def _table_entries(table: Table) -> list[_Entry]:
     names = [name.strip() for name in cells[name_column].tolist()]
     if "" in names:
         raise InputError(f"{table.place(names.index(''))}: the image is missing. Name it.")
-    return [_Entry(name, tuple(row)) for name, row in zip(names, values.tolist(), strict=True)]
+    return [
+        _ListedImage(name, tuple(row)) for name, row in zip(names, values.tolist(), strict=True)
+    ]
 
 
-def _plain_entries(lines: list[str], count_known: CountKnown) -> list[_Entry]:
+def _plain_entries(lines: list[str], count_known: CountKnown) -> list[_ListedImage]:
     lines = list(dict.fromkeys(lines))
     readings = [_with_numbers(lines, count) for count in _LINE_FORMS]
-    readings.append([_Entry(line) for line in lines])
+    readings.append([_ListedImage(line) for line in lines])
 
-    def known_names(entries: list[_Entry]) -> int:
+    def known_names(entries: list[_ListedImage]) -> int:
         return count_known([entry.name for entry in entries])
 
     return max(filter(None, readings), key=known_names, default=[])
 
 
-def _with_numbers(lines: list[str], count: int) -> list[_Entry]:
+def _with_numbers(lines: list[str], count: int) -> list[_ListedImage]:
     """The entries, if every line ends in that many numbers and the names are then distinct."""
     entries = []
     for line in lines:
         match = _LINE_FORMS[count].fullmatch(line)
         if not match:
             return []
-        entries.append(_Entry(match[1], tuple(map(int, match.groups()[1:]))))
+        entries.append(_ListedImage(match[1], tuple(map(int, match.groups()[1:]))))
     return entries if len({entry.name for entry in entries}) == len(entries) else []

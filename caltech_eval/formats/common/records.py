@@ -16,7 +16,7 @@ from caltech_eval.messages import counted, spell
 from caltech_eval.tables.cells import as_number, is_number
 
 Box = tuple[float, float, float, float]
-Columns = dict[str, Any]  # of boxes, by name
+BoxColumns = dict[str, Any]  # of boxes, by name
 _FOUR_DOUBLES = struct.Struct("4d")
 _HALF_TURN = 180
 
@@ -25,18 +25,18 @@ def box_column(boxes: Iterable[Sequence[float]]) -> Floats:
     return np.frombuffer(bytearray().join(starmap(_FOUR_DOUBLES.pack, boxes))).reshape(-1, 4)
 
 
-def named_classes(names: Iterable[str]) -> Columns:
+def named_classes(names: Iterable[str]) -> BoxColumns:
     """The columns for boxes of which each has the name of its class."""
     label, distinct = encode(names)
     return {"label": label, "class_list": ClassList.named(distinct)}
 
 
-def one_class(name: str, image: Ints) -> Columns:
+def one_class(name: str, image: Ints) -> BoxColumns:
     """The columns for boxes that are on these images, and all of one class."""
     return {"image": image, "label": np.zeros_like(image), "class_list": ClassList.named([name])}
 
 
-def joined_parts(parts: Sequence[Columns]) -> Columns:
+def joined_parts(parts: Sequence[BoxColumns]) -> BoxColumns:
     """Columns that were gathered a part at a time. A part that lacks one has NaN there."""
     examples = {name: column for part in parts for name, column in part.items()}
     for name, example in examples.items():

@@ -12,7 +12,7 @@ import numpy as np
 
 from caltech_eval.boxes import Detections, GroundTruth
 from caltech_eval.formats.memory.per_image import (
-    ImageTable,
+    PerImageColumns,
     detections_by_image,
     frame_columns,
     truth_by_class,
@@ -23,7 +23,7 @@ _NUMBERS = "iuf"  # kinds of NumPy type
 _TEXTS = "OUT"
 
 
-def columns_of(value: Any) -> ImageTable:
+def columns_of(value: Any) -> PerImageColumns:
     """Nothing, if the value is no kind of table."""
     if hasattr(value, "columns"):
         return frame_columns(value)
@@ -59,7 +59,7 @@ def _has_one_per_box(boxes: Sequence[Any], column: Sequence[Any]) -> bool:
     return all(np.size(cell) * 4 == np.size(box) for box, cell in zip(boxes, column, strict=True))
 
 
-def _detection_rows(columns: ImageTable) -> list[tuple[Any, ...]]:
+def _detection_rows(columns: PerImageColumns) -> list[tuple[Any, ...]]:
     """Boxes, then scores, then perhaps labels. A column of file names may stand before them."""
     values = list(columns.values())
     for start, (boxes, scores) in enumerate(pairwise(values)):
@@ -68,17 +68,17 @@ def _detection_rows(columns: ImageTable) -> list[tuple[Any, ...]]:
     return []
 
 
-def lists_label_definitions(columns: ImageTable) -> bool:
+def lists_label_definitions(columns: PerImageColumns) -> bool:
     """A labeler's list of labels. Its empty columns look like classes without boxes."""
     return {"Name", "Type"} <= columns.keys() and not _holds_boxes(columns["Name"])
 
 
-def table_detections(columns: ImageTable) -> Detections | None:
+def table_detections(columns: PerImageColumns) -> Detections | None:
     rows = _detection_rows(columns)
     return detections_by_image(rows) if rows else None
 
 
-def table_truth(columns: ImageTable) -> GroundTruth | None:
+def table_truth(columns: PerImageColumns) -> GroundTruth | None:
     box_columns = {name: column for name, column in columns.items() if _holds_boxes(column)}
     if not box_columns:
         return None

@@ -13,12 +13,12 @@ from caltech_eval.boxes.conventions import first_non_finite
 from caltech_eval.errors import InputError
 from caltech_eval.formats.memory.arrays import as_boxes, as_column, label_text
 
-ImageTable = dict[str, Sequence[Any]]  # of a table with a row for each image
+PerImageColumns = dict[str, Sequence[Any]]  # of a table with a row for each image
 
 
-def frame_columns(frame: Any) -> ImageTable:
+def frame_columns(frame: Any) -> PerImageColumns:
     """A data frame's columns. mat-io splits a column of single boxes into name_1 to name_4."""
-    columns: ImageTable = {}
+    columns: PerImageColumns = {}
     for name in frame.columns:
         stem = re.sub(r"_[1-4]$", "", str(name))
         parts = [f"{stem}_{number}" for number in range(1, 5)]
