@@ -15,7 +15,7 @@ from .dropins.matlab.boxes import bbox_overlap_ratio as bbox_overlap_ratio
 from .dropins.matlab.boxes import bbox_precision_recall as bbox_precision_recall
 from .dropins.matlab.detection import evaluate_detection_miss_rate as evaluate_detection_miss_rate
 from .dropins.matlab.detection import evaluate_detection_precision as evaluate_detection_precision
-from .dropins.matlab.metrics import ObjectDetectionMetrics as ObjectDetectionMetrics
+from .dropins.matlab.detection_metrics import ObjectDetectionMetrics as ObjectDetectionMetrics
 from .dropins.matlab.object_detection import evaluate_object_detection as evaluate_object_detection
 from .engine.curves import Curve as Curve
 from .engine.operating_points import at_best_f1 as at_best_f1

@@ -42,14 +42,14 @@ MODULES_OF_TESTS = {
         "benchmarks.caltech benchmarks.caltech_text benchmarks.citypersons benchmarks.kaist "
         "benchmarks.crowdhuman benchmarks.ecp scoring.people scoring.people_steps "
         "engine.assignment benchmarks.nightowls benchmarks.widerperson benchmarks.scut "
-        "benchmarks.tju_dhd scoring.mixed_overlaps benchmarks.cvc14 evaluation.caches"
+        "benchmarks.tju_dhd scoring.mixed_overlaps benchmarks.cvc14 evaluation.cached_subsets"
     ),
     OBJECTS: (
         "benchmarks.generic benchmarks.matlab benchmarks.voc benchmarks.tensorflow benchmarks.coco "
-        "benchmarks.ilsvrc scoring.objects scoring.annotation_ids benchmarks.yolo"
+        "benchmarks.ilsvrc scoring.object_rules scoring.annotation_ids benchmarks.yolo"
     ),
     (*PEOPLE, *OBJECTS[1:]): "scoring.rules scoring.metrics engine.summaries",
-    ("reference/test_confusion.py", "segmentation"): "segmentation.protocols",
+    ("reference/test_confusion.py", "segmentation"): "segmentation.mask_protocols",
     (MATCHER, *OBJECTS): "engine.iou engine.match_all engine.outcomes engine.ranked_matches",
     ("commands/test_errors.py", "commands/test_report.py"): "engine.error_kinds",
 }

@@ -9,8 +9,8 @@ import published_detectors as detectors
 from published_detectors import Detector
 
 import caltech_eval as ce
-from caltech_eval.published.names import plain
-from caltech_eval.published.results import agrees, decimals_of, published
+from caltech_eval.published.detector_names import plain
+from caltech_eval.published.quoted_scores import agrees, decimals_of, published
 from caltech_eval.scoring.benchmark import Edition
 
 TARGET = Path(__file__).parent.parent / "docs/audit.md"

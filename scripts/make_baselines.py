@@ -8,7 +8,7 @@ import msgspec
 from published_detectors import CALTECH, CITYPERSONS, INRIA, KAIST, SCUT
 
 import caltech_eval as ce
-from caltech_eval.published.curves import RecomputedCurve
+from caltech_eval.published.bundled_curves import RecomputedCurve
 
 TARGET = Path(__file__).parent.parent / "caltech_eval/data/baselines.json.xz"
 # The annotations, the protocols, and the detectors.

@@ -23,7 +23,7 @@ from caltech_eval.formats.caltech.evaluations import Evaluation, KitRows, read_e
 from caltech_eval.formats.caltech.kit_output import EvFile, ev_files
 from caltech_eval.messages import choose, option
 from caltech_eval.progress import steps
-from caltech_eval.published.results import agrees
+from caltech_eval.published.quoted_scores import agrees
 from caltech_eval.scoring.metrics import MISS_RATE, REFERENCES
 from caltech_eval.scoring.protocol import Protocol
 from caltech_eval.scoring.result import Result

@@ -11,7 +11,7 @@ from caltech_eval.boxes import ClassList, Convention, Detections, GroundTruth, e
 from caltech_eval.boxes.arrays import NOT_FOUND
 from caltech_eval.boxes.class_names import ClassIndex
 from caltech_eval.boxes.conventions import CONVENTIONS
-from caltech_eval.loading.classes import Numbers
+from caltech_eval.loading.class_joins import Numbers
 from caltech_eval.loading.image_numbers import name_numbers
 
 Keywords = Mapping[str, Any]  # of load_detections

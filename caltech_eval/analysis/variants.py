@@ -10,7 +10,7 @@ from caltech_eval.boxes.arrays import NOT_FOUND
 from caltech_eval.boxes.class_names import ClassIndex
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.evaluate import score
-from caltech_eval.loading.classes import retitled
+from caltech_eval.loading.class_joins import retitled
 from caltech_eval.loading.image_names import match_names
 from caltech_eval.messages import spell
 from caltech_eval.progress import steps

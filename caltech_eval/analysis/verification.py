@@ -15,7 +15,7 @@ from caltech_eval.evaluation.evaluate import SettingValue, evaluate_with, on_sli
 from caltech_eval.evaluation.slices import By, slices_of
 from caltech_eval.messages import listed, option
 from caltech_eval.published.editions import edition_of
-from caltech_eval.published.results import (
+from caltech_eval.published.quoted_scores import (
     agrees,
     agrees_if_cut,
     decimals_of,

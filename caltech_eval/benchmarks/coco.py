@@ -22,7 +22,7 @@ from caltech_eval.messages import listed
 from caltech_eval.scoring import annotation_ids
 from caltech_eval.scoring.benchmark import Benchmark
 from caltech_eval.scoring.metrics import INTEGRATIONS, integrate
-from caltech_eval.scoring.objects import ObjectRules
+from caltech_eval.scoring.object_rules import ObjectRules
 from caltech_eval.scoring.procedure import Step
 from caltech_eval.scoring.protocol import Fault, Metric, Protocol
 from caltech_eval.scoring.rules import Fraction, need_pixels

@@ -5,7 +5,7 @@ Every class is scored, and every box counts unless it is flagged. No box is chan
 
 from caltech_eval.scoring.benchmark import Benchmark
 from caltech_eval.scoring.metrics import AVERAGE_PRECISION, MISS_RATE, MISS_RATE_4, RECALL, hidden
-from caltech_eval.scoring.objects import VARIANTS, ObjectRules
+from caltech_eval.scoring.object_rules import VARIANTS, ObjectRules
 from caltech_eval.scoring.protocol import Protocol
 
 GENERIC = Protocol(

@@ -11,7 +11,7 @@ from caltech_eval.boxes import Floats, GroundTruth
 from caltech_eval.engine.outcomes import Outcomes
 from caltech_eval.scoring.benchmark import Benchmark
 from caltech_eval.scoring.metrics import AVERAGE_PRECISION, average_precision
-from caltech_eval.scoring.objects import VARIANTS, ObjectRules
+from caltech_eval.scoring.object_rules import VARIANTS, ObjectRules
 from caltech_eval.scoring.protocol import Metric, Protocol
 from caltech_eval.scoring.rules import Rules
 

@@ -23,7 +23,7 @@ from caltech_eval.scoring.metrics import (
     average_precision,
     log_average_miss_rate,
 )
-from caltech_eval.scoring.objects import VARIANTS, ObjectRules
+from caltech_eval.scoring.object_rules import VARIANTS, ObjectRules
 from caltech_eval.scoring.procedure import Step
 from caltech_eval.scoring.protocol import Fault, Protocol
 from caltech_eval.scoring.rules import Rules

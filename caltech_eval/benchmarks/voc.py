@@ -15,7 +15,7 @@ from caltech_eval.engine.curves import Curve
 from caltech_eval.engine.outcomes import Outcomes
 from caltech_eval.scoring import metrics
 from caltech_eval.scoring.benchmark import Benchmark
-from caltech_eval.scoring.objects import VARIANTS, ObjectRules
+from caltech_eval.scoring.object_rules import VARIANTS, ObjectRules
 from caltech_eval.scoring.protocol import Fault, Protocol
 from caltech_eval.scoring.rules import Rules
 

@@ -11,7 +11,7 @@ from caltech_eval.benchmarks import coco
 from caltech_eval.boxes import Detections, GroundTruth
 from caltech_eval.engine.match_input import MatchInput
 from caltech_eval.scoring.benchmark import Benchmark
-from caltech_eval.scoring.objects import ObjectRules
+from caltech_eval.scoring.object_rules import ObjectRules
 from caltech_eval.scoring.procedure import Step
 from caltech_eval.scoring.protocol import Protocol
 

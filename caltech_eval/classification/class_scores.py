@@ -8,6 +8,7 @@ import numpy as np
 from caltech_eval.boxes import Array, Bools, Decision, Ints
 from caltech_eval.boxes.classes import loose_name
 from caltech_eval.boxes.decisions import ASKED
+from caltech_eval.classification.label_options import LabelOptions
 from caltech_eval.classification.labels import (
     are_numbers,
     distinct,
@@ -15,15 +16,14 @@ from caltech_eval.classification.labels import (
     numbered_for,
     spelt_alike,
 )
-from caltech_eval.classification.options import LabelOptions
 from caltech_eval.classification.predictions import Predictions, refuse_unusable_scores
 from caltech_eval.classification.samples import Samples
-from caltech_eval.engine import class_scores
+from caltech_eval.engine import sample_metrics
 from caltech_eval.engine.curves import Curve
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed, option
 from caltech_eval.tables.cells import plain_name
-from caltech_eval.tables.columns import is_numbered
+from caltech_eval.tables.column_names import is_numbered
 
 # Transposing is fast only in blocks that stay in the processor's cache.
 _COLUMNS_AT_ONCE = 64
@@ -56,7 +56,7 @@ def from_scores(
 
 
 def ranks(truth: Ints, scores: Array) -> Ints:
-    return np.column_stack([class_scores.places(scores, labels) for labels in truth.T])
+    return np.column_stack([sample_metrics.places(scores, labels) for labels in truth.T])
 
 
 def class_columns(truth: Samples, predictions: Samples, options: LabelOptions) -> ClassScoreColumns:
@@ -170,4 +170,4 @@ def _curves(scores: Array, truth: Ints, has_label: Bools) -> Iterator[Curve]:
         for top in range(0, sample_count, _ROWS_AT_ONCE):
             columns[:, top : top + _ROWS_AT_ONCE] = block[top : top + _ROWS_AT_ONCE].T
         columns.sort(axis=1)
-        yield from map(class_scores.score_curve, columns, positives[start:])
+        yield from map(sample_metrics.score_curve, columns, positives[start:])

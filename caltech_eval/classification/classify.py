@@ -10,8 +10,8 @@ import numpy as np
 from caltech_eval.boxes import Bools, Decision, Ints
 from caltech_eval.boxes.decisions import ASKED
 from caltech_eval.classification.class_scores import class_columns, from_scores, ranks
-from caltech_eval.classification.inputs import read_pair
-from caltech_eval.classification.options import KINDS, ROLES, LabelOptions, PredictionKind
+from caltech_eval.classification.label_inputs import read_pair
+from caltech_eval.classification.label_options import KINDS, ROLES, LabelOptions, PredictionKind
 from caltech_eval.classification.prediction_kinds import NUMBERS_PER_BOX_GUESS, kind_of, true_labels
 from caltech_eval.classification.predictions import (
     Predictions,
@@ -20,7 +20,7 @@ from caltech_eval.classification.predictions import (
     positive_class,
     refuse_unusable_scores,
 )
-from caltech_eval.engine import class_scores
+from caltech_eval.engine import sample_metrics
 from caltech_eval.engine.confusion import Confusion
 from caltech_eval.engine.curves import Curve, defined_mean
 from caltech_eval.errors import InputError
@@ -30,7 +30,10 @@ from caltech_eval.messages import choose, counted, option
 
 USUAL_TOP = (1, 2, 3, 4, 5)
 FPPW = 1e-4  # false positives per window, at which Dalal and Triggs give the miss rate
-_AREAS = {"roc_auc": class_scores.roc_area, "average_precision": class_scores.precision_recall_area}
+_AREAS = {
+    "roc_auc": sample_metrics.roc_area,
+    "average_precision": sample_metrics.precision_recall_area,
+}
 
 
 def top_k_error(labels: Any, scores: Any, k: int = 5) -> float:

@@ -21,9 +21,9 @@ from caltech_eval.classification.headings import (
     is_usual_heading,
     role_of,
 )
+from caltech_eval.classification.label_options import LabelOptions
 from caltech_eval.classification.label_table import LabelRow, LabelTable, cells_at, is_file_name
 from caltech_eval.classification.labels import BOOLEANS, distinct
-from caltech_eval.classification.options import LabelOptions
 from caltech_eval.classification.samples import Samples
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import File
@@ -39,7 +39,7 @@ from caltech_eval.tables.cells import (
     is_number,
     split_cells,
 )
-from caltech_eval.tables.columns import is_numbered
+from caltech_eval.tables.column_names import is_numbered
 from caltech_eval.tables.sheet import Line, read_sheets
 
 Input = LabelTable | Samples

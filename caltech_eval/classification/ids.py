@@ -11,8 +11,8 @@ from caltech_eval.boxes.arrays import NOT_FOUND
 from caltech_eval.boxes.classes import is_wordnet_code, loose_name
 from caltech_eval.boxes.decisions import ASKED
 from caltech_eval.classification.headings import ID_ROLES, HeadingRole, Known
+from caltech_eval.classification.label_options import NO_ID, LabelOptions
 from caltech_eval.classification.label_table import LabelColumn, LabelTable, is_file_name
-from caltech_eval.classification.options import NO_ID, LabelOptions
 from caltech_eval.classification.samples import Samples
 from caltech_eval.errors import InputError
 from caltech_eval.messages import counted, listed, option

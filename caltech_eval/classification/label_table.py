@@ -21,7 +21,7 @@ from caltech_eval.tables.cells import (
     heading_key,
     is_fraction,
 )
-from caltech_eval.tables.columns import find_column
+from caltech_eval.tables.column_names import find_column
 from caltech_eval.tables.sheet import Sheet
 from caltech_eval.tables.table import Table
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from caltech_eval.boxes import Array, Bools, Decision
+from caltech_eval.classification.label_options import PredictionKind
 from caltech_eval.classification.labels import are_numbers
-from caltech_eval.classification.options import PredictionKind
 from caltech_eval.classification.samples import Samples, are_probabilities, is_whole, is_zero_or_one
 from caltech_eval.errors import InputError
-from caltech_eval.formats.memory.arrays import whole_numbers
+from caltech_eval.formats.memory.tensors import whole_numbers
 from caltech_eval.messages import option
 
 NUMBERS_PER_BOX_GUESS = 5  # ILSVRC's label, left, top, right and bottom

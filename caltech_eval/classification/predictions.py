@@ -10,6 +10,7 @@ from caltech_eval.boxes import Array, ClassList, Decision, Ints
 from caltech_eval.boxes.class_names import ClassIndex
 from caltech_eval.boxes.classes import PERSON_NAMES
 from caltech_eval.boxes.decisions import ASKED, asked
+from caltech_eval.classification.label_options import LabelOptions
 from caltech_eval.classification.labels import (
     BOOLEANS,
     are_numbers,
@@ -20,12 +21,11 @@ from caltech_eval.classification.labels import (
     spelt_alike,
     title_of,
 )
-from caltech_eval.classification.options import LabelOptions
 from caltech_eval.classification.samples import Samples, is_zero_or_one
-from caltech_eval.engine import class_scores
+from caltech_eval.engine import sample_metrics
 from caltech_eval.engine.curves import Curve
 from caltech_eval.errors import InputError
-from caltech_eval.formats.memory.arrays import whole_numbers
+from caltech_eval.formats.memory.tensors import whole_numbers
 from caltech_eval.messages import choose, listed, option
 
 _POSITIVE_NAMES = (*PERSON_NAMES, "positive", "pos", "true", "yes")
@@ -180,7 +180,7 @@ def from_one_score(
         predicted=predicted,
         rank=(index != predicted).astype(np.int64)[:, None],
         depth=1,
-        curves={chosen: class_scores.score_curve(np.sort(score), score[index == chosen])},
+        curves={chosen: sample_metrics.score_curve(np.sort(score), score[index == chosen])},
         decisions=[Decision(value, reason, "threshold")],
     )
 

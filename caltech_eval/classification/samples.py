@@ -8,8 +8,8 @@ import numpy as np
 
 from caltech_eval.boxes import Array, Decision
 from caltech_eval.boxes.arrays import are_whole
+from caltech_eval.classification.label_options import PredictionKind
 from caltech_eval.classification.label_table import LabelColumn
-from caltech_eval.classification.options import PredictionKind
 
 _ROUNDING_PER_CLASS = 0.005  # probabilities may be written with two decimals
 _MAX_ROUNDING = 0.05

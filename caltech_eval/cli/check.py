@@ -3,7 +3,7 @@ import sys
 from caltech_eval.analysis.diagnosis import Search
 from caltech_eval.cli.console import echo, show_json
 from caltech_eval.cli.inputs import box_command
-from caltech_eval.cli.options import json_option, refuse_given
+from caltech_eval.cli.shared_options import json_option, refuse_given
 from caltech_eval.evaluation.job import Job
 from caltech_eval.output.verdicts import diagnosis_text
 from caltech_eval.scoring.selection import Selection

@@ -1,9 +1,9 @@
 import click
 
 from caltech_eval.classification.classify import USUAL_TOP, classify
-from caltech_eval.classification.options import KINDS, PredictionKind
+from caltech_eval.classification.label_options import KINDS, PredictionKind
 from caltech_eval.cli.label_output import check_output_options, output_options, present
-from caltech_eval.cli.options import SectionedCommand, pairs
+from caltech_eval.cli.shared_options import SectionedCommand, pairs
 
 
 @click.command(cls=SectionedCommand, main=("classes", "plot", "curves", "as_json"))

@@ -5,7 +5,12 @@ import click
 from caltech_eval.analysis.bootstrap import MARGIN, compare
 from caltech_eval.cli.console import echo, show_json
 from caltech_eval.cli.inputs import box_command
-from caltech_eval.cli.options import json_option, name_option, refuse_given, resampling_options
+from caltech_eval.cli.shared_options import (
+    json_option,
+    name_option,
+    refuse_given,
+    resampling_options,
+)
 from caltech_eval.evaluation.job import Job
 from caltech_eval.output.verdicts import comparison_json, comparison_text, slice_comparison_text
 

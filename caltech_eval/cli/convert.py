@@ -2,7 +2,7 @@ import click
 
 from caltech_eval.cli.console import say
 from caltech_eval.cli.inputs import box_command
-from caltech_eval.cli.options import force_option, refuse_given
+from caltech_eval.cli.shared_options import force_option, refuse_given
 from caltech_eval.conversion.convert import converted
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.job import Job

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from caltech_eval.cli.console import echo, say
-from caltech_eval.cli.options import refuse_given
+from caltech_eval.cli.shared_options import refuse_given
 from caltech_eval.files.writing import write_file
 from caltech_eval.messages import command_text, counted
 from caltech_eval.output.publications import catalogue_text

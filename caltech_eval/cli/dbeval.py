@@ -6,7 +6,7 @@ import click
 
 from caltech_eval.benchmarks.caltech import EXPERIMENTS
 from caltech_eval.cli.console import echo, say
-from caltech_eval.cli.options import SectionedCommand, refuse_given
+from caltech_eval.cli.shared_options import SectionedCommand, refuse_given
 from caltech_eval.dropins.dbeval import DbEval
 from caltech_eval.files.writing import write_folder
 

@@ -5,7 +5,7 @@ import click
 from caltech_eval.analysis.panels import Subject, panels_by_subset
 from caltech_eval.analysis.summary import summarise
 from caltech_eval.cli.console import echo, show
-from caltech_eval.cli.options import refuse_given
+from caltech_eval.cli.shared_options import refuse_given
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.job import Job
 from caltech_eval.files.source import open_source

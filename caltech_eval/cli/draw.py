@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from caltech_eval.cli import options
+from caltech_eval.cli import shared_options
 from caltech_eval.cli.console import echo, say
 from caltech_eval.cli.inputs import box_command
 from caltech_eval.errors import InputError
@@ -25,9 +25,9 @@ from caltech_eval.output.figures import plot_format, save_plot
     metavar="N",
     help=f"How many to choose; {FRAMES} by default.",
 )
-@options.name_option
-@options.size_options
-@options.font_options
+@shared_options.name_option
+@shared_options.size_options
+@shared_options.font_options
 def command(
     job: Job,
     output: str,
@@ -47,7 +47,7 @@ def command(
       caltech-eval draw annotations res/Baseline res/Mine --pictures videos -o examples.pdf
     """
     plot_format(output)  # a wrong extension is reported before the slow part
-    options.refuse_given(["by", "metric"], "on a drawing")
+    shared_options.refuse_given(["by", "metric"], "on a drawing")
     pictures = job.truth_options.pictures
     if not pictures:
         raise InputError("Give --pictures a folder of images or .seq videos to draw on.")

@@ -7,12 +7,12 @@ import click
 from caltech_eval.analysis.requirements import Requirement
 from caltech_eval.analysis.scoreboard import Extras, RowOrder, Scoreboard, scoreboard
 from caltech_eval.analysis.summary import Summary
-from caltech_eval.cli import options
+from caltech_eval.cli import shared_options
 from caltech_eval.cli.console import say, show, show_json
 from caltech_eval.cli.inputs import box_command
 from caltech_eval.evaluation.job import Job
 from caltech_eval.output.scores import requirement_lines, score_table
-from caltech_eval.output.slices import slice_tables
+from caltech_eval.output.slice_table import slice_tables
 from caltech_eval.output.spreadsheets import flat_class_table, flat_table
 from caltech_eval.output.tables import PrintedTable
 from caltech_eval.output.thresholds import class_table, threshold_table
@@ -21,11 +21,11 @@ from caltech_eval.output.thresholds import class_table, threshold_table
 @box_command(
     main=("subset", "protocol", "baselines", "style", "as_json", "per_class"), at_point=True
 )
-@options.json_option
-@options.table_option
-@options.name_option
-@options.baseline_options
-@options.decimals_option
+@shared_options.json_option
+@shared_options.table_option
+@shared_options.name_option
+@shared_options.baseline_options
+@shared_options.decimals_option
 @click.option(
     "--sort",
     "order",
@@ -41,7 +41,7 @@ from caltech_eval.output.thresholds import class_table, threshold_table
     help='Exit with 1 unless it holds, in %: "MR-2<=10", "car:AP>=50", or "*:AP>=20" for all.',
 )
 @click.option("--interval", "with_interval", is_flag=True, help="Add a 95% bootstrap interval.")
-@options.resampling_options
+@shared_options.resampling_options
 def command(
     job: Job,
     as_json: bool,
@@ -62,7 +62,7 @@ def command(
     Example:
       caltech-eval evaluate data-USA/annotations data-USA/res/* --subset Reasonable --subset All
     """
-    baseline_names = options.wanted_baselines(baselines, baseline)
+    baseline_names = shared_options.wanted_baselines(baselines, baseline)
     requirements = [Requirement.parse(text, job.protocol, job.criteria) for text in require]
     extras = Extras(baseline_names, best_f1_beside_ap=as_json, requirements=requirements, **wanted)
     _refuse_idle_options(extras, as_json, style)
@@ -96,14 +96,14 @@ def command(
 
 def _refuse_idle_options(extras: Extras, as_json: bool, style: str) -> None:
     if not extras.with_interval:
-        options.refuse_given(["resamples", "seed"], "without --interval")
+        shared_options.refuse_given(["resamples", "seed"], "without --interval")
     if as_json:
-        options.refuse_given(["style", "decimals"], "with --json")
+        shared_options.refuse_given(["style", "decimals"], "with --json")
     elif style == "csv":
-        options.refuse_given(["decimals"], "with --table csv, which has every digit")
+        shared_options.refuse_given(["decimals"], "with --table csv, which has every digit")
         if extras.per_class:
             idle = ["baselines", "baseline", "of_runs", "with_interval"]
-            options.refuse_given(idle, "on a CSV table of the classes")
+            shared_options.refuse_given(idle, "on a CSV table of the classes")
 
 
 def _details(

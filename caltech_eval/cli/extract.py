@@ -1,7 +1,7 @@
 import click
 
 from caltech_eval.cli.console import say
-from caltech_eval.cli.options import SectionedCommand, force_option
+from caltech_eval.cli.shared_options import SectionedCommand, force_option
 from caltech_eval.conversion.extract import USUAL_DATASET, USUAL_FORMAT, extract
 from caltech_eval.files.writing import refuse_overwrite
 from caltech_eval.formats.registry import TARGETS

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from caltech_eval.cli.console import say
-from caltech_eval.cli.options import SectionedCommand, pairs
+from caltech_eval.cli.shared_options import SectionedCommand, pairs
 from caltech_eval.engine.operating_points import PointKeywords, criteria_of
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.job import Job

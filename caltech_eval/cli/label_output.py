@@ -3,7 +3,7 @@
 import click
 
 from caltech_eval.cli.console import echo, say, show
-from caltech_eval.cli.options import Callback, json_option, refuse_given, table_option
+from caltech_eval.cli.shared_options import Callback, json_option, refuse_given, table_option
 from caltech_eval.evaluation.confusion_matrix import ConfusionResult
 from caltech_eval.files.source import distinct_names
 from caltech_eval.files.writing import check_outputs

@@ -4,7 +4,7 @@ from typing import Any, get_args
 import click
 
 from caltech_eval.analysis.panels import Subject, panels_by_subset
-from caltech_eval.cli import options
+from caltech_eval.cli import shared_options
 from caltech_eval.cli.console import say
 from caltech_eval.cli.inputs import box_command
 from caltech_eval.errors import InputError
@@ -36,8 +36,8 @@ _LIMITS: dict[str, Any] = {"type": (float, float), "metavar": "MIN MAX"}
     multiple=True,
     help="What to call each detector. Those of one name are runs: a mean with a band.",
 )
-@options.baseline_options
-@options.size_options
+@shared_options.baseline_options
+@shared_options.size_options
 @click.option("--panel-columns", type=int, metavar="N", help="So many panels in a row.")
 @click.option(
     "--legend",
@@ -47,12 +47,12 @@ _LIMITS: dict[str, Any] = {"type": (float, float), "metavar": "MIN MAX"}
 @click.option("--title", "titles", multiple=True, help="For all panels, or each. '' for none.")
 @click.option("--xlim", help="By default, the axes fit the curves.", **_LIMITS)
 @click.option("--ylim", help="Miss rates are fractions here: 0.05 1.", **_LIMITS)
-@options.font_options
+@shared_options.font_options
 @click.option(
     "--colour", "--color", "colours", multiple=True, metavar="NAME=COLOUR", help="Of one line."
 )
 @click.option("--highlight", multiple=True, metavar="NAME", help="Your method, drawn heavy.")
-@options.decimals_option
+@shared_options.decimals_option
 def command(
     job: Job,
     output: str,
@@ -75,7 +75,9 @@ def command(
     """
     only_curves = output.lower().endswith(".csv")
     if only_curves:
-        options.refuse_given([*style, "f1", "per_class", "baselines", "baseline"], "on a CSV file")
+        shared_options.refuse_given(
+            [*style, "f1", "per_class", "baselines", "baseline"], "on a CSV file"
+        )
     else:
         plot_format(output)  # a wrong extension is reported before the slow part
     if names and len(names) != len(job.paths):
@@ -93,7 +95,7 @@ def command(
         write_file(output, curves_csv(results))
     else:
         subject = Subject(job.metric, pr, f1, per_class)
-        baseline_names = options.wanted_baselines(baselines, baseline)
+        baseline_names = shared_options.wanted_baselines(baselines, baseline)
         panels, why_none = panels_by_subset(runs, subject, baseline_names)
         say(*why_none)
         save_plot(figure_of(panels, figure_options), output)
@@ -106,5 +108,5 @@ def _figure_options(style: dict[str, Any]) -> FigureOptions:
     """Two flags are named apart from --height and --column, which are about the boxes."""
     style["height"] = style.pop("figure_height")
     style["columns"] = style.pop("panel_columns")
-    style["colours"] = dict(options.pairs(style["colours"], "--colour", "Ours=red"))
+    style["colours"] = dict(shared_options.pairs(style["colours"], "--colour", "Ours=red"))
     return FigureOptions.of(style)

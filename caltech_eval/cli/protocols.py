@@ -2,7 +2,7 @@ import click
 
 from caltech_eval.benchmarks.registry import PROTOCOLS, find_protocol
 from caltech_eval.cli.console import show
-from caltech_eval.cli.options import table_option
+from caltech_eval.cli.shared_options import table_option
 from caltech_eval.errors import InputError
 from caltech_eval.output.listings import format_tables, protocol_table
 

@@ -1,10 +1,10 @@
 import click
 
 from caltech_eval.cli.console import show, show_json
-from caltech_eval.cli.options import json_option, refuse_given, table_option
+from caltech_eval.cli.shared_options import json_option, refuse_given, table_option
 from caltech_eval.errors import InputError
 from caltech_eval.output.publications import published_json, published_table
-from caltech_eval.published.results import search
+from caltech_eval.published.quoted_scores import search
 
 
 @click.command()

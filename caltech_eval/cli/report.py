@@ -4,7 +4,7 @@ import click
 
 from caltech_eval.cli.console import say
 from caltech_eval.cli.inputs import box_command
-from caltech_eval.cli.options import name_option, resampling_options
+from caltech_eval.cli.shared_options import name_option, resampling_options
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.job import Job, say_nothing
 from caltech_eval.files.pictures import PICTURES

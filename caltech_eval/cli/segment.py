@@ -1,9 +1,9 @@
 import click
 
 from caltech_eval.cli.label_output import check_output_options, output_options, present
-from caltech_eval.cli.options import SectionedCommand
+from caltech_eval.cli.shared_options import SectionedCommand
+from caltech_eval.segmentation.mask_protocols import PROTOCOLS
 from caltech_eval.segmentation.pixel_labels import Palette
-from caltech_eval.segmentation.protocols import PROTOCOLS
 from caltech_eval.segmentation.segment import segment
 
 

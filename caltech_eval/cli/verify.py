@@ -6,7 +6,7 @@ from caltech_eval.analysis.kit_verification import verify_against
 from caltech_eval.analysis.verification import verify
 from caltech_eval.cli.console import echo, show_json
 from caltech_eval.cli.inputs import box_command
-from caltech_eval.cli.options import json_option, refuse_given
+from caltech_eval.cli.shared_options import json_option, refuse_given
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.job import Job
 from caltech_eval.output.verdicts import kit_verification_text, verification_text

@@ -166,7 +166,7 @@ def _plots(result: Result) -> Iterator[Written]:
 
 
 def _annotated_images(result: Result, folder: Path) -> Iterator[Written]:
-    from caltech_eval.output.pictures import annotated
+    from caltech_eval.output.drawn_boxes import annotated
 
     stems = file_stems(result.truth.images)
     for image, jpeg in annotated(result, open_source(folder / _IMAGES_FOLDER)):

@@ -10,7 +10,7 @@ from caltech_eval.boxes import ClassList, Decision, Ints
 from caltech_eval.engine.confusion import Confusion, class_measures, overall_measures
 from caltech_eval.engine.curves import Curve
 from caltech_eval.errors import InputError
-from caltech_eval.formats.memory.arrays import whole_numbers
+from caltech_eval.formats.memory.tensors import whole_numbers
 from caltech_eval.messages import listed
 from caltech_eval.notebook import data_frame, html_table
 from caltech_eval.version import __version__

@@ -11,7 +11,7 @@ from caltech_eval.benchmarks.registry import ANNOTATIONS, BUILT_IN, FALLBACK, fi
 from caltech_eval.boxes import Detections, GroundTruth
 from caltech_eval.engine.operating_points import criteria_of
 from caltech_eval.errors import InputError
-from caltech_eval.evaluation import caches, notes
+from caltech_eval.evaluation import cached_subsets, notes
 from caltech_eval.evaluation.damage import refuse_damage
 from caltech_eval.evaluation.slices import By, Slice, slices_of
 from caltech_eval.messages import counted, option, setting
@@ -178,15 +178,15 @@ def score(
     selection, settings = Selection.split_from(settings)
     definition = protocol_for(protocol, truth)
     subset = subset_for(subset, definition, truth)
-    truth = caches.for_subset(truth, definition, subset)
+    truth = cached_subsets.for_subset(truth, definition, subset)
     subset_rules = definition.rules.changed(definition.subsets[subset])
     asked_rules = subset_rules.changed(settings)
     definition.refuse_idle(settings, asked_rules)
     implied = definition.adapt(truth, detections, asked_rules)
     rules = subset_rules.changed({**implied, **settings}) if implied else asked_rules
     changes = _changes(definition, subset, subset_rules, rules)
-    caches.check_truth(truth, subset, rules, changes)
-    caches.check_detections(detections, subset, changes)
+    cached_subsets.check_truth(truth, subset, rules, changes)
+    cached_subsets.check_detections(detections, subset, changes)
     detections, selection = selection.on_run(detections)
     truth, detections, of_images, of_objects = selection.on_images(truth, detections)
     inputs = LoadedBoxes(truth, _with_nan_ranked(detections, definition, rules))

@@ -13,7 +13,7 @@ from caltech_eval.files.archives import archive_files, is_archive
 from caltech_eval.files.file import File, Path, file_on_disk
 from caltech_eval.files.input_log import log_input
 from caltech_eval.files.names import as_text
-from caltech_eval.files.objects import as_file
+from caltech_eval.files.python_objects import as_file
 
 MAX_FILES = 5_000_000
 MAX_DEPTH = 16

@@ -47,7 +47,7 @@ _FORMATS = {
     "yolo-pose": ("yolo.format.YOLO_POSE", _ANY),
     "text": ("text.TEXT", _ANY),
     "kaist": ("text.KAIST", _ANY),
-    "images": ("image_names.IMAGES", _ANY),
+    "images": ("images_only.IMAGES", _ANY),
 }
 
 

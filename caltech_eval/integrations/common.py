@@ -7,7 +7,7 @@ import numpy as np
 
 from caltech_eval.boxes import Array, GroundTruth
 from caltech_eval.errors import InputError
-from caltech_eval.formats.memory.arrays import whole_numbers
+from caltech_eval.formats.memory.tensors import whole_numbers
 from caltech_eval.loading.truth import load_ground_truth
 from caltech_eval.messages import listed
 from caltech_eval.scoring.protocol import Protocol

@@ -8,7 +8,7 @@ from detectron2.evaluation import DatasetEvaluator
 from detectron2.utils import comm
 
 from caltech_eval.errors import InputError
-from caltech_eval.formats.memory.arrays import as_array
+from caltech_eval.formats.memory.tensors import as_array
 from caltech_eval.integrations.common import MatchImages, Scorer, Subsets, label_names
 from caltech_eval.messages import choose
 from caltech_eval.training.accumulator import Accumulator

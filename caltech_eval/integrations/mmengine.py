@@ -9,7 +9,7 @@ from mmengine.registry import METRICS
 
 from caltech_eval.errors import InputError
 from caltech_eval.formats.coco.annotations import category_names
-from caltech_eval.formats.memory.arrays import as_array
+from caltech_eval.formats.memory.tensors import as_array
 from caltech_eval.integrations.common import MatchImages, Scorer, Subsets, label_names
 from caltech_eval.messages import choose, listed
 from caltech_eval.training.accumulator import Accumulator

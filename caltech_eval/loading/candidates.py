@@ -20,11 +20,11 @@ from caltech_eval.formats.common.format import (
 )
 from caltech_eval.formats.common.frame_names import padded_size
 from caltech_eval.formats.registry import detection_reader
-from caltech_eval.loading import conventions
+from caltech_eval.loading import meanings
 from caltech_eval.loading.best_reading import Sample, best_fitting
-from caltech_eval.loading.conventions import Meaning
+from caltech_eval.loading.image_joins import image_joins, is_named_after_an_image
 from caltech_eval.loading.image_numbers import ImageJoin
-from caltech_eval.loading.images import image_joins, is_named_after_an_image
+from caltech_eval.loading.meanings import Meaning
 from caltech_eval.loading.options import Options
 from caltech_eval.loading.recognition import possible_formats, refuse_other_side
 from caltech_eval.messages import option
@@ -51,7 +51,7 @@ class Candidate(NamedTuple):
             images = images.with_sizes(sizes[:-1])
         if size := padded_size(own.names):
             images = replace(images, sizes=np.tile(size, (len(images), 1)))
-        found = conventions.with_meaning(self.reading.boxes, self.meaning)
+        found = meanings.with_meaning(self.reading.boxes, self.meaning)
         return found.over(images, self.join.place).deciding(self.join.decision)
 
 
@@ -90,7 +90,7 @@ def combine(
         images = (reading.images_by, *reading.boxes.images.names)
         if images not in joins:
             joins[images] = image_joins(reading, truth, options)
-        for meaning in conventions.detection_meanings(reading, options):
+        for meaning in meanings.detection_meanings(reading, options):
             candidates += [Candidate(reading, meaning, join) for join in joins[images]]
     # Of the documented readings, those that need no guess at the convention come first.
     return sorted(candidates, key=lambda one: (not one.is_default, _is_a_fallback(one)))
@@ -117,7 +117,7 @@ def _read_as(
         if reading.confirm:
             reading.confirm(truth)
         found = replace(reading.boxes, name=source.name, format=reading.format_name or format.name)
-        yield conventions.with_units(replace(reading, boxes=found, where=source.where), options)
+        yield meanings.with_units(replace(reading, boxes=found, where=source.where), options)
 
 
 def _with_plausible_scores(readings: list[Reading[Detections]]) -> list[Reading[Detections]]:
@@ -158,7 +158,7 @@ def _fits(
     """How well each matches the boxes of a sample, and how many of those could be matched."""
     readings = [candidate.boxes(truth) for candidate in candidates]
     sample = Sample(truth, readings)
-    prepare = partial(conventions.in_final_units, options=options)
+    prepare = partial(meanings.in_final_units, options=options)
     return [sample.fit(found, prepare).quality for found in readings], sample.possible_matches
 
 
@@ -171,7 +171,7 @@ def _refuse_truth_as_xywh(
     could be read either way, that shows nothing, and detections count only as corners.
     """
     has_corners = any(
-        one.reading.convention_is_open and conventions.are_all_corners(one.reading.boxes.box)
+        one.reading.convention_is_open and meanings.are_all_corners(one.reading.boxes.box)
         for one in candidates
     )
     if has_corners:
@@ -186,7 +186,7 @@ def _refuse_truth_as_xywh(
         doubt = (
             f"every row can be corners, but {candidates[0].reading.where} fits x y w h much better"
         )
-        raise conventions.question(truth.name, ["xywh", "xyxy"], doubt)
+        raise meanings.question(truth.name, ["xywh", "xyxy"], doubt)
 
 
 def _with_reason(chosen: Candidate, reason: str, candidates: list[Candidate]) -> Candidate:
@@ -216,7 +216,7 @@ def question(candidates: list[Candidate]) -> InputError:
             words.append(detection_reader(found.format).description)
             options.append(option("format", found.format))
         if several_meanings:
-            words.append(conventions.describe(candidate.meaning.convention, found.relative))
+            words.append(meanings.describe(candidate.meaning.convention, found.relative))
             options.append(option("boxes", candidate.meaning.convention))
         if several_joins:
             words.append(candidate.join.decision.value)

@@ -17,10 +17,10 @@ from caltech_eval.formats.common.folders import without_extension
 from caltech_eval.formats.common.format import Reading
 from caltech_eval.formats.common.frame_names import known_frames
 from caltech_eval.formats.registry import detection_reader
-from caltech_eval.loading import accounting, conventions
+from caltech_eval.loading import accounting, meanings
 from caltech_eval.loading.candidates import Candidate, choose_candidate, read_candidates
-from caltech_eval.loading.classes import join_classes
-from caltech_eval.loading.images import is_named_after_an_image
+from caltech_eval.loading.class_joins import join_classes
+from caltech_eval.loading.image_joins import is_named_after_an_image
 from caltech_eval.loading.options import (
     XY,
     BoxOption,
@@ -143,7 +143,7 @@ def finish(
         # Without the sizes of all its images, the ground truth has stayed in fractions.
         unknown = np.full_like(found.images.sizes, np.nan)
         found = replace(found, images=replace(found.images, sizes=unknown))
-    found = conventions.in_final_units(found, options)
+    found = meanings.in_final_units(found, options)
     if len(found) and len(truth) and found.relative != truth.relative:
         where = chosen.reading.where if found.relative else "The ground truth"
         raise InputError(

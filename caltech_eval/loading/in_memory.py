@@ -11,7 +11,7 @@ import numpy as np
 from caltech_eval.boxes import ClassList, Detections, GroundTruth, Ints
 from caltech_eval.errors import InputError
 from caltech_eval.formats.common.format import Reading
-from caltech_eval.loading import conventions
+from caltech_eval.loading import meanings
 from caltech_eval.loading.candidates import Candidate, combine, question
 from caltech_eval.loading.datasets import with_frames
 from caltech_eval.loading.detections import finish, with_unannotated
@@ -31,12 +31,12 @@ def describe_truth(
     """With its classes named and in order, and its images marked as frames if they are."""
     options = Options(relative=relative)
     reading = Reading(boxes=truth, files=[], where=where, units_are_open=True)
-    truth = conventions.with_units(reading, options).boxes
-    truth = conventions.refuse_inverted_truth(truth, where)
+    truth = meanings.with_units(reading, options).boxes
+    truth = meanings.refuse_inverted_truth(truth, where)
     if len(truth) and (truth.box.max(axis=1) <= 0).any():
         raise InputError(f"{where} has a box of zeros or less. If it is padding, leave it out.")
     truth = with_frames(with_class_list(truth, listing, options, where), options)
-    return conventions.in_final_units(truth, options)
+    return meanings.in_final_units(truth, options)
 
 
 def attach_detections(
@@ -49,8 +49,8 @@ def attach_detections(
     """The detections over the ground truth's images and classes, and where each image went."""
     options = replace(options or Options(), own_numbering=True)
     if options.relative is None and reading.units_are_open:
-        options = replace(options, relative=conventions.are_mostly_fractions(reading.boxes.box))
-    reading = conventions.with_units(replace(reading, where=where), options)
+        options = replace(options, relative=meanings.are_mostly_fractions(reading.boxes.box))
+    reading = meanings.with_units(replace(reading, where=where), options)
     chosen = _only_possible(combine([reading], truth, options))
     chosen, truth = with_unannotated(chosen, truth)
     return finish(chosen, listing, truth, options), chosen.join.place

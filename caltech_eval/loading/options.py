@@ -11,7 +11,7 @@ from caltech_eval.files.file import Path
 from caltech_eval.formats.common.class_lists import Classes
 from caltech_eval.formats.common.format import Hints
 from caltech_eval.messages import choose, option
-from caltech_eval.tables.columns import ColumnChoice
+from caltech_eval.tables.column_names import ColumnChoice
 
 BoxOption = Literal["xywh", "xyxy", "cxcywh", "xyxy-flipped"]  # the last: left, bottom, right, top
 ImageMatch = Literal["name", "file-name", "id", "position", "natural", "file-order"]

@@ -14,7 +14,7 @@ from caltech_eval.formats.common.class_lists import Classes
 from caltech_eval.formats.common.folders import folder_of_split
 from caltech_eval.formats.common.format import Format, Hints, WrongFormatError
 from caltech_eval.formats.registry import readers
-from caltech_eval.loading import accounting, conventions
+from caltech_eval.loading import accounting, meanings
 from caltech_eval.loading.datasets import in_frame_order, with_benchmark
 from caltech_eval.loading.options import (
     XY,
@@ -159,15 +159,15 @@ def _read_as(
     truth = replace(reading.boxes, name=source.name, format=format.name)
     if others:
         truth = replace(truth, images=replace(truth.images, of_other_splits=others))
-    reading = conventions.with_units(replace(reading, boxes=truth, where=source.where), options)
+    reading = meanings.with_units(replace(reading, boxes=truth, where=source.where), options)
     if reading.confirm and not options.boxes:
         reading.confirm(reading.boxes)
-    meaning = conventions.truth_meaning(reading, options)
+    meaning = meanings.truth_meaning(reading, options)
     is_unmoved = not (options.scale or options.offset)
     truth = replace(reading.boxes, may_be_xywh=meaning.may_be_xywh and is_unmoved)
-    truth = conventions.with_meaning(truth, meaning)
+    truth = meanings.with_meaning(truth, meaning)
     if format.videos is None:
-        truth = conventions.refuse_inverted_truth(truth, source.where)
+        truth = meanings.refuse_inverted_truth(truth, source.where)
     truth = name_truth_classes(replace(reading, boxes=truth), source, options)
     truth = in_frame_order(replace(reading, boxes=truth))
     truth = describe_images(replace(reading, boxes=truth), source, options)
@@ -178,7 +178,7 @@ def _read_as(
     if not len(truth.images):
         raise _no_images(source)
     truth = with_attributes(with_blacklist(truth, options), options)
-    truth = conventions.in_final_units(truth, options)
+    truth = meanings.in_final_units(truth, options)
 
     if split := truth.split or split:
         reason = ASKED if options.split else "the default"

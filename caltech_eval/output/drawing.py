@@ -22,9 +22,9 @@ from caltech_eval.files.file import Path
 from caltech_eval.files.source import open_source
 from caltech_eval.loading.image_names import NameIndex
 from caltech_eval.messages import listed, option
+from caltech_eval.output.drawn_boxes import Pictures
 from caltech_eval.output.figure_options import FigureOptions
 from caltech_eval.output.frame_grid import frame_grid
-from caltech_eval.output.pictures import Pictures
 from caltech_eval.output.table_cells import cell_text, printable, threshold_cell
 from caltech_eval.scoring.result import Result
 

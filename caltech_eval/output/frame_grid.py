@@ -19,10 +19,10 @@ from caltech_eval.engine.operating_points import reaches
 from caltech_eval.engine.outcomes import IGNORED, MATCHED, UNMATCHED
 from caltech_eval.errors import InputError
 from caltech_eval.output import legends
+from caltech_eval.output.drawn_boxes import boxes_on
 from caltech_eval.output.figure_options import COLUMN_WIDTHS, SMALLEST_TYPE, FigureOptions, styled
 from caltech_eval.output.figures import blank_figure, quietly
 from caltech_eval.output.picture_fit import checked_extent
-from caltech_eval.output.pictures import boxes_on
 from caltech_eval.output.table_cells import printable
 from caltech_eval.scoring.result import Result
 

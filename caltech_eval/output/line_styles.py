@@ -21,8 +21,8 @@ from caltech_eval.errors import InputError
 from caltech_eval.messages import listed
 from caltech_eval.output.figure_options import FigureOptions
 from caltech_eval.published.baselines import is_published_anywhere
-from caltech_eval.published.curves import recomputed, traced
-from caltech_eval.published.names import plain
+from caltech_eval.published.bundled_curves import recomputed, traced
+from caltech_eval.published.detector_names import plain
 
 # Okabe and Ito's colours, and mostly Paul Tol's, which colour-blind readers can tell apart.
 _OWN_COLOURS = ("#d55e00", "#000000", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")

@@ -8,7 +8,7 @@ from caltech_eval.boxes import Floats, GroundTruth
 from caltech_eval.errors import InputError
 from caltech_eval.formats.common.frame_names import padded_size
 from caltech_eval.messages import option
-from caltech_eval.output.pictures import annotated_size
+from caltech_eval.output.drawn_boxes import annotated_size
 
 _SAME_SHAPE = 0.01  # a resized picture's sides were rounded
 _MOST_OUTSIDE = 0.1  # of the objects; some annotations have a few

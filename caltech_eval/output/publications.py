@@ -6,7 +6,7 @@ from typing import Any
 from caltech_eval.output.table_cells import Cell
 from caltech_eval.output.tables import PrintedTable
 from caltech_eval.published.downloads import Catalogue
-from caltech_eval.published.results import Published, decimals_of
+from caltech_eval.published.quoted_scores import Published, decimals_of
 
 TRANSCRIBED = "A language model transcribed these. Check a score at its source before you cite it."
 _STATUS = (

@@ -25,6 +25,7 @@ from caltech_eval.messages import listed
 from caltech_eval.notebook import Page
 from caltech_eval.output.answers import Bootstrap, answer, slice_differences
 from caltech_eval.output.charts import detection_confusion_figure
+from caltech_eval.output.drawn_boxes import Crop, crops
 from caltech_eval.output.error_tables import (
     MOST_CLASSES_IN_MATRIX,
     breakdown_tables,
@@ -33,10 +34,9 @@ from caltech_eval.output.error_tables import (
 )
 from caltech_eval.output.figure_options import FigureOptions
 from caltech_eval.output.figures import render
-from caltech_eval.output.pictures import Crop, crops
 from caltech_eval.output.plots import figure_of, named_results
 from caltech_eval.output.scores import score_table, sources_of
-from caltech_eval.output.slices import slice_tables
+from caltech_eval.output.slice_table import slice_tables
 from caltech_eval.output.table_cells import Percent, cell_text, rank_of, threshold_cell
 from caltech_eval.output.tables import PrintedTable
 from caltech_eval.output.thresholds import class_table

@@ -16,13 +16,13 @@ from caltech_eval.messages import command_line, listed
 from caltech_eval.output.latex import as_latex, macro, macro_name
 from caltech_eval.output.table_cells import Label
 from caltech_eval.output.tables import PrintedTable, as_csv, as_markdown
+from caltech_eval.paper.build_notes import Listener, Notes
 from caltech_eval.paper.claims import Claim, check_claim, claims_to_check
 from caltech_eval.paper.contents import DrawingRecipe
-from caltech_eval.paper.file import VERSION, read_paper_file
 from caltech_eval.paper.keys import KeyedError, refuse_unknown
-from caltech_eval.paper.notes import Listener, Notes
+from caltech_eval.paper.paper_file import VERSION, read_paper_file
+from caltech_eval.paper.paper_tables import PaperTable
 from caltech_eval.paper.scorebook import PaperScore, Scorebook
-from caltech_eval.paper.tables import PaperTable
 from caltech_eval.paper.truths import Truths
 
 _RESULTS = "results.json"
@@ -130,7 +130,7 @@ def _figures(book: Scorebook) -> tuple[dict[str, str | bytes], Macros]:
     """Their files, and a macro for the caption of each drawing."""
     from caltech_eval.output.figures import render
     from caltech_eval.paper.drawings import drawing
-    from caltech_eval.paper.plots import plots
+    from caltech_eval.paper.paper_plots import plots
 
     figures = dict(plots(book))
     captions: Macros = {}

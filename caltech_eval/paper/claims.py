@@ -10,12 +10,12 @@ from caltech_eval.errors import InputError
 from caltech_eval.messages import listed
 from caltech_eval.output.table_cells import Percent, printable
 from caltech_eval.output.verdicts import decimals_beside, explanation_text, outcome_text
-from caltech_eval.paper.columns import ScoreColumn
 from caltech_eval.paper.contents import Typed
+from caltech_eval.paper.detector_runs import Need
 from caltech_eval.paper.keys import at
-from caltech_eval.paper.runs import Need
+from caltech_eval.paper.score_columns import ScoreColumn
 from caltech_eval.paper.scorebook import PaperScore, Scorebook
-from caltech_eval.published.results import agrees
+from caltech_eval.published.quoted_scores import agrees
 
 
 @dataclass(frozen=True)

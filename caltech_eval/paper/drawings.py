@@ -7,10 +7,10 @@ from caltech_eval.analysis.runs import badness
 from caltech_eval.errors import InputError
 from caltech_eval.output.drawing import CaptionedFigure, drawing_of
 from caltech_eval.output.figure_options import FigureOptions
-from caltech_eval.paper.columns import ScoreColumn
 from caltech_eval.paper.contents import DrawingRecipe
+from caltech_eval.paper.detector_runs import Run
 from caltech_eval.paper.keys import at
-from caltech_eval.paper.runs import Run
+from caltech_eval.paper.score_columns import ScoreColumn
 from caltech_eval.paper.scorebook import Scorebook
 
 

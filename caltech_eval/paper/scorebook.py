@@ -11,14 +11,14 @@ from caltech_eval.analysis.summary import Summary
 from caltech_eval.boxes.columns import Remembering
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed
-from caltech_eval.paper.columns import PaperColumns, ScoreColumn, detector_settings
 from caltech_eval.paper.contents import Fact, Quoted, Typed
+from caltech_eval.paper.detector_runs import Need, Run, Runs
 from caltech_eval.paper.keys import at
-from caltech_eval.paper.runs import Need, Run, Runs
+from caltech_eval.paper.score_columns import PaperColumns, ScoreColumn, detector_settings
 from caltech_eval.paper.truths import Truths
 from caltech_eval.published.baselines import Baseline, is_published_anywhere, named_baseline
-from caltech_eval.published.names import Name, plain
-from caltech_eval.published.results import decimals_of
+from caltech_eval.published.detector_names import Name, plain
+from caltech_eval.published.quoted_scores import decimals_of
 from caltech_eval.scoring.result import Result
 
 _NEARLY_THE_SAME = 0.8  # difflib's ratio

@@ -8,11 +8,11 @@ from caltech_eval.messages import listed
 from caltech_eval.output.latex import letters_that_pdflatex_lacks, setting_that_fits
 from caltech_eval.output.scores import definition, key_of, sources_of
 from caltech_eval.output.tables import PrintedTable
-from caltech_eval.paper.columns import UNKNOWN_METRIC, ScoreColumn
 from caltech_eval.paper.contents import TableRecipe
+from caltech_eval.paper.score_columns import UNKNOWN_METRIC, ScoreColumn
 from caltech_eval.paper.scorebook import PaperScore, Scorebook
 from caltech_eval.published.baselines import Baseline
-from caltech_eval.published.names import USUAL_VARIANTS, Name
+from caltech_eval.published.detector_names import USUAL_VARIANTS, Name
 
 
 @dataclass(frozen=True)

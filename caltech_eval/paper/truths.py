@@ -12,10 +12,10 @@ from caltech_eval.evaluation.evaluate import evaluate_with, on_slice, protocol_f
 from caltech_eval.evaluation.slices import Slice
 from caltech_eval.loading.options import DECLARATIONS
 from caltech_eval.loading.truth import load_ground_truth
+from caltech_eval.paper.build_notes import Notes
 from caltech_eval.paper.contents import PaperFile, Toml
-from caltech_eval.paper.file import lacks_path
 from caltech_eval.paper.keys import at
-from caltech_eval.paper.notes import Notes
+from caltech_eval.paper.paper_file import lacks_path
 from caltech_eval.scoring.protocol import Protocol
 from caltech_eval.scoring.result import Result
 from caltech_eval.scoring.rules import Settings

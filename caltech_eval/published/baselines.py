@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed
-from caltech_eval.published.curves import RecomputedCurve, TracedCurve, recomputed, traced
+from caltech_eval.published.bundled_curves import RecomputedCurve, TracedCurve, recomputed, traced
+from caltech_eval.published.detector_names import USUAL_VARIANTS, Name, choose_name, plain
 from caltech_eval.published.editions import LEADERBOARDS, edition_of, leaderboard_of
 from caltech_eval.published.marks import EITHER_VERSION_MARK, MARKS, BaselineKind
-from caltech_eval.published.names import USUAL_VARIANTS, Name, choose_name, plain
-from caltech_eval.published.results import Published, agrees, decimals_of, is_under, published
+from caltech_eval.published.quoted_scores import Published, agrees, decimals_of, is_under, published
 from caltech_eval.scoring.benchmark import Edition, Leaderboard
 from caltech_eval.scoring.protocol import Metric
 from caltech_eval.scoring.result import DETECTOR_SETTINGS, Result

@@ -11,10 +11,7 @@ from caltech_eval.boxes import Bools, Ints
 from caltech_eval.boxes.classes import Colour
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed, option
-from caltech_eval.segmentation.masks import MAX_CLASSES
-from caltech_eval.segmentation.pairs import MaskPair
-from caltech_eval.segmentation.pixel_counts import MaskContents, Pixel, PixelCounts, position_of
-from caltech_eval.segmentation.protocols import (
+from caltech_eval.segmentation.mask_protocols import (
     BINARY,
     BLACK,
     GREYS,
@@ -25,6 +22,9 @@ from caltech_eval.segmentation.protocols import (
     WHITE,
     MaskProtocol,
 )
+from caltech_eval.segmentation.masks import MAX_CLASSES
+from caltech_eval.segmentation.pairs import MaskPair
+from caltech_eval.segmentation.pixel_counts import MaskContents, Pixel, PixelCounts, position_of
 
 Palette = Literal["index", "colours"]
 

@@ -14,11 +14,7 @@ from caltech_eval.files.file import Path
 from caltech_eval.formats.common.class_lists import Classes, read_class_list
 from caltech_eval.messages import choose, counted, listed, option
 from caltech_eval.segmentation import pixel_labels
-from caltech_eval.segmentation.masks import MAX_CLASSES
-from caltech_eval.segmentation.pairs import mask_pairs
-from caltech_eval.segmentation.pixel_counts import MaskContents, PixelCounts, count_pixels
-from caltech_eval.segmentation.pixel_labels import Palette
-from caltech_eval.segmentation.protocols import (
+from caltech_eval.segmentation.mask_protocols import (
     BINARY,
     GREYS,
     PLAIN,
@@ -27,6 +23,10 @@ from caltech_eval.segmentation.protocols import (
     MaskProtocol,
     protocol_from_colours,
 )
+from caltech_eval.segmentation.masks import MAX_CLASSES
+from caltech_eval.segmentation.pairs import mask_pairs
+from caltech_eval.segmentation.pixel_counts import MaskContents, PixelCounts, count_pixels
+from caltech_eval.segmentation.pixel_labels import Palette
 
 _VOID_NAMES = ("void", "ignore", "ignored", "unlabeled", "unlabelled", "border", "boundary")
 

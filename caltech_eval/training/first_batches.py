@@ -9,8 +9,8 @@ from caltech_eval.boxes import Detections, GroundTruth
 from caltech_eval.boxes.classes import NO_CLASS
 from caltech_eval.errors import InputError
 from caltech_eval.formats.memory import batches
-from caltech_eval.formats.memory.arrays import as_boxes
 from caltech_eval.formats.memory.entries import Entry
+from caltech_eval.formats.memory.tensors import as_boxes
 from caltech_eval.loading.in_memory import OpenNumberingError, refuse_unknown_order
 from caltech_eval.loading.unscored import passes_over
 from caltech_eval.training.accumulator import Accumulator

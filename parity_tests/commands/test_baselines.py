@@ -5,7 +5,7 @@ import pytest
 
 import caltech_eval as ce
 from caltech_eval.published.baselines import MOST_UNASKED, find_baselines
-from caltech_eval.published.names import Name, choose_name
+from caltech_eval.published.detector_names import Name, choose_name
 from support import refusal, run, run_json, svg_texts, write
 
 CALTECH = "caltech/annotations"

@@ -13,7 +13,7 @@ from click.testing import CliRunner
 
 import caltech_eval as ce
 from caltech_eval.published import downloads
-from caltech_eval.published.curves import recomputed
+from caltech_eval.published.bundled_curves import recomputed
 from caltech_eval.published.downloads import Catalogue, Download
 from caltech_eval.published.origins import origins
 from support import close, refusal, run, run_json, snapshot, write

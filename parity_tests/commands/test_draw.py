@@ -9,7 +9,7 @@ from PIL import Image
 
 import caltech_eval as ce
 from caltech_eval.cli.demo import DATA
-from caltech_eval.output import pictures
+from caltech_eval.output import drawn_boxes
 from support import refusal, run, scene, svg_texts, write, write_seq
 
 A, B, C, D = ((x, 100, 41, 100) for x in (50, 200, 350, 500))
@@ -103,8 +103,8 @@ def test_frames_of_a_video_are_far_apart_and_only_they_are_decoded(demo, monkeyp
     greys = [encoded("JPEG", (64, 48), grey) for grey in range(250)]
     write_seq("videos/set06/V000.seq", [greys[number % 250] for number in range(1500)])
     decoded = []
-    decode = pictures._decode
-    monkeypatch.setattr(pictures, "_decode", lambda *given: decoded.append(1) or decode(*given))
+    decode = drawn_boxes._decode
+    monkeypatch.setattr(drawn_boxes, "_decode", lambda *given: decoded.append(1) or decode(*given))
     figure = ce.draw(demo, "videos")
     numbers = [int(name[-5:]) for name in chosen(figure)]
     assert len(decoded) == 3

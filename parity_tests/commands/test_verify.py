@@ -9,8 +9,8 @@ import pytest
 import caltech_eval as ce
 from caltech_eval.engine import summaries
 from caltech_eval.engine.curves import TruePositives
-from caltech_eval.published.curves import recomputed
-from caltech_eval.published.results import published, search
+from caltech_eval.published.bundled_curves import recomputed
+from caltech_eval.published.quoted_scores import published, search
 from caltech_eval.scoring.metrics import REFERENCES
 from support import (
     FIXTURES,

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import caltech_eval as ce
-from caltech_eval.paper import runs
+from caltech_eval.paper import detector_runs
 from support import close, csv_rows, headline, load, run, svg_texts, write
 from support.paper import SEEDS, START, build, compiled, output, results
 
@@ -239,7 +239,7 @@ def test_a_runs_boxes_are_let_go_before_the_next_is_read(monkeypatch):
         loaded.append(weakref.ref(detections))
         return detections
 
-    monkeypatch.setattr(runs, "load_detections", watched)
+    monkeypatch.setattr(detector_runs, "load_detections", watched)
     build(START + table("demo:R") + "[figure.f]\npanels = ['demo:All']\n")
     assert len(loaded) == 4
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import caltech_eval as ce
-from caltech_eval.paper import runs, truths
+from caltech_eval.paper import detector_runs, truths
 from support import FIXTURES, close, csv_rows, headline, refusal, run, snapshot, svg_texts, write
 from support.paper import SEEDS, START, TABLE, build, compiled, output, results
 
@@ -123,7 +123,7 @@ def test_each_input_is_loaded_once(monkeypatch):
         )
 
     monkeypatch.setattr(truths, "load_ground_truth", counting(truths.load_ground_truth))
-    monkeypatch.setattr(runs, "load_detections", counting(runs.load_detections))
+    monkeypatch.setattr(detector_runs, "load_detections", counting(detector_runs.load_detections))
     more = """[truth.same]
         path = "./annotations"
         [column.strict]

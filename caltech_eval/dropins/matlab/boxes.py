@@ -6,12 +6,12 @@ from typing import Any, Literal
 import numpy as np
 
 from caltech_eval.boxes import Array, Floats
-from caltech_eval.dropins.matlab import inputs
+from caltech_eval.dropins.matlab import arguments
 from caltech_eval.engine.curves import ratio
 from caltech_eval.engine.iou import Geometry
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.evaluate import score
-from caltech_eval.formats.memory.arrays import as_boxes
+from caltech_eval.formats.memory.tensors import as_boxes
 from caltech_eval.messages import choose
 
 
@@ -93,8 +93,8 @@ def bbox_precision_recall(
     if _is_one_image(boxes) and _is_one_image(truth):
         boxes = [boxes]
         truth = [truth]
-    annotations = inputs.read_truth(truth)
-    found = inputs.read_detections(_with_equal_scores(boxes), annotations)
+    annotations = arguments.read_truth(truth)
+    found = arguments.read_detections(_with_equal_scores(boxes), annotations)
     outcomes = score(annotations, found, "matlab", None, {"overlap": threshold}).outcomes
 
     hits = np.diff(outcomes.true_positives().class_starts)
@@ -104,26 +104,26 @@ def bbox_precision_recall(
     recall = ratio(hits, object_count)
     precision[object_count == 0] = 1 if bug_for_bug else np.nan
     recall[object_count == 0] = 0 if bug_for_bug else np.nan
-    if inputs.is_by_class(truth, annotations):
+    if arguments.is_by_class(truth, annotations):
         return precision, recall
     return float(precision[0]), float(recall[0])
 
 
 def _is_one_image(boxes: Any) -> bool:
     """Whether it is one matrix of boxes. A list with an entry for each image is nested deeper."""
-    if inputs.is_data_frame(boxes) or isinstance(boxes, Mapping):
+    if arguments.is_data_frame(boxes) or isinstance(boxes, Mapping):
         return False
-    if not len(boxes) or not inputs.is_sequence(boxes[0]):
+    if not len(boxes) or not arguments.is_sequence(boxes[0]):
         return True
     first = boxes[0]
-    return len(first) > 0 and not inputs.is_sequence(first[0])
+    return len(first) > 0 and not arguments.is_sequence(first[0])
 
 
 def _with_equal_scores(boxes: Any) -> list[tuple[Any, ...]]:
     """Equal scores are matched in the order of their rows."""
     rows = []
-    for number, entry in enumerate(inputs.rows_of(boxes), 1):
-        is_row = inputs.is_data_frame(boxes) or inputs.is_boxes_and_labels(entry)
+    for number, entry in enumerate(arguments.rows_of(boxes), 1):
+        is_row = arguments.is_data_frame(boxes) or arguments.is_boxes_and_labels(entry)
         own_boxes, *labels = entry if is_row else [entry]
         count = len(as_boxes(own_boxes, f"Boxes, image {number}"))
         rows.append((own_boxes, np.zeros(count), *labels))

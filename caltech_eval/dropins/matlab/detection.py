@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from caltech_eval.boxes import Floats
-from caltech_eval.dropins.matlab import inputs
+from caltech_eval.dropins.matlab import arguments
 from caltech_eval.engine.curves import Curve
 from caltech_eval.evaluation.evaluate import evaluate
 from caltech_eval.scoring.result import Result
@@ -47,7 +47,7 @@ def evaluate_detection_miss_rate(
     0.5
     """
     scored = _score(detections, truth, threshold, bug_for_bug)
-    inputs.log_notes(scored.result)
+    arguments.log_notes(scored.result)
     curves = scored.result.curves.values()
     fppis = [curve.fppi for curve in curves]
     miss_rates = [_miss_rate(curve, bug_for_bug) for curve in curves]
@@ -109,9 +109,9 @@ class _MatlabResult(NamedTuple):
 
 
 def _score(detections: Any, truth: Any, threshold: float, bug_for_bug: bool) -> _MatlabResult:
-    annotations = inputs.read_truth(truth)
-    found = inputs.read_detections(detections, annotations)
+    annotations = arguments.read_truth(truth)
+    found = arguments.read_detections(detections, annotations)
     result = evaluate(
         annotations, found, "matlab", overlap=threshold, bug_for_bug=bug_for_bug, as_is=True
     )
-    return _MatlabResult(result, inputs.is_by_class(truth, annotations))
+    return _MatlabResult(result, arguments.is_by_class(truth, annotations))

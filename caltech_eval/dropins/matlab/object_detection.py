@@ -9,12 +9,12 @@ import numpy as np
 from caltech_eval.benchmarks.matlab import MATLAB_R2024B
 from caltech_eval.boxes import ClassList, Detections, GroundTruth
 from caltech_eval.boxes.classes import NO_CLASS, loose_name
-from caltech_eval.dropins.matlab import inputs
-from caltech_eval.dropins.matlab.metrics import ObjectDetectionMetrics
+from caltech_eval.dropins.matlab import arguments
+from caltech_eval.dropins.matlab.detection_metrics import ObjectDetectionMetrics
 from caltech_eval.errors import InputError
 from caltech_eval.evaluation.evaluate import evaluate_with, score
-from caltech_eval.formats.memory.arrays import label_text
 from caltech_eval.formats.memory.per_image import categories_of, detections_by_image
+from caltech_eval.formats.memory.tensors import label_text
 from caltech_eval.messages import listed
 
 
@@ -61,24 +61,24 @@ def evaluate_object_detection(
     first, *others = [{"overlap": overlap, "bug_for_bug": bug_for_bug} for overlap in overlaps]
     results = [evaluate_with(annotations, found, MATLAB_R2024B, None, first)]
     results += [score(annotations, found, MATLAB_R2024B, None, settings) for settings in others]
-    inputs.log_notes(results[0])
+    arguments.log_notes(results[0])
     return ObjectDetectionMetrics(tuple(results))
 
 
 def _read(
     detections: Any, truth: Any, classes: Sequence[str] | None
 ) -> tuple[GroundTruth, Detections]:
-    annotations = truth if isinstance(truth, GroundTruth) else inputs.read_truth(truth)
+    annotations = truth if isinstance(truth, GroundTruth) else arguments.read_truth(truth)
     if isinstance(detections, Detections):
         return _with_classes(annotations, classes or annotations.classes), detections
-    rows = inputs.rows_of(detections)
+    rows = arguments.rows_of(detections)
     found = detections_by_image(rows)
     if annotations.classes != (NO_CLASS,):
         categories = categories_of(row[2] for row in rows if len(row) > 2)
         annotations = _with_classes(
             annotations, classes or categories or _classes_of_both(annotations, found)
         )
-    return annotations, inputs.attached(found, annotations)
+    return annotations, arguments.attached(found, annotations)
 
 
 def _classes_of_both(truth: GroundTruth, detections: Detections) -> list[str]:

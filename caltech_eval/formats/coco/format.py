@@ -2,7 +2,7 @@
 
 from caltech_eval.files import json_files
 from caltech_eval.files.source import Source
-from caltech_eval.formats.coco import annotations, results, writing
+from caltech_eval.formats.coco import annotations, results, writers
 from caltech_eval.formats.common.folders import text_files
 from caltech_eval.formats.common.format import Format, Hints, Reader
 
@@ -27,6 +27,6 @@ COCO = Format(
     truth=Reader("COCO-style JSON", _recognises_truth, annotations.read_truth),
     detections=Reader("COCO results", _recognises_results, results.read_detections),
     protocol="coco",
-    truth_writer=writing.TRUTH_WRITER,
-    detection_writer=writing.DETECTION_WRITER,
+    truth_writer=writers.TRUTH_WRITER,
+    detection_writer=writers.DETECTION_WRITER,
 )

@@ -52,7 +52,7 @@ from caltech_eval.tables.cells import (
     is_number,
     plain_name,
 )
-from caltech_eval.tables.columns import ColumnChoice, is_numbered
+from caltech_eval.tables.column_names import ColumnChoice, is_numbered
 from caltech_eval.tables.sheet import Dropped, Line, Sheet, read_sheets
 from caltech_eval.tables.table import Table
 

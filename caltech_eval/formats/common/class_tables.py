@@ -21,7 +21,7 @@ from caltech_eval.tables.cells import (
     plain_name,
     split_cells,
 )
-from caltech_eval.tables.columns import columns_like, heads_a_series
+from caltech_eval.tables.column_names import columns_like, heads_a_series
 from caltech_eval.tables.sheet import Line, Sheet, read_sheets
 
 ClassColumns = dict[str, list[str]]  # under "name", "id", "code" and "colour"

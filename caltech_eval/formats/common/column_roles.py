@@ -13,7 +13,7 @@ from caltech_eval.boxes import Array, Convention
 from caltech_eval.errors import InputError
 from caltech_eval.messages import choose, listed, option
 from caltech_eval.tables.cells import as_number, heading_key, heading_words, is_number, plain_name
-from caltech_eval.tables.columns import ColumnChoice, columns_like, find_column
+from caltech_eval.tables.column_names import ColumnChoice, columns_like, find_column
 from caltech_eval.tables.table import Cells, Table
 
 BOX_ROLES: dict[Convention, tuple[str, ...]] = {

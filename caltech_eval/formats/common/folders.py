@@ -17,7 +17,7 @@ from caltech_eval.formats.common.format import Hints
 from caltech_eval.formats.common.splits import choose_split
 from caltech_eval.messages import listed, option
 from caltech_eval.tables.cells import is_number
-from caltech_eval.tables.columns import ColumnChoice
+from caltech_eval.tables.column_names import ColumnChoice
 from caltech_eval.tables.table import Table
 
 _EXTENSIONS = re.compile(

@@ -10,7 +10,7 @@ from caltech_eval.errors import InputError
 from caltech_eval.files.file import File, Path
 from caltech_eval.files.source import Source, open_source
 from caltech_eval.files.writing import Written
-from caltech_eval.tables.columns import ColumnChoice
+from caltech_eval.tables.column_names import ColumnChoice
 
 # How a file of detections refers to an image.
 ImageKey = Literal[

@@ -18,7 +18,7 @@ from caltech_eval.files.source import LITTER
 from caltech_eval.formats.common.box_rows import check_finite
 from caltech_eval.formats.common.folders import has_extension, without_extension
 from caltech_eval.tables.cells import PADDING, SPACES
-from caltech_eval.tables.columns import columns_like, heads_a_series
+from caltech_eval.tables.column_names import columns_like, heads_a_series
 from caltech_eval.tables.sheet import Dropped, Line, Sheet, read_sheets
 from caltech_eval.tables.table import Table
 

@@ -53,18 +53,21 @@ def workspace_of(variables: Mapping[str, Any], is_truth: bool) -> Workspace:
 
 
 def _boxes_of(value: Any, is_truth: bool) -> Boxes | None:
-    from caltech_eval.formats.matlab import objects, tables  # only a run on such a file needs them
+    from caltech_eval.formats.matlab import (  # only a run on such a file needs them
+        labeler_objects,
+        matlab_tables,
+    )
 
-    columns = tables.columns_of(value)
-    are_definitions = tables.lists_label_definitions(columns)
+    columns = matlab_tables.columns_of(value)
+    are_definitions = matlab_tables.lists_label_definitions(columns)
     if not is_truth:
-        return None if are_definitions else tables.table_detections(columns)
+        return None if are_definitions else matlab_tables.table_detections(columns)
     if are_definitions:
         raise InputError(
             "it is a table of label definitions, which has no boxes. In the labeler, export the "
             "labels, and save that groundTruth object."
         )
-    return tables.table_truth(columns) if columns else objects.object_truth(value)
+    return matlab_tables.table_truth(columns) if columns else labeler_objects.object_truth(value)
 
 
 def choose_variable(workspace: Workspace, name: str | None, is_truth: bool, where: str) -> str:

@@ -10,10 +10,10 @@ from caltech_eval.boxes import Array
 from caltech_eval.engine.ranking import run_starts
 from caltech_eval.errors import InputError
 from caltech_eval.formats.memory import target_attributes
-from caltech_eval.formats.memory.arrays import as_array, as_boxes, as_column, whole_numbers
 from caltech_eval.formats.memory.entries import OWN_PATH
 from caltech_eval.formats.memory.image_rows import BoxColumns, ImageId, ImageRows, by_image
 from caltech_eval.formats.memory.target_attributes import Values
+from caltech_eval.formats.memory.tensors import as_array, as_boxes, as_column, whole_numbers
 from caltech_eval.messages import listed
 
 # The keys that are read, with the column that each fills.

@@ -10,7 +10,7 @@ import numpy as np
 
 from caltech_eval.boxes import Convention, convert
 from caltech_eval.errors import InputError
-from caltech_eval.formats.memory.arrays import as_array, whole_numbers
+from caltech_eval.formats.memory.tensors import as_array, whole_numbers
 
 Entry = Mapping[str, Any]
 Batch = Entry | Sequence[Entry] | Any

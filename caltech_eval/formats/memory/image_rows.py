@@ -9,7 +9,7 @@ import numpy as np
 from caltech_eval.boxes import Array, ClassList, Ints, encode
 from caltech_eval.engine.ranking import running_total
 from caltech_eval.errors import InputError
-from caltech_eval.formats.memory.arrays import label_text, whole_numbers
+from caltech_eval.formats.memory.tensors import label_text, whole_numbers
 from caltech_eval.messages import listed
 
 BoxColumns = dict[str, Array]

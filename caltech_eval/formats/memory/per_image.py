@@ -11,7 +11,7 @@ from caltech_eval.boxes import ClassList, Detections, GroundTruth, Images, encod
 from caltech_eval.boxes.classes import NO_CLASS
 from caltech_eval.boxes.conventions import first_non_finite
 from caltech_eval.errors import InputError
-from caltech_eval.formats.memory.arrays import as_boxes, as_column, label_text
+from caltech_eval.formats.memory.tensors import as_boxes, as_column, label_text
 
 PerImageColumns = dict[str, Sequence[Any]]  # of a table with a row for each image
 

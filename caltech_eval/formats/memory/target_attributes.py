@@ -12,7 +12,7 @@ import numpy as np
 
 from caltech_eval.boxes import Ints, Texts
 from caltech_eval.errors import InputError
-from caltech_eval.formats.memory.arrays import as_array
+from caltech_eval.formats.memory.tensors import as_array
 from caltech_eval.messages import spell
 
 Values = dict[str, str | list[str]]  # of one image: a text of its own, or a list for its objects

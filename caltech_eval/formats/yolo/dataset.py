@@ -22,7 +22,7 @@ from caltech_eval.formats.common.class_lists import read_yaml
 from caltech_eval.formats.common.folders import annotated_images, images_of
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading, WrongFormatError
 from caltech_eval.formats.common.splits import choose_split
-from caltech_eval.formats.yolo.labels import YAML, keypoint_numbers, read_labels
+from caltech_eval.formats.yolo.label_rows import YAML, keypoint_numbers, read_labels
 from caltech_eval.messages import listed, option
 
 _USUAL_SPLIT = "val"

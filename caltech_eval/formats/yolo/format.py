@@ -18,8 +18,8 @@ from caltech_eval.formats.common.folders import first_row, pictures_beside, text
 from caltech_eval.formats.common.format import Format, Hints, Reader, Reading, Writer
 from caltech_eval.formats.common.text_writing import file_per_image
 from caltech_eval.formats.yolo.dataset import mirrored, mirrored_as_typed
-from caltech_eval.formats.yolo.labels import CLASS_LIST_LEVELS, read_polygon_truth, read_truth
-from caltech_eval.formats.yolo.predictions import (
+from caltech_eval.formats.yolo.label_rows import CLASS_LIST_LEVELS, read_polygon_truth, read_truth
+from caltech_eval.formats.yolo.prediction_rows import (
     read_detections,
     read_polygon_detections,
     read_pose_detections,

@@ -9,18 +9,18 @@ import numpy as np
 from caltech_eval.boxes import Array
 from caltech_eval.boxes.classes import loose_name
 from caltech_eval.classification import labels as names
-from caltech_eval.classification.columns import read_predictions, read_truth
+from caltech_eval.classification.column_choice import read_predictions, read_truth
 from caltech_eval.classification.header import Input, read_label_table, with_header_settled
 from caltech_eval.classification.headings import HeadingRole
 from caltech_eval.classification.ids import id_columns, in_order_of_truth
+from caltech_eval.classification.label_options import LabelOptions
 from caltech_eval.classification.label_table import LabelColumn, LabelTable
-from caltech_eval.classification.options import LabelOptions
 from caltech_eval.classification.samples import Samples
 from caltech_eval.errors import InputError, parsing
 from caltech_eval.files.npy import NPY_MAGIC, load_npy
-from caltech_eval.files.objects import frame_as_csv
+from caltech_eval.files.python_objects import frame_as_csv
 from caltech_eval.files.source import open_file
-from caltech_eval.formats.memory.arrays import as_array
+from caltech_eval.formats.memory.tensors import as_array
 from caltech_eval.messages import option
 
 _OTHER_FORMATS = (".json", ".jsonl", ".xml", ".yaml", ".yml", ".xlsx", ".mat", ".pt", ".pkl")

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from caltech_eval.boxes import Array, ClassList, Detections, Floats, GroundTruth, Ints
-from caltech_eval.dropins.matlab.confusion_matrix import confusion_at, faulty_confusion_at
+from caltech_eval.dropins.matlab.threshold_confusion import confusion_at, faulty_confusion_at
 from caltech_eval.engine.curves import Curve, ratio
 from caltech_eval.engine.detection_confusion import DetectionConfusion
 from caltech_eval.engine.match_all import match_all

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from caltech_eval.paper.columns import ScoreColumn
+from caltech_eval.paper.score_columns import ScoreColumn
 from caltech_eval.paper.truths import Truths
 from caltech_eval.scoring.protocol import Protocol
 

@@ -13,9 +13,9 @@ import numpy as np
 
 from caltech_eval.boxes import GroundTruth, Images
 from caltech_eval.errors import InputError
-from caltech_eval.formats.matlab.tables import columns_of
-from caltech_eval.formats.memory.arrays import as_boxes, label_text
+from caltech_eval.formats.matlab.matlab_tables import columns_of
 from caltech_eval.formats.memory.per_image import truth_by_class, truth_by_image
+from caltech_eval.formats.memory.tensors import as_boxes, label_text
 from caltech_eval.messages import listed
 
 _BOX_STORE = "boxLabelDatastore"

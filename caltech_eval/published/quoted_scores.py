@@ -11,9 +11,9 @@ from functools import cache
 from caltech_eval.benchmarks.registry import BUILT_IN, benchmarks
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed
-from caltech_eval.published.curves import DATA, RecomputedCurve, recomputed
+from caltech_eval.published.bundled_curves import DATA, RecomputedCurve, recomputed
+from caltech_eval.published.detector_names import Name, choose_name, plain
 from caltech_eval.published.editions import edition_of, edition_of_fingerprint, editions_to_claim
-from caltech_eval.published.names import Name, choose_name, plain
 from caltech_eval.scoring.benchmark import Edition
 from caltech_eval.scoring.protocol import Protocol
 from caltech_eval.scoring.result import Result

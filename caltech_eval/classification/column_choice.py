@@ -13,8 +13,8 @@ from caltech_eval.classification.headings import (
     mark_and_class,
     role_of,
 )
+from caltech_eval.classification.label_options import LabelOptions
 from caltech_eval.classification.label_table import LabelColumn, LabelTable
-from caltech_eval.classification.options import LabelOptions
 from caltech_eval.classification.samples import Samples, are_probabilities
 from caltech_eval.errors import InputError
 from caltech_eval.messages import listed, option

@@ -7,7 +7,7 @@ from typing import Any
 from caltech_eval.boxes import Detections, GroundTruth
 from caltech_eval.boxes.classes import NO_CLASS
 from caltech_eval.formats.common.format import Reading
-from caltech_eval.formats.matlab.tables import table_truth
+from caltech_eval.formats.matlab.matlab_tables import table_truth
 from caltech_eval.formats.memory.per_image import (
     detections_by_image,
     frame_columns,

@@ -22,8 +22,8 @@ from caltech_eval.errors import InputError
 from caltech_eval.evaluation.damage import refuse_damage
 from caltech_eval.evaluation.evaluate import evaluate_with, on_slice
 from caltech_eval.loading.detections import load_detections
-from caltech_eval.paper.columns import ScoreColumn
 from caltech_eval.paper.keys import at
+from caltech_eval.paper.score_columns import ScoreColumn
 from caltech_eval.paper.truths import Truths, portable
 from caltech_eval.progress import steps
 from caltech_eval.scoring.result import Result

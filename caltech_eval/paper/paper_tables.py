@@ -23,12 +23,12 @@ from caltech_eval.output.table_cells import (
     with_ranks,
 )
 from caltech_eval.output.tables import PrintedTable
-from caltech_eval.paper.columns import UNKNOWN_METRIC, ScoreColumn
 from caltech_eval.paper.contents import Fact
-from caltech_eval.paper.headings import Heading, headings_of
+from caltech_eval.paper.detector_runs import Need
 from caltech_eval.paper.keys import at
-from caltech_eval.paper.runs import Need
+from caltech_eval.paper.score_columns import UNKNOWN_METRIC, ScoreColumn
 from caltech_eval.paper.scorebook import PaperScore, Scorebook
+from caltech_eval.paper.table_headings import Heading, headings_of
 from caltech_eval.paper.table_notes import TableNotes, count_alike, sources_text
 
 

@@ -11,10 +11,10 @@ from caltech_eval.analysis.plot_lines import PlotLine
 from caltech_eval.errors import InputError
 from caltech_eval.messages import choose
 from caltech_eval.output.plots import figure_of
-from caltech_eval.paper.columns import ScoreColumn
 from caltech_eval.paper.contents import PlotRecipe
+from caltech_eval.paper.detector_runs import Need
 from caltech_eval.paper.keys import at
-from caltech_eval.paper.runs import Need
+from caltech_eval.paper.score_columns import ScoreColumn
 from caltech_eval.paper.scorebook import Scorebook
 
 
