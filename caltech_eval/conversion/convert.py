@@ -89,8 +89,9 @@ def _convert_detections(
                 f"{to} holds one class. Choose it with {setting('only_class')}: "
                 f"{listed(detections.used_classes)}."
             )
-        others = np.count_nonzero(~is_person)
-        notes.append(f"{to} holds one class: {others:,} detections of others are left out.")
+        others = int(np.count_nonzero(~is_person))
+        lost = counted(others, "detection of others is", "detections of others are")
+        notes.append(f"{to} holds one class: {lost} left out.")
         detections = detections.take(is_person)
     return Converted(writer.write(_with_plain_names(detections, writer)), notes)
 

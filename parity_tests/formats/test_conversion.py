@@ -204,6 +204,25 @@ def test_extract(padding):
     assert "--force" in refusal("extract", "videos", "-o", "out")
 
 
+@pytest.mark.parametrize(("to", "place"), [("yolo", "labels"), ("coco", "annotations.json")])
+def test_extract_puts_annotations_where_their_tools_look(to, place):
+    write_seq("videos/set06/V001.seq", [b"\xff\xd8abc"] * 61)
+    run("extract", "videos", "--annotations", TRUTH, "--to", to, "-o", "out")
+    assert {path.name for path in Path("out").iterdir()} == {"images", place}
+
+
+def test_a_format_of_one_class_gets_the_people():
+    rows = [f"set06_V000_I00029,{name},{x},0,20,50" for x, name in enumerate(["car", "person"])]
+    truth = write("truth.csv", "\n".join(["image,class,x,y,w,h", *rows]))
+    found = write(
+        "found.csv", "\n".join(["image,class,x,y,w,h,score", *(f"{row},1" for row in rows)])
+    )
+    output, said = convert("caltech", truth, found)
+    assert "1 detection of others is left out" in said
+    (written,) = snapshot(output).values()
+    assert list(map(float, written.decode().split(","))) == [30, 1, 0, 20, 50, 1]
+
+
 def test_a_damaged_video_leaves_nothing():
     whole = write_seq("videos/a.seq", [b"\xff\xd8abc"] * 60).read_bytes()
     for content, message in [

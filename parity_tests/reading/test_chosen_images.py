@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 import caltech_eval as ce
-from support import refusal, run, run_json, write
+from support import refusal, run, run_json, write, write_seq
 
 BOX = "0,0,20,50"
 
@@ -273,3 +273,12 @@ def test_a_voc_result_file_with_two_runs():
     arguments = table("truth.csv", "a"), write("comp4_det_test_person.txt", rows)
     assert "--where model=small" in refusal("evaluate", *arguments)
     assert counts(*arguments, "--where", "model=large") == [(1, 1, 1, 0)]
+
+
+def test_a_folder_of_videos_chooses_their_frames():
+    frames = [f"set06_V{video:03}_I00029" for video in (0, 1)]
+    write_seq("videos/set06/V001.seq", [b"\xff\xd8abc"] * 30)
+    truth = ce.load_ground_truth(table("truth.csv", frames), images="videos")
+    assert truth.images.names == (frames[1],)
+    with pytest.raises(ce.InputError, match="No video in videos"):
+        ce.load_ground_truth(table("truth.csv", frames[:1]), images="videos")

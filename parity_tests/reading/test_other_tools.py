@@ -91,3 +91,46 @@ def test_formats_that_are_refused_by_name(name, path, content):
     given = write(path, content).parts[0]
     assert name in refusal("evaluate", given, given)
     assert name in refusal("evaluate", write("truth.csv", "image,x,y,w,h\n1,1,1,5,5"), given)
+
+
+def cvat_image(shape):
+    image = f'<image name="a.jpg" width="200" height="200">{shape}</image>'
+    return write("annotations.xml", f"<annotations><version>1.1</version>{image}</annotations>")
+
+
+@pytest.mark.parametrize(
+    ("tag", "numbers", "corners"),
+    [
+        ("ellipse", 'cx="50" cy="60" rx="20" ry="10"', [30, 50, 70, 70]),
+        ("ellipse", 'cx="50" cy="60" rx="20" ry="10" rotation="90"', [40, 40, 60, 80]),
+        ("mask", 'rle="0, 12" left="5" top="6" width="4" height="3"', [5, 6, 9, 9]),
+    ],
+)
+def test_cvats_shapes_give_their_enclosing_box(tag, numbers, corners):
+    truth = ce.load_ground_truth(cvat_image(f'<{tag} label="cat" {numbers}/>'))
+    assert truth.xyxy.tolist() == [corners]
+
+
+def test_labels_that_may_be_polygons_or_poses():
+    row = f"0 {BOX} 0.45 0.4 0.55 0.6 0.5 0.7"
+    write("labels/a.txt", row)
+    size = {"image_size": (WIDTH, HEIGHT)}
+    with pytest.raises(ce.InputError, match="polygons, or boxes with keypoints"):
+        ce.load_ground_truth("labels", **size)
+    as_polygon = ce.load_ground_truth("labels", format="yolo-polygon", **size)
+    assert as_polygon.xyxy[0] == pytest.approx(
+        [0.25 * WIDTH, 0.4 * HEIGHT, 0.55 * WIDTH, 0.7 * HEIGHT]
+    )
+    as_pose = ce.load_ground_truth(data_set("val: images/val\nkpt_shape: [3, 2]", row))
+    assert as_pose.xywh[0] == pytest.approx(BOX_IN_PIXELS)
+
+
+@pytest.mark.parametrize(
+    ("format", "row"), [("yolo-polygon", DIAMOND), ("yolo-pose", f"{BOX} 0.45 0.4 0.55 0.6")]
+)
+def test_predictions_whose_kind_is_named(format, row):
+    truth = ce.load_ground_truth(data_set("val: images/val"))
+    write("found/a.txt", f"0 {row} 0.9")
+    found = ce.load_detections("found", truth, format=format)
+    assert found.xywh[0] == pytest.approx(BOX_IN_PIXELS)
+    assert found.score.tolist() == [0.9]

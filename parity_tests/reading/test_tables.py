@@ -137,3 +137,36 @@ def test_numpy_splits_rows_as_the_plain_path_does(monkeypatch):
     monkeypatch.setattr(table, "_split_by_numpy", refuse)
     assert read() == by_numpy
     assert refusals
+
+
+def with_column(heading, first, second):
+    rows = zip(BOXES, (heading, first, second), strict=True)
+    return write("truth.csv", "\n".join(map(",".join, rows)))
+
+
+@pytest.mark.parametrize(
+    ("heading", "values", "cause"),
+    [
+        ("box_angle", ("0", "30"), "rotated boxes are not read"),
+        ("data_split", ("one", "two"), "If it is the split"),
+        ("view", ("gate", "lobby"), "a video or a camera"),
+    ],
+)
+def test_a_column_that_may_change_the_score_is_asked_about(heading, values, cause):
+    path = with_column(heading, *values)
+    with pytest.raises(ce.InputError, match=cause):
+        ce.load_ground_truth(path)
+    assert len(ce.load_ground_truth(path, columns={"unused": heading})) == 2
+    assert len(ce.load_ground_truth(with_column(heading, values[0], values[0]))) == 2
+
+
+def test_two_columns_for_one_role_must_agree():
+    assert ce.load_ground_truth(with_column("width", "9", "9.0")).xywh[:, 2].tolist() == [9, 9]
+    with pytest.raises(ce.InputError, match="two columns that may be the y: y, top"):
+        ce.load_ground_truth(with_column("top", "0", "5"))
+
+
+def test_the_images_width_beside_the_boxes():
+    truth = ce.load_ground_truth(write("t.csv", "image,x,y,w,h,width,height\na,1,2,3,4,640,480"))
+    assert truth.xywh.tolist() == [[1, 2, 3, 4]]
+    assert truth.images.sizes.tolist() == [[640, 480]]

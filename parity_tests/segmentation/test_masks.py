@@ -267,3 +267,22 @@ def test_classes_that_are_numbered_in_another_way(levels):
     masks = save("truth.png", np.uint8(levels)[TRUTH]), save("mine.png", PREDICTED)
     assert "--protocol plain" in refusal("segment", *masks)
     assert ce.segment(*masks, "plain").metrics["overall_accuracy"] < 0.75
+
+
+def test_a_list_chooses_the_masks():
+    for name in "ab":
+        save(f"truth/{name}.png", TRUTH)
+    save("found/a.png", PREDICTED)
+    assert "no mask for b.png" in refusal("segment", "truth", "found")
+    save("found/c.png", TRUTH)
+    chosen = ce.segment("truth", "found", images=write("val.txt", "# the list\na.jpg\n"))
+    assert chosen.matrix.tolist() == MATRIX
+    save("found/b.png", TRUTH)
+    assert "c.png has no ground truth" in refusal("segment", "truth", "found")
+
+
+def test_one_mask_for_two_images():
+    for folder in ("day", "night"):
+        save(f"truth/{folder}/a.png", TRUTH)
+    save("found/a.png", PREDICTED)
+    assert "for day/a.png or for night/a.png" in refusal("segment", "truth", "found")
