@@ -79,7 +79,7 @@ _EXAMPLE = "Write a line for each class, such as: road 128 64 128."
 def protocol_from_colours(path: Path) -> MaskProtocol:
     """The file has a class on each line: its name, and its red, green and blue."""
     file = open_file(path)
-    table = read_class_table(file)
+    table = read_class_table(file, of_colours=True)
     if len(table.colours) < max(len(table.names), 2):
         raise InputError(f"{file.where} needs two classes or more, each with a colour. {_EXAMPLE}")
     names: dict[int, str] = {}

@@ -38,6 +38,13 @@ def precision_with(class_list, name="list.csv"):
         ",Class Name\n1,hot dog\n0,cat",
         "name,r,g,b\ncat,0,0,9\nhot dog,9,0,0",
         "cat,0,0,9\nhot dog,9,0,0",
+        "0,1,2,3\ncat,0,0,9\nhot dog,9,0,0",
+        ",0\n0,cat\n1,hot dog",
+        "0 9 9 1 cat\n1 8 8 0 hot dog",
+        "#No. Name R G B A\n1 hot dog 8 8 8 255\n0 cat 9 9 9 255",
+        "id,name,r,g,b\n0,cat,,,\n1,hot dog,0.5,0.25,0.5",
+        "#####\n# Classes\n#\n0 cat\n1 hot dog",
+        "#,name\n0,cat\n1,hot dog",
         "id species\n1 hot dog\n0 cat",
         "# label:color_rgb:parts:actions\ncat:0,0,9::\nhot dog:::",
     ],
@@ -50,6 +57,24 @@ def test_a_title_of_a_class_list_is_reported():
     labels = write("labels/a.txt", "0 0.5 0.5 0.1 0.1").parent
     truth = ce.load_ground_truth(labels, classes=write("list.txt", "Mine\n0 cat\n1 dog"))
     assert "list.txt with 1 title passed over (such as 'Mine')" in truth.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("form", "names"),
+    [
+        ("0 {}\n1 {}", ("(0, 2)", "(4, 6)")),
+        ("0 {}\n1 {}", ("box 10 20 30", "box 20 20 40")),
+        ("id,name\n0,{}\n1,{}", ("n01440764", "n01443537")),
+        (
+            "# label:color_rgb:parts:actions\n{}:0,0,9::\n{}:9,0,0::\n{}:9,9,0::",
+            ("#1 nut", "a", "b"),
+        ),
+    ],
+)
+def test_names_that_look_like_another_column(form, names):
+    labels = write("labels/a.txt", "0 0.5 0.5 0.1 0.1").parent
+    listing = write("list.txt", form.format(*names))
+    assert ce.load_ground_truth(labels, classes=listing).classes == names
 
 
 def test_names_with_commas_below_a_header():
@@ -92,6 +117,7 @@ def test_names_that_look_like_a_table(names):
     [
         ("0,cat\nn/a,hot dog\n2,cow", "'n/a,hot dog' is not like"),
         *((f"{first}\ncat\nhot dog", "header") for first in ("names", "Class", "label", '"x"', 0)),
+        ("# Classes\n#\ncat\nhot dog", "line 2: '#' may be a class"),
         ("name,id\ncat,0\nhot dog,", "line 3: the class has no id"),
         ("id,name\n0,cat\n1,", "no name for the class 1"),
         ("name,value\ncat,1\nhot dog,0", "'value', which may hold the ids"),

@@ -155,6 +155,10 @@ def test_red_on_black_is_not_taken_for_isprs():
         "name\tr\tg\tb\nvoid\t\t0\t0\t0\nred car\t200\t0\t0\ntree\t\t0\t200\t0",
         "void: (0, 0, 0)\nred car: (200, 0, 0)\ntree: (0, 200, 0)",
         "# label:color_rgb:parts:actions\nvoid:0,0,0::\nred car:200,0,0::\ntree:0,200,0::",
+        'name,color\nvoid,"(0, 0, 0)"\nred car,"(200, 0, 0)"\ntree,"(0, 200, 0)"',
+        "Category,Color R,Color G,Color B\nvoid,0,0,0\nred car,200,0,0\ntree,0,200,0",
+        "0,1,2,3\nvoid,0,0,0\nred car,200,0,0\ntree,0,200,0",
+        "GIMP Palette\nName: mine\n#\n0 0 0 void\n200 0 0 red car\n#9 9 9 old\n0 200 0 tree",
         "species,b,g,r\nvoid,0,0,0\nred car,0,0,200\ntree,0,200,0",
         "r,g,b,name\n0,0,0,void\n200,0,0,red car\n0,200,0,tree",
         "My colours;;;\nB;G;R;Name\n0;0;0;void\n0;0;2.00E+02;red car\n0;200;0;tree",
@@ -165,6 +169,13 @@ def test_a_table_of_colours(table):
     truth = save("truth.png", [[BLACK, RED], [GREEN, GREEN]])
     result = ce.segment(truth, save("mine.png", PREDICTED), colours=write("colours.csv", table))
     assert (result.classes, result.matrix.tolist()) == (["void", "red car", "tree"], MATRIX)
+
+
+@pytest.mark.parametrize("names", [["Gleason 3", "Gleason 4"], ["zone 1", "area 2"]])
+def test_colours_whose_names_end_in_numbers(names):
+    mask = save("truth.png", [[BLACK, RED]])
+    table = write("colours.txt", "1 {} 0 0 0\n2 {} 200 0 0".format(*names))
+    assert ce.segment(mask, mask, colours=table).classes == names
 
 
 def test_a_name_with_a_comma_in_a_table_of_colours():
@@ -185,9 +196,10 @@ def test_colours_that_cannot_be_used():
     mask = save("truth.png", [[BLACK, RED]])
     arguments = "segment", mask, mask, "--colours", write("colours.txt", "sky 0 0 0\ncar 200 0 0")
     assert "'sky' is class 0" in refusal(*arguments, "--classes", write("names.txt", "car\nsky"))
-    for text in ("sky 0 0 0 255\ncar 200 0 0 255", "sky,0,0,0,0\ncar,200,0,0,1"):
-        write("colours.txt", text)
-        assert "fourth channel" in refusal(*arguments)
+    write("colours.txt", "sky 0 0 0 255\ncar 200 0 0 255")
+    assert "fourth channel" in refusal(*arguments)
+    write("colours.txt", "sky,0,0,0,0\ncar,200,0,0,1")
+    assert "unknown colour" in refusal(*arguments)
     write("colours.txt", "name b g r\nsky 0 0 0\ncar 0 0 200")
     assert "another order" in refusal(*arguments)
     write("colours.txt", "name,r,g,b\nsky,0,0,0\ncar,0.8,0,0")

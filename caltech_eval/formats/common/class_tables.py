@@ -1,11 +1,13 @@
 """A text file of classes: their names, and perhaps their ids, codes and colours.
 
 A header says which column is which. Without one, a row is a name, and whatever all the rows have
-before or after it: a colour, a code or an id.
+before or after it: a colour, a code or an id. In a table of colours, the last three numbers are
+surely the colour. In a list of classes, they may be part of the name.
 """
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from caltech_eval.boxes import Decision
@@ -13,7 +15,7 @@ from caltech_eval.boxes.classes import WORDNET_CODE, Colour
 from caltech_eval.errors import InputError
 from caltech_eval.files.file import File
 from caltech_eval.tables.cells import (
-    DELIMITERS,
+    COMMENT_MARKS,
     PADDING,
     SPACES,
     count_numbers,
@@ -21,7 +23,7 @@ from caltech_eval.tables.cells import (
     plain_name,
     split_cells,
 )
-from caltech_eval.tables.column_names import columns_like, heads_a_series
+from caltech_eval.tables.column_names import columns_like, heads_a_series, is_numbered
 from caltech_eval.tables.sheet import Line, Sheet, read_sheets
 
 ClassColumns = dict[str, list[str]]  # under "name", "id", "code" and "colour"
@@ -38,42 +40,63 @@ _CODE = rf"/[mg]/\w+|{WORDNET_CODE}"  # the first kind is Open Images'
 _WHOLE = r"\d{1,15}(?:\.0+|\.\d+[eE]\+0\d)?"  # a spreadsheet may write 1.0 or 1.00E+00
 _GAP = r'"?[\s,;:]+"?'
 _BRACKET_GAP = r'[\s,;:"()\[\]]+'
-_COLOUR = _BRACKET_GAP.join([_WHOLE] * len(_CHANNEL_HEADINGS))
+_COLOUR = _GAP.join([_WHOLE] * len(_CHANNEL_HEADINGS))
+_LAST_COLOUR = rf"(?P<field>{_COLOUR})[)\]]*"
+_CVAT_ROW = r"(?P<name>[^:]+):(?P<field>\d+,\d+,\d+|(?=::$)):.*"  # of its labelmap
+
 # What a row without a header may have besides its name. They are taken off in this order.
-_FIELDS = [
-    (kind, re.compile(pattern))
-    for kind, pattern in (
-        ("colour", r"(?P<name>[^:]+):(?P<field>\d+,\d+,\d+|(?=::$)):.*"),  # CVAT's labelmap
-        ("colour", rf"(?:(?P<name>.*?){_BRACKET_GAP})?(?P<field>{_COLOUR})[)\]]*"),
-        ("colour", rf"(?P<field>{_COLOUR}){_BRACKET_GAP}(?P<name>.+)"),
-        ("code", rf"(?P<field>{_CODE}){_GAP}(?P<name>.+)"),
-        ("id", rf"(?P<field>{_WHOLE}){_GAP}(?P<name>.+)"),
-        ("code", rf"(?P<field>{_CODE}){_GAP}(?P<name>.+)"),
-        ("id", rf'(?P<name>.+?)[,;\t] *"?(?P<field>{_WHOLE})'),  # "limit: 30" is a name
-    )
-]
-_ENDS_IN_CHANNEL = re.compile(rf"(?P<name>.*[^\W\d]){_BRACKET_GAP}[12]?\d?\d")
+_Fields = Sequence[tuple[str, str]]
+_LIST_FIELDS: _Fields = (
+    ("colour", _CVAT_ROW),
+    ("id", rf"(?P<field>{_WHOLE}){_GAP}(?P<name>{_COLOUR}{_BRACKET_GAP}.+)"),
+    ("colour", rf"[(\[]?(?P<field>{_COLOUR}){_BRACKET_GAP}(?P<name>.+)"),
+    ("code", rf"(?P<field>{_CODE}){_GAP}(?P<name>.+)"),
+    ("id", rf"(?P<field>{_WHOLE}){_GAP}(?P<name>.+)"),
+    ("code", rf"(?P<field>{_CODE}){_GAP}(?P<name>.+)"),
+    ("colour", rf"(?P<name>.+?){_BRACKET_GAP}(?P<field>{_COLOUR}){_GAP}(?:0|255)"),  # and alpha
+    ("colour", rf"(?P<name>.+?){_BRACKET_GAP}{_LAST_COLOUR}"),
+    ("id", rf'(?P<name>.+?)[,;\t] *"?(?P<field>{_WHOLE})'),  # "limit: 30" is a name
+)
+_COLOUR_FIELDS: _Fields = (
+    ("colour", _CVAT_ROW),
+    ("colour", rf"(?:(?P<name>.*?){_BRACKET_GAP})?{_LAST_COLOUR}"),
+    *_LIST_FIELDS,
+)
+_ENDS_IN_CHANNEL = rf"(?P<name>.*[^\W\d]){_BRACKET_GAP}[12]?\d?\d"
+_OPAQUE = "255"
+_MARKS = "".join(COMMENT_MARKS)
 
 
 class ClassTable(NamedTuple):
     names: list[str]
     ids: list[int]  # the rows' numbers from 0, if the file gives none
     codes: list[str]  # empty if the file has none
-    colours: list[Colour]  # likewise
+    colours: list[Colour]  # likewise, or if they are not wanted
     decisions: tuple[Decision, ...]
 
 
+@dataclass(frozen=True)
 class _ClassVocabulary:
+    of_colours: bool
+
+    @property
+    def fields(self) -> _Fields:
+        return _COLOUR_FIELDS if self.of_colours else _LIST_FIELDS
+
     def is_row(self, line: Line) -> bool:
+        if line.is_marked or _is_header_of_pandas(line):
+            return False
         has_number = line.delimiter is not SPACES and count_numbers(line.cells) > 0
-        has_field = any(pattern.fullmatch(line.text.strip(PADDING)) for _, pattern in _FIELDS)
-        return (has_number or has_field) and not line.is_marked
+        text = line.text.strip(PADDING)
+        return has_number or any(re.fullmatch(pattern, text) for _, pattern in self.fields)
 
     def is_header(self, line: Line) -> bool:
         if line.is_marked or line.delimiter is SPACES or len(line.cells) < 2 or not line.below:
             return False
         if _channels(line.cells):
             return True
+        if self.of_colours:
+            return False  # any other line is a title, and the rows say where the colour is
         is_aligned_text = any("\t\t" in text for text in (line.text, *line.texts_below))
         # In a plain list, "label, tag" is a class.
         heads_all = line.position == 0 and min(map(len, line.below)) > 1
@@ -81,22 +104,36 @@ class _ClassVocabulary:
         return heads_rows and not is_aligned_text and bool(columns_like(line.cells, _NAME_HEADINGS))
 
     def is_note(self, line: Line, header: Line | None) -> bool:
-        after_mark = line.text.lstrip()[1:2]
-        if line.is_marked and after_mark in ("", *DELIMITERS):
-            return False  # the mark alone is the name of a class
-        is_comment = line.is_marked and after_mark == " "
-        others = line.lines if line.is_marked else line.texts_below
-        heads_ids = bool(columns_like(line.text.split()[:1], _ID_HEADINGS[:2])) and " " in line.text
-        return is_comment or header is not None or _field_of_most(others, heads_ids) is not None
+        text = line.text.strip(PADDING)
+        after_marks = text.lstrip(_MARKS)[:1]
+        if line.is_marked and (after_marks == " " or (self.of_colours and text[0] == "#")):
+            return True
+        if header is not None:
+            return not line.is_marked or after_marks != header.delimiter  # "#" may be a class
+        others = line.texts_below
+        if line.is_marked:
+            others = [other for other in line.lines if not other.startswith(COMMENT_MARKS)]
+        heads_ids = bool(columns_like(text.split()[:1], _ID_HEADINGS[:2])) and " " in text
+        usual = _field_of_most(others, self.fields, heads_ids)
+        return usual is not None and not (line.is_marked and usual.fullmatch(text))
 
 
-def read_class_table(file: File) -> ClassTable:
-    (sheet,) = read_sheets([file], _ClassVocabulary())
+def _is_header_of_pandas(line: Line) -> bool:
+    """It numbers the columns that have no name: 0,1,2."""
+    cells = re.split("[,;\t]", line.text)
+    if line.position > 0 or len(cells) < 2 or not is_numbered(cells):
+        return False
+    return all(any(map(str.isalpha, text)) for text in line.texts_below)
+
+
+def read_class_table(file: File, of_colours: bool = False) -> ClassTable:
+    vocabulary = _ClassVocabulary(of_colours)
+    (sheet,) = read_sheets([file], vocabulary)
     if not sheet.lines:
         raise InputError(f"{file.where} lists no class. Write a name on each line.")
-    columns = _by_headings(sheet) if sheet.header else _by_fields(sheet)
+    columns = _by_headings(sheet) if sheet.header else _by_fields(sheet, vocabulary)
     ids = [int(plain_name(cell)) for cell in columns.get("id", ())]
-    colours = enumerate(columns.get("colour", ()))
+    colours = enumerate(columns.get("colour", ()) if of_colours else ())
     return ClassTable(
         names=columns["name"],
         ids=ids or list(range(len(sheet.lines))),
@@ -125,20 +162,25 @@ def _is_code(cell: str) -> bool:
 # ---- Without a header
 
 
-def _by_fields(sheet: Sheet) -> ClassColumns:
+def _by_fields(sheet: Sheet, vocabulary: _ClassVocabulary) -> ClassColumns:
     names = [line.strip(PADDING) for line in sheet.lines]
-    _refuse_odd_lines(names, sheet)
+    _refuse_odd_lines(names, sheet, vocabulary.fields)
     columns: ClassColumns = {}
-    for kind, pattern in _FIELDS:
-        rows = list(filter(None, map(pattern.fullmatch, names)))
+    for kind, pattern in vocabulary.fields:
+        rows = _fitting(pattern, names)
         rests = [(row["name"] or "").strip(PADDING) for row in rows]
         if kind in columns or len(rows) < len(names) or _are_one_word(rests):
             continue
         columns[kind] = [row["field"] for row in rows]
         names = rests
-        if kind == "colour":
-            _refuse_other_channels(names, sheet)
-    return columns | {"name": names}
+    columns["name"] = names
+    if "colour" in columns:
+        _refuse_other_channels(columns, sheet, vocabulary.of_colours)
+    return columns
+
+
+def _fitting(pattern: str, lines: Sequence[str]) -> list[re.Match[str]]:
+    return list(filter(None, map(re.compile(pattern).fullmatch, lines)))
 
 
 def _are_one_word(names: list[str]) -> bool:
@@ -146,10 +188,15 @@ def _are_one_word(names: list[str]) -> bool:
     return len(names) > 1 and len(set(names)) == 1 and any(names)
 
 
-def _refuse_other_channels(names: list[str], sheet: Sheet) -> None:
-    rows = list(filter(None, map(_ENDS_IN_CHANNEL.fullmatch, names)))
-    has_fourth = len(rows) == len(names) and not _are_one_word([row["name"] for row in rows])
-    if has_fourth or any(_heads_another_order(line.text) for line in sheet.dropped):
+def _refuse_other_channels(columns: ClassColumns, sheet: Sheet, of_colours: bool) -> None:
+    rows = _fitting(_ENDS_IN_CHANNEL, columns["name"])
+    stems = [row["name"] for row in rows]
+    has_fourth = len(rows) == len(sheet.lines) and not _are_one_word(stems)
+    has_other_order = False
+    if of_colours:  # "zone 1" may be a name: the masks show whether the colours are right
+        has_fourth &= all(colour.endswith(_OPAQUE) for colour in columns["colour"])
+        has_other_order = any(_heads_another_order(line.text) for line in sheet.dropped)
+    if has_fourth or has_other_order:
         raise InputError(
             f"{sheet.file.where} seems to have a fourth channel, or its columns in another order. "
             "Part them with commas, below a header such as name,b,g,r,id."
@@ -164,15 +211,17 @@ def _heads_another_order(title: str) -> bool:
     return bool(channels) and not (is_at_an_end and channels == sorted(channels))
 
 
-def _field_of_most(lines: Sequence[str], are_ids: bool = False) -> re.Pattern[str] | None:
+def _field_of_most(
+    lines: Sequence[str], fields: _Fields, are_ids: bool = False
+) -> re.Pattern[str] | None:
     """A number that only a space sets off may be part of a name, unless such numbers count."""
     lines = [line.strip(PADDING) for line in lines if line.strip(PADDING)]
-    for kind, pattern in _FIELDS:
-        rows = list(filter(None, map(pattern.fullmatch, lines)))
+    for kind, pattern in fields:
+        rows = _fitting(pattern, lines)
         spaced = [int(float(row["field"])) for row in rows if kind == "id" and _is_spaced(row)]
         counts = [list(range(first, first + len(rows))) for first in (0, 1)]
         if 2 * len(rows) > max(len(lines), 2) and (are_ids or not spaced or spaced in counts):
-            return pattern
+            return rows[0].re
     return None
 
 
@@ -180,8 +229,9 @@ def _is_spaced(row: re.Match[str]) -> bool:
     return row[0].startswith(f"{row['field']} ")
 
 
-def _refuse_odd_lines(lines: list[str], sheet: Sheet) -> None:
-    pattern = _field_of_most(lines)
+def _refuse_odd_lines(lines: list[str], sheet: Sheet, fields: _Fields) -> None:
+    pattern = _field_of_most(lines, fields)
+    bare_marks = [row for row, line in enumerate(lines) if not line.strip(_MARKS)]
     if pattern is not None:
         odd = [row for row, line in enumerate(lines) if not pattern.fullmatch(line)]
         if odd:
@@ -189,6 +239,11 @@ def _refuse_odd_lines(lines: list[str], sheet: Sheet) -> None:
                 f"{sheet.place(odd[0])}: {lines[odd[0]][:60]!r} is not like the other lines, such "
                 f"as {next(filter(pattern.fullmatch, lines))[:60]!r}. Fix or remove it."
             )
+    elif bare_marks and sheet.dropped:
+        raise InputError(
+            f"{sheet.place(bare_marks[0])}: {lines[bare_marks[0]]!r} may be a class, or belong to "
+            'the comments. Remove them, or write each class with its id, as in "0 person".'
+        )
     elif len(lines) > 1 and _may_be_heading(lines, sheet.file):
         raise InputError(
             f"{sheet.file.where} begins with {lines[0]!r}, which may be a header or class 0. "
@@ -226,7 +281,7 @@ def _by_headings(sheet: Sheet) -> ClassColumns:
         for at in columns_like(header, _NAME_HEADINGS)
         if at in texts or (at in numbered and heading_key(header[at]).endswith("name"))
     ]
-    name_at = next(iter(headed + texts + free[-1:]), None)
+    name_at = next(iter(headed + texts + coded + free[-1:]), None)
     found = {"name": [""] * len(sheet.lines) if name_at is None else columns[name_at]}
     id_at = _id_column(sheet, {at: columns[at] for at in free if at != name_at})
     if id_at is not None:
