@@ -189,7 +189,7 @@ def _strays(
         name = names.own[at]
         if known.candidates(name, names.location):
             raise _unknown_image(names, at, truth, where)
-        if name not in elsewhere and not annotated.candidates(name, names.location):
+        if name not in elsewhere and not annotated.knows(name, names.location):
             strays[at] = name
     first = unscored.first_undecided(strays, images)
     if first is None and (place == NOT_FOUND).all():

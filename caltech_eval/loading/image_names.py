@@ -177,6 +177,11 @@ class NameIndex:
                 place[at] = same[0]
         return place
 
+    def knows(self, name: str, location: str = "", any_folder: bool = False) -> bool:
+        """Whether the name may mean any of the images, even with lost zeros."""
+        where = (location, any_folder)
+        return bool(self.candidates(name, *where) or self._by_number(name, *where))
+
     def _by_number(self, name: str, location: str, any_folder: bool) -> list[int]:
         """Spreadsheets and Ultralytics write the name 000042 as the number 42."""
         folder, slash, stem = without_extension(name).rpartition("/")
@@ -193,8 +198,9 @@ class NameIndex:
     def _spellings_of_number(self) -> dict[int, set[str]]:
         spellings: dict[int, set[str]] = defaultdict(set)
         for *_, stem in self._parts:
-            if is_id(stem):
-                spellings[int(stem)].add(stem)
+            number = stem.rpartition("_")[2]  # the name may be flat, as cam1_0001 is
+            if is_id(number):
+                spellings[int(number)].add(number)
         return spellings
 
     @cached_property
@@ -207,13 +213,15 @@ def match_names(names: Sequence[str], known: Sequence[str]) -> Ints:
 
 
 def in_other_splits(names: Sequence[str], images: Images) -> set[str]:
-    """None of them if each split numbers its images anew, for a name then tells nothing."""
+    """If each split numbers its images anew, only a folder, such as a video's, can tell."""
     if not names or not images.of_other_splits:
         return set()
     others = NameIndex(images.of_other_splits.names)
-    if any(others.candidates(name, any_folder=True) for name in images.names):
+    if not any(others.candidates(name, any_folder=True) for name in images.names):
+        return {name for name in names if others.knows(name, any_folder=True)}
+    if any(map(others.candidates, images.names)):
         return set()
-    return {name for name in names if others.candidates(name, any_folder=True)}
+    return {name for name in names if len(name_parts(name)) > 1 and others.knows(name)}
 
 
 def picture_places(pictures: Sequence[File], known: Sequence[str]) -> Ints:

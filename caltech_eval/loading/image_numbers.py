@@ -200,6 +200,11 @@ def _among(numbering: _ImageNumbering, whole: Images, chosen: Images) -> _ImageN
     """A numbering of all the annotated images, for the chosen ones."""
     number_of = dict(zip(whole.names, numbering.numbers.tolist(), strict=True))
     numbers = np.array([number_of.get(name, _NO_NUMBER) for name in chosen.names])
+    has_own_ids = numbering.way == "id" and chosen.ids_declared and not chosen.lacks_ids
+    if has_own_ids or numbering.way == "name":  # then the empty images have their numbers too
+        own = chosen.ids if has_own_ids else _by_name(chosen).numbers
+        is_added = (numbers == _NO_NUMBER) & ~np.isin(own, numbering.numbers)
+        numbers = np.where(is_added, own, numbers)
     description = numbering.description + (" among all" if numbering.base is not None else "")
     return numbering._replace(numbers=numbers, description=description, of_whole=numbering.numbers)
 

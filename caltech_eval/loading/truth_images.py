@@ -186,7 +186,9 @@ def _in_order_of(
 
 def _on_images(truth: GroundTruth, places: Ints, empty: Sequence[str]) -> GroundTruth:
     """Some of its images, and further ones that are empty."""
-    truth = with_empty_images(truth.on_images(places), empty)
+    added = len(truth.images) + np.arange(len(empty))
+    # They are added first, so that they do not get the ids of images that are left out.
+    truth = with_empty_images(truth, empty).on_images(np.r_[places, added])
     if empty and truth.images.ids_declared:
         truth = _changing_images(truth, lacks_ids=True)
     elif empty:

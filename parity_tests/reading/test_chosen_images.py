@@ -282,3 +282,39 @@ def test_a_folder_of_videos_chooses_their_frames():
     assert truth.images.names == (frames[1],)
     with pytest.raises(ce.InputError, match="No video in videos"):
         ce.load_ground_truth(table("truth.csv", frames[:1]), images="videos")
+
+
+def coco_truth(ids):
+    images = [{"id": number, "file_name": f"{name}.jpg"} for name, number in ids.items()]
+    boxes = [{"image_id": one, "category_id": 1, "bbox": [0, 0, 20, 50]} for one in ids.values()]
+    classes = [{"id": 1, "name": "person"}]
+    return write("truth.json", {"images": images, "annotations": boxes, "categories": classes})
+
+
+def test_an_empty_image_does_not_get_the_id_of_one_that_is_left_out():
+    files = coco_truth({"a": 1, "b": 2, "c": 3}), results_by_id([1, 2, 3])
+    choice = "--images", write("list.txt", "a\nb\nd"), "--unannotated", "empty"
+    assert counts(*files, *choice) == [(3, 2, 2, 0)]
+
+
+def test_results_by_id_on_an_empty_image_and_on_one_that_is_left_out():
+    found = results_by_id([11, 15, 20, 31])
+    by_name = table("truth.csv", ["011.jpg", "015.jpg", "020.jpg"]), found
+    assert counts(*by_name, "--images", write("list.txt", "011\n015\n031")) == [(3, 2, 2, 1)]
+    by_id = coco_truth({"a": 11, "b": 15, "c": 20}), found, "--unannotated", "empty"
+    assert counts(*by_id, "--images", write("ids.txt", "a 11\nb 15\nd 31")) == [(3, 2, 2, 1)]
+
+
+@pytest.mark.parametrize("other", ["v1/3", "v2/1"])
+@pytest.mark.parametrize("zeros", ["", "00"])
+def test_a_frame_of_another_split_is_not_empty(other, zeros):
+    frames = {"v1/1": "val", "v1/2": "val", other: "train"}
+    rows = [f"{frame.replace('/', ',')},{split},{BOX}" for frame, split in frames.items()]
+    truth = write("truth.csv", "\n".join(["video,frame,split,x,y,w,h", *rows]))
+    found = table("found.csv", [frame.replace("/", f"/{zeros}") for frame in [*frames, "v1/9"]])
+    assert counts(truth, found, "--split", "val", "--unannotated", "empty") == [(3, 2, 2, 1)]
+
+
+def test_a_listed_empty_frame_with_a_flat_name():
+    files = table("truth.csv", ["v1/001"]), table("found.csv", ["v1/1", "v1/2"])
+    assert counts(*files, "--images", write("list.txt", "v1_001\nv1_002")) == [(2, 1, 1, 1)]
