@@ -55,7 +55,8 @@ def from_labels(truth: Samples, predictions: Samples, options: LabelOptions) -> 
             value = f"the predicted classes plus {options.shift}"
             decisions.append(asked(value, "shift"))
     class_list = options.classes
-    if (is_zero_or_one(truth.values) or is_zero_or_one(guesses)) and class_list is None:
+    has_numbers = is_zero_or_one(truth.values) or is_zero_or_one(guesses)
+    if has_numbers and not any(map(options.lists, BOOLEANS)):
         truth = replace(truth, values=_booleans_as_numbers(truth.values))
         guesses = _booleans_as_numbers(guesses)
 

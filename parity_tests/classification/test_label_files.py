@@ -422,3 +422,13 @@ def test_a_plot_cannot_replace_an_input_or_the_other_plot():
     inputs = write("truth.svg", "0\n1"), write("mine.csv", "0.1\n0.9")
     assert "would change the input" in refusal("classify", *inputs, "--plot", "truth.svg")
     assert "same file" in refusal("classify", *inputs, "--plot", "a.png", "--curves", "a.png")
+
+
+@pytest.mark.parametrize(("classes", "right"), [("ham\nspam", 3), ("True\nFalse", 1)])
+def test_true_and_false_beside_numbers_with_a_list_of_classes(classes, right):
+    files = write("y.csv", "label\nFalse\nTrue\nTrue\nFalse"), write("p.csv", "pred\n0\n1\n0\n0")
+    for sides in (files, files[::-1]):
+        options = {"columns": {"label": 1, "prediction": 1}}
+        result = ce.classify(*sides, classes=write("names.txt", classes), **options)
+        assert result.matrix.shape == (2, 2)
+        assert result.matrix.trace() == right
