@@ -1,7 +1,13 @@
 """Which lines of a text file are rows, and which are its header, titles and comments.
 
-The caller's `Vocabulary` knows what its rows and its headings look like. The rules are the same
-for every table:
+    Results of run 3        a title
+    # saved by hand         a comment
+    image;x;y;w;h           the header, which also gives the delimiter
+    a.jpg;10;20;30;60       the first row
+
+The caller's `Vocabulary` knows what its rows and its headings look like: a header of boxes names
+four sides, and one of classes has a heading such as "name". A note is a line that cannot be a row,
+even a damaged one. The rules are the same for every table:
 
 1. Blank lines are skipped. The others are read from the top, until one is surely a row, or 20 have
    been read. A line that begins with # or % is never that row, and does not count.
@@ -10,12 +16,14 @@ for every table:
    but never takes the place of one without that mark. The rows begin below the header.
 3. A line above the header is a title if the vocabulary takes it for a note, and else stops the run.
    Without a header, the rows begin at the first line that is no note.
-4. The delimiter is the first of semicolon, tab, comma and spaces under which the vocabulary knows
-   the header. If that is missing or begins with # or %, the first sure row decides.
-5. A line that repeats the header is dropped. It comes from joining two files.
+4. The delimiter is the first of semicolon, tab, comma, spaces and none under which the vocabulary
+   knows the header. If that is missing or begins with # or %, the first sure row decides. Without
+   either, it is the first that splits the first row.
+5. A line that repeats the header comes from joining two files, and is dropped. It stays where it
+   may be a row: below a single heading, or below the headings 0 and 1.
 6. A note that begins with # or % is a comment. A row that begins so is dropped where the first
    column holds only numbers, and kept where the mark is plainly part of a name. Otherwise it stops
-   the run.
+   the run. Any other such line stays among the rows, where the caller reports it.
 
 Every line that is dropped is kept in `Sheet.dropped`, and is reported.
 """
@@ -216,8 +224,7 @@ def _with_rows(
     rows = list(filter(None, lines[start:]))
     sheet = replace(sheet, lines=rows, header=header.cells if header else [])
     repeats = set()
-    # Below one heading, the same word is a label. Below 0,1, the same line is a one-hot row.
-    if header and len(header.cells) > 1 and set(header.cells) != {"0", "1"}:
+    if header and len(header.cells) > 1 and set(header.cells) != {"0", "1"}:  # rule 5
         repeats = {header.text, f"\N{BOM}{header.text}"}
     all_begin_plainly = _IDLE_STARTS.isdisjoint(map(itemgetter(0), rows))
     if all_begin_plainly and (not repeats or repeats.isdisjoint(rows)):
