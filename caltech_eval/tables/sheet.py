@@ -51,7 +51,7 @@ from caltech_eval.tables.cells import (
 )
 
 _MOST_TITLES = 20
-_ROWS_LOOKED_AT = 200  # below a line that may be a header
+ROWS_LOOKED_AT = 200  # to tell what the rows are like
 _MOST_QUOTED = 60  # characters of a line, in a message
 _IDLE_STARTS = frozenset(PADDING).union(COMMENT_MARKS)  # of a line that may be blank or a comment
 
@@ -82,7 +82,7 @@ class Line:
     @property
     def texts_below(self) -> list[str]:
         """The next lines that hold something."""
-        following = self.lines[self.position + 1 : self.position + 1 + _ROWS_LOOKED_AT]
+        following = self.lines[self.position + 1 : self.position + 1 + ROWS_LOOKED_AT]
         return [text for text in following if text.strip(PADDING) and not _is_marked(text)]
 
     @cached_property

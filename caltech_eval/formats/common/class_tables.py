@@ -24,7 +24,7 @@ from caltech_eval.tables.cells import (
     split_cells,
 )
 from caltech_eval.tables.column_names import columns_like, heads_a_series, is_numbered
-from caltech_eval.tables.sheet import Line, Sheet, read_sheets
+from caltech_eval.tables.sheet import ROWS_LOOKED_AT, Line, Sheet, read_sheets
 
 ClassColumns = dict[str, list[str]]  # under "name", "id", "code" and "colour"
 
@@ -167,9 +167,11 @@ def _by_fields(sheet: Sheet, vocabulary: _ClassVocabulary) -> ClassColumns:
     _refuse_odd_lines(names, sheet, vocabulary.fields)
     columns: ClassColumns = {}
     for kind, pattern in vocabulary.fields:
+        if kind in columns or not re.fullmatch(pattern, names[0]):
+            continue
         rows = _fitting(pattern, names)
         rests = [(row["name"] or "").strip(PADDING) for row in rows]
-        if kind in columns or len(rows) < len(names) or _are_one_word(rests):
+        if len(rows) < len(names) or _are_one_word(rests):
             continue
         columns[kind] = [row["field"] for row in rows]
         names = rests
@@ -215,7 +217,7 @@ def _field_of_most(
     lines: Sequence[str], fields: _Fields, are_ids: bool = False
 ) -> re.Pattern[str] | None:
     """A number that only a space sets off may be part of a name, unless such numbers count."""
-    lines = [line.strip(PADDING) for line in lines if line.strip(PADDING)]
+    lines = [line.strip(PADDING) for line in lines[:ROWS_LOOKED_AT] if line.strip(PADDING)]
     for kind, pattern in fields:
         rows = _fitting(pattern, lines)
         spaced = [int(float(row["field"])) for row in rows if kind == "id" and _is_spaced(row)]
