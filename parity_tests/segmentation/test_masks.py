@@ -159,6 +159,7 @@ def test_red_on_black_is_not_taken_for_isprs():
         "Category,Color R,Color G,Color B\nvoid,0,0,0\nred car,200,0,0\ntree,0,200,0",
         "0,1,2,3\nvoid,0,0,0\nred car,200,0,0\ntree,0,200,0",
         "GIMP Palette\nName: mine\n#\n0 0 0 void\n200 0 0 red car\n#9 9 9 old\n0 200 0 tree",
+        "# name R G B (0-255)\nvoid 0 0 0\nred car 200 0 0\ntree 0 200 0",
         "species,b,g,r\nvoid,0,0,0\nred car,0,0,200\ntree,0,200,0",
         "r,g,b,name\n0,0,0,void\n200,0,0,red car\n0,200,0,tree",
         "My colours;;;\nB;G;R;Name\n0;0;0;void\n0;0;2.00E+02;red car\n0;200;0;tree",
@@ -176,6 +177,20 @@ def test_colours_whose_names_end_in_numbers(names):
     mask = save("truth.png", [[BLACK, RED]])
     table = write("colours.txt", "1 {} 0 0 0\n2 {} 200 0 0".format(*names))
     assert ce.segment(mask, mask, colours=table).classes == names
+
+
+@pytest.mark.parametrize("names", [["1 cent", "2 cent", "1 euro"], ["4:3", "16:9", "1:1"]])
+def test_colours_whose_names_begin_with_numbers(names):
+    mask = save("truth.png", [[BLACK, RED, GREEN]])
+    table = write("colours.txt", "{} 0 0 0\n{} 200 0 0\n{} 0 200 0".format(*names))
+    assert ce.segment(mask, mask, colours=table).classes == names
+
+
+@pytest.mark.parametrize("heading", ["id", "class"])
+def test_colours_with_ids_and_no_names(heading):
+    table = write("colours.csv", f"{heading},r,g,b\n1,200,0,0\n0,0,0,0")
+    masks = save("truth.png", [[BLACK, RED, RED]]), save("found.png", [[0, 1, 1]])
+    assert ce.segment(*masks, colours=table).matrix.tolist() == [[1, 0], [0, 2]]
 
 
 def test_a_name_with_a_comma_in_a_table_of_colours():

@@ -40,19 +40,24 @@ _CODE = rf"/[mg]/\w+|{WORDNET_CODE}"  # the first kind is Open Images'
 _WHOLE = r"\d{1,15}(?:\.0+|\.\d+[eE]\+0\d)?"  # a spreadsheet may write 1.0 or 1.00E+00
 _GAP = r'"?[\s,;:]+"?'
 _BRACKET_GAP = r'[\s,;:"()\[\]]+'
-_COLOUR = _GAP.join([_WHOLE] * len(_CHANNEL_HEADINGS))
+_CHANNEL_GAPS = (r"\s+", r"\s*[,;:]\s*", r'"[,;\s]+"')  # a colour keeps to one of them
+_COLOUR = "(?:{})".format("|".join(gap.join([_WHOLE] * 3) for gap in _CHANNEL_GAPS))
 _LAST_COLOUR = rf"(?P<field>{_COLOUR})[)\]]*"
+_CODED_ROW = rf"(?P<field>{_CODE}){_GAP}(?P<name>.+)"
 _CVAT_ROW = r"(?P<name>[^:]+):(?P<field>\d+,\d+,\d+|(?=::$)):.*"  # of its labelmap
 
 # What a row without a header may have besides its name. They are taken off in this order.
 _Fields = Sequence[tuple[str, str]]
-_LIST_FIELDS: _Fields = (
-    ("colour", _CVAT_ROW),
+_COLOUR_FIRST: _Fields = (
     ("id", rf"(?P<field>{_WHOLE}){_GAP}(?P<name>{_COLOUR}{_BRACKET_GAP}.+)"),
     ("colour", rf"[(\[]?(?P<field>{_COLOUR}){_BRACKET_GAP}(?P<name>.+)"),
-    ("code", rf"(?P<field>{_CODE}){_GAP}(?P<name>.+)"),
+)
+_LIST_FIELDS: _Fields = (
+    ("colour", _CVAT_ROW),
+    *_COLOUR_FIRST,
+    ("code", rf"(?P<field>{WORDNET_CODE}){_GAP}(?P<name>{_WHOLE}{_GAP}.+)"),
     ("id", rf"(?P<field>{_WHOLE}){_GAP}(?P<name>.+)"),
-    ("code", rf"(?P<field>{_CODE}){_GAP}(?P<name>.+)"),
+    ("code", _CODED_ROW),
     ("colour", rf"(?P<name>.+?){_BRACKET_GAP}(?P<field>{_COLOUR}){_GAP}(?:0|255)"),  # and alpha
     ("colour", rf"(?P<name>.+?){_BRACKET_GAP}{_LAST_COLOUR}"),
     ("id", rf'(?P<name>.+?)[,;\t] *"?(?P<field>{_WHOLE})'),  # "limit: 30" is a name
@@ -60,9 +65,10 @@ _LIST_FIELDS: _Fields = (
 _COLOUR_FIELDS: _Fields = (
     ("colour", _CVAT_ROW),
     ("colour", rf"(?:(?P<name>.*?){_BRACKET_GAP})?{_LAST_COLOUR}"),
-    *_LIST_FIELDS,
+    *_COLOUR_FIRST,
+    ("id", rf"(?P<field>{_WHOLE})(?:\s+|{_GAP}(?=\D))(?P<name>.+)"),  # "4:3" is a name
 )
-_ENDS_IN_CHANNEL = rf"(?P<name>.*[^\W\d]){_BRACKET_GAP}[12]?\d?\d"
+_ENDS_IN_CHANNEL = rf"(?P<name>.*[^\W\d])(?P<gap>{_BRACKET_GAP})[12]?\d?\d"
 _OPAQUE = "255"
 _MARKS = "".join(COMMENT_MARKS)
 
@@ -87,8 +93,10 @@ class _ClassVocabulary:
         if line.is_marked or _is_header_of_pandas(line):
             return False
         has_number = line.delimiter is not SPACES and count_numbers(line.cells) > 0
-        text = line.text.strip(PADDING)
-        return has_number or any(re.fullmatch(pattern, text) for _, pattern in self.fields)
+        # A title may begin with a number, as a row with an id does.
+        patterns = (pattern for kind, pattern in self.fields if kind != "id")
+        has_field = any(re.fullmatch(pattern, line.text.strip(PADDING)) for pattern in patterns)
+        return (has_number or has_field) and not self.is_note(line, None)
 
     def is_header(self, line: Line) -> bool:
         if line.is_marked or line.delimiter is SPACES or len(line.cells) < 2 or not line.below:
@@ -106,16 +114,20 @@ class _ClassVocabulary:
     def is_note(self, line: Line, header: Line | None) -> bool:
         text = line.text.strip(PADDING)
         after_marks = text.lstrip(_MARKS)[:1]
-        if line.is_marked and (after_marks == " " or (self.of_colours and text[0] == "#")):
+        if text.startswith("#") and (after_marks == " " or self.of_colours):
+            return True
+        if _is_header_of_pandas(line):
             return True
         if header is not None:
             return not line.is_marked or after_marks != header.delimiter  # "#" may be a class
+        if self.of_colours and re.search(rf"\d{_GAP}\d", text):
+            return False  # it may be a damaged colour
         others = line.texts_below
         if line.is_marked:
             others = [other for other in line.lines if not other.startswith(COMMENT_MARKS)]
         heads_ids = bool(columns_like(text.split()[:1], _ID_HEADINGS[:2])) and " " in text
         usual = _field_of_most(others, self.fields, heads_ids)
-        return usual is not None and not (line.is_marked and usual.fullmatch(text))
+        return usual is not None and not usual.fullmatch(text)
 
 
 def _is_header_of_pandas(line: Line) -> bool:
@@ -123,7 +135,8 @@ def _is_header_of_pandas(line: Line) -> bool:
     cells = re.split("[,;\t]", line.text)
     if line.position > 0 or len(cells) < 2 or not is_numbered(cells):
         return False
-    return all(any(map(str.isalpha, text)) for text in line.texts_below)
+    heads_an_index = not cells[0]
+    return heads_an_index or all(any(map(str.isalpha, text)) for text in line.texts_below)
 
 
 def read_class_table(file: File, of_colours: bool = False) -> ClassTable:
@@ -171,10 +184,13 @@ def _by_fields(sheet: Sheet, vocabulary: _ClassVocabulary) -> ClassColumns:
             continue
         rows = _fitting(pattern, names)
         rests = [(row["name"] or "").strip(PADDING) for row in rows]
-        if len(rows) < len(names) or _are_one_word(rests):
+        would_merge = vocabulary.of_colours and kind == "id" and len(set(rests)) < len(rests)
+        if len(rows) < len(names) or _are_one_word(rests) or would_merge:
             continue
         columns[kind] = [row["field"] for row in rows]
         names = rests
+        if pattern in (_CVAT_ROW, _CODED_ROW):
+            break  # all the rest is the name
     columns["name"] = names
     if "colour" in columns:
         _refuse_other_channels(columns, sheet, vocabulary.of_colours)
@@ -194,10 +210,12 @@ def _refuse_other_channels(columns: ClassColumns, sheet: Sheet, of_colours: bool
     rows = _fitting(_ENDS_IN_CHANNEL, columns["name"])
     stems = [row["name"] for row in rows]
     has_fourth = len(rows) == len(sheet.lines) and not _are_one_word(stems)
+    has_fourth &= all(row["gap"] in columns["colour"][0] for row in rows[:1])
     has_other_order = False
     if of_colours:  # "zone 1" may be a name: the masks show whether the colours are right
         has_fourth &= all(colour.endswith(_OPAQUE) for colour in columns["colour"])
-        has_other_order = any(_heads_another_order(line.text) for line in sheet.dropped)
+        titles = (line.text for line in sheet.dropped if line.kind == "title")
+        has_other_order = any(map(_heads_another_order, titles))
     if has_fourth or has_other_order:
         raise InputError(
             f"{sheet.file.where} seems to have a fourth channel, or its columns in another order. "
@@ -222,7 +240,13 @@ def _field_of_most(
         rows = _fitting(pattern, lines)
         spaced = [int(float(row["field"])) for row in rows if kind == "id" and _is_spaced(row)]
         counts = [list(range(first, first + len(rows))) for first in (0, 1)]
-        if 2 * len(rows) > max(len(lines), 2) and (are_ids or not spaced or spaced in counts):
+        if 2 * len(rows) <= len(lines):
+            continue
+        if len(rows) == 1:  # by chance, unless it begins as "0,cat" does
+            is_sure = kind != "colour" and not spaced and rows[0].start("field") == 0
+        else:
+            is_sure = are_ids or not spaced or spaced in counts
+        if is_sure:
             return rows[0].re
     return None
 
@@ -274,7 +298,8 @@ def _by_headings(sheet: Sheet) -> ClassColumns:
     columns = _cut_into_columns(sheet)
     channels = _channels(header)
     coded = [at for at, column in enumerate(columns) if all(map(_is_code, column))]
-    free = [at for at in range(len(columns)) if at not in channels + coded]
+    alpha = columns_like(header, ["a|alpha"]) if channels else []
+    free = [at for at in range(len(columns)) if at not in channels + alpha + coded]
     numbered = [at for at in free if all(map(_is_whole, columns[at]))]
     texts = [at for at in free if at not in numbered]
     # Under "class" or "label" there may be ids, and then another column has the names.
@@ -283,7 +308,8 @@ def _by_headings(sheet: Sheet) -> ClassColumns:
         for at in columns_like(header, _NAME_HEADINGS)
         if at in texts or (at in numbered and heading_key(header[at]).endswith("name"))
     ]
-    name_at = next(iter(headed + texts + coded + free[-1:]), None)
+    last_resort = [] if channels else free[-1:]  # colours need no names
+    name_at = next(iter(headed + texts + coded + last_resort), None)
     found = {"name": [""] * len(sheet.lines) if name_at is None else columns[name_at]}
     id_at = _id_column(sheet, {at: columns[at] for at in free if at != name_at})
     if id_at is not None:
@@ -296,15 +322,11 @@ def _by_headings(sheet: Sheet) -> ClassColumns:
 
 
 def _cut_into_columns(sheet: Sheet) -> list[list[str]]:
-    """The first column of text takes a row's further cells, since a name may have the delimiter."""
+    """A text may have the delimiter, so the last column that is no channel takes further cells."""
     header = sheet.header
     rows = [split_cells(line, sheet.delimiter) for line in sheet.lines]
     rows = [row + [""] * (len(header) - len(row)) for row in rows]
-    is_text = [
-        not all(_is_whole(row[at]) or _is_code(row[at]) for row in rows)
-        for at in range(len(header))
-    ]
-    start = is_text.index(True) if any(is_text) else 0
+    start = max(set(range(len(header))) - set(_channels(header)), default=0)
     for row in rows:
         stop = start + 1 + len(row) - len(header)
         row[start:stop] = [f"{sheet.delimiter} ".join(filter(None, row[start:stop]))]
