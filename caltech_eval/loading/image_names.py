@@ -133,6 +133,8 @@ class NameIndex:
             places = [
                 at for at in places if self._agrees(at, parts, len(tail), len(own), is_absolute)
             ]
+            # The image 0001 of another folder is no reason to overlook cam1_0001.
+            places = places or self._flat_candidates(parts)
         return self._closest(places, name, tail) if len(places) > 1 else places
 
     def _flat_candidates(self, parts: Parts) -> list[int]:
@@ -182,12 +184,22 @@ class NameIndex:
         where = (location, any_folder)
         return bool(self.candidates(name, *where) or self._by_number(name, *where))
 
+    def is_bare(self, name: str) -> bool:
+        """Whether it is without a folder. Both cam1/0001 and cam1_0001 have one."""
+        *folders, stem = _folded(name_parts(name))
+        return not folders and (is_id(stem) or (stem,) in self._by_tail)
+
     def _by_number(self, name: str, location: str, any_folder: bool) -> list[int]:
         """Spreadsheets and Ultralytics write the name 000042 as the number 42."""
         folder, slash, stem = without_extension(name).rpartition("/")
-        if not is_id(stem) or stem in self._stems_left_out:
+        flat_folder, is_flat, number = stem.casefold().rpartition("_")
+        if not is_id(number) or number in self._stems_left_out:
             return []
-        respelt = (folder + slash + one for one in self._spellings_of_number.get(int(stem), ()))
+        spellings = self._spellings_of_number.get(int(number), ())
+        if is_flat:  # cam1_1 may be cam1/0001, but img_1 is not img_0001
+            flat_names = (f"{flat_folder}_{one}" for one in spellings)
+            return [at for one in flat_names for at in self._by_flat_name.get(one, [])]
+        respelt = (folder + slash + one for one in spellings)
         return [at for one in respelt for at in self.candidates(one, location, any_folder)]
 
     @cached_property
@@ -218,10 +230,10 @@ def in_other_splits(names: Sequence[str], images: Images) -> set[str]:
         return set()
     others = NameIndex(images.of_other_splits.names)
     if not any(others.candidates(name, any_folder=True) for name in images.names):
-        return {name for name in names if others.knows(name, any_folder=True)}
+        return {name for name in names if others.knows(name) or others.knows(name, any_folder=True)}
     if any(map(others.candidates, images.names)):
         return set()
-    return {name for name in names if len(name_parts(name)) > 1 and others.knows(name)}
+    return {name for name in names if others.knows(name) and not others.is_bare(name)}
 
 
 def picture_places(pictures: Sequence[File], known: Sequence[str]) -> Ints:
