@@ -63,7 +63,7 @@ class Images:
     whole: "Images | None" = None  # all the annotated images, if some are not scored
     unannotated: str | None = None  # the user's word on one without annotations: "empty" or "skip"
     undecided: tuple[str, ...] = ()  # the user has chosen these, but the ground truth lacks them
-    lacks_ids: bool = False  # empty images were added by name to those that the file has numbered
+    without_id: tuple[str, ...] = ()  # empty ones, added by name to those that a file has numbered
     of_other_splits: "Images | None" = None  # the images of the splits that were not read
 
     @classmethod

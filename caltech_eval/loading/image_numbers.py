@@ -84,6 +84,13 @@ def _by_name(images: Images) -> _ImageNumbering:
     return _ImageNumbering(numbers, "images by the number in their name", "name")
 
 
+def _by_id(images: Images) -> _ImageNumbering:
+    numbers = images.ids
+    if images.without_id:  # theirs are made up, so no detector can mean them
+        numbers = np.where(np.isin(images.names, images.without_id), _NO_NUMBER, numbers)
+    return _ImageNumbering(numbers, "images by id", "id")
+
+
 def _by_position(images: Images, order: str, base: int) -> _ImageNumbering:
     position = np.arange(len(images))
     if order == "natural":
@@ -98,7 +105,7 @@ def _asked_numbering(images: Images, options: Options) -> _ImageNumbering:
     if options.match_images in ("name", "file-name"):
         return _by_name(images)
     if options.match_images == "id":
-        return _ImageNumbering(images.ids, "images by id", "id")
+        return _by_id(images)
     base = 1 if options.frame_base is None else options.frame_base
     return _by_position(images, options.match_images or "position", base)
 
@@ -110,7 +117,7 @@ def _numberings(images: Images, are_positions: bool) -> list[_ImageNumbering]:
         orders = ["position", "file-order"] if has_fixed_order else list(_ORDERS)
         return [_by_position(images, order, 1) for order in orders]
     if has_fixed_order:
-        return [_ImageNumbering(images.ids, "images by id", "id")]
+        return [_by_id(images)]
     positions = [_by_position(images, order, base) for base in (1, 0) for order in _ORDERS]
     by_name = _by_name(images)
     if (by_name.numbers != _NO_NUMBER).all():
@@ -187,7 +194,7 @@ def _stray_error(
     may_be_further = numbering.base is None and not isinstance(error, FrameShiftError)
     if not (is_default and may_be_further) or undecided is not None:
         return error
-    if (images.lacks_ids or images.undecided) and numbering.way == "id":
+    if (images.without_id or images.undecided) and numbering.way == "id":
         return InputError(
             f"{where} has detections for the image id {stray}, which may be one of the images "
             f"without annotations: nothing says what their ids are. For {option('images')}, give "
@@ -200,9 +207,9 @@ def _among(numbering: _ImageNumbering, whole: Images, chosen: Images) -> _ImageN
     """A numbering of all the annotated images, for the chosen ones."""
     number_of = dict(zip(whole.names, numbering.numbers.tolist(), strict=True))
     numbers = np.array([number_of.get(name, _NO_NUMBER) for name in chosen.names])
-    has_own_ids = numbering.way == "id" and chosen.ids_declared and not chosen.lacks_ids
+    has_own_ids = numbering.way == "id" and chosen.ids_declared
     if has_own_ids or numbering.way == "name":  # then the empty images have their numbers too
-        own = chosen.ids if has_own_ids else _by_name(chosen).numbers
+        own = (_by_id(chosen) if has_own_ids else _by_name(chosen)).numbers
         is_added = (numbers == _NO_NUMBER) & ~np.isin(own, numbering.numbers)
         numbers = np.where(is_added, own, numbers)
     description = numbering.description + (" among all" if numbering.base is not None else "")

@@ -190,7 +190,7 @@ def _on_images(truth: GroundTruth, places: Ints, empty: Sequence[str]) -> Ground
     # They are added first, so that they do not get the ids of images that are left out.
     truth = with_empty_images(truth, empty).on_images(np.r_[places, added])
     if empty and truth.images.ids_declared:
-        truth = _changing_images(truth, lacks_ids=True)
+        truth = _changing_images(truth, without_id=tuple(empty))
     elif empty:
         names = truth.images.names
         by_name = sorted(range(len(names)), key=names.__getitem__)

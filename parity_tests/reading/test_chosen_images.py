@@ -318,3 +318,32 @@ def test_a_frame_of_another_split_is_not_empty(other, zeros):
 def test_a_listed_empty_frame_with_a_flat_name():
     files = table("truth.csv", ["v1/001"]), table("found.csv", ["v1/1", "v1/2"])
     assert counts(*files, "--images", write("list.txt", "v1_001\nv1_002")) == [(2, 1, 1, 1)]
+
+
+def test_a_flat_name_is_found_beside_an_empty_image_of_the_same_number():
+    files = table("truth.csv", ["camA_0001"]), table("found.csv", ["camA/0001", "camB/0001"])
+    listed = write("list.txt", "camA/0001.jpg\ncamB/0001.jpg")
+    assert counts(*files, "--images", listed) == [(2, 1, 1, 1)]
+
+
+@pytest.mark.parametrize("in_results", ["{}/{}", "{}/{:04}", "{}_{}", "{}_{:04}.jpg"])
+@pytest.mark.parametrize("in_truth", ["{}/{}", "{}/{:04}", "{}_{:04}"])
+def test_any_spelling_of_a_camera_and_a_number(in_truth, in_results):
+    def found(*images):
+        return table("found.csv", [in_results.format(*image) for image in images])
+
+    truth = split_table({"val": [in_truth.format("a", 1)], "train": [in_truth.format("b", 1)]})
+    if (in_truth, in_results) == ("{}_{:04}", "{}_{}"):  # no folder, so a_1 is another name
+        assert "lacks" in refusal("evaluate", truth, found(("a", 1)), "--split", "val")
+        return
+    arguments = truth, found(("a", 1), ("b", 1), ("a", 9)), "--split", "val"
+    assert counts(*arguments, "--unannotated", "empty") == [(2, 1, 1, 1)]
+    listed = write("list.txt", in_truth.format("a", 1) + "\n" + in_results.format("a", 9))
+    assert counts(*arguments, "--images", listed) == [(2, 1, 1, 1)]
+
+
+@pytest.mark.parametrize("listed", ["a\nb\nd", "a\nb\nc\nd"])
+def test_an_id_is_not_made_up_for_an_empty_image(listed):
+    files = coco_truth({"a": 1, "b": 2, "c": 3}), results_by_id([1, 2, 4])
+    choice = "--images", write("list.txt", listed), "--unannotated", "empty"
+    assert "the id after each name" in refusal("evaluate", *files, *choice)
