@@ -63,7 +63,8 @@ class Images:
     whole: "Images | None" = None  # all the annotated images, if some are not scored
     unannotated: str | None = None  # the user's word on one without annotations: "empty" or "skip"
     undecided: tuple[str, ...] = ()  # the user has chosen these, but the ground truth lacks them
-    without_id: tuple[str, ...] = ()  # empty ones, added by name to those that a file has numbered
+    without_id: tuple[str, ...] = ()  # empty ones that were added by name: their ids are made up
+    lacks_names: bool = False  # empty ones were added by id, and are called by it
     of_other_splits: "Images | None" = None  # the images of the splits that were not read
 
     @classmethod

@@ -32,6 +32,7 @@ from caltech_eval.loading.options import (
     refuse_idle_options,
 )
 from caltech_eval.loading.truth_images import with_empty_images
+from caltech_eval.loading.unscored import unknown_ids
 from caltech_eval.messages import counted, option
 from caltech_eval.scoring.rules import ways_to_sizes
 
@@ -178,7 +179,16 @@ def with_unannotated(chosen: Candidate, truth: GroundTruth) -> tuple[Candidate, 
     place = chosen.join.place.copy()
     place[list(unknown)] = len(truth.images) + added
     chosen = chosen._replace(join=chosen.join._replace(place=place))
-    return chosen, with_empty_images(truth, names)
+    extended = with_empty_images(truth, names)
+    images = extended.images
+    if chosen.join.is_by_id:  # another detector's results may have the same ids
+        ids = np.r_[truth.images.ids, list(map(int, names))]
+        images = replace(images, ids=ids, lacks_names=True)
+    elif images.lacks_names:
+        raise unknown_ids(f"{chosen.reading.where} has detections for the image {names[0]!r}")
+    else:
+        images = replace(images, without_id=(*images.without_id, *names))
+    return chosen, replace(extended, images=images)
 
 
 def _frames_without_file(chosen: Candidate, truth: GroundTruth) -> frozenset[str]:

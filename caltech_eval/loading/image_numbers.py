@@ -19,6 +19,7 @@ from caltech_eval.loading.unscored import (
     first_undecided,
     none_left,
     unannotated_advice,
+    unknown_ids,
     unlisted,
 )
 from caltech_eval.messages import listed, option
@@ -39,6 +40,7 @@ class ImageJoin(NamedTuple):
     error: InputError | None = None  # why it cannot be right, should it fit best
     strays: Mapping[int, str] = {}  # those that `unannotated` is for
     is_by_position: bool = False
+    is_by_id: bool = False
 
 
 class _ImageNumbering(NamedTuple):
@@ -160,9 +162,18 @@ def number_joins(
             choice += f" {option('frame_base', 0)}"
         used_option = "match_images" if options.frame_base is None else "frame_base"
         decision = Decision(numbering.description, ASKED if is_asked else BY_FORMAT, used_option)
-        further = unlisted(strays, truth.images)
-        is_by_position = numbering.base is not None
-        joins.append(ImageJoin(place, decision, not joins, choice, error, further, is_by_position))
+        joins.append(
+            ImageJoin(
+                place,
+                decision,
+                is_default=not joins,
+                choice=choice,
+                error=error,
+                strays=unlisted(strays, truth.images),
+                is_by_position=numbering.base is not None,
+                is_by_id=numbering.way == "id",
+            )
+        )
     return joins
 
 
@@ -195,11 +206,7 @@ def _stray_error(
     if not (is_default and may_be_further) or undecided is not None:
         return error
     if (images.without_id or images.undecided) and numbering.way == "id":
-        return InputError(
-            f"{where} has detections for the image id {stray}, which may be one of the images "
-            f"without annotations: nothing says what their ids are. For {option('images')}, give "
-            "a list with the id after each name."
-        )
+        return unknown_ids(f"{where} has detections for the image id {stray}")
     return None
 
 

@@ -59,6 +59,13 @@ def unannotated_advice(truth: GroundTruth) -> str:
     return advice
 
 
+def unknown_ids(start: str) -> InputError:
+    return InputError(
+        f"{start}, which may be one of the other images without annotations: nothing says what "
+        f"their ids are. For {option('images')}, give a list with the id after each name."
+    )
+
+
 def none_left(where: str) -> InputError:
     return InputError(
         f"No detection of {where} is on an image that is scored. Check that the results, the "

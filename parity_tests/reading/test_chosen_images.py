@@ -206,9 +206,9 @@ def split_folders(numbers):
     return "labels"
 
 
-def results_by_id(ids):
+def results_by_id(ids, path="found.json"):
     found = [{"image_id": one, "bbox": [0, 0, 20, 50], "score": 0.9} for one in ids]
-    return write("found.json", json.dumps(found))
+    return write(path, json.dumps(found))
 
 
 @pytest.mark.parametrize("make_truth", [split_table, split_folders])
@@ -347,3 +347,20 @@ def test_an_id_is_not_made_up_for_an_empty_image(listed):
     files = coco_truth({"a": 1, "b": 2, "c": 3}), results_by_id([1, 2, 4])
     choice = "--images", write("list.txt", listed), "--unannotated", "empty"
     assert "the id after each name" in refusal("evaluate", *files, *choice)
+
+
+@pytest.mark.parametrize(("further", "images"), [(50, 3), (3, 4), (60, 4)])
+@pytest.mark.parametrize("as_tables", [False, True])
+def test_several_detectors_share_an_empty_image_by_its_id(as_tables, further, images):
+    found = results_by_id([1, 50]), results_by_id([2, further], "other.json")
+    if as_tables:
+        found = table("found.csv", [1, 50]), table("found2.csv", [2, further])
+    arguments = coco_truth({"a": 1, "b": 2}), *found, "--unannotated", "empty"
+    assert counts(*arguments) == [(images, 2, 1, 1)] * 2
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_empty_image_by_name_may_be_another_detector_s_by_id(order):
+    found = [table("found.csv", "ad"), results_by_id([1, 3], "other.json")][::order]
+    arguments = coco_truth({"a": 1, "b": 2}), *found, "--unannotated", "empty"
+    assert "the id after each name" in refusal("evaluate", *arguments)
