@@ -241,7 +241,7 @@ def _unknown_number(
         f"to {known[last]} ({names[last]!r})."
     )
     base = int(stray > known[last])
-    if stray in (known[first] - 1, known[last] + 1) and base != known[first]:
+    if stray in (known[first] - 1, known[last] + 1) and known[first] == 1 - base:
         return FrameShiftError(
             f"{start} If it counts from {base}, give {option('frame_base', base)}."
         )

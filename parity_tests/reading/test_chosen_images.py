@@ -364,3 +364,10 @@ def test_an_empty_image_by_name_may_be_another_detector_s_by_id(order):
     found = [table("found.csv", "ad"), results_by_id([1, 3], "other.json")][::order]
     arguments = coco_truth({"a": 1, "b": 2}), *found, "--unannotated", "empty"
     assert "the id after each name" in refusal("evaluate", *arguments)
+
+
+@pytest.mark.parametrize("further", [99, 102])
+def test_ids_that_count_from_neither_0_nor_1_are_not_one_off(further):
+    files = coco_truth({"a": 100, "b": 101}), results_by_id([100, 101, further])
+    assert "--frame-base" not in refusal("evaluate", *files)
+    assert counts(*files, "--unannotated", "empty") == [(3, 2, 2, 1)]
