@@ -371,3 +371,11 @@ def test_ids_that_count_from_neither_0_nor_1_are_not_one_off(further):
     files = coco_truth({"a": 100, "b": 101}), results_by_id([100, 101, further])
     assert "--frame-base" not in refusal("evaluate", *files)
     assert counts(*files, "--unannotated", "empty") == [(3, 2, 2, 1)]
+
+
+@pytest.mark.parametrize("empty", ["b", "z"])
+def test_an_empty_image_of_one_detector_does_not_shift_another_s_positions(empty):
+    truth = write("truth.csv", f"image,x,y,w,h\na,{BOX}\nc,100,0,20,50")
+    by_position = write("by_position.txt", "1 0 0 20 50 0.9\n2 100 0 20 50 0.8")
+    arguments = truth, by_position, table("found.csv", ["a", empty]), "--unannotated", "empty"
+    assert counts(*arguments) == [(3, 2, 2, 0), (3, 2, 1, 1)]
