@@ -52,7 +52,7 @@ from caltech_eval.tables.cells import (
 
 _MOST_TITLES = 20
 ROWS_LOOKED_AT = 200  # to tell what the rows are like
-_MOST_QUOTED = 60  # characters of a line, in a message
+MOST_QUOTED = 60  # characters of a line, in a message
 _IDLE_STARTS = frozenset(PADDING).union(COMMENT_MARKS)  # of a line that may be blank or a comment
 
 DroppedKind = Literal["title", "comment", "repeated header", "other file"]
@@ -124,7 +124,7 @@ def passed_over(dropped: Sequence[Dropped], start: str = "") -> tuple[Decision, 
     for kind, count in Counter(line.kind for line in dropped).items():
         example = next(line.text for line in dropped if line.kind == kind).strip(PADDING)
         value = f"{start}{counted(count, kind)} passed over"
-        decisions.append(Decision(value, f"such as {example[:_MOST_QUOTED]!r}", ""))
+        decisions.append(Decision(value, f"such as {example[:MOST_QUOTED]!r}", ""))
     return tuple(decisions)
 
 
@@ -179,8 +179,8 @@ def _read_sheet(file: File, vocabulary: Vocabulary) -> Sheet:
             break
         else:
             raise InputError(
-                f"{file.where}, line {line.position + 1}: {line.text[:_MOST_QUOTED]!r} may be a "
-                f"title or a row, since {header.text[:_MOST_QUOTED]!r} below it reads as a "
+                f"{file.where}, line {line.position + 1}: {line.text[:MOST_QUOTED]!r} may be a "
+                f"title or a row, since {header.text[:MOST_QUOTED]!r} below it reads as a "
                 "header. Remove the title, or put a header above the rows."
             )
 
@@ -276,7 +276,7 @@ def _settle_marked_rows(sheets: list[Sheet]) -> list[Sheet]:
             name = first_cell(_unmarked(text), sheet)
             if mark_stands_alone or name in firsts or is_number(name):
                 raise InputError(
-                    f"{sheet.place(row)}: {text[:_MOST_QUOTED]!r} may be a comment or a row. "
+                    f"{sheet.place(row)}: {text[:MOST_QUOTED]!r} may be a comment or a row. "
                     f"Delete the line or, if the {text.lstrip()[0]} is part of a name, "
                     "put that name in quotes."
                 )

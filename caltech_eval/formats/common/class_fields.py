@@ -22,7 +22,7 @@ from caltech_eval.tables.cells import (
     PADDING,
 )
 from caltech_eval.tables.column_names import columns_like, heads_a_series
-from caltech_eval.tables.sheet import ROWS_LOOKED_AT, Sheet
+from caltech_eval.tables.sheet import MOST_QUOTED, ROWS_LOOKED_AT, Sheet
 
 _LIST_HEADINGS = r"classes|classnames?|labels|labelname|names|categories"
 _SHEET_HEADINGS = rf"{CLASS}|name"  # in other files than spreadsheets, they may be classes
@@ -77,6 +77,7 @@ def by_fields(sheet: Sheet, of_colours: bool) -> ClassColumns:
             continue
         rows = _fitting(pattern, names)
         rests = [(row["name"] or "").strip(PADDING) for row in rows]
+        # The numbers of "1 cent", "2 cent" and "1 euro" are no ids: two names would be the same.
         would_merge = of_colours and kind == "id" and len(set(rests)) < len(rests)
         if len(rows) < len(names) or _are_one_word(rests) or would_merge:
             continue
@@ -102,8 +103,9 @@ def _are_one_word(names: list[str]) -> bool:
 def _refuse_other_channels(columns: ClassColumns, sheet: Sheet, of_colours: bool) -> None:
     rows = _fitting(_ENDS_IN_CHANNEL, columns["name"])
     stems = [row["name"] for row in rows]
-    has_fourth = len(rows) == len(sheet.lines) and not _are_one_word(stems)
-    has_fourth &= all(row["gap"] in columns["colour"][0] for row in rows[:1])
+    all_end_in_number = len(rows) == len(sheet.lines) and not _are_one_word(stems)
+    # A fourth channel is set off as the other three are.
+    has_fourth = all_end_in_number and rows[0]["gap"] in columns["colour"][0]
     has_other_order = False
     if of_colours:  # "zone 1" may be a name: the masks show whether the colours are right
         has_fourth &= all(colour.endswith(_OPAQUE) for colour in columns["colour"])
@@ -131,14 +133,15 @@ def field_of_most(
     lines = [line.strip(PADDING) for line in lines[:ROWS_LOOKED_AT] if line.strip(PADDING)]
     for kind, pattern in fields:
         rows = _fitting(pattern, lines)
-        spaced = [int(float(row["field"])) for row in rows if kind == "id" and _is_spaced(row)]
-        counts = [list(range(first, first + len(rows))) for first in (0, 1)]
-        if 2 * len(rows) <= len(lines):
+        fits_most = len(rows) > len(lines) / 2
+        if not fits_most:
             continue
+        spaced = [int(float(row["field"])) for row in rows if kind == "id" and _is_spaced(row)]
         if len(rows) == 1:  # by chance, unless it begins as "0,cat" does
             is_sure = kind != "colour" and not spaced and rows[0].start("field") == 0
         else:
-            is_sure = are_ids or not spaced or spaced in counts
+            counts_the_rows = spaced in (list(range(len(rows))), list(range(1, len(rows) + 1)))
+            is_sure = are_ids or not spaced or counts_the_rows
         if is_sure:
             return rows[0].re
     return None
@@ -154,9 +157,10 @@ def _refuse_odd_lines(lines: list[str], sheet: Sheet, fields: _Fields) -> None:
     if pattern is not None:
         odd = [row for row, line in enumerate(lines) if not pattern.fullmatch(line)]
         if odd:
+            usual = next(filter(pattern.fullmatch, lines))
             raise InputError(
-                f"{sheet.place(odd[0])}: {lines[odd[0]][:60]!r} is not like the other lines, such "
-                f"as {next(filter(pattern.fullmatch, lines))[:60]!r}. Fix or remove it."
+                f"{sheet.place(odd[0])}: {lines[odd[0]][:MOST_QUOTED]!r} is not like the other "
+                f"lines, such as {usual[:MOST_QUOTED]!r}. Fix or remove it."
             )
     elif bare_marks and sheet.dropped:
         raise InputError(

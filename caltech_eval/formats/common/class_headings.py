@@ -18,7 +18,8 @@ ClassColumns = dict[str, list[str]]  # under "name", "id", "code" and "colour"
 CLASS = r"class|label|category"
 # Patterns for a heading without spaces or capitals. The first is the best.
 NAME_HEADINGS = (r"displayname", rf"(?:{CLASS})?names?", CLASS)
-ID_HEADINGS = (rf"(?:{CLASS})?id", rf"(?:{CLASS})?(?:index|idx|number|no)", CLASS)
+SURE_ID_HEADINGS = (rf"(?:{CLASS})?id", rf"(?:{CLASS})?(?:index|idx|number|no)")
+_ID_HEADINGS = (*SURE_ID_HEADINGS, CLASS)
 CHANNEL_HEADINGS = ("r|red", "g|green", "b|blue")
 
 CODE = rf"/[mg]/\w+|{WORDNET_CODE}"  # the first kind is Open Images'
@@ -80,7 +81,7 @@ def _cut_into_columns(sheet: Sheet) -> list[list[str]]:
 
 def _id_column(sheet: Sheet, columns: dict[int, list[str]]) -> int | None:
     """`columns` are those that have no other role."""
-    for at in filter(columns.__contains__, columns_like(sheet.header, ID_HEADINGS)):
+    for at in filter(columns.__contains__, columns_like(sheet.header, _ID_HEADINGS)):
         are_whole = list(map(is_whole, columns[at]))
         if all(are_whole):
             return at

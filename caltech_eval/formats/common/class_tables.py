@@ -21,8 +21,8 @@ from caltech_eval.formats.common.class_fields import (
 )
 from caltech_eval.formats.common.class_headings import (
     CHANNEL_HEADINGS,
-    ID_HEADINGS,
     NAME_HEADINGS,
+    SURE_ID_HEADINGS,
     by_headings,
     channel_columns,
     is_whole,
@@ -86,7 +86,7 @@ class _ClassVocabulary:
         others = line.texts_below
         if line.is_marked:
             others = [other for other in line.lines if not other.startswith(COMMENT_MARKS)]
-        heads_ids = bool(columns_like(text.split()[:1], ID_HEADINGS[:2])) and " " in text
+        heads_ids = bool(columns_like(text.split()[:1], SURE_ID_HEADINGS)) and " " in text
         usual = field_of_most(others, fields_of(self.of_colours), heads_ids)
         return usual is not None and not usual.fullmatch(text)
 
