@@ -172,12 +172,12 @@ def _refuse_other_split(reading: Reading[Detections], truth: GroundTruth) -> Non
 
 def with_unannotated(chosen: Candidate, truth: GroundTruth) -> tuple[Candidate, GroundTruth]:
     """The images that the ground truth lacks, where the user has called such images empty."""
-    unknown = chosen.join.strays
-    if not unknown or truth.images.unannotated != "empty":
+    strays = chosen.join.strays
+    if not strays or truth.images.unannotated != "empty":
         return chosen, truth
-    added, names = encode(unknown.values())
+    added, names = encode(strays.values())
     place = chosen.join.place.copy()
-    place[list(unknown)] = len(truth.images) + added
+    place[list(strays)] = len(truth.images) + added
     chosen = chosen._replace(join=chosen.join._replace(place=place))
     extended = with_empty_images(truth, names)
     images = extended.images

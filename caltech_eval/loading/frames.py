@@ -11,7 +11,7 @@ from caltech_eval.boxes.images import video_name
 from caltech_eval.errors import FrameShiftError, InputError
 from caltech_eval.formats.common.frame_names import known_frames, parse_frames, scheme_of
 from caltech_eval.loading.options import Options
-from caltech_eval.loading.unscored import annotated_others
+from caltech_eval.loading.unscored import other_splits, whole_split
 from caltech_eval.messages import listed, option
 
 _BASES = (0, 1)
@@ -41,7 +41,7 @@ def locate_frames(frames: Frames, truth: GroundTruth, options: Options, where: s
     _refuse_mixed_bases(frames, scored, base, is_annotated, place, where)
     is_between = is_annotated & (frames._replace(base=base).from_one % scored.step != 0)
     left_out = is_between | np.isin(frames.video, list(truth.other_videos))
-    for others in filter(None, annotated_others(truth.images)):
+    for others in filter(None, (whole_split(truth.images), other_splits(truth.images))):
         of_others = parse_frames(list(filter(scheme_of, others.names)))
         if of_others is not None:
             left_out |= _places(frames, base, of_others._replace(base=scored.base)) != NOT_FOUND

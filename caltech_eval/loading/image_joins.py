@@ -174,15 +174,17 @@ def _by_name(reading: Reading[Detections], truth: GroundTruth, options: Options)
 def _strays(
     names: _ImageNames, place: Ints, is_unknown: Bools, truth: GroundTruth, where: str
 ) -> unscored.Strays:
-    """It stops unless the user has said what becomes of them."""
+    """The images that nobody has annotated. Stops if it is open what becomes of them."""
     images = truth.images
     unknown = np.flatnonzero(is_unknown).tolist()
     if not unknown:
         return {}
-    whole, other_splits = unscored.annotated_others(images)
+    whole = unscored.whole_split(images)
     known = NameIndex(images.names)
     annotated = NameIndex(whole.names if whole else ())
-    elsewhere = in_other_splits([names.own[at] for at in unknown], images) if other_splits else ()
+    elsewhere: set[str] = set()
+    if unscored.other_splits(images):
+        elsewhere = in_other_splits([names.own[at] for at in unknown], images)
     strays = {}
     # One stray name among the names of frames must not get all of them the blame.
     for at in sorted(unknown, key=lambda at: scheme_of(names.own[at]) is not None):
@@ -192,11 +194,12 @@ def _strays(
         if name not in elsewhere and not annotated.knows(name, names.location):
             strays[at] = name
     first = unscored.first_undecided(strays, images)
-    if first is None and (place == NOT_FOUND).all():
-        first = next(iter(strays), None)
     if first is not None:
         raise _unknown_image(names, first, truth, where)
-    if (place == NOT_FOUND).all():
+    none_is_scored = (place == NOT_FOUND).all()
+    if none_is_scored and strays:
+        raise _unknown_image(names, next(iter(strays)), truth, where)
+    if none_is_scored:
         raise unscored.none_left(where)
     return unscored.unlisted(strays, images)
 

@@ -15,12 +15,13 @@ from caltech_eval.formats.common.folders import without_extension
 from caltech_eval.loading.options import Options
 from caltech_eval.loading.unscored import (
     Strays,
-    annotated_others,
     first_undecided,
     none_left,
+    other_splits,
     unannotated_advice,
     unknown_ids,
     unlisted,
+    whole_split,
 )
 from caltech_eval.messages import listed, option
 
@@ -141,7 +142,7 @@ def number_joins(
     numberings = numberings_of(truth.images)
     if len(numberings) > 1 and not are_positions:
         _refuse_shared_names(numbers, truth.images, where)
-    whole, _ = annotated_others(truth.images)
+    whole = whole_split(truth.images)
     if whole:
         # The detector may have run on the chosen images, or on all, and have numbered those.
         of_whole = [_among(numbering, whole, truth.images) for numbering in numberings_of(whole)]
@@ -181,7 +182,7 @@ def _left_out(numbering: _ImageNumbering, images: Images) -> Sequence[int] | Int
     """The numbers of the images that are annotated and not scored."""
     if numbering.of_whole is not None:
         return numbering.of_whole
-    _, others = annotated_others(images)
+    others = other_splits(images)
     if others is None:
         return []
     numbers: list[int] = []
@@ -240,8 +241,10 @@ def _unknown_number(
         f", but the ground truth's ids run from {known[first]} ({names[first]!r}) "
         f"to {known[last]} ({names[last]!r})."
     )
-    base = int(stray > known[last])
-    if stray in (known[first] - 1, known[last] + 1) and known[first] == 1 - base:
+    base = 1 if stray > known[last] else 0  # what the detector would count from
+    is_one_off = stray in (known[first] - 1, known[last] + 1)
+    truth_has_other_base = known[first] == 1 - base
+    if is_one_off and truth_has_other_base:
         return FrameShiftError(
             f"{start} If it counts from {base}, give {option('frame_base', base)}."
         )

@@ -20,10 +20,14 @@ def passes_over(images: Images) -> bool:
     return images.is_chosen or images.unannotated is not None
 
 
-def annotated_others(images: Images) -> tuple[Images | None, Images | None]:
-    """Rule 1: all the annotated images of the split, and those of the other splits."""
-    whole = images.whole if passes_over(images) else None
-    return whole, images.of_other_splits if images.is_chosen else None
+def whole_split(images: Images) -> Images | None:
+    """Rule 1: all the annotated images of the split, if those not scored are passed over."""
+    return images.whole if passes_over(images) else None
+
+
+def other_splits(images: Images) -> Images | None:
+    """Rule 1: the images of the other splits, if they are passed over."""
+    return images.of_other_splits if images.is_chosen else None
 
 
 def _are_all_listed(images: Images) -> bool:

@@ -40,7 +40,7 @@ _MOST_METRICS_BESIDE_COUNTS = 5
 _MOST_SUBSETS_ACROSS = 5
 _REQUIREMENT_DECIMALS = 4
 
-_SubsetAndMetric = tuple[str, Metric]  # a subset and a metric
+_SubsetAndMetric = tuple[str, Metric]
 
 
 def score_table(
